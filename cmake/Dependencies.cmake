@@ -1,0 +1,7 @@
+find_path(MLC_XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+if(MLC_USE_OPENMP)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+endif()
+if(MLC_BUILD_TESTS)
+  find_package(doctest REQUIRED)
+endif()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "einsum/expression.h"
+#include "support/dtype.h"
+#include "support/shape.h"
+#include "support/touch.h"
+
+namespace mlc {
+
+struct TensorView {
+  const void* data = nullptr;
+  Shape shape;
+  Strides strides;
+};
+
+/// One evaluation of an einsum, to be judged.
+struct Evaluation {
+  DType dtype = DType::Float32;
+  std::vector<TensorView> inputs;
+  Touches touches;
+  /// What the output held before, in the output's layout; null stands for zeros.
+  const void* prior_output = nullptr;
+  TensorView output;
+};
+
+struct CheckResult {
+  bool passed = false;
+  double max_error = 0;  ///< Relative to the size of the terms that were summed.
+  bool sampled = false;
+  int64_t checked_elements = 0;
+};
+
+/// Compares the output with a slow, obvious evaluation in double precision.
+CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation, uint64_t seed);
+
+}  // namespace mlc

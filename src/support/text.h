@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace mlc {
+
+/// Joins strings, characters and integers into one string.
+template <typename... Parts>
+std::string concat(const Parts&... parts) {
+  std::string text;
+  const auto append = [&text]<typename Part>(const Part& part) {
+    if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
+      text += std::to_string(part);
+    } else {
+      text += part;
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+template <typename Range, typename Describe>
+std::string join(const Range& items, std::string_view separator, const Describe& describe) {
+  std::string text;
+  std::string_view gap;
+  for (const auto& item : items) {
+    text += concat(gap, describe(item));
+    gap = separator;
+  }
+  return text;
+}
+
+template <typename Range>
+std::string join(const Range& items, std::string_view separator) {
+  return join(items, separator, [](const auto& item) { return item; });
+}
+
+/// "512 B", "1.5 MiB".
+std::string format_bytes(double bytes);
+
+}  // namespace mlc

@@ -1,0 +1,16 @@
+add_library(mlc_test_main OBJECT main.cpp)
+mlc_configure_target(mlc_test_main)
+target_link_libraries(mlc_test_main PUBLIC doctest::doctest mlc_engine)
+target_include_directories(mlc_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(mlc_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# One executable a layer, so that ctest can run them side by side.
+foreach(layer support io reference isa kernel op einsum)
+  mlc_sources_of(sources ${layer})
+  if(sources)
+    add_executable(test_${layer} ${sources})
+    mlc_configure_target(test_${layer})
+    target_link_libraries(test_${layer} PRIVATE mlc_test_main)
+    add_test(NAME ${layer} COMMAND test_${layer})
+  endif()
+endforeach()
