@@ -12,6 +12,7 @@ struct Path {
 
   Search search = Search::Auto;
   /// For Given, opt_einsum's form: each step takes these operands out of the list and appends their product.
+  /// In a nested tree, the operations of more than two operands use up the steps in turn, innermost first.
   std::vector<std::vector<int>> steps;
 };
 

@@ -44,4 +44,7 @@ struct Tree {
 /// The tree in the tree language.
 std::string to_string(const Tree& tree);
 
+/// One operation in the tree language, its operands as plain lists of labels: "[i,j],[j,k]->[i,k]".
+std::string describe_operation(const Tree& tree, int node);
+
 }  // namespace mlc

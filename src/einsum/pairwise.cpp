@@ -1,0 +1,122 @@
+#include "einsum/pairwise.h"
+
+#include <algorithm>
+
+#include "einsum/limits.h"
+#include "support/arithmetic.h"
+#include "support/failure.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+bool contains(const Labels& labels, Label label) { return std::ranges::find(labels, label) != labels.end(); }
+
+}  // namespace
+
+std::vector<int> PairwiseBuilder::begin(std::vector<int> operands, const Labels& result) {
+  result_ = result;
+  remaining_ = operands.size();
+  for (const int operand : operands) {
+    for (const Label label : tree_.nodes[operand].labels) states_[label] = {};
+  }
+  for (const int operand : operands) {
+    for (const Label label : distinct_labels(operand)) ++states_[label].holders;
+  }
+  for (const Label label : result) states_[label].is_in_result = true;
+  for (int& operand : operands) operand = sum_private_labels(operand);
+  return operands;
+}
+
+Network PairwiseBuilder::network_of(const std::vector<int>& tensors) {
+  Network network;
+  for (const int tensor : tensors) {
+    Legs& legs = network.operands.emplace_back();
+    for (const Label label : distinct_labels(tensor)) {
+      // Extent 1 costs nothing, and extent 0 would make all orders look alike.
+      if (tree_.extent(label) <= 1) continue;
+      LabelState& state = states_[label];
+      if (state.in_network < 0) {
+        state.in_network = static_cast<int>(network.labels.size());
+        network.labels.push_back(
+            {static_cast<double>(tree_.extent(label)), state.holders + (state.is_in_result ? 1 : 0)});
+      }
+      legs.push_back({.label = state.in_network, .holders = 1});
+    }
+    std::ranges::sort(legs, {}, &Leg::label);
+  }
+  for (const int tensor : tensors) {
+    for (const Label label : tree_.nodes[tensor].labels) states_[label].in_network = -1;
+  }
+  return network;
+}
+
+int PairwiseBuilder::multiply(std::vector<int> tensors, const Order& order) {
+  for (const auto& [left, right] : order) tensors.push_back(multiply_pair(tensors[left], tensors[right]));
+  return tensors.back();
+}
+
+Labels PairwiseBuilder::distinct_labels(int node) const {
+  Labels labels;
+  labels.reserve(tree_.nodes[node].labels.size());
+  for (const Label label : tree_.nodes[node].labels) {
+    if (!contains(labels, label)) labels.push_back(label);
+  }
+  return labels;
+}
+
+int PairwiseBuilder::sum_private_labels(int operand) {
+  const auto is_private = [&](Label label) {
+    return states_[label].holders == 1 && !states_[label].is_in_result;
+  };
+  const auto needs_a_sum = [&](Label label) { return is_private(label) && tree_.extent(label) != 1; };
+  if (std::ranges::none_of(tree_.nodes[operand].labels, needs_a_sum)) return operand;
+  Labels kept = distinct_labels(operand);
+  std::erase_if(kept, is_private);
+  check_limits(kept);  // Summing an empty axis can make a tensor larger.
+  return append({operand}, std::move(kept));
+}
+
+int PairwiseBuilder::multiply_pair(int left, int right) {
+  --remaining_;
+  return append({left, right}, remaining_ == 1 ? result_ : labels_of_product(left, right));
+}
+
+Labels PairwiseBuilder::labels_of_product(int left, int right) {
+  Labels labels = distinct_labels(left);
+  for (const Label label : distinct_labels(right)) {
+    if (contains(labels, label)) {
+      --states_[label].holders;
+    } else {
+      labels.push_back(label);
+    }
+  }
+  std::erase_if(labels, [&](Label label) {
+    const bool is_needed_later = states_[label].holders > 1 && tree_.extent(label) != 1;
+    return !is_needed_later && !states_[label].is_in_result;
+  });
+  check_limits(labels);
+  return labels;
+}
+
+void PairwiseBuilder::check_limits(const Labels& intermediate) const {
+  if (intermediate.size() > kMaxRank) {
+    throw Failure(Cause::LimitExceeded, concat("the contraction order needs an intermediate of ",
+                                               intermediate.size(), " axes; the limit is ", kMaxRank));
+  }
+  double elements = 1;
+  for (const Label label : intermediate)
+    elements = saturated(elements * static_cast<double>(tree_.extent(label)));
+  if (elements > static_cast<double>(kMaxSize)) {
+    throw Failure(Cause::LimitExceeded,
+                  concat("the contraction order needs an intermediate of shape ",
+                         format_shape(tree_.shape_of(intermediate)), ", which has more than 2^60 elements"));
+  }
+}
+
+int PairwiseBuilder::append(std::vector<int> operands, Labels labels) {
+  tree_.nodes.push_back({.operands = std::move(operands), .labels = std::move(labels)});
+  return static_cast<int>(tree_.nodes.size()) - 1;
+}
+
+}  // namespace mlc

@@ -1,0 +1,97 @@
+// Dynamic programming over the subsets of the operands: a subset is best made from the best of its splits in
+// two. Outer products take part, since multiplying two small tensors first can spare a pass over a large one.
+
+#include <bit>
+#include <limits>
+
+#include "einsum/search/cost.h"
+#include "einsum/search/search.h"
+
+namespace mlc {
+namespace {
+
+/// One bit for each operand.
+using Subset = uint32_t;
+
+struct Product {
+  double size = 1;
+  double summed = 1;  ///< The product of the extents that are summed on the way to it.
+  double seconds = 0;
+  Subset left = 0;  ///< One side of its best split.
+};
+
+/// For each label, the operands that have it. A label that outlives the operation has a further bit, of no
+/// operand.
+std::vector<Subset> holders_of_labels(const Network& network) {
+  std::vector<Subset> holders(network.labels.size());
+  for (int operand = 0; operand < network.operand_count(); ++operand) {
+    for (const Leg& leg : network.operands[operand]) holders[leg.label] |= Subset{1} << operand;
+  }
+  for (size_t label = 0; label < holders.size(); ++label) {
+    if (std::popcount(holders[label]) < network.labels[label].holders) holders[label] |= Subset{1} << 31;
+  }
+  return holders;
+}
+
+Product measure(const Network& network, const std::vector<Subset>& holders, Subset subset) {
+  Product product;
+  for (size_t label = 0; label < holders.size(); ++label) {
+    if ((holders[label] & subset) == 0) continue;
+    const bool is_summed = (holders[label] & ~subset) == 0;
+    (is_summed ? product.summed : product.size) *= network.labels[label].extent;
+  }
+  product.size = saturated(product.size);
+  return product;
+}
+
+void choose_split(std::vector<Product>& products, Subset subset) {
+  Product& whole = products[subset];
+  whole.seconds = std::numeric_limits<double>::infinity();
+  // The lowest operand stays on the left, so each split comes up once.
+  const Subset others = subset & (subset - 1);
+  for (Subset right = others; right != 0; right = (right - 1) & others) {
+    const Product& one = products[subset ^ right];
+    const Product& other = products[right];
+    if (one.seconds + other.seconds >= whole.seconds) continue;
+    const double summed = saturated(whole.summed / (one.summed * other.summed));
+    const double seconds =
+        one.seconds + other.seconds + step_seconds({one.size, other.size, whole.size, summed});
+    if (seconds < whole.seconds || whole.left == 0) {
+      whole.seconds = seconds;
+      whole.left = subset ^ right;
+    }
+  }
+}
+
+Order order_of_splits(const std::vector<Product>& products, int operand_count) {
+  // Steps are listed from the last one back, so a product's number is known before its own split is.
+  Order order(operand_count - 1);
+  std::vector<Subset> made_by_step(order.size());
+  int unlisted = static_cast<int>(order.size());
+  const auto number = [&](Subset subset) {
+    if (std::has_single_bit(subset)) return std::countr_zero(subset);
+    made_by_step[--unlisted] = subset;
+    return operand_count + unlisted;
+  };
+  number(static_cast<Subset>(products.size() - 1));
+  for (size_t step = order.size(); step-- > 0;) {
+    const Subset left = products[made_by_step[step]].left;
+    order[step].second = number(made_by_step[step] ^ left);
+    order[step].first = number(left);
+  }
+  return order;
+}
+
+}  // namespace
+
+Order optimal_order(const Network& network) {
+  const std::vector<Subset> holders = holders_of_labels(network);
+  std::vector<Product> products(size_t{1} << network.operand_count());
+  for (Subset subset = 1; subset < products.size(); ++subset) {
+    products[subset] = measure(network, holders, subset);
+    if (!std::has_single_bit(subset)) choose_split(products, subset);
+  }
+  return order_of_splits(products, network.operand_count());
+}
+
+}  // namespace mlc

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "einsum/search/network.h"
+#include "support/random.h"
+
+namespace mlc {
+
+/// The cheapest of all orders, for at most kMaxOptimalOperands operands.
+Order optimal_order(const Network& network);
+
+/// Always multiplies the neighbours whose product frees the most memory.
+Order greedy_order(const Network& network);
+
+/// A greedy order under a randomly bent notion of the best pair.
+Order random_greedy_order(const Network& network, Random& random);
+
+/// Improves an order by simulated annealing. Each sweep offers one regrouping at every step.
+Order annealed_order(const Network& network, const Order& start, int64_t sweeps, Random& random);
+
+/// The best order that the searches above find in a small part of the time that the network will take to run.
+Order automatic_order(const Network& network);
+
+}  // namespace mlc
