@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
-#include "einsum/expression.h"
 #include "support/dtype.h"
+#include "support/expression.h"
 #include "support/shape.h"
 #include "support/touch.h"
 
@@ -34,7 +33,9 @@ struct CheckResult {
   int64_t checked_elements = 0;
 };
 
-/// Compares the output with a slow, obvious evaluation in double precision.
-CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation, uint64_t seed);
+/// Compares the output with a slow, obvious evaluation in double precision: all of it, or where that would
+/// take long, slices chosen by `seed`. The shapes must fit the expression. Empty strides mean row-major.
+CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation,
+                                    uint64_t seed);
 
 }  // namespace mlc

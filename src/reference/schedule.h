@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "reference/formula.h"
+
+namespace mlc::reference {
+
+/// A formula's terms, regrouped so that each operation has one or two operands.
+struct Schedule {
+  std::vector<Formula::Term> terms;
+  double work = 0;            ///< In multiplications, with reading and writing counted as several.
+  double largest_result = 0;  ///< In elements.
+};
+
+/// `extents` stand in for the formula's own, since a slice is best evaluated in an order of its own.
+Schedule schedule_in_pairs(const Formula& formula, const std::vector<int64_t>& extents);
+
+}  // namespace mlc::reference
