@@ -1,6 +1,6 @@
 add_library(mlc_test_main OBJECT main.cpp)
 mlc_configure_target(mlc_test_main)
-target_link_libraries(mlc_test_main PUBLIC doctest::doctest mlc_engine)
+target_link_libraries(mlc_test_main PUBLIC mlc_doctest mlc_engine)
 target_include_directories(mlc_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(mlc_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 

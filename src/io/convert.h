@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "io/element_type.h"
+#include "io/stored.h"
+#include "support/dtype.h"
+
+namespace mlc {
+
+struct ConversionNotes {
+  bool rounded = false;          ///< Some value may have changed.
+  double largest_magnitude = 0;  ///< Of integers; 0 for other elements.
+};
+
+/// The bound below which the type holds every whole number.
+constexpr double exact_integer_limit(DType dtype) { return real_bytes(dtype) == 4 ? 0x1p24 : 0x1p53; }
+
+/// Reads `count` elements and stores them as `dtype`, which must be complex if they are.
+ConversionNotes read_elements(StoredReader& reader, ElementType element, int64_t count, DType dtype,
+                              std::byte* destination);
+
+}  // namespace mlc
