@@ -14,7 +14,7 @@ namespace mlc {
 namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
-constexpr size_t kMaxFileRank = 64;
+constexpr size_t kMaxFileRank = 128;
 constexpr uint64_t kMaxHeaderBytes = uint64_t{1} << 20;
 
 class HeaderParser {

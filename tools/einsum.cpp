@@ -1,0 +1,41 @@
+#include "command.h"
+#include "job/run.h"
+#include "report/json_report.h"
+#include "report/text_report.h"
+#include "spec/settings.h"
+#include "spec/spec_file.h"
+
+namespace mlc {
+namespace {
+
+ExitStatus run_einsum(const Arguments& arguments) {
+  Spec spec;
+  if (const std::optional<std::string> path = arguments.value("spec")) spec = read_spec(*path);
+  if (arguments.operand) spec.expr = arguments.operand;
+  apply_options(arguments, spec);
+
+  const Report report = run_spec(spec);
+  for (const std::string& warning : report.warnings) print_warning(warning);
+  print(spec.json ? format_json_report(report) : format_text_report(report));
+  if (!report.check_failed()) return ExitStatus::Success;
+  print_error("the result differs from the reference");
+  return ExitStatus::CheckFailed;
+}
+
+}  // namespace
+
+Command einsum_command() {
+  std::vector<Option> options = {{"spec", "FILE", "A JSON spec, or - for stdin; options override it"}};
+  for (const Setting& setting : all_settings()) options.push_back(setting.option);
+  return {.name = "einsum",
+          .summary = "Compile an einsum, run it and report its speed",
+          .operand = Option{"expr", "", "A tree, or NumPy's form"},
+          .options = options,
+          .examples =
+              "  mlc einsum \"[[0,1],[2,0]->[2,1]],[1,3]->[2,3]\" --dims 500,300,200,700 --check\n"
+              "  mlc einsum \"bij,bjk->bik\" -i a.npy -i b.npy -o c.npy\n"
+              "  mlc einsum \"ik,kj->ij\" --dims i=64,j=64,k=64 --target neon --dump kernels/",
+          .run = run_einsum};
+}
+
+}  // namespace mlc

@@ -1,0 +1,129 @@
+#include "job/job.h"
+
+#include <algorithm>
+
+#include "einsum/bind.h"
+#include "isa/host.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+#include "support/threads.h"
+
+namespace mlc {
+namespace {
+
+int64_t operand_count(const Expression& expression) {
+  return std::ranges::count_if(expression.terms, [](const auto& term) { return term.operands.empty(); });
+}
+
+void check_operand_count(const Expression& expression, int64_t given, std::string_view what) {
+  const int64_t wanted = operand_count(expression);
+  if (given == wanted) return;
+  throw Failure(given < wanted ? Cause::TooFewInputs : Cause::TooManyInputs,
+                concat("the expression has ", wanted, wanted == 1 ? " operand" : " operands", ", but ", given,
+                       " ", what, given == 1 ? " was" : "s were", " given"));
+}
+
+std::optional<Shapes> stated_shapes(const Expression& expression, const Sizes& sizes) {
+  if (const auto* ordered = std::get_if<OrderedDims>(&sizes)) return shapes_from_dims(expression, *ordered);
+  if (const auto* named = std::get_if<NamedDims>(&sizes)) {
+    return shapes_from_dims(expression,
+                            std::vector<std::pair<std::string, int64_t>>(named->begin(), named->end()));
+  }
+  const auto* shapes = std::get_if<Shapes>(&sizes);
+  if (shapes == nullptr) return std::nullopt;
+  check_operand_count(expression, std::ssize(*shapes), "shape");
+  return *shapes;
+}
+
+/// An expression of scalars needs no sizes.
+Shapes shapes_without_sizes(const Expression& expression) {
+  if (std::ranges::any_of(expression.terms, [](const auto& term) { return !term.labels.empty(); })) {
+    throw Failure(Cause::InvalidOption, "the sizes are missing: give --dims, --shapes or --input");
+  }
+  return Shapes(operand_count(expression));
+}
+
+/// Raw files are left empty: they have the type that the others settle.
+std::vector<ArrayFile> open_described_files(const std::vector<std::string>& names, ArrayOpener& opener) {
+  std::vector<ArrayFile> files;
+  files.reserve(names.size());
+  for (const std::string& name : names)
+    files.push_back(is_raw_name(name) ? ArrayFile{name} : opener.open(name));
+  return files;
+}
+
+DType common_dtype_of(const std::vector<ArrayFile>& files) {
+  DType dtype = DType::Float32;
+  for (const ArrayFile& file : files) dtype = common_dtype(dtype, natural_dtype(file.header.element));
+  return dtype;
+}
+
+void check_file_has_shape(const ArrayFile& file, const Shape& stated) {
+  const auto agrees = [](int64_t found, int64_t wanted) { return found == wanted || found == 1; };
+  if (std::ranges::equal(file.header.shape, stated, agrees)) return;
+  throw Failure(Cause::WrongShape, concat("'", file.name, "' has shape ", format_shape(file.header.shape),
+                                          ", but the given sizes make it ", format_shape(stated)));
+}
+
+/// Completes the raw files, and gives each file's shape.
+Shapes settle_files(std::vector<ArrayFile>& files, const std::optional<Shapes>& stated, DType dtype) {
+  Shapes shapes;
+  for (ArrayFile& file : files) {
+    if (is_raw_name(file.name)) {
+      if (!stated) {
+        throw Failure(Cause::InvalidOption,
+                      concat("the raw file '", file.name, "' needs --dims or --shapes"));
+      }
+      file = open_raw_array(file.name, dtype, (*stated)[shapes.size()]);
+    }
+    if (stated) check_file_has_shape(file, (*stated)[shapes.size()]);
+    shapes.push_back(file.header.shape);
+  }
+  return shapes;
+}
+
+ArrayFile open_init(const Job& job, ArrayOpener& opener) {
+  const std::string& name = job.spec.init;
+  ArrayFile file = is_raw_name(name) ? open_raw_array(name, job.dtype, job.output_shape) : opener.open(name);
+  if (file.header.shape == job.output_shape) return file;
+  throw Failure(Cause::WrongShape, concat("--init: '", name, "' has shape ", format_shape(file.header.shape),
+                                          ", but the output has shape ", format_shape(job.output_shape)));
+}
+
+}  // namespace
+
+int64_t Job::bytes_of(const Shape& shape) const {
+  return checked_multiply(element_count(shape), element_bytes(dtype));
+}
+
+Strides Job::input_strides(size_t input) const {
+  return files.empty() ? row_major_strides(shapes[input]) : files[input].strides();
+}
+
+int default_threads() { return std::clamp(default_thread_count(), 1, kMaxThreads); }
+
+Job make_job(const Spec& spec) {
+  if (!spec.expr) throw Failure(Cause::InvalidOption, "no expression given, such as \"ik,kj->ij\"");
+  Job job{.spec = spec,
+          .expression = parse_expression(*spec.expr),
+          .target = spec.target ? *spec.target : native_target(),
+          .threads = spec.threads.value_or(default_threads())};
+  if (!spec.inputs.empty()) check_operand_count(job.expression, std::ssize(spec.inputs), "input file");
+  const std::optional<Shapes> stated = stated_shapes(job.expression, spec.sizes);
+
+  ArrayOpener opener;
+  job.files = open_described_files(spec.inputs, opener);
+  job.dtype = spec.dtype.value_or(common_dtype_of(job.files));
+  if (!job.files.empty()) {
+    job.shapes = settle_files(job.files, stated, job.dtype);
+  } else {
+    job.shapes = stated ? *stated : shapes_without_sizes(job.expression);
+  }
+
+  job.tree = bind_shapes(job.expression, job.shapes, spec.strict);
+  job.output_shape = job.tree.shape_of(job.tree.root().labels);
+  if (!spec.init.empty()) job.init = open_init(job, opener);
+  return job;
+}
+
+}  // namespace mlc

@@ -1,0 +1,19 @@
+// Files that show generated kernels to other tools. Both functions throw Failure.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernel/listing.h"
+#include "report/report.h"
+
+namespace mlc {
+
+/// Writes NAME.bin for each kernel, and manifest.json. Creates the folder if need be.
+Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& kernels, Target target);
+
+/// Adds the kernels' addresses and names to the file in which Linux perf looks for this process's.
+void add_to_perf_map(const std::vector<KernelListing>& kernels);
+
+}  // namespace mlc

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace mlc {
+
+/// How much more this process can allocate and use.
+struct MemoryRoom {
+  int64_t bytes = 0;
+  std::string_view bound;  ///< What sets it, for a message.
+};
+
+/// The least of what the machine, the control group and the resource limits leave once `threads` have their
+/// stacks. Throws Failure if even those do not fit.
+MemoryRoom memory_room(int threads);
+
+}  // namespace mlc

@@ -1,0 +1,180 @@
+#include "job/run.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "einsum/compile.h"
+#include "job/job.h"
+#include "job/kernel_files.h"
+#include "job/memory.h"
+#include "job/tensors.h"
+#include "job/timing.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+void check_target_suffices(const Job& job) {
+  if (host_can_run(job.target) || (!job.spec.check && job.spec.output.empty())) return;
+  throw Failure(Cause::InvalidOption,
+                concat(job.spec.check ? "--check" : "--output", " needs a run, but this CPU", " cannot run ",
+                       name_of(job.target), " code"));
+}
+
+/// The user's limit, or what the tensors leave of the machine's memory if that is less.
+std::optional<int64_t> workspace_limit(const Job& job) {
+  if (!host_can_run(job.target)) return job.spec.memory_limit;
+  const int64_t needed = tensor_bytes(job);
+  const MemoryRoom room = memory_room(job.threads);
+  if (needed > room.bytes) {
+    throw Failure(Cause::OutOfMemory,
+                  concat("not enough memory: the inputs and the output need ", needed, " bytes (",
+                         format_bytes(static_cast<double>(needed)), "), but ", room.bound, " leaves ",
+                         format_bytes(static_cast<double>(room.bytes))));
+  }
+  return std::min(room.bytes - needed, job.spec.memory_limit.value_or(room.bytes));
+}
+
+CompileOptions compile_options(const Job& job) {
+  CompileOptions options{.dtype = job.dtype,
+                         .target = job.target,
+                         .threads = job.threads,
+                         .touches = job.spec.touches,
+                         .path = job.spec.path,
+                         .optimize = job.spec.optimize,
+                         .memory_limit = workspace_limit(job)};
+  for (const ArrayFile& file : job.files) options.input_strides.push_back(file.strides());
+  return options;
+}
+
+/// What any evaluation must move: each input once, and the output once, or twice if it is read first.
+double least_traffic(const Job& job) {
+  double bytes = static_cast<double>(job.bytes_of(job.output_shape));
+  if (job.spec.touches.first != Touch::Zero) bytes *= 2;
+  for (const Shape& shape : job.shapes) bytes += static_cast<double>(job.bytes_of(shape));
+  return bytes;
+}
+
+Report describe_job(const Job& job) {
+  Report report{.name = job.spec.name,
+                .expr = job.expression.text,
+                .dtype = job.dtype,
+                .target = job.target,
+                .threads = job.threads,
+                .shapes = job.shapes,
+                .output_shape = job.output_shape,
+                .bytes = least_traffic(job)};
+  if (job.init && job.spec.touches.first == Touch::Zero) {
+    report.warnings.emplace_back(
+        "--init has no effect, since the first touch is zero; add --first-touch none");
+  }
+  return report;
+}
+
+/// A plan with the tensors that it runs on.
+class Evaluator {
+ public:
+  Evaluator(const Plan& plan, const Tensors& tensors) : plan_(plan), tensors_(tensors) {
+    for (const Array& input : tensors.inputs) inputs_.push_back(input.data);
+  }
+
+  /// Gives the seconds that the calls took together.
+  double evaluate(int64_t calls, std::span<double> step_seconds = {}) {
+    calls_ += calls;
+    const Stopwatch stopwatch;
+    for (int64_t call = 0; call < calls; ++call) {
+      plan_.execute(inputs_, tensors_.output.data(), tensors_.workspace.data(), step_seconds);
+    }
+    return stopwatch.seconds();
+  }
+
+  /// For a first touch that accumulates: leaves the output as exactly one evaluation makes it.
+  void undo_repetitions() {
+    if (calls_ == 1) return;
+    tensors_.reset_output();
+    evaluate(1);
+  }
+
+ private:
+  const Plan& plan_;
+  const Tensors& tensors_;
+  std::vector<const void*> inputs_;
+  int64_t calls_ = 0;
+};
+
+Timing time_job(const Spec& spec, Evaluator& evaluator) {
+  const TimeCalls time_calls = [&evaluator](int64_t calls) { return evaluator.evaluate(calls); };
+  return !spec.output.empty() && !spec.reps ? time_once(time_calls) : time_repeatedly(time_calls, spec.reps);
+}
+
+/// Runs of their own, since reading the clock between steps would slow the timed ones.
+std::vector<double> time_steps(Evaluator& evaluator, size_t steps, const Timing& timing) {
+  constexpr double kProfileSeconds = 0.1;
+  const double calls =
+      std::clamp(std::floor(kProfileSeconds / timing.median), 1.0, static_cast<double>(timing.reps));
+  std::vector<double> seconds(steps);
+  evaluator.evaluate(static_cast<int64_t>(calls), seconds);
+  for (double& step : seconds) step /= calls;
+  return seconds;
+}
+
+CheckResult check_output(const Job& job, const Tensors& tensors) {
+  Evaluation evaluation{
+      .dtype = job.dtype,
+      .touches = job.spec.touches,
+      .prior_output = tensors.init ? tensors.init->data : nullptr,
+      .output = {tensors.output.data(), job.output_shape, row_major_strides(job.output_shape)}};
+  for (size_t input = 0; input < job.shapes.size(); ++input) {
+    evaluation.inputs.push_back({tensors.inputs[input].data, job.shapes[input], job.input_strides(input)});
+  }
+  return check_against_reference(job.expression, evaluation, job.spec.seed);
+}
+
+void run_plan(const Job& job, const Plan& plan, Report& report) {
+  const Spec& spec = job.spec;
+  const Tensors tensors = load_tensors(job, plan.workspace_bytes());
+  for (std::string& warning : conversion_warnings(job, tensors))
+    report.warnings.push_back(std::move(warning));
+  if (spec.perf_map) add_to_perf_map(plan.kernels());
+
+  Evaluator evaluator(plan, tensors);
+  const Timing timing = time_job(spec, evaluator);
+  report.timing = timing;
+  if (auto& explanation = report.explanation) {
+    explanation->step_seconds = time_steps(evaluator, explanation->steps.size(), timing);
+  }
+
+  if (!spec.check && spec.output.empty()) return;
+  if (spec.touches.first != Touch::Zero) evaluator.undo_repetitions();
+  if (spec.check) report.check = check_output(job, tensors);
+  if (spec.output.empty()) return;
+  if (report.check_failed()) {
+    report.warnings.push_back(concat("'", spec.output, "' was not written, since the check failed"));
+  } else {
+    save_array(spec.output, job.dtype, job.output_shape, tensors.output.data());
+  }
+}
+
+}  // namespace
+
+Report run_spec(const Spec& spec) {
+  const Job job = make_job(spec);
+  check_target_suffices(job);
+  if (!spec.output.empty()) check_can_save_array(spec.output);
+  const CompileOptions options = compile_options(job);
+
+  Report report = describe_job(job);
+  std::vector<PassRecord> passes;
+  const Stopwatch compile_time;
+  const Plan plan = compile(job.tree, options, spec.explain ? &passes : nullptr);
+  report.compile_seconds = compile_time.seconds();
+  report.flops = plan.flops();
+  report.workspace_bytes = plan.workspace_bytes();
+  if (spec.explain) report.explanation = Explanation{std::move(passes), plan.describe_steps()};
+  if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, plan.kernels(), job.target);
+
+  if (host_can_run(job.target)) run_plan(job, plan, report);
+  return report;
+}
+
+}  // namespace mlc

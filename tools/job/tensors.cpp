@@ -1,0 +1,103 @@
+#include "job/tensors.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "reference/random_fill.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+Array random_array(const Job& job, size_t input) {
+  // Spaced out, so that neighbouring seeds share no operand.
+  const uint64_t seed = job.spec.seed * 0x9E3779B97F4A7C15 + input;
+  const auto buffer = std::make_shared<Buffer>(job.bytes_of(job.shapes[input]));
+  fill_uniform(buffer->data(), element_count(job.shapes[input]), job.dtype, seed);
+  return {buffer->data(), buffer};
+}
+
+/// How many products an operation adds into each element of its result.
+double terms_in_each_sum(const Tree& tree, const Tree::Node& node) {
+  std::set<Label> summed;
+  for (const int operand : node.operands)
+    summed.insert(tree.nodes[operand].labels.begin(), tree.nodes[operand].labels.end());
+  for (const Label label : node.labels) summed.erase(label);
+  double terms = 1;
+  for (const Label label : summed) terms *= static_cast<double>(tree.extent(label));
+  return terms;
+}
+
+/// A bound on the magnitude of a result of integer inputs.
+double largest_possible_result(const Tree& tree, const std::vector<Array>& inputs) {
+  std::vector<double> bounds;
+  for (const Tree::Node& node : tree.nodes) {
+    double bound =
+        node.is_leaf() ? inputs[node.input].notes.largest_magnitude : terms_in_each_sum(tree, node);
+    for (const int operand : node.operands) bound *= bounds[operand];
+    bounds.push_back(bound);
+  }
+  return bounds.back();
+}
+
+bool has_only_integer_inputs(const Job& job) {
+  return !job.files.empty() && std::ranges::all_of(job.files, [](const ArrayFile& file) {
+    return file.header.element.is_integer();
+  });
+}
+
+}  // namespace
+
+void Tensors::reset_output() const {
+  if (init) {
+    std::memcpy(output.data(), init->data, output.size());
+  } else {
+    std::memset(output.data(), 0, output.size());
+  }
+}
+
+int64_t tensor_bytes(const Job& job) {
+  int64_t bytes = job.bytes_of(job.output_shape);
+  for (size_t input = 0; input < job.shapes.size(); ++input) {
+    bytes = checked_add(bytes, job.files.empty() ? job.bytes_of(job.shapes[input])
+                                                 : bytes_to_load(job.files[input], job.dtype));
+  }
+  if (!job.init) return bytes;
+  if (job.init->header.fortran_order) bytes = checked_add(bytes, job.bytes_of(job.output_shape));
+  return checked_add(bytes, bytes_to_load(*job.init, job.dtype));
+}
+
+Tensors load_tensors(const Job& job, int64_t workspace_bytes) {
+  Tensors tensors{.output = Buffer(job.bytes_of(job.output_shape)), .workspace = Buffer(workspace_bytes)};
+  for (size_t input = 0; input < job.shapes.size(); ++input) {
+    tensors.inputs.push_back(job.files.empty() ? random_array(job, input)
+                                               : load_array(job.files[input], job.dtype));
+  }
+  if (job.init) tensors.init = load_array_in_c_order(*job.init, job.dtype);
+  tensors.reset_output();
+  std::memset(tensors.workspace.data(), 0, workspace_bytes);
+  return tensors;
+}
+
+std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tensors) {
+  std::vector<std::string> warnings;
+  const auto warn_if_rounded = [&](const ArrayFile& file, const Array& array) {
+    if (!array.notes.rounded) return;
+    warnings.push_back(concat("'", file.name, "' has values that are inexact in ", name_of(job.dtype)));
+  };
+  for (size_t input = 0; input < job.files.size(); ++input)
+    warn_if_rounded(job.files[input], tensors.inputs[input]);
+  if (job.init && tensors.init) warn_if_rounded(*job.init, *tensors.init);
+
+  if (warnings.empty() && has_only_integer_inputs(job) &&
+      largest_possible_result(job.tree, tensors.inputs) > exact_integer_limit(job.dtype)) {
+    warnings.push_back(concat("the result could be inexact: the integer inputs are computed in ",
+                              name_of(job.dtype), ", and their sums may exceed 2^",
+                              real_bytes(job.dtype) == 4 ? 24 : 53));
+  }
+  return warnings;
+}
+
+}  // namespace mlc

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/array_file.h"
+#include "job/job.h"
+#include "support/buffer.h"
+
+namespace mlc {
+
+/// The memory that a job runs on. Every page has been touched.
+struct Tensors {
+  std::vector<Array> inputs;
+  std::optional<Array> init;  ///< In C order.
+  Buffer output;
+  Buffer workspace;
+
+  /// Gives the output the content that it has before the first evaluation.
+  void reset_output() const;
+};
+
+/// What load_tensors will allocate besides the workspace.
+int64_t tensor_bytes(const Job& job);
+
+/// Reads the input files, or makes random data. Throws Failure.
+Tensors load_tensors(const Job& job, int64_t workspace_bytes);
+
+/// Tells where converting the inputs to the job's type may have cost exactness.
+std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tensors);
+
+}  // namespace mlc

@@ -1,0 +1,84 @@
+#include "report/format.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <span>
+
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
+
+/// Each unit is a thousand times the one before.
+std::string format_with_unit(double value, std::span<const std::string_view> units) {
+  size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
+  return concat(format_rounded(value), ' ', units[unit]);
+}
+
+std::string padding_for(std::string_view text, size_t width) {
+  std::string padding(width - std::min(width, text_width(text)), ' ');
+  return padding;
+}
+
+}  // namespace
+
+std::string format_fixed(double value, int decimals) {
+  std::array<char, 400> text{};
+  std::snprintf(text.data(), text.size(), "%.*f", decimals, value);
+  return text.data();
+}
+
+std::string format_general(double value, int digits) {
+  std::array<char, 40> text{};
+  std::snprintf(text.data(), text.size(), "%.*g", digits, value);
+  return text.data();
+}
+
+std::string format_rounded(double value) {
+  if (value == 0 || !std::isfinite(value)) return format_fixed(value, 0);
+  const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));
+  return format_fixed(value, std::clamp(2 - magnitude, 0, 5));
+}
+
+std::string format_seconds(double seconds) {
+  constexpr std::array<std::string_view, 4> kUnits = {"ns", "us", "ms", "s"};
+  return format_with_unit(seconds * 1e9, kUnits);
+}
+
+std::string format_flops(double flops) {
+  constexpr std::array<std::string_view, 6> kUnits = {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"};
+  return flops < 100 ? format_fixed(flops, 0) + " FLOP" : format_with_unit(flops, kUnits);
+}
+
+std::string format_percent(double share) { return format_fixed(100 * share, 0) + '%'; }
+
+std::string format_count(long long count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+size_t text_width(std::string_view text) { return std::ranges::count_if(text, starts_character); }
+
+std::string shorten(std::string_view text, size_t width) {
+  constexpr std::string_view kDots = "...";
+  const bool cut = text_width(text) > width;
+  size_t room = cut ? width - std::min(width, kDots.size()) : width;
+  std::string shortened;
+  for (const char byte : text) {
+    if (starts_character(byte) && room-- == 0) break;
+    shortened += static_cast<unsigned char>(byte) < ' ' ? ' ' : byte;
+  }
+  return concat(shortened, cut ? kDots : "");
+}
+
+std::string align_left(std::string_view text, size_t width) { return concat(text, padding_for(text, width)); }
+
+std::string align_right(std::string_view text, size_t width) {
+  return concat(padding_for(text, width), text);
+}
+
+}  // namespace mlc

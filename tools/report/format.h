@@ -1,0 +1,43 @@
+// Numbers and names as people like to read them.
+
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace mlc {
+
+/// With this many digits after the point.
+std::string format_fixed(double value, int decimals);
+
+/// With this many significant digits and no trailing zeros, in exponent form if that is shorter.
+std::string format_general(double value, int digits);
+
+/// Three significant digits, but never an exponent: "0.0312", "31.2", "3124".
+std::string format_rounded(double value);
+
+/// "48.1 ns", "1.20 ms".
+std::string format_seconds(double seconds);
+
+/// "12.4 MFLOP".
+std::string format_flops(double flops);
+
+/// "85%" for 0.85.
+std::string format_percent(double share);
+
+/// "1 thread", "2 threads".
+std::string format_count(long long count, std::string_view noun);
+
+/// The count of characters in UTF-8.
+size_t text_width(std::string_view text);
+
+/// At most `width` characters, the last three being dots if the text was cut. Control characters become
+/// spaces, so that the text stays on its line.
+std::string shorten(std::string_view text, size_t width);
+
+/// Spaces go after the text, or before it.
+std::string align_left(std::string_view text, size_t width);
+std::string align_right(std::string_view text, size_t width);
+
+}  // namespace mlc

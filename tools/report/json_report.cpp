@@ -1,0 +1,98 @@
+#include "report/json_report.h"
+
+#include <nlohmann/json.hpp>
+
+namespace mlc {
+namespace {
+
+using OrderedJson = nlohmann::ordered_json;
+
+/// File names need not be valid UTF-8.
+std::string json_text(const OrderedJson& value, int indent = -1) {
+  return value.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
+}
+
+/// Without a fraction wherever a double holds it exactly.
+OrderedJson count_json(double count) {
+  return count < 0x1p53 ? OrderedJson(static_cast<int64_t>(count)) : OrderedJson(count);
+}
+
+OrderedJson check_json(const CheckResult& check) {
+  return {{"passed", check.passed},
+          {"max_error", check.max_error},
+          {"sampled", check.sampled},
+          {"elements", check.checked_elements}};
+}
+
+OrderedJson explanation_json(const Explanation& explanation) {
+  OrderedJson json = {{"passes", OrderedJson::array()}, {"steps", OrderedJson::array()}};
+  for (const PassRecord& pass : explanation.passes)
+    json["passes"].push_back({{"pass", pass.pass}, {"tree", pass.tree}});
+  for (size_t index = 0; index < explanation.steps.size(); ++index) {
+    const StepDescription& step = explanation.steps[index];
+    OrderedJson item = {
+        {"operation", step.operation}, {"flops", count_json(step.flops)}, {"details", step.details}};
+    if (!explanation.step_seconds.empty()) {
+      item["seconds"] = explanation.step_seconds[index];
+      item["share"] = explanation.share_of_time(index);
+    }
+    json["steps"].push_back(item);
+  }
+  return json;
+}
+
+OrderedJson dump_json(const Dump& dump) {
+  OrderedJson kernels = OrderedJson::array();
+  for (const Dump::Kernel& kernel : dump.kernels) {
+    kernels.push_back({{"file", kernel.file}, {"description", kernel.description}, {"bytes", kernel.bytes}});
+  }
+  return {{"target", name_of(dump.target)}, {"objdump", facts_of(dump.target).objdump}, {"kernels", kernels}};
+}
+
+OrderedJson timing_json(const Report& report) {
+  if (!report.timing)
+    return {{"ran", false}, {"seconds", nullptr}, {"reps", 0}, {"gflops", nullptr}, {"gbs", nullptr}};
+  return {{"ran", true},
+          {"seconds", {{"median", report.timing->median}, {"min", report.timing->min}}},
+          {"reps", report.timing->reps},
+          {"calls_per_rep", report.timing->calls_per_rep},
+          {"gflops", report.gflops()},
+          {"gbs", report.gbs()}};
+}
+
+OrderedJson report_json(const Report& report) {
+  OrderedJson json = OrderedJson::object();
+  if (!report.name.empty()) json["name"] = report.name;
+  json.update({{"expr", report.expr},
+               {"dtype", name_of(report.dtype)},
+               {"target", name_of(report.target)},
+               {"threads", report.threads},
+               {"shapes", report.shapes},
+               {"output_shape", report.output_shape},
+               {"flops", count_json(report.flops)},
+               {"workspace_bytes", report.workspace_bytes},
+               {"compile_seconds", report.compile_seconds}});
+  json.update(timing_json(report));
+  if (report.check) json["check"] = check_json(*report.check);
+  if (report.explanation) json["explain"] = explanation_json(*report.explanation);
+  if (report.dump) json["dump"] = dump_json(*report.dump);
+  return json;
+}
+
+OrderedJson with_version(const OrderedJson& object) {
+  OrderedJson versioned = {{"version", kFormatVersion}};
+  versioned.update(object);
+  return versioned;
+}
+
+}  // namespace
+
+std::string format_json_report(const Report& report) {
+  return json_text(with_version(report_json(report))) + '\n';
+}
+
+std::string format_json_manifest(const Dump& dump) {
+  return json_text(with_version(dump_json(dump)), 2) + '\n';
+}
+
+}  // namespace mlc

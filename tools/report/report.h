@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "einsum/compile.h"
+#include "job/timing.h"
+#include "reference/reference.h"
+#include "spec/spec.h"
+
+namespace mlc {
+
+struct Explanation {
+  std::vector<PassRecord> passes;
+  std::vector<StepDescription> steps;
+  std::vector<double> step_seconds;  ///< Empty if the plan was not run.
+
+  double share_of_time(size_t step) const {
+    double total = 0;
+    for (const double seconds : step_seconds) total += seconds;
+    return total > 0 ? step_seconds[step] / total : 0;
+  }
+};
+
+struct Dump {
+  struct Kernel {
+    std::string file;
+    std::string description;
+    int64_t bytes = 0;
+  };
+
+  std::string folder;  ///< Ends with a slash.
+  Target target = Target::Neon;
+  std::vector<Kernel> kernels;
+};
+
+/// All that is told of one job.
+struct Report {
+  std::string name;
+  std::string expr;
+  DType dtype = DType::Float32;
+  Target target = Target::Neon;
+  int threads = 1;
+  Shapes shapes;
+  Shape output_shape;
+
+  double bytes = 0;  ///< The least that an evaluation reads and writes.
+  double flops = 0;
+  double compile_seconds = 0;
+  int64_t workspace_bytes = 0;
+
+  std::optional<Timing> timing;  ///< Empty if this CPU cannot run the target.
+  std::optional<CheckResult> check;
+  std::optional<Explanation> explanation;
+  std::optional<Dump> dump;
+  std::vector<std::string> warnings;
+
+  double gflops() const { return billions_a_second(flops); }
+  double gbs() const { return billions_a_second(bytes); }
+  bool check_failed() const { return check && !check->passed; }
+
+ private:
+  double billions_a_second(double count) const {
+    return timing && timing->median > 0 ? count / timing->median / 1e9 : 0;
+  }
+};
+
+}  // namespace mlc

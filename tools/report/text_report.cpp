@@ -1,0 +1,106 @@
+#include "report/text_report.h"
+
+#include "report/format.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+constexpr size_t kLongestEcho = 200;
+
+std::string describe_passes(const std::vector<PassRecord>& passes) {
+  std::string text = "Passes\n";
+  for (size_t i = 0; i < passes.size(); ++i) {
+    const bool unchanged = i > 0 && passes[i].tree == passes[i - 1].tree;
+    text += concat("  ", passes[i].pass, unchanged ? ": no change" : ":\n    " + passes[i].tree, '\n');
+  }
+  return text;
+}
+
+std::string describe_step(const Explanation& explanation, size_t index) {
+  const StepDescription& step = explanation.steps[index];
+  std::string cost = format_flops(step.flops);
+  if (!explanation.step_seconds.empty()) {
+    const double seconds = explanation.step_seconds[index];
+    cost += concat(" in ", format_seconds(seconds));
+    if (step.flops > 0 && seconds > 0)
+      cost += concat(", ", format_rounded(step.flops / seconds / 1e9), " GFLOPS");
+    cost += concat(", ", format_percent(explanation.share_of_time(index)), " of the time");
+  }
+  std::string text = concat("Step ", index + 1, ": ", step.operation, "\n  ", cost, '\n');
+  for (const std::string& detail : step.details) text += concat("  ", detail, '\n');
+  return text;
+}
+
+std::string describe_explanation(const Explanation& explanation) {
+  std::string text = describe_passes(explanation.passes) + '\n';
+  for (size_t step = 0; step < explanation.steps.size(); ++step)
+    text += describe_step(explanation, step) + '\n';
+  return text;
+}
+
+std::string describe_timing(const Timing& timing) {
+  if (timing.reps == 1 && timing.calls_per_rep == 1) return format_seconds(timing.median) + ", one run";
+  return concat(format_seconds(timing.median), " median, ", format_seconds(timing.min), " min, of ",
+                format_count(timing.reps, "repetition"),
+                timing.calls_per_rep > 1 ? concat(" of ", timing.calls_per_rep, " calls") : "");
+}
+
+std::string describe_speed(const Report& report) {
+  // Today's CPUs do some ten operations in the time that one byte takes to come from memory.
+  constexpr double kFlopsForEachByte = 10;
+  const std::string bandwidth = format_rounded(report.gbs()) + " GB/s";
+  if (report.flops == 0) return bandwidth;
+  const bool memory_bound = report.flops < kFlopsForEachByte * report.bytes;
+  return concat(format_rounded(report.gflops()), " GFLOPS", memory_bound ? ", " + bandwidth : "");
+}
+
+std::string describe_check(const CheckResult& check) {
+  return concat(check.passed ? "passed" : "FAILED", ", max error ", format_general(check.max_error, 2),
+                ", on ", check.sampled ? "a sample of " : "all ",
+                format_count(check.checked_elements, "element"));
+}
+
+std::string quote_for_shell(const std::string& word) {
+  constexpr std::string_view kSpecial = " \t\n\"'\\$`&;|<>()[]{}*?#~!";
+  std::string quoted;
+  for (const char letter : word)
+    quoted += concat(kSpecial.find(letter) != std::string::npos ? "\\" : "", letter);
+  return quoted;
+}
+
+std::string describe_dump(const Dump& dump) {
+  std::string text = report_line("dump", concat(format_count(std::ssize(dump.kernels), "kernel"),
+                                                ", listed in ", dump.folder, "manifest.json"));
+  if (dump.kernels.empty()) return text;
+  return text + report_line("read with", concat(facts_of(dump.target).objdump, ' ',
+                                                quote_for_shell(dump.folder), "*.bin"));
+}
+
+}  // namespace
+
+std::string report_line(std::string_view heading, std::string_view value) {
+  return concat(align_left(heading, 10), ' ', value, '\n');
+}
+
+std::string format_text_report(const Report& report) {
+  std::string text = report.explanation ? describe_explanation(*report.explanation) : "";
+  if (!report.name.empty()) text += report_line("name", shorten(report.name, kLongestEcho));
+  text += report_line("einsum", shorten(report.expr, kLongestEcho));
+  text += report_line("output", concat(format_shape(report.output_shape), ' ', name_of(report.dtype)));
+  text += report_line("target", concat(name_of(report.target), ", ", format_count(report.threads, "thread")));
+  text += report_line("plan", concat(format_flops(report.flops), ", ",
+                                     format_bytes(static_cast<double>(report.workspace_bytes)),
+                                     " of workspace, compiled in ", format_seconds(report.compile_seconds)));
+  if (report.timing) {
+    text += report_line("time", describe_timing(*report.timing));
+    text += report_line("speed", describe_speed(report));
+  } else {
+    text += report_line("time", concat("not run: this CPU cannot run ", name_of(report.target), " code"));
+  }
+  if (report.check) text += report_line("check", describe_check(*report.check));
+  if (report.dump) text += describe_dump(*report.dump);
+  return text;
+}
+
+}  // namespace mlc

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace mlc {
+
+/// Turns JSON as editors save it into strict JSON in UTF-8, on the same lines. It takes UTF-16 and byte order
+/// marks, comments, and a comma before a closing bracket. Throws Failure, also for a repeated key.
+std::string to_strict_json(std::string_view saved);
+
+}  // namespace mlc

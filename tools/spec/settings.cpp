@@ -1,0 +1,100 @@
+#include "spec/settings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "io/array_file.h"
+#include "io/context.h"
+#include "spec/values.h"
+
+namespace mlc {
+namespace {
+
+using Text = std::string_view;
+
+std::string file_name(Text text) {
+  if (text.empty()) throw_bad_value("the name is empty");
+  return std::string(text);
+}
+
+/// Sizes by label leave the other labels as they were, so that one size of a spec can be overridden.
+void set_dims(Spec& spec, Text text) {
+  Sizes sizes = parse_dims(text);
+  auto* named = std::get_if<NamedDims>(&sizes);
+  auto* earlier = std::get_if<NamedDims>(&spec.sizes);
+  if (named != nullptr && earlier != nullptr) named->merge(*earlier);
+  spec.sizes = std::move(sizes);
+}
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {{"dims", "SIZES", "Sizes in ascending order of the labels (4,5,6), or by label (i=4,j=5)"}, set_dims},
+    {{"shapes", "SHAPES", "Shapes by operand (4x5,5x6); () is a scalar"},
+     [](Spec& spec, Text text) { spec.sizes = parse_shapes(text); }},
+    {{"input", "FILE", "Once for each operand: .npy, FILE.npz:KEY or raw .bin [random data]", 'i'},
+     [](Spec& spec, Text text) { spec.inputs.push_back(file_name(text)); }},
+    {{"output", "FILE", "Write the result, as .npy or raw .bin", 'o'},
+     [](Spec& spec, Text text) { spec.output = file_name(text); }},
+    {{"dtype", "TYPE", "float32, float64, complex64 or complex128 [that of the inputs, or float32]"},
+     [](Spec& spec, Text text) { spec.dtype = parse_dtype(text); }},
+    {{"first-touch", "TOUCH", "none, zero, identity or relu, on the output before accumulating [zero]"},
+     [](Spec& spec, Text text) { spec.touches.first = parse_touch(text); }},
+    {{"last-touch", "TOUCH", "The same, after accumulating [none]"},
+     [](Spec& spec, Text text) { spec.touches.last = parse_touch(text); }},
+    {{"init", "FILE", "The output's prior content [zeros]"},
+     [](Spec& spec, Text text) { spec.init = file_name(text); }},
+    {{"strict", "", "Refuse to broadcast extent 1"},
+     [](Spec& spec, Text text) { spec.strict = parse_flag(text); }},
+    {{"path", "PATH", "auto, greedy, optimal, or pairs such as \"(1,2),(0,1)\" [auto]"},
+     [](Spec& spec, Text text) { spec.path = parse_path(text); }},
+    {{"no-optimize", "", "Keep the tree's layouts and operand order as written"},
+     [](Spec& spec, Text text) { spec.optimize = !parse_flag(text); }},
+    {{"memory-limit", "BYTES", "Cap on working memory beyond inputs and output, such as 2G"},
+     [](Spec& spec, Text text) { spec.memory_limit = parse_bytes(text); }},
+    {{"target", "TARGET", "native, neon, avx2 or avx512 [native]"},
+     [](Spec& spec, Text text) { spec.target = parse_target(text); }},
+    {{"threads", "N", "Threads [the cores available]"},
+     [](Spec& spec, Text text) { spec.threads = static_cast<int>(parse_whole(text, 1, kMaxThreads)); }},
+    {{"reps", "N", "Timed repetitions [for about 0.3 s; with --output, one]"},
+     [](Spec& spec, Text text) { spec.reps = parse_whole(text, 1, kMaxReps); }},
+    {{"seed", "N", "Seed of the random data [0]"},
+     [](Spec& spec, Text text) { spec.seed = parse_seed(text); }},
+    {{"check", "", "Compare with an independent reference in double precision"},
+     [](Spec& spec, Text text) { spec.check = parse_flag(text); }},
+    {{"explain", "", "Show each pass, and each step's loops, kernels and time"},
+     [](Spec& spec, Text text) { spec.explain = parse_flag(text); }},
+    {{"dump", "DIR", "Write each kernel's machine code, and a manifest"},
+     [](Spec& spec, Text text) { spec.dump = file_name(text); }},
+    {{"perf-map", "", "Write /tmp/perf-PID.map, so that perf names the kernels"},
+     [](Spec& spec, Text text) { spec.perf_map = parse_flag(text); }},
+    {{"json", "", "Print the report as one JSON object"},
+     [](Spec& spec, Text text) { spec.json = parse_flag(text); }},
+});
+
+/// Input files replace those of the spec, and its sizes too, unless a raw file needs them.
+void forget_operands(const std::vector<std::string>& new_inputs, Spec& spec) {
+  spec.inputs.clear();
+  if (std::ranges::none_of(new_inputs, is_raw_name)) spec.sizes = {};
+}
+
+}  // namespace
+
+std::span<const Setting> all_settings() { return kSettings; }
+
+const Setting* find_setting(std::string_view name) {
+  for (const Setting& setting : kSettings) {
+    if (setting.option.name == name) return &setting;
+  }
+  return nullptr;
+}
+
+void apply_options(const Arguments& arguments, Spec& spec) {
+  if (arguments.has("dims") && arguments.has("shapes")) throw_bad_value("give --dims or --shapes, not both");
+  if (arguments.has("input")) forget_operands(arguments.options.at("input"), spec);
+  for (const auto& [name, values] : arguments.options) {
+    const Setting* setting = find_setting(name);
+    if (setting == nullptr) continue;
+    for (const std::string& value : values) with_context("--" + name, [&] { setting->apply(spec, value); });
+  }
+}
+
+}  // namespace mlc

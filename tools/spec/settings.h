@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "command.h"
+#include "spec/spec.h"
+
+namespace mlc {
+
+/// An option of `mlc einsum`, which is also a key of a spec.
+struct Setting {
+  Option option;
+  /// Throws Failure.
+  void (*apply)(Spec& spec, std::string_view text);
+};
+
+std::span<const Setting> all_settings();
+
+/// Null if there is none of that name.
+const Setting* find_setting(std::string_view name);
+
+/// Overrides the spec with those of the arguments that are settings. Throws Failure.
+void apply_options(const Arguments& arguments, Spec& spec);
+
+}  // namespace mlc

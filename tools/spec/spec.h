@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "einsum/path.h"
+#include "isa/target.h"
+#include "support/dtype.h"
+#include "support/shape.h"
+#include "support/touch.h"
+
+namespace mlc {
+
+constexpr int kMaxThreads = 1024;
+constexpr int64_t kMaxReps = 10'000'000;
+
+using OrderedDims = std::vector<int64_t>;
+using NamedDims = std::map<std::string, int64_t>;
+using Shapes = std::vector<Shape>;
+using Sizes = std::variant<std::monostate, OrderedDims, NamedDims, Shapes>;
+
+/// A job as the user asked for it, by options or in JSON. What is empty was not given.
+struct Spec {
+  std::string name;
+  std::optional<std::string> expr;
+  Sizes sizes;
+  std::optional<DType> dtype;
+  Touches touches;
+  bool strict = false;
+
+  std::vector<std::string> inputs;
+  std::string init;
+  std::string output;
+  uint64_t seed = 0;
+
+  std::optional<Target> target;
+  Path path;
+  bool optimize = true;
+  std::optional<int64_t> memory_limit;
+  std::optional<int> threads;
+  std::optional<int64_t> reps;
+
+  bool check = false;
+  bool explain = false;
+  bool json = false;
+  bool perf_map = false;
+  std::string dump;
+};
+
+}  // namespace mlc

@@ -1,0 +1,221 @@
+#include "spec/spec_file.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "io/context.h"
+#include "io/read_file.h"
+#include "spec/saved_text.h"
+#include "spec/settings.h"
+#include "spec/suggest.h"
+#include "spec/values.h"
+
+namespace mlc {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int64_t kMaxSpecBytes = int64_t{16} << 20;
+
+/// The library's message, less its error number and the text that it quotes, which may be huge.
+std::string describe_json_error(std::string_view message) {
+  message.remove_prefix(message.find("] ") + 2);
+  return concat("it is not valid JSON: ",
+                message.substr(0, std::min<size_t>(message.find("; last read"), 200)));
+}
+
+Json parse_json(std::string_view saved) {
+  const std::string text = to_strict_json(saved);
+  if (trim(text).empty()) throw_unreadable("it is empty");
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    throw_unreadable(describe_json_error(error.what()));
+  }
+}
+
+[[noreturn]] void throw_expected(std::string_view expected, const Json& value) {
+  throw_bad_value(concat("expected ", expected, ", not ", quote(value.dump())));
+}
+
+void check_object_keys(const Json& object, const std::vector<std::string>& known) {
+  if (!object.is_object()) throw_expected("an object in { }", object);
+  for (const auto& item : object.items()) {
+    if (std::ranges::count(known, item.key()) > 0) continue;
+    throw_bad_value(concat("unknown key ", quote(item.key()), suggest_nearest(item.key(), known)));
+  }
+}
+
+/// A single value as it would be typed after an option, so that 4 and "4" are alike.
+std::string text_of(const Json& value) {
+  if (value.is_structured()) throw_expected("a single value", value);
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::vector<int64_t> sizes_of(const Json& list) {
+  if (!list.is_array()) throw_expected("a list of numbers", list);
+  std::vector<int64_t> sizes;
+  for (const Json& size : list) sizes.push_back(parse_size(text_of(size)));
+  return sizes;
+}
+
+std::vector<std::vector<int64_t>> size_lists_of(const Json& lists) {
+  if (!lists.is_array()) throw_expected("a list of lists", lists);
+  std::vector<std::vector<int64_t>> sizes;
+  for (const Json& list : lists) sizes.push_back(sizes_of(list));
+  return sizes;
+}
+
+void check_point_count(int64_t count) {
+  if (count <= kMaxPoints) return;
+  throw Failure(Cause::LimitExceeded, concat("the sweep has ", count, " points; the limit is ", kMaxPoints));
+}
+
+std::vector<int64_t> sizes_of_range(const Json& range) {
+  check_object_keys(range, {"from", "to", "step"});
+  if (!range.contains("from") || !range.contains("to")) throw_expected(R"(both "from" and "to")", range);
+  const int64_t from = parse_size(text_of(range["from"]));
+  const int64_t to = parse_size(text_of(range["to"]));
+  const int64_t step = range.contains("step") ? parse_whole(text_of(range["step"]), 1, kMaxSize) : 1;
+  check_point_count((to - from) / step + 1);
+  std::vector<int64_t> sizes;
+  for (int64_t size = from; size <= to; size += step) sizes.push_back(size);
+  return sizes;
+}
+
+void read_named_size(const std::string& label, const Json& size, Case& into) {
+  if (!size.is_structured()) {
+    std::get<NamedDims>(into.spec.sizes)[label] = parse_size(text_of(size));
+    return;
+  }
+  into.sweeps.push_back({label, size.is_array() ? sizes_of(size) : sizes_of_range(size)});
+  if (into.sweeps.back().sizes.empty()) throw_expected("at least one size", size);
+  check_point_count(into.point_count());
+}
+
+void read_dims(const Json& dims, Case& into) {
+  if (dims.is_array()) {
+    into.spec.sizes = sizes_of(dims);
+    return;
+  }
+  into.spec.sizes = NamedDims();
+  for (const auto& item : dims.items()) {
+    with_context(quote(item.key()), [&] { read_named_size(item.key(), item.value(), into); });
+  }
+}
+
+std::string replace_letter(std::string text, char from, char to) {
+  std::ranges::replace(text, from, to);
+  return text;
+}
+
+std::vector<std::string> spec_keys() {
+  std::vector<std::string> keys = {"name", "expr", "inputs"};
+  for (const Setting& setting : all_settings()) {
+    keys.push_back(replace_letter(std::string(setting.option.name), '-', '_'));
+  }
+  return keys;
+}
+
+void read_key(const std::string& key, const Json& value, Case& into) {
+  Spec& spec = into.spec;
+  if (key == "name") {
+    spec.name = text_of(value);
+  } else if (key == "expr") {
+    spec.expr = text_of(value);
+  } else if (key == "inputs" || key == "input") {
+    for (const Json& name : value) find_setting("input")->apply(spec, text_of(name));
+  } else if (key == "dims" && value.is_structured()) {
+    read_dims(value, into);
+  } else if (key == "shapes" && value.is_structured()) {
+    spec.sizes = size_lists_of(value);
+  } else if (key == "path" && value.is_structured()) {
+    spec.path = path_of_steps(size_lists_of(value));
+  } else {
+    find_setting(replace_letter(key, '_', '-'))->apply(spec, text_of(value));
+  }
+}
+
+void resolve_file_names(const std::string& folder, Spec& spec) {
+  const auto resolve = [&folder](std::string& name) {
+    if (!name.empty() && !name.starts_with('/')) name = folder + name;
+  };
+  for (std::string& input : spec.inputs) resolve(input);
+  for (std::string* name : {&spec.output, &spec.init, &spec.dump}) resolve(*name);
+}
+
+Case read_case(const Json& object, const std::string& folder) {
+  check_object_keys(object, spec_keys());
+  const auto has = [&object](const char* key) { return object.contains(key) && !object[key].is_null(); };
+  if (has("dims") && has("shapes")) throw_bad_value("give 'dims' or 'shapes', not both");
+  if (has("input") && has("inputs")) throw_bad_value("give 'input' or 'inputs', not both");
+  if (has("inputs") && object["inputs"].is_object()) throw_expected("a list of inputs", object["inputs"]);
+
+  Case read;
+  for (const auto& item : object.items()) {
+    if (item.value().is_null()) continue;
+    with_context(quote(item.key()), [&] { read_key(item.key(), item.value(), read); });
+  }
+  resolve_file_names(folder, read.spec);
+  return read;
+}
+
+std::string name_of_case(const Json& object, size_t index) {
+  for (const char* key : {"name", "expr"}) {
+    if (object.contains(key) && object[key].is_primitive() && !object[key].is_null())
+      return text_of(object[key]);
+  }
+  return concat("case ", index + 1);
+}
+
+Case read_case_or_fault(const Json& object, const std::string& folder) {
+  try {
+    return read_case(object, folder);
+  } catch (const Failure& failure) {
+    return {.fault = fault_of(failure)};
+  }
+}
+
+template <typename Parse>
+auto read_json_file(const std::string& path, const Parse& parse) {
+  return with_context(path == "-" ? "standard input" : path, [&] {
+    return parse(read_file(path, kMaxSpecBytes).view, path.substr(0, path.rfind('/') + 1));
+  });
+}
+
+}  // namespace
+
+Spec parse_spec(std::string_view saved, const std::string& folder) {
+  const Json object = parse_json(saved);
+  if (object.contains("cases")) throw_bad_value("it is a suite; run it with 'mlc bench'");
+  const Case read = read_case(object, folder);
+  if (read.sweeps.empty()) return read.spec;
+  throw_bad_value(
+      concat("label ", quote(read.sweeps[0].label), " has several sizes; 'mlc bench' runs sweeps"));
+}
+
+Suite parse_suite(std::string_view saved, const std::string& folder) {
+  const Json object = parse_json(saved);
+  if (object.contains("expr")) throw_bad_value(R"(it is one spec; a suite is {"cases": [spec, ...]})");
+  check_object_keys(object, {"about", "cases"});
+  if (!object.contains("cases") || !object["cases"].is_array() || object["cases"].empty()) {
+    throw_bad_value("a suite needs 'cases', a list of at least one spec");
+  }
+  Suite suite;
+  if (object.contains("about"))
+    suite.about = with_context("'about'", [&] { return text_of(object["about"]); });
+  int64_t points = 0;
+  for (const Json& item : object["cases"]) {
+    Case read = read_case_or_fault(item, folder);
+    read.spec.name = name_of_case(item, suite.cases.size());
+    check_point_count(points += read.point_count());
+    suite.cases.push_back(std::move(read));
+  }
+  return suite;
+}
+
+Spec read_spec(const std::string& path) { return read_json_file(path, parse_spec); }
+
+Suite read_suite(const std::string& path) { return read_json_file(path, parse_suite); }
+
+}  // namespace mlc

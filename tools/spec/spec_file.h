@@ -1,0 +1,21 @@
+// Specs and suites in JSON. Every function throws Failure.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "spec/spec.h"
+#include "spec/suite.h"
+
+namespace mlc {
+
+/// File names in the text are relative to `folder`, which is empty or ends with a slash.
+Spec parse_spec(std::string_view saved, const std::string& folder);
+Suite parse_suite(std::string_view saved, const std::string& folder);
+
+/// "-" is the standard input.
+Spec read_spec(const std::string& path);
+Suite read_suite(const std::string& path);
+
+}  // namespace mlc

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mlc {
+
+/// The text in quotes, cut if it is too long for a message.
+std::string quote(std::string_view text);
+
+/// "; did you mean 'dims'?" with the known word that is nearest to the given one. Empty if none is known.
+std::string suggest_nearest(std::string_view word, const std::vector<std::string>& known);
+
+}  // namespace mlc
