@@ -8,7 +8,7 @@ namespace mlc {
 
 enum class Target : uint8_t { Neon, Avx2, Avx512 };
 
-constexpr std::array kAllTargets = {Target::Neon, Target::Avx2, Target::Avx512};
+inline constexpr std::array kAllTargets = {Target::Neon, Target::Avx2, Target::Avx512};
 
 /// What generators and planners may know about an instruction set and a typical core that runs it.
 struct TargetFacts {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <string_view>
 
@@ -14,7 +15,7 @@ struct Touches {
   Touch first = Touch::Zero;
   Touch last = Touch::None;
 
-  bool operator==(const Touches&) const = default;
+  auto operator<=>(const Touches&) const = default;
 };
 
 constexpr std::string_view name_of(Touch touch) {

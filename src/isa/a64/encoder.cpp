@@ -1,0 +1,126 @@
+#include "isa/a64/encoder.h"
+
+#include <bit>
+
+#include "support/failure.h"
+
+namespace mlc::a64 {
+namespace {
+
+bool fits_signed(int64_t value, int width) {
+  return value >= -(int64_t{1} << (width - 1)) && value < (int64_t{1} << (width - 1));
+}
+
+Word field(int64_t value, int position, int width) {
+  ensure(value >= 0 && value < (int64_t{1} << width), "an A64 operand fits its field");
+  return static_cast<Word>(value) << position;
+}
+
+Word signed_field(int64_t value, int position, int width) {
+  ensure(fits_signed(value, width), "an A64 offset fits its field");
+  return field(value & ((int64_t{1} << width) - 1), position, width);
+}
+
+int64_t in_units_of(int64_t value, int unit) {
+  ensure(value % unit == 0, "an A64 operand is a multiple of its unit");
+  return value / unit;
+}
+
+Word registers(int rd, int rn, int rm = 0) { return field(rd, 0, 5) | field(rn, 5, 5) | field(rm, 16, 5); }
+Word size_bit(Lanes lanes) { return field(lanes == Lanes::D2 ? 1 : 0, 22, 1); }
+Word load_bit(Direction direction) { return field(direction == Direction::Load ? 1 : 0, 22, 1); }
+
+/// `unscaled` is the opcode of the unscaled form; the scaled one differs in one bit.
+Word immediate_access(Word unscaled, int bytes, int rt, X rn, int64_t offset) {
+  constexpr Word kScaled = 1U << 24;
+  const Word address = fits_scaled(offset, bytes) ? kScaled | field(offset / bytes, 10, 12)
+                                                  : signed_field(offset, 12, 9);
+  return unscaled | address | registers(rt, rn.id);
+}
+
+}  // namespace
+
+bool fits_scaled(int64_t offset, int bytes) {
+  return offset >= 0 && offset % bytes == 0 && offset / bytes < 4096;
+}
+
+bool fits_unscaled(int64_t offset) { return fits_signed(offset, 9); }
+
+bool fits_pair(int64_t offset) { return offset % 8 == 0 && fits_signed(offset / 8, 7); }
+
+Word move_wide(WideMove op, X rd, int64_t imm16, int shift) {
+  return static_cast<Word>(op) | field(in_units_of(shift, 16), 21, 2) | field(imm16, 5, 16) | field(rd.id, 0, 5);
+}
+
+Word arithmetic_immediate(Arithmetic op, X rd, X rn, int64_t imm12, int shift) {
+  return static_cast<Word>(op) | 0x11000000 | field(in_units_of(shift, 12), 22, 1) | field(imm12, 10, 12) |
+         registers(rd.id, rn.id);
+}
+
+Word arithmetic_register(Arithmetic op, X rd, X rn, X rm) {
+  return static_cast<Word>(op) | 0x0b000000 | registers(rd.id, rn.id, rm.id);
+}
+
+Word branch_if_not_equal(int64_t offset) { return 0x54000001 | signed_field(in_units_of(offset, 4), 5, 19); }
+
+Word ret() { return 0xd65f03c0; }
+
+Word transfer(Direction direction, X rt, X rn, int64_t offset) {
+  return immediate_access(0xf8000000 | load_bit(direction), 8, rt.id, rn, offset);
+}
+
+Word transfer(Direction direction, V vt, int bytes, X rn, int64_t offset) {
+  ensure(bytes == 4 || bytes == 8 || bytes == 16, "a SIMD access has 4, 8 or 16 bytes");
+  const Word size = bytes == 16 ? 1U << 23 : field(std::countr_zero(static_cast<unsigned>(bytes)), 30, 2);
+  return immediate_access(0x3c000000 | size | load_bit(direction), bytes, vt.id, rn, offset);
+}
+
+Word load_signed_word(X rt, X rn, int64_t offset) { return immediate_access(0xb8800000, 4, rt.id, rn, offset); }
+
+Word prefetch(Hint hint, X rn, int64_t offset) {
+  return immediate_access(0xf8800000, 8, static_cast<int>(hint), rn, offset);
+}
+
+Word prefetch_indexed(Hint hint, X rn, X rm) {
+  return 0xf8a07800 | registers(static_cast<int>(hint), rn.id, rm.id);
+}
+
+Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset) {
+  return static_cast<Word>(op) | signed_field(in_units_of(offset, 8), 15, 7) | field(second.id, 10, 5) |
+         registers(first.id, rn.id);
+}
+
+Word transfer_single_lane(Direction direction, V vt, int lane, X rn) {
+  return 0x0d008000 | load_bit(direction) | field(lane / 2, 30, 1) | field(lane % 2, 12, 1) |
+         registers(vt.id, rn.id);
+}
+
+Word load_replicated(Lanes lanes, V vt, X rn) {
+  return 0x4d40c000 | field(lanes == Lanes::D2 ? 3 : 2, 10, 2) | registers(vt.id, rn.id);
+}
+
+Word three_same(ThreeSame op, Lanes lanes, V vd, V vn, V vm) {
+  return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id, vm.id);
+}
+
+Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane) {
+  const int single = lanes == Lanes::D2 ? 2 * lane : lane;
+  return 0x4f801000 | size_bit(lanes) | field(single % 2, 21, 1) | field(single / 2, 11, 1) |
+         registers(vd.id, vn.id, vm.id);
+}
+
+Word fneg(Lanes lanes, V vd, V vn) { return 0x6ea0f800 | size_bit(lanes) | registers(vd.id, vn.id); }
+
+Word permute(Permute op, Lanes lanes, V vd, V vn, V vm) {
+  return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id, vm.id);
+}
+
+Word extract(V vd, V vn, V vm, int first_byte) {
+  return 0x6e000000 | field(first_byte, 11, 4) | registers(vd.id, vn.id, vm.id);
+}
+
+Word swap_single_pairs(V vd, V vn) { return 0x4ea00800 | registers(vd.id, vn.id); }
+
+Word move_zero(V vd) { return 0x6f00e400 | field(vd.id, 0, 5); }
+
+}  // namespace mlc::a64

@@ -1,0 +1,250 @@
+#include "kernel/contraction.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "kernel/kernel_writer.h"
+#include "support/arithmetic.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+/// Unrolling stops at about this many FMAs a pass.
+constexpr int kUnrolledFmas = 96;
+constexpr int kMostUnroll = 8;
+
+/// A complex product is summed as two vectors, A * Re(B) and A * Im(B), which are joined at the end.
+int sums_per_product(Kernel::Kind kind, DType dtype) {
+  return kind == Kernel::Kind::Contract && is_complex(dtype) ? 2 : 1;
+}
+
+/// A position along one side of a tile.
+struct Cell {
+  PerOperand<int64_t> offsets{};  ///< In bytes.
+  int bytes = 0;                  ///< The length of the vector, on the side that has the lanes.
+};
+using Cells = std::vector<Cell>;
+
+/// The sides of a tile. Its sums are laid out in this order, with the parts of a complex product after `b`.
+struct Tile {
+  Cells partial_sums{Cell{}};
+  Cells batch{Cell{}};
+  Cells b{Cell{}};
+  Cells a{Cell{}};
+};
+
+const KernelLoop* lane_loop_of(const Kernel& kernel) {
+  const auto found = std::ranges::find_if(kernel.loops, &KernelLoop::in_lanes);
+  return found == kernel.loops.end() ? nullptr : &*found;
+}
+
+class ContractionWriter {
+ public:
+  ContractionWriter(const Kernel& kernel, Target target)
+      : kernel_(kernel),
+        lane_loop_(lane_loop_of(kernel)),
+        out_(kernel, target, format_for(lane_loop_ != nullptr ? lane_loop_->extent : 1, kernel.dtype, target)),
+        as_(out_.assembler()),
+        element_bytes_(element_bytes(kernel.dtype)),
+        parts_(sums_per_product(kernel.kind, kernel.dtype)),
+        register_count_(facts_of(target).vector_registers),
+        loops_(kernel.loops) {
+    free_count_ = static_cast<size_t>(std::ranges::find_if(loops_, &KernelLoop::is_sum) - loops_.begin());
+    if (free_count_ == loops_.size()) loops_.emplace_back();
+    sizes_.resize(loops_.size());
+  }
+
+  GeneratedKernel write() {
+    out_.spread_prefetches_over(loops_);
+    out_.walk(std::span(loops_).first(free_count_), sizes_, [&] { write_tile(); });
+    return out_.finish();
+  }
+
+ private:
+  void write_tile() {
+    const std::span<const KernelLoop> sums = std::span(loops_).subspan(free_count_);
+    for (size_t index = free_count_; index < loops_.size(); ++index) {
+      const std::array<Passes, 3> passes = out_.passes_of(loops_[index]);
+      sizes_[index] = std::ranges::find_if(passes, [](Passes pass) { return pass.count > 0; })->size;
+    }
+    const Tile tile = tile_at_hand();
+    assign_registers(tile);
+
+    for (int sum = 0; sum < sums_.count; ++sum) as_.zero(sums_[sum]);
+    const auto unroll = std::bit_floor<unsigned>(std::clamp(kUnrolledFmas / sums_.count, 1, kMostUnroll));
+    out_.walk(sums.first(sums.size() - 1), std::span(sizes_).subspan(free_count_), [&] {
+      Tile step;
+      int64_t step_size = 0;
+      out_.walk_unrolled(sums.back(), unroll, [&](int64_t size) {
+        sizes_.back() = size;
+        if (std::exchange(step_size, size) != size) step = tile_at_hand();
+        write_step(step);
+      });
+    });
+    add_partial_sums(static_cast<int>(tile.partial_sums.size()));
+    write_results(tile);
+  }
+
+  int64_t unit(const KernelLoop& loop) const { return loop.in_lanes ? out_.lanes() : 1; }
+
+  Tile tile_at_hand() const {
+    Tile tile;
+    for (size_t index = 0; index < loops_.size(); ++index) {
+      const KernelLoop& loop = loops_[index];
+      if (sizes_[index] == 1 && !loop.in_lanes) continue;
+      Cells& side = loop.is_sum()           ? tile.partial_sums
+                    : loop.strides[kB] == 0 ? tile.a
+                    : loop.strides[kA] == 0 ? tile.b
+                                            : tile.batch;
+      side = extended(side, loop, sizes_[index]);
+    }
+    return tile;
+  }
+
+  Cells extended(const Cells& side, const KernelLoop& loop, int64_t size) const {
+    Cells cells;
+    cells.reserve(side.size() * static_cast<size_t>(ceil_div(size, unit(loop))));
+    for (const Cell& outer : side) {
+      for (int64_t index = 0; index < size; index += unit(loop)) {
+        Cell& cell = cells.emplace_back(outer);
+        for (const Operand operand : kOperands) cell.offsets[operand] += index * loop.strides[operand] * element_bytes_;
+        if (loop.in_lanes) cell.bytes = static_cast<int>(std::min(size - index, unit(loop))) * element_bytes_;
+      }
+    }
+    return cells;
+  }
+
+  void assign_registers(const Tile& tile) {
+    const TileShape shape{static_cast<int>(tile.partial_sums.size() * tile.batch.size()),
+                          static_cast<int>(tile.a.size()), static_cast<int>(tile.b.size())};
+    const int needed = registers_for(shape, kernel_.kind, kernel_.dtype, b_in_lanes());
+    ensure(needed <= register_count_, "a tile fits the registers");
+    sums_ = {0, shape.groups * shape.b_values * parts_ * shape.a_vectors};
+    // One register to spare lets the load of a value of B overtake the use of the last one.
+    spare_ = {sums_.count, std::min(needed + 1, register_count_) - sums_.count};
+  }
+
+  bool b_in_lanes() const { return lane_loop_ != nullptr && lane_loop_->strides[kB] != 0; }
+
+  int vector_bytes(const Cell& group, const Cell& a = {}) const {
+    return std::max({element_bytes_, group.bytes, a.bytes});
+  }
+
+  /// One index of the sum, or one for each partial sum.
+  void write_step(const Tile& tile) {
+    out_.prefetch_share();
+    const auto group_size = static_cast<int>(tile.a.size() * tile.b.size()) * parts_;
+    int group = 0;
+    for (const Cell& partial : tile.partial_sums) {
+      for (const Cell& batch : tile.batch) {
+        const Address a{kA, partial.offsets[kA] + batch.offsets[kA]};
+        const Address b{kB, partial.offsets[kB] + batch.offsets[kB]};
+        const Vecs sums = sums_.slice(group++ * group_size, group_size);
+        const Cell& lanes = partial.bytes > 0 ? partial : batch;
+        kernel_.kind == Kernel::Kind::Reduce ? add_vectors(tile, sums, a, lanes)
+                                             : multiply_add(tile, sums, a, b, lanes);
+      }
+    }
+  }
+
+  void add_vectors(const Tile& tile, Vecs sums, Address a, const Cell& group) {
+    int sum = 0;
+    for (const Cell& cell : tile.a) {
+      as_.load(spare_[0], a + cell.offsets[kA], vector_bytes(group, cell));
+      as_.add(sums[sum++], spare_[0]);
+    }
+  }
+
+  void multiply_add(const Tile& tile, Vecs sums, Address a, Address b, const Cell& group) {
+    const Vecs vectors = spare_.slice(0, static_cast<int>(tile.a.size()));
+    const Vecs scratch = spare_.slice(vectors.count, spare_.count - vectors.count);
+    for (int v = 0; v < vectors.count; ++v) {
+      as_.load(vectors[v], a + tile.a[v].offsets[kA], vector_bytes(group, tile.a[v]));
+    }
+    if (b_in_lanes()) return multiply_add_lanewise(tile, sums, vectors, b, vector_bytes(group), scratch);
+
+    scalars_.clear();
+    for (const Cell& cell : tile.b) {
+      for (int part = 0; part < parts_; ++part) {
+        scalars_.push_back(b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.dtype)));
+      }
+    }
+    as_.multiply_add_scalars(sums, vectors, scalars_, scratch);
+  }
+
+  void multiply_add_lanewise(const Tile& tile, Vecs sums, Vecs vectors, Address b, int bytes, Vecs scratch) {
+    int sum = 0;
+    const auto multiply_by = [&](Vec factor) {
+      for (int v = 0; v < vectors.count; ++v) as_.multiply_add(sums[sum++], vectors[v], factor);
+    };
+    for (const Cell& cell : tile.b) {
+      as_.load(scratch[0], b + cell.offsets[kB], bytes);
+      if (parts_ == 1) {
+        multiply_by(scratch[0]);
+        continue;
+      }
+      for (const Part part : {Part::Real, Part::Imaginary}) {
+        as_.spread_part(scratch[1], scratch[0], part);
+        multiply_by(scratch[1]);
+      }
+    }
+  }
+
+  /// Adds the sets of partial sums pairwise into the first.
+  void add_partial_sums(int sets) {
+    const int set_size = sums_.count / sets;
+    for (; sets > 1; sets = (sets + 1) / 2) {
+      const int distance = (sets + 1) / 2 * set_size;
+      for (int sum = 0; sum < sets / 2 * set_size; ++sum) as_.add(sums_[sum], sums_[sum + distance]);
+    }
+  }
+
+  void write_results(const Tile& tile) {
+    const auto row = static_cast<int>(tile.a.size());
+    int first = 0;
+    for (const Cell& batch : tile.batch) {
+      for (const Cell& b : tile.b) {
+        for (int v = 0; v < row; ++v) {
+          const Vec sum = sums_[first + v];
+          if (parts_ == 2) as_.add_times_i(sum, sums_[first + row + v], spare_[0]);
+          if (lane_loop_ != nullptr && lane_loop_->is_sum()) as_.sum_lanes(sum, element_bytes_, spare_[0]);
+          const Address to{kC, batch.offsets[kC] + b.offsets[kC] + tile.a[v].offsets[kC]};
+          out_.write_result(to, sum, vector_bytes(batch, tile.a[v]), spare_);
+        }
+        first += row * parts_;
+      }
+    }
+  }
+
+  const Kernel& kernel_;
+  const KernelLoop* lane_loop_;
+  KernelWriter out_;
+  Assembler& as_;
+  int element_bytes_;
+  int parts_;
+  int register_count_;
+  /// The kernel's loops, with a sum of one term if it has no other.
+  std::vector<KernelLoop> loops_;
+  size_t free_count_ = 0;
+  std::vector<int64_t> sizes_;
+  Vecs sums_;
+  Vecs spare_;
+  std::vector<Address> scalars_;
+};
+
+}  // namespace
+
+int registers_for(TileShape tile, Kernel::Kind kind, DType dtype, bool b_in_lanes) {
+  const int parts = sums_per_product(kind, dtype);
+  const int sums = tile.groups * tile.a_vectors * tile.b_values * parts;
+  if (kind == Kernel::Kind::Reduce) return sums + 2;
+  return sums + tile.a_vectors + (b_in_lanes ? parts : 1);
+}
+
+GeneratedKernel generate_contraction(const Kernel& kernel, Target target) {
+  return ContractionWriter(kernel, target).write();
+}
+
+}  // namespace mlc

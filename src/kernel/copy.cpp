@@ -1,0 +1,182 @@
+#include "kernel/copy.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "kernel/kernel_writer.h"
+#include "support/arithmetic.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+/// A plain copy moves about this many vectors a pass.
+constexpr int64_t kVectorsPerPass = 8;
+
+/// The place of the loop with unit stride in the operand, or the count of loops.
+size_t unit_stride_loop(const std::vector<KernelLoop>& loops, Operand operand) {
+  const auto found = std::ranges::find(loops, 1, [&](const KernelLoop& loop) { return loop.strides[operand]; });
+  return static_cast<size_t>(found - loops.begin());
+}
+
+/// A tile has rows and columns: columns are neighbours in C, and the rows of a transposition neighbours in A.
+class CopyWriter {
+ public:
+  CopyWriter(const Kernel& kernel, Target target)
+      : kernel_(kernel),
+        transposes_(is_transposing(kernel)),
+        element_bytes_(element_bytes(kernel.dtype)),
+        loops_(kernel.loops),
+        columns_(find_or_add_loop(unit_stride_loop(loops_, kC))),
+        rows_(find_or_add_loop(transposes_ ? unit_stride_loop(loops_, kA) : innermost_other_loop())),
+        out_(kernel, target, format_for(loops_[columns_].extent, kernel.dtype, target)),
+        as_(out_.assembler()),
+        sizes_(loops_.size()) {
+    loops_[columns_].in_lanes = true;
+    transposes_ ? choose_transposing_tile(facts_of(target).vector_registers) : choose_plain_tile();
+  }
+
+  GeneratedKernel write() {
+    out_.spread_prefetches_over(loops_);
+    out_.walk(loops_, sizes_, [&] {
+      out_.prefetch_share();
+      transposes_ ? transpose_tile() : copy_tile();
+    });
+    return out_.finish();
+  }
+
+ private:
+  static constexpr Vecs kScratch{0, 2};
+
+  size_t find_or_add_loop(size_t place) {
+    if (place == loops_.size()) loops_.emplace_back();
+    return place;
+  }
+
+  size_t innermost_other_loop() const {
+    if (columns_ + 1 < loops_.size()) return loops_.size() - 1;
+    return columns_ > 0 ? columns_ - 1 : loops_.size();
+  }
+
+  int chunk_elements() const { return kChunkBytes / element_bytes_; }
+
+  void choose_plain_tile() {
+    const int64_t vectors = std::min(kVectorsPerPass, ceil_div(loops_[columns_].extent, out_.lanes()));
+    loops_[columns_].tile = vectors * out_.lanes();
+    loops_[rows_].tile = kVectorsPerPass / vectors;
+  }
+
+  /// A cache line each way, if the registers hold it: rows a power of two apart share a set of the cache, so a
+  /// line that is not used up at once may be gone by the next tile.
+  void choose_transposing_tile(int register_count) {
+    const int64_t line = kCacheLineBytes / element_bytes_;
+    const int64_t vectors_per_row = ceil_div(std::min(line, loops_[columns_].extent), out_.lanes());
+    const int64_t free_registers = register_count - kScratch.count - chunk_elements();
+    const auto rows = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(free_registers / vectors_per_row)));
+    loops_[columns_].tile = line;
+    loops_[rows_].tile = std::min(line, rows);
+    loops_[rows_].granule = chunk_elements();
+  }
+
+  Address address(Operand operand, int64_t row, int64_t column) const {
+    return {operand,
+            (row * loops_[rows_].strides[operand] + column * loops_[columns_].strides[operand]) * element_bytes_};
+  }
+
+  int bytes_from(int64_t column) const {
+    return static_cast<int>(std::min(sizes_[columns_] - column, out_.lanes())) * element_bytes_;
+  }
+
+  /// All loads come before all stores, since a load stalls behind a store to the same place in another page.
+  void copy_tile() {
+    const auto for_each_vector = [&](const auto& visit) {
+      Vec vec{kScratch.count};
+      for (int64_t row = 0; row < sizes_[rows_]; ++row) {
+        for (int64_t column = 0; column < sizes_[columns_]; column += out_.lanes(), ++vec.id) visit(vec, row, column);
+      }
+    };
+    for_each_vector([&](Vec vec, int64_t row, int64_t column) {
+      if (kernel_.kind == Kernel::Kind::Touch) return as_.zero(vec);
+      if (loops_[columns_].strides[kA] == 0) return as_.broadcast(vec, address(kA, row, 0), element_bytes_);
+      as_.load(vec, address(kA, row, column), bytes_from(column));
+    });
+    for_each_vector([&](Vec vec, int64_t row, int64_t column) {
+      out_.write_result(address(kC, row, column), vec, bytes_from(column), kScratch);
+    });
+  }
+
+  /// The loads do most of the work, by putting each chunk where it belongs. That leaves a small square in each
+  /// chunk for the shuffles.
+  void transpose_tile() {
+    const int side = chunk_elements();
+    const auto squares_down = static_cast<int>(ceil_div(sizes_[rows_], side));
+    const auto vectors_across = static_cast<int>(ceil_div(sizes_[columns_], out_.lanes()));
+    Vecs spare{kScratch.count, side};
+    const auto square = [&](int down, int across) {
+      return Vecs{kScratch.count + side * (1 + down * vectors_across + across), side};
+    };
+
+    for (int64_t column = 0; column < sizes_[columns_]; ++column) {
+      const auto lane = static_cast<int>(column % out_.lanes());
+      for (int down = 0; down < squares_down; ++down) {
+        const int64_t row = int64_t{down} * side;
+        const auto bytes = static_cast<int>(std::min<int64_t>(sizes_[rows_] - row, side)) * element_bytes_;
+        as_.load_chunk(square(down, static_cast<int>(column / out_.lanes()))[lane % side], lane / side,
+                       address(kA, row, column), bytes, kScratch[0]);
+      }
+    }
+    for (int down = 0; down < squares_down; ++down) {
+      std::array<Vecs, kCacheLineBytes / kChunkBytes> transposed;
+      for (int across = 0; across < vectors_across; ++across) {
+        transposed[across] = transpose_square(square(down, across), spare);
+      }
+      for (int row = down * side; row < std::min<int64_t>(sizes_[rows_], (down + 1) * side); ++row) {
+        for (int across = 0; across < vectors_across; ++across) {
+          const int64_t column = across * out_.lanes();
+          out_.write_result(address(kC, row, column), transposed[across][row % side], bytes_from(column), kScratch);
+        }
+      }
+    }
+  }
+
+  /// Returns the registers that hold the result, and leaves the others in `spare`.
+  Vecs transpose_square(Vecs square, Vecs& spare) {
+    for (int done = 1; done < square.count; done *= 2) {
+      shuffle_perfectly(spare, square);
+      std::swap(square, spare);
+    }
+    return square;
+  }
+
+  void shuffle_perfectly(Vecs to, Vecs from) {
+    const int half = from.count / 2;
+    for (int row = 0; row < from.count; ++row) {
+      as_.interleave(to[row], from[row / 2], from[half + row / 2], element_bytes_, row % 2 == 0 ? Half::Low : Half::High);
+    }
+  }
+
+  const Kernel& kernel_;
+  bool transposes_;
+  int element_bytes_;
+  /// The kernel's loops, with one of extent 1 for rows or columns that it lacks.
+  std::vector<KernelLoop> loops_;
+  size_t columns_;
+  size_t rows_;
+  KernelWriter out_;
+  Assembler& as_;
+  std::vector<int64_t> sizes_;
+};
+
+}  // namespace
+
+bool is_transposing(const Kernel& kernel) {
+  const size_t columns = unit_stride_loop(kernel.loops, kC);
+  if (columns == kernel.loops.size()) return false;
+  const int64_t stride = kernel.loops[columns].strides[kA];
+  return stride != 0 && stride != 1;
+}
+
+GeneratedKernel generate_copy(const Kernel& kernel, Target target) { return CopyWriter(kernel, target).write(); }
+
+}  // namespace mlc

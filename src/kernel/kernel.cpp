@@ -1,0 +1,50 @@
+#include "kernel/kernel.h"
+
+#include <algorithm>
+
+#include "kernel/contraction.h"
+#include "kernel/copy.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+std::string contraction_role(const Kernel& kernel) {
+  const auto lanes = std::ranges::find_if(kernel.loops, &KernelLoop::in_lanes);
+  if (lanes != kernel.loops.end() && lanes->is_sum()) return "dot";
+  if (lanes != kernel.loops.end() && lanes->strides[kB] != 0) return "lanewise";
+  return std::ranges::count_if(kernel.loops, &KernelLoop::is_sum) > 1 ? "brgemm" : "gemm";
+}
+
+std::string describe_loop(const KernelLoop& loop) {
+  return concat(loop.is_sum() ? "sum " : "", loop.extent, loop.tile > 1 ? concat(" by ", loop.tile) : "",
+                loop.in_lanes ? " in lanes" : "", " (", join(loop.strides, ","), ")");
+}
+
+}  // namespace
+
+GeneratedKernel generate(const Kernel& kernel, Target target) {
+  const bool has_tiles = kernel.kind == Kernel::Kind::Contract || kernel.kind == Kernel::Kind::Reduce;
+  return has_tiles ? generate_contraction(kernel, target) : generate_copy(kernel, target);
+}
+
+std::string role_of(const Kernel& kernel) {
+  if (kernel.kind == Kernel::Kind::Contract) return contraction_role(kernel);
+  if (kernel.kind == Kernel::Kind::Reduce) return "reduce";
+  if (kernel.kind == Kernel::Kind::Touch && kernel.touches.first == Touch::Zero) return "zero";
+  if (kernel.kind == Kernel::Kind::Copy && is_transposing(kernel)) return "transpose";
+  return kernel.touches.first == Touch::Relu || kernel.touches.last == Touch::Relu ? "relu" : "copy";
+}
+
+std::string to_string(const Kernel& kernel) {
+  std::string text = concat(role_of(kernel), " ", name_of(kernel.dtype), ", loops ",
+                            kernel.loops.empty() ? "none" : join(kernel.loops, " > ", describe_loop), ", touches ",
+                            name_of(kernel.touches.first), "/", name_of(kernel.touches.last));
+  if (kernel.streams) text += ", streaming";
+  if (kernel.prefetched_lines != PerOperand<int64_t>{}) {
+    text += concat(", prefetching ", join(kernel.prefetched_lines, "+"), " lines");
+  }
+  return text;
+}
+
+}  // namespace mlc

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "isa/assembler.h"
+#include "support/dtype.h"
+#include "support/touch.h"
+
+namespace mlc {
+
+/// The tensors of C = A * B, as indices. They are also the pointer registers that hold them.
+enum Operand : uint8_t { kA, kB, kC };
+inline constexpr std::array kOperands = {kA, kB, kC};
+
+template <typename Value>
+using PerOperand = std::array<Value, kOperands.size()>;
+
+/// One loop of a kernel. Its strides are in elements; a loop that does not move C is summed over.
+struct KernelLoop {
+  int64_t extent = 1;
+  PerOperand<int64_t> strides{};
+  /// The most indices that one pass handles, in registers.
+  int64_t tile = 1;
+  /// Whether its indices are the lanes of vectors. At most one loop's are; its strides are 1 or 0.
+  bool in_lanes = false;
+  /// Every pass but the last handles a multiple of this many indices, and of the lanes if it has them.
+  int64_t granule = 1;
+
+  bool is_sum() const { return strides[kC] == 0; }
+  auto operator<=>(const KernelLoop&) const = default;
+};
+
+/// Everything that fixes a kernel's code: C = last(first(C) + what the kind computes).
+struct Kernel {
+  enum class Kind : uint8_t {
+    /// The sum of A * B, in register tiles. A moves along the lanes, and B may.
+    Contract,
+    /// The sum of A, in register tiles.
+    Reduce,
+    /// A, transposed in registers where A and C have unit stride in different loops. Tiles and lanes are the
+    /// generator's choice.
+    Copy,
+    /// Nothing, which leaves the touches. Like a copy in all else.
+    Touch,
+  };
+
+  Kind kind = Kind::Contract;
+  DType dtype = DType::Float32;
+  /// Outermost first; sums come last.
+  std::vector<KernelLoop> loops;
+  Touches touches;
+  /// C is written past the caches. It must start on a cache line, and be written in whole lines.
+  bool streams = false;
+  /// How many cache lines of each tensor to fetch on the way, for later use.
+  PerOperand<int64_t> prefetched_lines{};
+
+  auto operator<=>(const Kernel&) const = default;
+};
+
+/// The lines that a kernel is to prefetch: for each tensor, a list of offsets from a base.
+struct Lookahead {
+  PerOperand<const int32_t*> offsets{};
+  PerOperand<const void*> bases{};
+};
+
+/// The lookahead may be null for a kernel that prefetches nothing.
+using KernelFunction = void(const void* a, const void* b, void* c, const Lookahead* lookahead);
+
+struct GeneratedKernel {
+  MachineCode code;
+  /// The length of each list of offsets that the code reads: at least the lines asked for.
+  PerOperand<int64_t> prefetch_slots{};
+};
+
+GeneratedKernel generate(const Kernel& kernel, Target target);
+
+/// A word for what the kernel does, such as "gemm" or "transpose".
+std::string role_of(const Kernel& kernel);
+
+std::string to_string(const Kernel& kernel);
+
+}  // namespace mlc

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "isa/target.h"
+#include "support/dtype.h"
+
+namespace mlc {
+
+// Each takes a few tenths of a second, on generated code. The host must be able to run the target.
+
+double measure_fma_peak_gflops(Target target, DType dtype, int threads);
+
+/// Bytes read plus bytes written by a streaming copy far larger than the caches, in GB/s.
+double measure_bandwidth_gbs(Target target, int threads);
+
+}  // namespace mlc
