@@ -5,15 +5,22 @@
 #include <array>
 #include <cmath>
 
+#include "einsum/limits.h"
 #include "einsum/search/cost.h"
+#include "einsum/search/depth_first.h"
 #include "einsum/search/search.h"
 
 namespace mlc {
 namespace {
 
-/// At first, a move may make its two steps dearer by up to this many times their cost. In the end, by
-/// nothing.
-constexpr double kFirstTemperature = 1.5;
+/// The share of their cost by which a move may typically make its two steps dearer. It falls to nothing, and
+/// a short run starts cooler, having no time to recover from more.
+double temperature_at(int64_t sweeps_left, int64_t sweeps) {
+  constexpr double kSweepsForFullHeat = 100;
+  const double first = std::min(1.0, static_cast<double>(sweeps) / kSweepsForFullHeat);
+  const double share_left = static_cast<double>(sweeps_left) / static_cast<double>(sweeps);
+  return first * share_left * share_left;
+}
 
 class Annealer {
  public:
@@ -33,21 +40,9 @@ class Annealer {
   }
 
   Order order() const {
-    // As the walk goes down from the root, it numbers the products from the last one back.
-    Order order(nodes_.size() - network_.operands.size());
-    std::vector<int> made_by_step(order.size());
-    int unlisted = static_cast<int>(order.size());
-    const auto number = [&](int node) {
-      if (is_operand(node)) return node;
-      made_by_step[--unlisted] = node;
-      return network_.operand_count() + unlisted;
-    };
-    number(static_cast<int>(nodes_.size()) - 1);
-    for (size_t step = order.size(); step-- > 0;) {
-      const auto [left, right] = nodes_[made_by_step[step]].operands;
-      order[step] = {number(left), number(right)};
-    }
-    return order;
+    return list_depth_first(network_.operand_count(), static_cast<int>(nodes_.size()) - 1, [&](int product) {
+      return std::pair(nodes_[product].operands[0], nodes_[product].operands[1]);
+    });
   }
 
  private:
@@ -74,7 +69,7 @@ class Annealer {
         (inner.seconds + outer.seconds) * (1 - temperature * std::log(1 - random.fraction()));
     const double inner_seconds =
         step_seconds(network_.multiply(nodes_[staying].legs, nodes_[entering].legs, inner_legs_));
-    if (inner_seconds > allowed) return;
+    if (inner_seconds > allowed || inner_legs_.size() > kMaxRank) return;
     const double outer_seconds =
         step_seconds(network_.multiply(inner_legs_, nodes_[leaving].legs, outer_legs_));
     if (inner_seconds + outer_seconds > allowed) return;
@@ -96,10 +91,7 @@ class Annealer {
 
 Order annealed_order(const Network& network, const Order& start, int64_t sweeps, Random& random) {
   Annealer annealer(network, start);
-  for (int64_t left = sweeps; left-- > 0;) {
-    const double share_left = static_cast<double>(left) / static_cast<double>(sweeps);
-    annealer.sweep(kFirstTemperature * share_left * share_left, random);
-  }
+  for (int64_t left = sweeps; left-- > 0;) annealer.sweep(temperature_at(left, sweeps), random);
   return annealer.order();
 }
 

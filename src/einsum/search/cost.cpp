@@ -36,15 +36,16 @@ double step_seconds(const StepSizes& sizes) {
   return std::max(arithmetic, traffic) + kUnhiddenShare * std::min(arithmetic, traffic);
 }
 
-double order_seconds(const Network& network, const Order& order) {
+OrderCost cost_of(const Network& network, const Order& order) {
   std::vector<Legs> tensors = network.operands;
-  double seconds = 0;
+  OrderCost cost;
   for (const auto& [left, right] : order) {
     Legs product;
-    seconds += step_seconds(network.multiply(tensors[left], tensors[right], product));
+    cost.seconds += step_seconds(network.multiply(tensors[left], tensors[right], product));
+    cost.legs += static_cast<double>(product.size());
     tensors.push_back(std::move(product));
   }
-  return seconds;
+  return cost;
 }
 
 }  // namespace mlc

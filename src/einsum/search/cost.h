@@ -9,6 +9,11 @@ namespace mlc {
 
 double step_seconds(const StepSizes& sizes);
 
-double order_seconds(const Network& network, const Order& order);
+struct OrderCost {
+  double seconds = 0;
+  double legs = 0;  ///< Of all intermediates together: a measure of what it takes to search near this order.
+};
+
+OrderCost cost_of(const Network& network, const Order& order);
 
 }  // namespace mlc

@@ -3,7 +3,11 @@
 #include <queue>
 #include <tuple>
 
+#include "einsum/limits.h"
+#include "einsum/search/depth_first.h"
 #include "einsum/search/search.h"
+#include "support/failure.h"
+#include "support/text.h"
 
 namespace mlc {
 namespace {
@@ -23,11 +27,14 @@ class GreedySearch {
   GreedySearch(const Network& network, Score score)
       : network_(network), score_(std::move(score)), holders_(network.labels.size()) {}
 
-  Order run() {
+  std::optional<Order> run() {
     for (const Legs& operand : network_.operands) add_tensor(operand);
     multiply_neighbours();
     multiply_smallest_first();
-    return std::move(order_);
+    if (is_hopeless_) return std::nullopt;
+    const int operand_count = network_.operand_count();
+    return list_depth_first(operand_count, static_cast<int>(tensors_.size()) - 1,
+                            [&](int product) { return order_[product - operand_count]; });
   }
 
  private:
@@ -38,7 +45,7 @@ class GreedySearch {
   };
 
   void multiply_neighbours() {
-    while (!candidates_.empty()) {
+    while (!candidates_.empty() && !is_hopeless_) {
       const auto [score, left, right] = candidates_.top();
       candidates_.pop();
       if (!tensors_[left].is_used && !tensors_[right].is_used) multiply(left, right);
@@ -59,7 +66,7 @@ class GreedySearch {
     for (int tensor = 0; tensor < std::ssize(tensors_); ++tensor) {
       if (!tensors_[tensor].is_used) enqueue(tensor);
     }
-    while (remaining.size() > 1) {
+    while (remaining.size() > 1 && !is_hopeless_) {
       const int smallest = dequeue();
       enqueue(multiply(smallest, dequeue()));
     }
@@ -68,6 +75,7 @@ class GreedySearch {
   int multiply(int left, int right) {
     order_.emplace_back(left, right);
     network_.multiply(tensors_[left].legs, tensors_[right].legs, product_);
+    is_hopeless_ = product_.size() > kMaxRank;
     tensors_[left] = tensors_[right] = {.is_used = true};
     return add_tensor(product_);
   }
@@ -108,16 +116,22 @@ class GreedySearch {
   LowestFirst<std::tuple<double, int, int>> candidates_;
   Legs product_;
   Order order_;
+  bool is_hopeless_ = false;
 };
 
 }  // namespace
 
 Order greedy_order(const Network& network) {
-  return GreedySearch(network, [](const StepSizes& sizes) { return sizes.result - sizes.left - sizes.right; })
-      .run();
+  const auto growth = [](const StepSizes& sizes) { return sizes.result - sizes.left - sizes.right; };
+  std::optional<Order> order = GreedySearch(network, growth).run();
+  if (!order) {
+    throw Failure(Cause::LimitExceeded,
+                  concat("found no contraction order whose intermediates have at most ", kMaxRank, " axes"));
+  }
+  return std::move(*order);
 }
 
-Order random_greedy_order(const Network& network, Random& random) {
+std::optional<Order> random_greedy_order(const Network& network, Random& random) {
   const double operand_weight = 2 * random.fraction();
   const double noise = 2 * random.fraction();
   const auto score = [&](const StepSizes& sizes) {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "einsum/search/cost.h"
+#include "einsum/search/depth_first.h"
 #include "einsum/search/search.h"
 
 namespace mlc {
@@ -64,22 +65,13 @@ void choose_split(std::vector<Product>& products, Subset subset) {
 }
 
 Order order_of_splits(const std::vector<Product>& products, int operand_count) {
-  // Steps are listed from the last one back, so a product's number is known before its own split is.
-  Order order(operand_count - 1);
-  std::vector<Subset> made_by_step(order.size());
-  int unlisted = static_cast<int>(order.size());
   const auto number = [&](Subset subset) {
-    if (std::has_single_bit(subset)) return std::countr_zero(subset);
-    made_by_step[--unlisted] = subset;
-    return operand_count + unlisted;
+    return std::has_single_bit(subset) ? std::countr_zero(subset) : operand_count + static_cast<int>(subset);
   };
-  number(static_cast<Subset>(products.size() - 1));
-  for (size_t step = order.size(); step-- > 0;) {
-    const Subset left = products[made_by_step[step]].left;
-    order[step].second = number(made_by_step[step] ^ left);
-    order[step].first = number(left);
-  }
-  return order;
+  return list_depth_first(operand_count, number(static_cast<Subset>(products.size() - 1)), [&](int product) {
+    const auto subset = static_cast<Subset>(product - operand_count);
+    return std::pair(number(products[subset].left), number(subset ^ products[subset].left));
+  });
 }
 
 }  // namespace

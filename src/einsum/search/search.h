@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "einsum/search/network.h"
 #include "support/random.h"
@@ -10,11 +11,12 @@ namespace mlc {
 /// The cheapest of all orders, for at most kMaxOptimalOperands operands.
 Order optimal_order(const Network& network);
 
-/// Always multiplies the neighbours whose product frees the most memory.
+/// Always multiplies the neighbours whose product frees the most memory. Throws Failure if that leads past
+/// kMaxRank.
 Order greedy_order(const Network& network);
 
-/// A greedy order under a randomly bent notion of the best pair.
-Order random_greedy_order(const Network& network, Random& random);
+/// A greedy order under a randomly bent notion of the best pair, unless it leads past kMaxRank.
+std::optional<Order> random_greedy_order(const Network& network, Random& random);
 
 /// Improves an order by simulated annealing. Each sweep offers one regrouping at every step.
 Order annealed_order(const Network& network, const Order& start, int64_t sweeps, Random& random);
