@@ -100,9 +100,10 @@ void add_prior_output(std::vector<Sum>& sums, const View& prior, const Walk& wal
   }
 }
 
-CheckResult check(const Expression& expression, const Evaluation& evaluation, uint64_t seed) {
+CheckResult check(const Expression& expression, const Evaluation& evaluation, uint64_t seed,
+                  double work_budget) {
   const Formula formula = resolve_labels(expression, evaluation);
-  const Sample sample = choose_sample(formula, seed);
+  const Sample sample = choose_sample(formula, seed, work_budget);
   const Judge judge(expression, evaluation);
   CheckResult result = {.sampled = sample.extents != formula.extents};
   for (const Slice& slice : sample.slices) {
@@ -128,10 +129,10 @@ CheckResult check(const Expression& expression, const Evaluation& evaluation, ui
 }  // namespace
 }  // namespace reference
 
-CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation,
-                                    uint64_t seed) {
+CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation, uint64_t seed,
+                                    double work_budget) {
   if (element_count(evaluation.output.shape) == 0) return {.passed = true};
-  return reference::check(expression, evaluation, seed);
+  return reference::check(expression, evaluation, seed, work_budget);
 }
 
 }  // namespace mlc

@@ -33,9 +33,12 @@ struct CheckResult {
   int64_t checked_elements = 0;
 };
 
+/// In multiplications; about a second.
+constexpr double kDefaultCheckBudget = 6e8;
+
 /// Compares the output with a slow, obvious evaluation in double precision: all of it, or where that would
 /// take long, slices chosen by `seed`. The shapes must fit the expression. Empty strides mean row-major.
-CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation,
-                                    uint64_t seed);
+CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation, uint64_t seed,
+                                    double work_budget = kDefaultCheckBudget);
 
 }  // namespace mlc

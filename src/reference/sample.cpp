@@ -9,15 +9,19 @@
 namespace mlc::reference {
 namespace {
 
-/// About a second.
-constexpr double kWorkBudget = 6e8;
 /// 256 MiB.
 constexpr double kElementBudget = 1 << 23;
 constexpr double kMostElements = 16 * kElementBudget;
 constexpr int kSlices = 8;
 
-bool is_affordable(const Schedule& schedule, int times) {
-  return times * schedule.work <= kWorkBudget && schedule.largest_result <= kElementBudget;
+bool fits(const Schedule& schedule, double work, double elements) {
+  return schedule.work <= work && schedule.largest_result <= elements;
+}
+
+Schedule schedule_for_one_element(const Formula& formula) {
+  std::vector<int64_t> extents = formula.extents;
+  for (const Variable variable : formula.terms.back().variables) extents[variable] = 1;
+  return schedule_in_pairs(formula, extents);
 }
 
 /// False if a single element is left.
@@ -49,24 +53,28 @@ View Slice::of(View whole) const {
   return whole;
 }
 
-Sample choose_sample(const Formula& formula, uint64_t seed) {
+Sample choose_sample(const Formula& formula, uint64_t seed, double work_budget) {
   Sample sample = {
       .extents = formula.extents, .schedule = schedule_in_pairs(formula, formula.extents), .slices = {{}}};
-  if (is_affordable(sample.schedule, 1)) return sample;
+  if (fits(sample.schedule, work_budget, kElementBudget)) return sample;
 
-  const std::vector<Variable>& outputs = formula.terms.back().variables;
-  while (!is_affordable(sample.schedule, kSlices) && halve_longest(outputs, sample.extents)) {
-    sample.schedule = schedule_in_pairs(formula, sample.extents);
-  }
-  if (sample.schedule.largest_result > kMostElements) {
+  // Where one element takes nearly as much as many, shrinking a slice further would gain nothing.
+  const Schedule least = schedule_for_one_element(formula);
+  if (least.largest_result > kMostElements) {
     throw Failure(Cause::LimitExceeded,
                   "the result cannot be checked: the reference needs too large an intermediate");
+  }
+  const double work = std::max(work_budget / kSlices, 2 * least.work);
+  const double elements = std::max(kElementBudget, least.largest_result);
+  const std::vector<Variable>& outputs = formula.terms.back().variables;
+  while (!fits(sample.schedule, work, elements) && halve_longest(outputs, sample.extents)) {
+    sample.schedule = schedule_in_pairs(formula, sample.extents);
   }
   if (sample.extents == formula.extents) return sample;
 
   Random random(seed);
   sample.slices.resize(
-      static_cast<size_t>(std::clamp<double>(kWorkBudget / sample.schedule.work, 1, kSlices)));
+      static_cast<size_t>(std::clamp<double>(work_budget / sample.schedule.work, 2, kSlices)));
   for (int slice = 0; slice < std::ssize(sample.slices); ++slice) {
     for (const Variable variable : outputs) {
       sample.slices[slice].spacings[variable] =

@@ -28,6 +28,6 @@ struct Sample {
 };
 
 /// Throws Failure if even one element needs an intermediate too large to hold.
-Sample choose_sample(const Formula& formula, uint64_t seed);
+Sample choose_sample(const Formula& formula, uint64_t seed, double work_budget);
 
 }  // namespace mlc::reference
