@@ -38,6 +38,7 @@ constexpr double kDefaultCheckBudget = 6e8;
 
 /// Compares the output with a slow, obvious evaluation in double precision: all of it, or where that would
 /// take long, slices chosen by `seed`. The shapes must fit the expression. Empty strides mean row-major.
+/// Throws Failure if even one element is out of reach.
 CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation, uint64_t seed,
                                     double work_budget = kDefaultCheckBudget);
 

@@ -27,7 +27,7 @@ struct Sample {
   std::vector<Slice> slices;
 };
 
-/// Throws Failure if even one element needs an intermediate too large to hold.
+/// Throws Failure if even one element is out of reach.
 Sample choose_sample(const Formula& formula, uint64_t seed, double work_budget);
 
 }  // namespace mlc::reference

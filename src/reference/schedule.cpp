@@ -8,6 +8,8 @@
 #include <set>
 #include <tuple>
 
+#include "support/random.h"
+
 namespace mlc::reference {
 namespace {
 
@@ -20,7 +22,8 @@ constexpr double kWorkPerAccess = 8;
 
 class Scheduler {
  public:
-  explicit Scheduler(const std::vector<int64_t>& extents) : extents_(extents) {}
+  Scheduler(const std::vector<int64_t>& extents, int variant)
+      : extents_(extents), random_(variant), bend_(variant == 0 ? 0 : random_.fraction()) {}
 
   Schedule run(const Formula& formula) {
     std::vector<int> new_index;
@@ -42,7 +45,7 @@ class Scheduler {
     }
     for (const auto& [size, tensor] : remaining_) propose_partners(tensor);
     while (!pairs_.empty()) {
-      const auto [growth, left, right] = *pairs_.begin();
+      const auto [rank, left, right] = *pairs_.begin();
       pairs_.erase(pairs_.begin());
       if (remaining_.contains(entry(left)) && remaining_.contains(entry(right)))
         propose_partners(combine({left, right}));
@@ -58,10 +61,14 @@ class Scheduler {
       for (const auto& [size, partner] : holders_[variable]) {
         if (partner == tensor) continue;
         const double product = size_of(needed_after({partner, tensor}));
-        pairs_.emplace(product - size - size_of(variables_of(tensor)), partner, tensor);
+        pairs_.emplace(growth(size + size_of(variables_of(tensor)), product), partner, tensor);
         break;
       }
     }
+  }
+
+  double growth(double factors, double product) {
+    return (product - (1 + 4 * bend_) * factors) * (1 + bend_ * random_.fraction());
   }
 
   /// The variables of these tensors that the result or another tensor has.
@@ -125,6 +132,8 @@ class Scheduler {
   Tensors::value_type entry(int tensor) const { return {size_of(variables_of(tensor)), tensor}; }
 
   const std::vector<int64_t>& extents_;
+  Random random_;
+  double bend_;
   Schedule schedule_;
   // Of the operation being regrouped:
   Variables result_;
@@ -135,8 +144,8 @@ class Scheduler {
 
 }  // namespace
 
-Schedule schedule_in_pairs(const Formula& formula, const std::vector<int64_t>& extents) {
-  return Scheduler(extents).run(formula);
+Schedule schedule_in_pairs(const Formula& formula, const std::vector<int64_t>& extents, int variant) {
+  return Scheduler(extents, variant).run(formula);
 }
 
 }  // namespace mlc::reference

@@ -14,7 +14,8 @@ struct Schedule {
   double largest_result = 0;  ///< In elements.
 };
 
-/// `extents` stand in for the formula's own, since a slice is best evaluated in an order of its own.
-Schedule schedule_in_pairs(const Formula& formula, const std::vector<int64_t>& extents);
+/// `extents` stand in for the formula's own, since a slice is best evaluated in an order of its own. Variant
+/// 0 is plainly greedy; each other one bends the choice of pairs in its own way.
+Schedule schedule_in_pairs(const Formula& formula, const std::vector<int64_t>& extents, int variant);
 
 }  // namespace mlc::reference
