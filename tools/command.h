@@ -44,6 +44,8 @@ struct Command {
 };
 
 Command einsum_command();
+Command bench_command();
+Command info_command();
 
 /// Runs the command that the arguments name, or prints help. Throws Failure.
 ExitStatus run_command_line(std::span<const Command> commands, int argc, const char* const* argv);

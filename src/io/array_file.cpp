@@ -1,6 +1,5 @@
 #include "io/array_file.h"
 
-#include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "io/context.h"
+#include "io/extension.h"
 #include "io/write_file.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
@@ -20,16 +20,6 @@ namespace {
 template <typename Work>
 auto while_reading(const std::string& name, const Work& work) {
   return with_context(concat("cannot read '", name, "'"), work);
-}
-
-/// With its dot; empty if there is none.
-std::string extension_of(std::string_view path) {
-  const size_t dot = path.find_last_of("./");
-  return std::string(dot != std::string_view::npos && path[dot] == '.' ? path.substr(dot) : "");
-}
-
-bool has_extension(std::string_view path, const char* extension) {
-  return strcasecmp(extension_of(path).c_str(), extension) == 0;
 }
 
 struct ArrayName {

@@ -76,27 +76,35 @@ std::optional<int64_t> resource_limit(int resource) {
   return std::min<rlim_t>(limit.rlim_cur, kMaxSize / 4096);
 }
 
-int64_t room_under_limit(int resource, std::string_view usage_key, int threads) {
+int64_t room_under_limit(int resource, std::string_view usage_key) {
   const std::optional<int64_t> limit = resource_limit(resource);
-  if (!limit) return kMaxSize;
+  return limit ? *limit - number_in_file("/proc/self/status", usage_key).value_or(0) * kKibibyte : kMaxSize;
+}
+
+int64_t address_room() {
+  return std::min(room_under_limit(RLIMIT_AS, "VmSize:"), room_under_limit(RLIMIT_DATA, "VmData:"));
+}
+
+/// Stacks take addresses, but hardly any memory.
+int64_t stack_bytes(int threads) {
   constexpr int64_t kUsualStackBytes = int64_t{8} << 20;
-  const int64_t stacks = (threads - 1) * resource_limit(RLIMIT_STACK).value_or(kUsualStackBytes);
-  const int64_t room = *limit - number_in_file("/proc/self/status", usage_key).value_or(0) * kKibibyte;
-  if (threads > 1 && stacks + kReserveBytes > room) {
-    throw Failure(Cause::OutOfMemory, concat("not enough memory: the stacks of ", threads, " threads need ",
-                                             stacks, " bytes, more than ulimit leaves; lower --threads"));
-  }
-  return room - stacks;
+  return (threads - 1) * resource_limit(RLIMIT_STACK).value_or(kUsualStackBytes);
 }
 
 }  // namespace
+
+void check_room_for_threads(int threads) {
+  if (threads == 1 || stack_bytes(threads) + kReserveBytes <= address_room()) return;
+  throw Failure(Cause::OutOfMemory,
+                concat("not enough memory: the stacks of ", threads, " threads need ", stack_bytes(threads),
+                       " bytes, more than ulimit leaves; lower --threads"));
+}
 
 MemoryRoom memory_room(int threads) {
   MemoryRoom room = std::min<MemoryRoom>(
       {{machine_room(), "the machine"},
        {std::min(cgroup_room(kCgroupV1), cgroup_room(kCgroupV2)), "the control group's memory limit"},
-       {room_under_limit(RLIMIT_AS, "VmSize:", threads), "the address space limit (ulimit -v)"},
-       {room_under_limit(RLIMIT_DATA, "VmData:", threads), "the data limit (ulimit -d)"}},
+       {address_room() - stack_bytes(threads), "ulimit"}},
       [](const MemoryRoom& left, const MemoryRoom& right) { return left.bytes < right.bytes; });
   room.bytes = std::max<int64_t>(room.bytes - kReserveBytes, 0);
   return room;

@@ -12,7 +12,10 @@ struct MemoryRoom {
 };
 
 /// The least of what the machine, the control group and the resource limits leave once `threads` have their
-/// stacks. Throws Failure if even those do not fit.
+/// stacks.
 MemoryRoom memory_room(int threads);
+
+/// Throws Failure if the threads' stacks do not fit, where OpenMP would end the process.
+void check_room_for_threads(int threads);
 
 }  // namespace mlc

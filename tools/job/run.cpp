@@ -24,6 +24,7 @@ void check_target_suffices(const Job& job) {
 /// The user's limit, or what the tensors leave of the machine's memory if that is less.
 std::optional<int64_t> workspace_limit(const Job& job) {
   if (!host_can_run(job.target)) return job.spec.memory_limit;
+  check_room_for_threads(job.threads);
   const int64_t needed = tensor_bytes(job);
   const MemoryRoom room = memory_room(job.threads);
   if (needed > room.bytes) {

@@ -57,7 +57,7 @@ std::string format_flops(double flops) {
 
 std::string format_percent(double share) { return format_fixed(100 * share, 0) + '%'; }
 
-std::string format_count(long long count, std::string_view noun) {
+std::string format_count(int64_t count, std::string_view noun) {
   return concat(count, ' ', noun, count == 1 ? "" : "s");
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -27,7 +28,7 @@ std::string format_flops(double flops);
 std::string format_percent(double share);
 
 /// "1 thread", "2 threads".
-std::string format_count(long long count, std::string_view noun);
+std::string format_count(int64_t count, std::string_view noun);
 
 /// The count of characters in UTF-8.
 size_t text_width(std::string_view text);

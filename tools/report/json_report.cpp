@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/text.h"
+
 namespace mlc {
 namespace {
 
@@ -79,6 +81,19 @@ OrderedJson report_json(const Report& report) {
   return json;
 }
 
+OrderedJson row_json(const Row& row) {
+  OrderedJson json = {{"name", row.name}};
+  if (!row.swept.empty()) json["swept"] = row.swept;
+  if (row.fault) json["error"] = row.fault->message;
+  if (row.report) json.update(report_json(*row.report));
+  if (row.roof) json["roof_share"] = row.roof->share;
+  if (const auto& baseline = row.baseline) {
+    json["baseline"] = {
+        {"seconds", baseline->seconds}, {"slowdown", baseline->slowdown}, {"passed", baseline->passed}};
+  }
+  return json;
+}
+
 OrderedJson with_version(const OrderedJson& object) {
   OrderedJson versioned = {{"version", kFormatVersion}};
   versioned.update(object);
@@ -93,6 +108,39 @@ std::string format_json_report(const Report& report) {
 
 std::string format_json_manifest(const Dump& dump) {
   return json_text(with_version(dump_json(dump)), 2) + '\n';
+}
+
+std::string format_json_machine(const Machine& machine) {
+  OrderedJson peaks = OrderedJson::object();
+  OrderedJson targets = OrderedJson::array();
+  for (const Machine::Peak& peak : machine.peaks) {
+    targets.push_back(name_of(peak.target));
+    peaks[std::string(name_of(peak.target))] = {{"float32", peak.float32_gflops},
+                                                {"float64", peak.float64_gflops}};
+  }
+  const Caches& caches = machine.caches;
+  return json_text({{"version", kFormatVersion},
+                    {"cpu", machine.cpu},
+                    {"cache_bytes", {{"l1", caches.l1}, {"l2", caches.l2}, {"l3", caches.l3}}},
+                    {"targets", targets},
+                    {"native", name_of(machine.native)},
+                    {"threads", machine.threads},
+                    {"peak_gflops", peaks},
+                    {"bandwidth_gbs", machine.bandwidth_gbs}}) +
+         '\n';
+}
+
+std::string format_json_suite_head(const std::string& about, const std::string& cpu) {
+  return concat(R"({"version":)", kFormatVersion, R"(,"about":)", json_text(about), R"(,"cpu":)",
+                json_text(cpu), R"(,"cases":[)");
+}
+
+std::string format_json_row(const Row& row, bool is_first) {
+  return (is_first ? "\n" : ",\n") + json_text(row_json(row));
+}
+
+std::string format_json_suite_tail(bool complete) {
+  return concat("\n],\"complete\":", json_text(complete), "}\n");
 }
 
 }  // namespace mlc

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "bench/row.h"
+#include "report/machine.h"
 #include "report/report.h"
 
 namespace mlc {
@@ -11,5 +13,11 @@ constexpr int kFormatVersion = 1;
 
 std::string format_json_report(const Report& report);
 std::string format_json_manifest(const Dump& dump);
+std::string format_json_machine(const Machine& machine);
+
+/// The results of a suite are one object, which is written in pieces: a head, each row, and a tail.
+std::string format_json_suite_head(const std::string& about, const std::string& cpu);
+std::string format_json_row(const Row& row, bool is_first);
+std::string format_json_suite_tail(bool complete);
 
 }  // namespace mlc

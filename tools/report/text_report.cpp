@@ -8,6 +8,10 @@ namespace {
 
 constexpr size_t kLongestEcho = 200;
 
+std::string report_line(std::string_view heading, std::string_view value) {
+  return concat(align_left(heading, 10), ' ', value, '\n');
+}
+
 std::string describe_passes(const std::vector<PassRecord>& passes) {
   std::string text = "Passes\n";
   for (size_t i = 0; i < passes.size(); ++i) {
@@ -77,11 +81,18 @@ std::string describe_dump(const Dump& dump) {
                                                 quote_for_shell(dump.folder), "*.bin"));
 }
 
-}  // namespace
-
-std::string report_line(std::string_view heading, std::string_view value) {
-  return concat(align_left(heading, 10), ' ', value, '\n');
+std::string describe_caches(const Caches& caches) {
+  const auto size = [](int64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
+  return concat("L1 ", size(caches.l1), " and L2 ", size(caches.l2), " a core, ",
+                caches.l3 > 0 ? "L3 " + size(caches.l3) : "no L3");
 }
+
+std::string describe_target(Target target, Target native) {
+  if (target == native) return concat(name_of(target), " (native)");
+  return concat(name_of(target), host_can_run(target) ? "" : " (compiled, not run)");
+}
+
+}  // namespace
 
 std::string format_text_report(const Report& report) {
   std::string text = report.explanation ? describe_explanation(*report.explanation) : "";
@@ -101,6 +112,20 @@ std::string format_text_report(const Report& report) {
   if (report.check) text += report_line("check", describe_check(*report.check));
   if (report.dump) text += describe_dump(*report.dump);
   return text;
+}
+
+std::string format_text_machine(const Machine& machine) {
+  std::string text = report_line("cpu", machine.cpu) + report_line("caches", describe_caches(machine.caches));
+  text += report_line("targets", join(kAllTargets, ", ", [&](Target target) {
+                        return describe_target(target, machine.native);
+                      }));
+  text += report_line("threads", concat(machine.threads));
+  for (const Machine::Peak& peak : machine.peaks) {
+    text += report_line("FMA peak",
+                        concat(name_of(peak.target), ": ", format_rounded(peak.float32_gflops),
+                               " GFLOPS in float32, ", format_rounded(peak.float64_gflops), " in float64"));
+  }
+  return text + report_line("bandwidth", format_rounded(machine.bandwidth_gbs) + " GB/s");
 }
 
 }  // namespace mlc

@@ -1,11 +1,10 @@
 #include "spec/spec_file.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "io/context.h"
 #include "io/read_file.h"
-#include "spec/saved_text.h"
+#include "spec/json.h"
 #include "spec/settings.h"
 #include "spec/suggest.h"
 #include "spec/values.h"
@@ -13,26 +12,7 @@
 namespace mlc {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int64_t kMaxSpecBytes = int64_t{16} << 20;
-
-/// The library's message, less its error number and the text that it quotes, which may be huge.
-std::string describe_json_error(std::string_view message) {
-  message.remove_prefix(message.find("] ") + 2);
-  return concat("it is not valid JSON: ",
-                message.substr(0, std::min<size_t>(message.find("; last read"), 200)));
-}
-
-Json parse_json(std::string_view saved) {
-  const std::string text = to_strict_json(saved);
-  if (trim(text).empty()) throw_unreadable("it is empty");
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    throw_unreadable(describe_json_error(error.what()));
-  }
-}
 
 [[noreturn]] void throw_expected(std::string_view expected, const Json& value) {
   throw_bad_value(concat("expected ", expected, ", not ", quote(value.dump())));

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "bench/row.h"
+#include "spec/suite.h"
+
+namespace mlc {
+
+/// A field that no spreadsheet takes for a formula, and no reader for two fields.
+std::string csv_text_field(std::string_view text);
+
+/// Each row is in the file when `add` returns. Both methods throw Failure.
+class CsvFile {
+ public:
+  CsvFile(const std::string& path, const Suite& suite);
+  void add(const Row& row);
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  void write_line(const std::string& line);
+
+  std::string path_;
+  std::unique_ptr<std::FILE, Close> file_;
+  std::set<std::string> swept_labels_;
+};
+
+}  // namespace mlc

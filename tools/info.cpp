@@ -1,0 +1,42 @@
+#include "command.h"
+#include "job/job.h"
+#include "job/memory.h"
+#include "kernel/roof.h"
+#include "report/json_report.h"
+#include "report/text_report.h"
+#include "spec/settings.h"
+
+namespace mlc {
+namespace {
+
+Machine measure_machine(int threads) {
+  check_room_for_threads(threads);
+  Machine machine{
+      .cpu = host_cpu_name(), .caches = host_caches(), .native = native_target(), .threads = threads};
+  for (const Target target : kAllTargets) {
+    if (!host_can_run(target)) continue;
+    machine.peaks.push_back({target, measure_fma_peak_gflops(target, DType::Float32, threads),
+                             measure_fma_peak_gflops(target, DType::Float64, threads)});
+  }
+  machine.bandwidth_gbs = measure_bandwidth_gbs(machine.native, threads);
+  return machine;
+}
+
+ExitStatus run_info(const Arguments& arguments) {
+  Spec settings;
+  apply_options(arguments, settings);
+  const Machine machine = measure_machine(settings.threads.value_or(default_threads()));
+  print(settings.json ? format_json_machine(machine) : format_text_machine(machine));
+  return ExitStatus::Success;
+}
+
+}  // namespace
+
+Command info_command() {
+  return {.name = "info",
+          .summary = "Describe this CPU, and measure its FMA peak and memory bandwidth",
+          .options = {find_setting("threads")->option, find_setting("json")->option},
+          .run = run_info};
+}
+
+}  // namespace mlc

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "isa/host.h"
+
+namespace mlc {
+
+/// What `mlc info` tells. Speeds are those of all the threads together.
+struct Machine {
+  struct Peak {
+    Target target = Target::Neon;
+    double float32_gflops = 0;
+    double float64_gflops = 0;
+  };
+
+  std::string cpu;
+  Caches caches;
+  Target native = Target::Neon;
+  int threads = 1;
+  std::vector<Peak> peaks;  ///< One for each target that this CPU runs.
+  double bandwidth_gbs = 0;
+};
+
+}  // namespace mlc
