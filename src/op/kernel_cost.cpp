@@ -1,0 +1,129 @@
+#include "op/kernel_cost.h"
+
+#include <cmath>
+
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+constexpr double kTileOverheadCycles = 4;
+constexpr double kLoopEntryCycles = 3;
+constexpr double kLaneSumCyclesPerLevel = 1.5;
+/// Sums shorter than this overlap with those of the next tile, which hides their latency.
+constexpr double kTermsInFlight = 24;
+
+double whole(double value) { return std::ceil(value - 1e-9); }
+
+/// A loop of the kernel over all blocks: its vectors or indices, and the passes that they make.
+struct LoopCount {
+  double units = 0;
+  double passes = 0;
+};
+
+LoopCount count_loop(const Schedule& schedule, int axis, int64_t lanes) {
+  // Of fused axes, those inside the blocked one are whole, and those outside it have blocks of 1.
+  auto total = static_cast<double>(schedule.op.axes[axis].extent);
+  auto block = static_cast<double>(schedule.block[axis]);
+  double repeats = 1;
+  double unit = 1;
+  if (schedule.is_lane_loop(axis)) {
+    unit = static_cast<double>(lanes);
+    for (size_t place = 1; place < schedule.lanes.size(); ++place) {
+      const int fused = schedule.lanes[place];
+      (block == total ? total : repeats) *= static_cast<double>(schedule.op.axes[fused].extent);
+      block *= static_cast<double>(schedule.block[fused]);
+    }
+  }
+  const auto tile = static_cast<double>(schedule.tile[axis]);
+  const double full = std::floor(total / block);
+  const double rest = total - full * block;
+  return {repeats * (full * whole(block / unit) + whole(rest / unit)), repeats * (full * whole(block / tile) + whole(rest / tile))};
+}
+
+/// How many accesses of the cache a vector costs: two where it straddles a line, more where it is pieced together.
+double access_weight(const Schedule& schedule, Operand operand, const Machine& machine) {
+  if (schedule.lanes.empty()) return 1;
+  const int64_t lanes = machine.lanes(schedule.op.dtype);
+  const int64_t length = schedule.loop_extent(schedule.lanes.front(), schedule.block);
+  double weight = 1;
+  if (!machine.facts().has_cheap_partial_access && length % lanes != 0) {
+    weight += 1.0 / static_cast<double>(ceil_div(std::min(length, schedule.tile[schedule.lanes.front()]), lanes));
+  }
+  if (schedule.buffered[operand]) return weight;
+  const bool aligned = std::ranges::all_of(schedule.memory_orders[operand], [&](int axis) {
+    return schedule.is_lane_axis(axis) || (schedule.op.axes[axis].strides[operand] & (lanes - 1)) == 0;
+  });
+  const auto bytes = static_cast<double>(std::min(length, lanes) * element_bytes(schedule.op.dtype));
+  return aligned ? weight : weight + bytes / kCacheLineBytes;
+}
+
+/// The elements that a copy moves as one row, before the strides of its two sides part ways.
+int64_t row_length(const Schedule& schedule, Operand operand, int unit_axis) {
+  if (schedule.is_lane_loop(unit_axis) && schedule.has_lanes_in_place(operand)) {
+    return schedule.loop_extent(unit_axis, schedule.block);
+  }
+  const bool in_panels = operand != kC && schedule.side_of(unit_axis) == Side::B && schedule.tile[unit_axis] > 1;
+  return in_panels ? schedule.tile[unit_axis] : schedule.block[unit_axis];
+}
+
+}  // namespace
+
+double tile_cycles(const Schedule& schedule, const Machine& machine) {
+  const Operation& op = schedule.op;
+  const TargetFacts& facts = machine.facts();
+  const int64_t lanes = machine.lanes(op.dtype);
+
+  std::array<double, 4> side_sizes = {1, 1, 1, 1};
+  double tiles = 1;
+  double steps = 1;
+  double inner_steps = 1;
+  for (const int axis : schedule.loop_order) {
+    const LoopCount count = count_loop(schedule, axis, lanes);
+    side_sizes[static_cast<size_t>(schedule.side_of(axis))] *= count.units / count.passes;
+    (schedule.side_of(axis) == Side::Sum ? steps : tiles) *= count.passes;
+    if (schedule.side_of(axis) == Side::Sum) inner_steps = count.passes / static_cast<double>(schedule.block_count(axis));
+  }
+  const auto [a, b, batch, partial_sums] = side_sizes;
+  const auto sum_blocks = static_cast<double>(schedule.sum_blocks());
+
+  const double parts = op.input_count == 2 && is_complex(op.dtype) ? 2 : 1;
+  const double groups = batch * partial_sums;
+  const double b_loads = op.input_count < 2 ? 0 : schedule.b_in_lanes() ? access_weight(schedule, kB, machine) : parts;
+  const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;
+  const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
+  const double loads = groups * (a * access_weight(schedule, kA, machine) + b * b_loads) / facts.loads_per_cycle;
+  const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
+  const double step = std::max(overlapped(arithmetic, loads, 0.1), latency) + kLoopEntryCycles / (8 + inner_steps);
+
+  const bool is_dot = !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
+  const auto dot_lanes = is_dot ? std::min(lanes, schedule.loop_extent(schedule.lanes.front(), schedule.block)) : 1;
+  const double per_result = (is_dot ? 1 + kLaneSumCyclesPerLevel * std::log2(static_cast<double>(dot_lanes))
+                                    : access_weight(schedule, kC, machine)) +
+                            0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1);
+  return tiles * (steps * step + sum_blocks * (kTileOverheadCycles + batch * a * b * per_result));
+}
+
+double copy_cycles_per_element(const Schedule& schedule, Operand operand, const Machine& machine) {
+  const Operation& op = schedule.op;
+  const auto unit_axis_of = [&](Operand tensor) -> std::optional<int> {
+    const AxisList& order = schedule.memory_orders[tensor];
+    if (order.empty() || op.axes[order.front()].strides[tensor] != 1) return std::nullopt;
+    return order.front();
+  };
+  std::optional<int> read = unit_axis_of(operand);
+  std::optional<int> written = op.has_tiles() ? schedule.buffer_unit_axis(operand) : unit_axis_of(kC);
+  if (operand == kC) std::swap(read, written);
+  if (!written) return 1.5;
+
+  const auto lanes = static_cast<double>(machine.lanes(op.dtype));
+  const auto columns = static_cast<double>(row_length(schedule, operand, *written));
+  const double vectors = whole(columns / lanes);
+  if (read == written || !op.axes[*written].moves(operand)) return (1.5 * vectors + 0.5) / columns;
+
+  const double side = static_cast<double>(kChunkBytes) / element_bytes(op.dtype);
+  const auto rows = static_cast<double>(read ? schedule.block[*read] : 1);
+  return (whole(rows / side) * (0.6 * columns + 2.2 * side * vectors) + 2) / (rows * columns);
+}
+
+}  // namespace mlc

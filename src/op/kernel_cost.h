@@ -1,0 +1,22 @@
+#pragma once
+
+#include "op/machine.h"
+#include "op/schedule.h"
+
+namespace mlc {
+
+// The cycles of one core for the whole operation, were all its data in L1.
+
+/// In register tiles.
+double tile_cycles(const Schedule& schedule, const Machine& machine);
+
+/// For one element, in copying a block between the tensor and its buffer, or for a copy operation from A to C.
+double copy_cycles_per_element(const Schedule& schedule, Operand operand, const Machine& machine);
+
+/// The greater of two costs that run side by side, and a little of the lesser: overlap is never perfect, and
+/// the search needs a slope to follow.
+inline double overlapped(double first, double second, double leak = 0.2) {
+  return std::max(first, second) + leak * std::min(first, second);
+}
+
+}  // namespace mlc

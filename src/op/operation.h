@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernel/kernel.h"
+
+namespace mlc {
+
+/// An index of a strided operation. Its strides, in elements, tell its kind: it is summed over (k) if it does
+/// not move C, and is otherwise an m, n or batch axis as it moves A, B or both.
+struct Axis {
+  int64_t extent = 1;
+  PerOperand<int64_t> strides{};
+
+  bool moves(Operand operand) const { return strides[operand] != 0; }
+  bool is_sum() const { return !moves(kC); }
+  auto operator<=>(const Axis&) const = default;
+};
+
+/// Indices into Operation::axes.
+using AxisList = std::vector<int>;
+
+/// C = last(first(C) + the sum over the k axes of the product of the inputs). No extent is 0.
+struct Operation {
+  DType dtype = DType::Float32;
+  /// 2 for A * B, 1 for A alone, and 0 where there is nothing to add.
+  int input_count = 2;
+  std::vector<Axis> axes;
+  Touches touches;
+
+  Kernel::Kind kind() const;
+  /// Whether it runs in register tiles of sums, rather than as a copy.
+  bool has_tiles() const { return kind() == Kernel::Kind::Contract || kind() == Kernel::Kind::Reduce; }
+  /// The distinct elements of a tensor. Counts are doubles wherever a product of extents could overflow.
+  double elements(Operand operand) const;
+  double bytes(Operand operand) const { return elements(operand) * element_bytes(dtype); }
+  /// The terms of each sum.
+  double terms() const;
+  /// The axes that move a tensor, by ascending distance in its memory.
+  AxisList memory_order(Operand operand) const;
+
+  auto operator<=>(const Operation&) const = default;
+};
+
+/// Drops axes of extent 1, and fuses axes that continue one another in every tensor.
+Operation fuse_axes(Operation operation);
+
+Operation swap_inputs(Operation operation);
+
+}  // namespace mlc

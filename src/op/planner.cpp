@@ -1,0 +1,118 @@
+#include "op/planner.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+#include "op/blocking.h"
+#include "op/cost.h"
+#include "op/kernel_cost.h"
+#include "op/tiling.h"
+
+namespace mlc {
+namespace {
+
+/// Less work than this does not pay for waking a thread.
+constexpr double kLeastCyclesPerThread = 8000;
+constexpr int64_t kMostPartials = 64;
+
+struct Candidate {
+  Schedule schedule;
+  double hopeful_cycles;
+};
+
+std::vector<Candidate> candidates_for(const Operation& op, const Machine& machine) {
+  std::vector<Candidate> candidates;
+  for (const Strategy& plain : plain_strategies(op, machine)) {
+    const Schedule first = unblocked_schedule(plain, machine);
+    for (Strategy& variant : variants_of(plain, machine)) {
+      Schedule schedule{std::move(variant), first.block, first.tile};
+      const double cycles = hopeful_cycles(schedule, machine);
+      candidates.push_back({std::move(schedule), cycles});
+    }
+  }
+  return candidates;
+}
+
+/// Planning takes time in proportion to what it can save.
+size_t candidates_worth_trying(double cycles) { return cycles < 1e4 ? 2 : cycles < 1e6 ? 4 : cycles < 3e7 ? 8 : 12; }
+
+double retile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles) {
+  const double excess = estimate(schedule, machine).excess;
+  return choose_tile(schedule, machine, sum_tiles, [&](const Schedule& candidate) {
+    const Estimate cost = estimate(candidate, machine);
+    return cost.cycles * (cost.excess > excess ? 1e3 : 1);
+  });
+}
+
+}  // namespace
+
+Schedule unblocked_schedule(const Strategy& strategy, const Machine& machine) {
+  Schedule schedule{strategy, {}, Extents(strategy.op.axes.size(), 1)};
+  for (const Axis& axis : strategy.op.axes) schedule.block.push_back(axis.extent);
+  choose_tile(schedule, machine, SumTiles::Choose, [&](const Schedule& candidate) { return tile_cycles(candidate, machine); });
+  return schedule;
+}
+
+int64_t choose_partials(const Operation& op, const Machine& machine) {
+  constexpr double kShareableElements = 64 * 64 * 64;
+  constexpr double kLeastTerms = 256;
+  constexpr double kMostOverhead = 0.015;
+  if (op.elements(kC) >= kShareableElements) return 1;
+  const double fmas = op.elements(kC) * op.terms() / static_cast<double>(machine.lanes(op.dtype));
+  const double cycles = std::max(fmas / machine.facts().fma_pipes, (op.bytes(kA) + op.bytes(kB)) / 8);
+  const double cycles_per_partial = op.bytes(kC) / 4;
+  const double most = std::min({static_cast<double>(kMostPartials), op.terms() / kLeastTerms, cycles / (4 * kLeastCyclesPerThread),
+                                kMostOverhead * cycles / cycles_per_partial, 4 * static_cast<double>(machine.caches.l2) / op.bytes(kC)});
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));
+}
+
+double complete_schedule(Schedule& schedule, const Machine& machine) {
+  const double cycles = fit_blocks(schedule, machine);
+  schedule.partials = std::min(schedule.partials, schedule.sum_blocks());
+  return cycles;
+}
+
+void share_among_threads(Schedule& schedule, const Machine& machine) {
+  const double alone = estimate(schedule, machine).cycles;
+  const auto threads = static_cast<int>(std::clamp<double>(alone / kLeastCyclesPerThread, 1, machine.threads));
+  if (threads == 1) return;
+  Schedule shared = schedule;
+  shared.threads = threads;
+  if (balance_blocks(shared, machine) >= alone) return;
+  if (shared.block != schedule.block) retile(shared, machine, SumTiles::Keep);
+  schedule = std::move(shared);
+}
+
+Schedule plan_operation(const Operation& op, int64_t partials, const Machine& machine) {
+  std::vector<Candidate> candidates = candidates_for(op, machine);
+  std::vector<Candidate*> order;
+  for (Candidate& candidate : candidates) order.push_back(&candidate);
+  std::ranges::stable_sort(order, {}, &Candidate::hopeful_cycles);
+  order.resize(std::min(order.size(), candidates_worth_trying(order.front()->hopeful_cycles)));
+
+  Schedule* best = nullptr;
+  double best_cycles = std::numeric_limits<double>::infinity();
+  for (Candidate* candidate : order) {
+    if (candidate->hopeful_cycles >= best_cycles) break;
+    candidate->schedule.partials = partials;
+    if (const double cycles = complete_schedule(candidate->schedule, machine); best == nullptr || cycles < best_cycles) {
+      best_cycles = cycles;
+      best = &candidate->schedule;
+    }
+  }
+  retile(*best, machine, SumTiles::Choose);
+  share_among_threads(*best, machine);
+  return std::move(*best);
+}
+
+double guess_cycles(const Operation& op, const Machine& machine) {
+  double least = std::numeric_limits<double>::infinity();
+  for (const Strategy& strategy : plain_strategies(op, machine)) {
+    least = std::min(least, hopeful_cycles(unblocked_schedule(strategy, machine), machine));
+  }
+  return least;
+}
+
+}  // namespace mlc

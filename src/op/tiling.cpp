@@ -1,0 +1,145 @@
+#include "op/tiling.h"
+
+#include <limits>
+
+#include "kernel/contraction.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+constexpr int kMostVectorsOfA = 8;
+/// More values of B gain nothing, and rows a power of two apart would evict one another.
+constexpr int kMostValuesOfB = 14;
+/// A sum shorter than this is not worth splitting into partial sums.
+constexpr int64_t kTermsForPartialSums = 32;
+
+class TileSearch {
+ public:
+  TileSearch(Schedule& schedule, const Machine& machine, SumTiles sum_tiles)
+      : schedule_(schedule), machine_(machine), lanes_(machine.lanes(schedule.op.dtype)), keeps_sums_(sum_tiles == SumTiles::Keep) {
+    for (auto axis = schedule.loop_order.rbegin(); axis != schedule.loop_order.rend(); ++axis) {
+      if (!schedule.is_lane_loop(*axis) && schedule.block[*axis] > 1) axes_of(schedule.side_of(*axis)).push_back(*axis);
+    }
+  }
+
+  double run(const std::function<double(const Schedule&)>& cost) {
+    const Extents before = schedule_.tile;
+    Extents best = before;
+    double best_cost = keeps_sums_ ? cost(schedule_) : std::numeric_limits<double>::infinity();
+    Extents last;
+    const std::vector<AxisList> b_orders = orders_of_b();
+    for (int vectors = 1; vectors <= most_lane_vectors(); ++vectors) {
+      for (int rows = 1; rows <= most_rows_of_a(vectors); ++rows) {
+        for (const AxisList& b_axes : b_orders) {
+          if (!build(before, vectors, rows, b_axes) || schedule_.tile == last) continue;
+          last = schedule_.tile;
+          if (const double candidate = cost(schedule_); candidate < best_cost) {
+            best_cost = candidate;
+            best = schedule_.tile;
+          }
+        }
+      }
+    }
+    schedule_.tile = best;
+    return best_cost;
+  }
+
+ private:
+  AxisList& axes_of(Side side) { return axes_by_side_[static_cast<size_t>(side)]; }
+  Side lane_side() const { return schedule_.side_of(schedule_.lanes.front()); }
+  int64_t lane_vectors() const { return ceil_div(schedule_.loop_extent(schedule_.lanes.front(), schedule_.block), lanes_); }
+  int most_lane_vectors() const { return static_cast<int>(std::min<int64_t>(kMostVectorsOfA, lane_vectors())); }
+
+  /// A's side takes in a second axis only where the lanes cannot fill it.
+  int most_rows_of_a(int vectors) {
+    if (axes_of(Side::A).empty()) return 1;
+    if (lane_side() != Side::A) return kMostVectorsOfA / vectors;
+    return vectors == lane_vectors() || vectors == 1 ? kMostVectorsOfA / vectors : 1;
+  }
+
+  /// B's axes nearest in its memory first, and if that differs, the longest first.
+  std::vector<AxisList> orders_of_b() {
+    AxisList nearest = axes_of(Side::B);
+    std::ranges::sort(nearest, {}, [&](int axis) { return std::abs(schedule_.op.axes[axis].strides[kB]); });
+    AxisList longest = nearest;
+    std::ranges::stable_sort(longest, std::greater{}, [&](int axis) { return schedule_.block[axis]; });
+    if (longest == nearest) return {nearest};
+    return {nearest, longest};
+  }
+
+  bool fits(TileShape shape) const {
+    return registers_for(shape, schedule_.op.kind(), schedule_.op.dtype, schedule_.b_in_lanes()) <=
+           machine_.facts().vector_registers;
+  }
+
+  /// The largest value up to `most` of one size of the shape that still fits.
+  int room_for(TileShape shape, int TileShape::*size, int most) const {
+    const int now = shape.*size;
+    for (; most > 1; --most) {
+      shape.*size = now * most;
+      if (fits(shape)) break;
+    }
+    return std::max(most, 1);
+  }
+
+  /// Takes the axes whole while they fit, and then part of one. Returns the indices taken.
+  int fill(const AxisList& axes, int room) {
+    int taken = 1;
+    for (const int axis : axes) {
+      const int64_t extent = schedule_.block[axis];
+      const int64_t size = ceil_div(extent, ceil_div(extent, room / taken));
+      schedule_.tile[axis] = size;
+      taken *= static_cast<int>(size);
+      if (size < extent) break;
+    }
+    return taken;
+  }
+
+  bool build(const Extents& before, int vectors, int rows, const AxisList& b_axes) {
+    const int lane_loop = schedule_.lanes.front();
+    TileShape shape;
+    std::ranges::fill(schedule_.tile, 1);
+    schedule_.tile[lane_loop] = vectors * lanes_;
+    (lane_side() == Side::A ? shape.a_vectors : shape.groups) = vectors;
+    if (keeps_sums_) {
+      if (lane_side() == Side::Sum && schedule_.tile[lane_loop] != before[lane_loop]) return false;
+      for (const int axis : axes_of(Side::Sum)) shape.groups *= static_cast<int>(schedule_.tile[axis] = before[axis]);
+    }
+    shape.a_vectors *= fill(axes_of(Side::A), rows);
+    if (!fits(shape)) return false;
+    shape.b_values = fill(b_axes, room_for(shape, &TileShape::b_values, kMostValuesOfB));
+    hide_latency(shape);
+    return true;
+  }
+
+  /// Adds independent sums until the FMA pipes are full.
+  void hide_latency(TileShape shape) {
+    const int64_t wanted = int64_t{machine_.facts().fma_pipes} * machine_.facts().fma_latency;
+    const auto lacking = static_cast<int>(ceil_div(wanted, int64_t{shape.groups} * shape.a_vectors * shape.b_values));
+    const int room = room_for(shape, &TileShape::groups, lacking);
+    const AxisList& sums = axes_of(Side::Sum);
+    if (!keeps_sums_ && !sums.empty() && schedule_.op.terms() >= kTermsForPartialSums) {
+      fill(sums, room);
+    } else if (schedule_.op.terms() > 1) {
+      fill(axes_of(Side::Batch), room);
+    }
+  }
+
+  Schedule& schedule_;
+  const Machine& machine_;
+  int64_t lanes_;
+  bool keeps_sums_;
+  /// Innermost first, without the lanes.
+  std::array<AxisList, 4> axes_by_side_;
+};
+
+}  // namespace
+
+double choose_tile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles,
+                   const std::function<double(const Schedule&)>& cost) {
+  if (schedule.lanes.empty()) return cost(schedule);
+  return TileSearch(schedule, machine, sum_tiles).run(cost);
+}
+
+}  // namespace mlc
