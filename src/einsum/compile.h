@@ -1,34 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "einsum/path.h"
+#include "einsum/options.h"
 #include "einsum/plan.h"
 #include "einsum/tree.h"
-#include "isa/host.h"
-#include "support/dtype.h"
-#include "support/touch.h"
 
 namespace mlc {
 
-struct CompileOptions {
-  DType dtype = DType::Float32;
-  Target target = native_target();
-  Caches caches = host_caches();
-  int threads = 1;
-  Touches touches;
-  Path path;
-  bool optimize = true;
-  /// A cap on Plan::workspace_bytes.
-  std::optional<int64_t> memory_limit;
-  /// Empty for row-major inputs; otherwise one entry for each input.
-  std::vector<Strides> input_strides;
-  /// Empty for a row-major output.
-  Strides output_strides;
-};
 
 /// The tree as one pass left it.
 struct PassRecord {
@@ -38,6 +18,6 @@ struct PassRecord {
 
 /// Plans the tree and generates its kernels. Throws Failure. `passes`, if given, receives the tree as written
 /// and after each pass.
-Plan compile(const Tree& tree, const CompileOptions& options, std::vector<PassRecord>* passes = nullptr);
+Plan compile(const Tree& written, const CompileOptions& options, std::vector<PassRecord>* passes = nullptr);
 
 }  // namespace mlc

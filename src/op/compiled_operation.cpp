@@ -17,6 +17,7 @@ Operation into_partial_sum(Operation op) {
     stride *= op.axes[axis].extent;
   }
   op.touches = {};
+  op.whole_bytes[kC] = 0;
   return op;
 }
 

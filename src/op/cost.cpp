@@ -42,7 +42,7 @@ class Model {
  public:
   Model(const Schedule& schedule, const Machine& machine) : schedule_(schedule), op_(schedule.op), machine_(machine) {
     for (const Operand operand : kOperands) {
-      if (is_present(operand)) total_bytes_ += op_.bytes(operand);
+      if (is_present(operand)) total_bytes_ += op_.resident_bytes(operand);
     }
   }
 
@@ -51,8 +51,9 @@ class Model {
     double memory = 0;
     for (const Operand operand : kOperands) {
       if (!is_present(operand)) continue;
-      const double lines = op_.bytes(operand) / kCacheLineBytes;
-      memory += lines * std::min(first_fetch_cycles(operand), operand == kC ? kStreamedLineCycles : 1e9);
+      const Footprint box = footprint(schedule_, operand, kL2WayBytes, block());
+      const double lines = box.lines;
+      memory += (lines + kRunCostInLines * box.runs) * std::min(first_fetch_cycles(operand), operand == kC ? kStreamedLineCycles : 1e9);
       if (schedule_.buffered[operand]) copies += copy_cycles(operand, buffer_bytes(operand, block()), lines);
     }
     return overlapped(kernel_cycles(), memory) + copies;
@@ -77,7 +78,7 @@ class Model {
   BlockExtents block() const { return {schedule_.block}; }
 
   double first_fetch_cycles(Operand operand) const {
-    return fetch_cycles(op_.bytes(operand), machine_) == 0 ? 0 : fetch_cycles(total_bytes_, machine_);
+    return fetch_cycles(op_.resident_bytes(operand), machine_) == 0 ? 0 : fetch_cycles(total_bytes_, machine_);
   }
 
   template <typename ExtentOf>

@@ -67,8 +67,10 @@ class Lowering {
 
   /// The edges and places that blocks of k have, as indices of variant_numbers.
   std::vector<bool> occurring_sums() const {
-    std::vector<bool> occurs(kSumPlaces << ragged_axes_.size());
-    for (int64_t partial = 0; partial < program_.partials; ++partial) {
+    constexpr int64_t kMostBlocksToVisit = 1 << 14;
+    const bool assume_all = program_.sums.count > kMostBlocksToVisit;
+    std::vector<bool> occurs(kSumPlaces << ragged_axes_.size(), assume_all);
+    for (int64_t partial = 0; partial < program_.partials && !assume_all; ++partial) {
       const int64_t first = program_.first_sum_block(partial);
       const int64_t count = program_.first_sum_block(partial + 1) - first;
       for (int64_t index = 0; index < count; ++index) {

@@ -63,6 +63,7 @@ Operation fuse_axes(Operation operation) {
 
 Operation swap_inputs(Operation operation) {
   for (Axis& axis : operation.axes) std::swap(axis.strides[kA], axis.strides[kB]);
+  std::swap(operation.whole_bytes[kA], operation.whole_bytes[kB]);
   return operation;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Operation {
   int input_count = 2;
   std::vector<Axis> axes;
   Touches touches;
+  /// Where a tensor is one slice of many, the bytes of them all, which tell how far from the core it lies.
+  PerOperand<int64_t> whole_bytes{};
 
   Kernel::Kind kind() const;
   /// Whether it runs in register tiles of sums, rather than as a copy.
@@ -35,6 +38,7 @@ struct Operation {
   /// The distinct elements of a tensor. Counts are doubles wherever a product of extents could overflow.
   double elements(Operand operand) const;
   double bytes(Operand operand) const { return elements(operand) * element_bytes(dtype); }
+  double resident_bytes(Operand operand) const { return std::max(bytes(operand), static_cast<double>(whole_bytes[operand])); }
   /// The terms of each sum.
   double terms() const;
   /// The axes that move a tensor, by ascending distance in its memory.

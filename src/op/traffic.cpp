@@ -41,7 +41,7 @@ bool writes_whole_lines(const Schedule& schedule) {
 
 bool should_stream(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
-  if (op.bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero || schedule.sum_blocks() > 1) return false;
+  if (op.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero || schedule.sum_blocks() > 1) return false;
   const bool has_scalar_results = !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
   return !has_scalar_results && writes_whole_lines(schedule);
 }
@@ -58,7 +58,7 @@ PerOperand<Transfer> choose_transfers(const Schedule& schedule, const Machine& m
   const std::optional<int> slab = schedule.slab_axis();
   const auto choose = [&](Operand operand) {
     const auto moves_along = [&](std::optional<int> axis) { return axis && schedule.op.axes[*axis].moves(operand); };
-    if (fetch_cycles(schedule.op.bytes(operand), machine) == 0) return Transfer::Cached;
+    if (fetch_cycles(schedule.op.resident_bytes(operand), machine) == 0) return Transfer::Cached;
     if (operand == kC && should_stream(schedule, machine)) return Transfer::Streamed;
     if (!schedule.buffered[operand] && moves_along(slab)) return Transfer::PrefetchedBySlab;
     return moves_along(innermost) ? Transfer::PrefetchedByBlock : Transfer::OnDemand;

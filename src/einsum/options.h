@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "einsum/path.h"
+#include "isa/host.h"
+#include "support/dtype.h"
+#include "support/shape.h"
+#include "support/touch.h"
+
+namespace mlc {
+
+struct CompileOptions {
+  DType dtype = DType::Float32;
+  Target target = native_target();
+  Caches caches = host_caches();
+  int threads = 1;
+  Touches touches;
+  Path path;
+  bool optimize = true;
+  /// A cap on Plan::workspace_bytes.
+  std::optional<int64_t> memory_limit;
+  /// Empty for row-major inputs; otherwise one entry for each input.
+  std::vector<Strides> input_strides;
+  /// Empty for a row-major output.
+  Strides output_strides;
+};
+
+}  // namespace mlc

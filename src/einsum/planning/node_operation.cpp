@@ -1,0 +1,77 @@
+#include "einsum/planning/node_operation.h"
+
+#include <algorithm>
+
+#include "support/arithmetic.h"
+
+namespace mlc {
+namespace {
+
+Shape stored_shape(const Tree& tree, int node, const Region& region) {
+  Shape shape;
+  for (const Label label : tree.nodes[node].labels) {
+    shape.push_back(region.is_inside(node) ? region.sliced_extent(tree, label) : tree.extent(label));
+  }
+  return shape;
+}
+
+Strides strides_of(const Tree& tree, int node, const CompileOptions& options, const Region& region) {
+  const Tree::Node& tensor = tree.nodes[node];
+  if (tensor.is_leaf() && !options.input_strides.empty()) return options.input_strides[tensor.input];
+  if (&tensor == &tree.root() && !options.output_strides.empty()) return options.output_strides;
+  return row_major_strides(stored_shape(tree, node, region));
+}
+
+}  // namespace
+
+NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& options, const Region& region) {
+  const Tree::Node& result = tree.nodes[node];
+  NodeOperation lowered{{.dtype = options.dtype, .input_count = 0}};
+  if (&result == &tree.root()) lowered.op.touches = options.touches;
+
+  const auto add_tensor = [&](Operand operand, int tensor) {
+    const Strides strides = strides_of(tree, tensor, options, region);
+    for (size_t place = 0; place < strides.size(); ++place) {
+      const Label label = tree.nodes[tensor].labels[place];
+      const auto axis = static_cast<size_t>(std::ranges::find(lowered.labels, label) - lowered.labels.begin());
+      if (axis == lowered.labels.size()) {
+        lowered.labels.push_back(label);
+        lowered.op.axes.push_back({region.sliced_extent(tree, label)});
+      }
+      // A repeated label walks the diagonal, along all of its axes at once.
+      lowered.op.axes[axis].strides[operand] += strides[place];
+    }
+    if (!region.slices.empty()) lowered.op.whole_bytes[operand] = result_bytes(tree, tensor, options.dtype, region);
+  };
+
+  add_tensor(kC, node);
+  const bool sum_is_empty = std::ranges::any_of(result.operands, [&](int operand) { return result_bytes(tree, operand, options.dtype) == 0; });
+  if (sum_is_empty) return lowered;
+  for (const int operand : result.operands) add_tensor(kOperands[lowered.op.input_count++], operand);
+  return lowered;
+}
+
+int64_t result_bytes(const Tree& tree, int node, DType dtype, const Region& region) {
+  return checked_multiply(element_count(stored_shape(tree, node, region)), element_bytes(dtype));
+}
+
+double flops_at(const Tree& tree, int node, DType dtype) {
+  const Tree::Node& result = tree.nodes[node];
+  Labels seen;
+  double terms = 1;
+  bool sums = false;
+  for (const int operand : result.operands) {
+    for (const Label label : tree.nodes[operand].labels) {
+      if (std::ranges::count(seen, label) > 0) continue;
+      seen.push_back(label);
+      terms *= static_cast<double>(tree.extent(label));
+      const auto is_in = [&](int tensor) { return std::ranges::count(tree.nodes[tensor].labels, label) > 0; };
+      // An axis of extent 1 that only one operand has is broadcast, not summed.
+      sums = sums || (!is_in(node) && (tree.extent(label) != 1 || std::ranges::all_of(result.operands, is_in)));
+    }
+  }
+  if (result.operands.size() == 1) return sums ? terms * (is_complex(dtype) ? 2 : 1) : 0;
+  return terms * (sums ? 2 : 1) * (is_complex(dtype) ? 4 : 1);
+}
+
+}  // namespace mlc

@@ -1,0 +1,85 @@
+#include "einsum/planning/workspace.h"
+
+#include <algorithm>
+#include <map>
+
+#include "einsum/planning/node_operation.h"
+#include "support/arithmetic.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+/// First fit, in a stretch of memory that grows as needed.
+class Arena {
+ public:
+  int64_t take(int64_t bytes) {
+    bytes = round_up(std::max<int64_t>(bytes, 1), kCacheLineBytes);
+    const auto gap = std::ranges::find_if(gaps_, [&](const auto& each) { return each.second >= bytes || each.first + each.second == size_; });
+    const int64_t offset = gap == gaps_.end() ? size_ : gap->first;
+    if (gap != gaps_.end()) {
+      if (gap->second > bytes) gaps_.emplace(offset + bytes, gap->second - bytes);
+      gaps_.erase(gap);
+    }
+    size_ = std::max(size_, checked_add(offset, bytes));
+    taken_[offset] = bytes;
+    return offset;
+  }
+
+  void give_back(int64_t offset) {
+    auto gap = gaps_.insert(taken_.extract(offset)).position;
+    if (gap != gaps_.begin()) join_with_next(std::prev(gap), gap);
+    if (std::next(gap) != gaps_.end()) {
+      auto next = std::next(gap);
+      join_with_next(gap, next);
+    }
+  }
+
+  int64_t size() const { return size_; }
+
+ private:
+  using Stretches = std::map<int64_t, int64_t>;
+
+  /// If the two touch, `second` becomes their union.
+  void join_with_next(Stretches::iterator first, Stretches::iterator& second) {
+    if (first->first + first->second != second->first) return;
+    first->second += second->second;
+    gaps_.erase(second);
+    second = first;
+  }
+
+  Stretches gaps_;
+  Stretches taken_;
+  int64_t size_ = 0;
+};
+
+}  // namespace
+
+WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& regions, DType dtype, int threads) {
+  WorkspaceLayout layout{std::vector<int64_t>(tree.nodes.size())};
+  Arena shared;
+  for (const Region& region : regions) {
+    if (&tree.nodes[region.top()] != &tree.root()) layout.offsets[region.top()] = shared.take(result_bytes(tree, region.top(), dtype));
+
+    Arena slices;
+    std::vector<int> read_by_every_slice;
+    for (const int node : region.nodes) {
+      if (node != region.top()) layout.offsets[node] = slices.take(result_bytes(tree, node, dtype, region));
+      for (const int operand : tree.nodes[node].operands) {
+        if (tree.nodes[operand].is_leaf()) continue;
+        region.is_inside(operand) ? slices.give_back(layout.offsets[operand]) : read_by_every_slice.push_back(operand);
+      }
+    }
+    layout.slice_bytes.push_back(slices.size());
+    layout.slice_offsets.push_back(0);
+    if (slices.size() > 0) {
+      layout.slice_offsets.back() = shared.take(checked_multiply(slices.size(), region.slice_per_thread ? threads : 1));
+      shared.give_back(layout.slice_offsets.back());
+    }
+    for (const int operand : read_by_every_slice) shared.give_back(layout.offsets[operand]);
+  }
+  layout.bytes = shared.size();
+  return layout;
+}
+
+}  // namespace mlc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "einsum/planning/region.h"
+#include "einsum/tree.h"
+#include "support/dtype.h"
+
+namespace mlc {
+
+struct WorkspaceLayout {
+  /// For each intermediate. Those inside a region are relative to the memory for its slices.
+  std::vector<int64_t> offsets;
+  /// For each region: where the memory for its slices starts, and how much one slice takes.
+  std::vector<int64_t> slice_offsets;
+  std::vector<int64_t> slice_bytes;
+  int64_t bytes = 0;
+};
+
+/// Places the intermediates so that memory is reused as soon as its last reader is done.
+WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& regions, DType dtype, int threads);
+
+}  // namespace mlc
