@@ -16,34 +16,42 @@ namespace {
 constexpr int64_t kScratchInL2s = 5;
 
 void validate(const CompileOptions& options) {
-  if (is_complex(options.dtype) && (options.touches.first == Touch::Relu || options.touches.last == Touch::Relu)) {
-    throw Failure(Cause::InvalidOption, concat("relu is not defined for ", name_of(options.dtype), ": complex numbers have no order"));
+  if (is_complex(options.dtype) &&
+      (options.touches.first == Touch::Relu || options.touches.last == Touch::Relu)) {
+    throw Failure(Cause::InvalidOption, concat("relu is not defined for ", name_of(options.dtype),
+                                               ": complex numbers have no order"));
   }
-  if (options.threads < 1) throw Failure(Cause::InvalidOption, concat("the thread count must be at least 1, not ", options.threads));
+  if (options.threads < 1)
+    throw Failure(Cause::InvalidOption, concat("the thread count must be at least 1, not ", options.threads));
 }
 
 /// Under a tight memory limit, blocks are planned for a smaller cache, so that their buffers leave room.
 Machine machine_for(const CompileOptions& options) {
   constexpr int64_t kSmallestL2 = 1024;
   Machine machine{options.target, options.caches, options.threads};
-  if (options.memory_limit) machine.caches.l2 = std::min(machine.caches.l2, std::max(*options.memory_limit / (3 * kScratchInL2s), kSmallestL2));
+  if (options.memory_limit)
+    machine.caches.l2 =
+        std::min(machine.caches.l2, std::max(*options.memory_limit / (3 * kScratchInL2s), kSmallestL2));
   return machine;
 }
 
-Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, Machine machine, CostOracle& costs) {
+Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, Machine machine,
+                              CostOracle& costs) {
   const int64_t limit = options.memory_limit.value_or(kMaxSize);
   const int64_t budget = limit - kScratchInL2s * machine.caches.l2;
   std::vector<Region> regions = options.optimize ? slice_for_cache(tree, costs) : unsliced_regions(tree);
-  if (lay_out_workspace(tree, regions, options.dtype, 1).bytes > budget) regions = slice_for_memory(tree, budget, costs);
+  if (lay_out_workspace(tree, regions, options.dtype, 1).bytes > budget)
+    regions = slice_for_memory(tree, budget, costs);
 
   // Threads give way last, since the slices must not depend on them.
   for (;; machine.threads /= 2) {
     Plan plan = build_plan(tree, regions, options, machine);
     if (plan.workspace_bytes() <= limit) return plan;
     if (machine.threads > 1) continue;
-    throw Failure(Cause::OutOfMemory, concat("not enough memory: even in slices, the job needs ", plan.workspace_bytes(), " bytes (",
-                                             format_bytes(static_cast<double>(plan.workspace_bytes())),
-                                             ") of working memory, and the limit is ", limit, " bytes"));
+    throw Failure(Cause::OutOfMemory,
+                  concat("not enough memory: even in slices, the job needs ", plan.workspace_bytes(),
+                         " bytes (", format_bytes(static_cast<double>(plan.workspace_bytes())),
+                         ") of working memory, and the limit is ", limit, " bytes"));
   }
 }
 

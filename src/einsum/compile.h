@@ -9,7 +9,6 @@
 
 namespace mlc {
 
-
 /// The tree as one pass left it.
 struct PassRecord {
   std::string pass;

@@ -23,9 +23,11 @@ int64_t system_number(const char* name) {
 Caches reported_caches() {
   const int64_t sharers = system_number("hw.perflevel0.cpusperl2");
   if (sharers == 0) {
-    return {system_number("hw.l1dcachesize"), system_number("hw.l2cachesize"), system_number("hw.l3cachesize")};
+    return {system_number("hw.l1dcachesize"), system_number("hw.l2cachesize"),
+            system_number("hw.l3cachesize")};
   }
-  return {system_number("hw.perflevel0.l1dcachesize"), system_number("hw.perflevel0.l2cachesize") / sharers, 0};
+  return {system_number("hw.perflevel0.l1dcachesize"), system_number("hw.perflevel0.l2cachesize") / sharers,
+          0};
 }
 #else
 Caches reported_caches() {
@@ -53,8 +55,8 @@ bool host_can_run([[maybe_unused]] Target target) {
   return target == Target::Neon;
 #elif defined(__x86_64__)
   if (target == Target::Avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return target == Target::Avx512 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-         __builtin_cpu_supports("avx512dq");
+  return target == Target::Avx512 && __builtin_cpu_supports("avx512f") &&
+         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
 #else
   return false;
 #endif

@@ -45,7 +45,8 @@ class ContractionWriter {
   ContractionWriter(const Kernel& kernel, Target target)
       : kernel_(kernel),
         lane_loop_(lane_loop_of(kernel)),
-        out_(kernel, target, format_for(lane_loop_ != nullptr ? lane_loop_->extent : 1, kernel.dtype, target)),
+        out_(kernel, target,
+             format_for(lane_loop_ != nullptr ? lane_loop_->extent : 1, kernel.dtype, target)),
         as_(out_.assembler()),
         element_bytes_(element_bytes(kernel.dtype)),
         parts_(sums_per_product(kernel.kind, kernel.dtype)),
@@ -109,7 +110,8 @@ class ContractionWriter {
     for (const Cell& outer : side) {
       for (int64_t index = 0; index < size; index += unit(loop)) {
         Cell& cell = cells.emplace_back(outer);
-        for (const Operand operand : kOperands) cell.offsets[operand] += index * loop.strides[operand] * element_bytes_;
+        for (const Operand operand : kOperands)
+          cell.offsets[operand] += index * loop.strides[operand] * element_bytes_;
         if (loop.in_lanes) cell.bytes = static_cast<int>(std::min(size - index, unit(loop))) * element_bytes_;
       }
     }

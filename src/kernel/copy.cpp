@@ -16,7 +16,8 @@ constexpr int64_t kVectorsPerPass = 8;
 
 /// The place of the loop with unit stride in the operand, or the count of loops.
 size_t unit_stride_loop(const std::vector<KernelLoop>& loops, Operand operand) {
-  const auto found = std::ranges::find(loops, 1, [&](const KernelLoop& loop) { return loop.strides[operand]; });
+  const auto found =
+      std::ranges::find(loops, 1, [&](const KernelLoop& loop) { return loop.strides[operand]; });
   return static_cast<size_t>(found - loops.begin());
 }
 
@@ -67,21 +68,22 @@ class CopyWriter {
     loops_[rows_].tile = kVectorsPerPass / vectors;
   }
 
-  /// A cache line each way, if the registers hold it: rows a power of two apart share a set of the cache, so a
-  /// line that is not used up at once may be gone by the next tile.
+  /// A cache line each way, if the registers hold it: rows a power of two apart share a set of the cache, so
+  /// a line that is not used up at once may be gone by the next tile.
   void choose_transposing_tile(int register_count) {
     const int64_t line = kCacheLineBytes / element_bytes_;
     const int64_t vectors_per_row = ceil_div(std::min(line, loops_[columns_].extent), out_.lanes());
     const int64_t free_registers = register_count - kScratch.count - chunk_elements();
-    const auto rows = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(free_registers / vectors_per_row)));
+    const auto rows =
+        static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(free_registers / vectors_per_row)));
     loops_[columns_].tile = line;
     loops_[rows_].tile = std::min(line, rows);
     loops_[rows_].granule = chunk_elements();
   }
 
   Address address(Operand operand, int64_t row, int64_t column) const {
-    return {operand,
-            (row * loops_[rows_].strides[operand] + column * loops_[columns_].strides[operand]) * element_bytes_};
+    return {operand, (row * loops_[rows_].strides[operand] + column * loops_[columns_].strides[operand]) *
+                         element_bytes_};
   }
 
   int bytes_from(int64_t column) const {
@@ -93,7 +95,8 @@ class CopyWriter {
     const auto for_each_vector = [&](const auto& visit) {
       Vec vec{kScratch.count};
       for (int64_t row = 0; row < sizes_[rows_]; ++row) {
-        for (int64_t column = 0; column < sizes_[columns_]; column += out_.lanes(), ++vec.id) visit(vec, row, column);
+        for (int64_t column = 0; column < sizes_[columns_]; column += out_.lanes(), ++vec.id)
+          visit(vec, row, column);
       }
     };
     for_each_vector([&](Vec vec, int64_t row, int64_t column) {
@@ -106,8 +109,8 @@ class CopyWriter {
     });
   }
 
-  /// The loads do most of the work, by putting each chunk where it belongs. That leaves a small square in each
-  /// chunk for the shuffles.
+  /// The loads do most of the work, by putting each chunk where it belongs. That leaves a small square in
+  /// each chunk for the shuffles.
   void transpose_tile() {
     const int side = chunk_elements();
     const auto squares_down = static_cast<int>(ceil_div(sizes_[rows_], side));
@@ -134,7 +137,8 @@ class CopyWriter {
       for (int row = down * side; row < std::min<int64_t>(sizes_[rows_], (down + 1) * side); ++row) {
         for (int across = 0; across < vectors_across; ++across) {
           const int64_t column = across * out_.lanes();
-          out_.write_result(address(kC, row, column), transposed[across][row % side], bytes_from(column), kScratch);
+          out_.write_result(address(kC, row, column), transposed[across][row % side], bytes_from(column),
+                            kScratch);
         }
       }
     }
@@ -152,7 +156,8 @@ class CopyWriter {
   void shuffle_perfectly(Vecs to, Vecs from) {
     const int half = from.count / 2;
     for (int row = 0; row < from.count; ++row) {
-      as_.interleave(to[row], from[row / 2], from[half + row / 2], element_bytes_, row % 2 == 0 ? Half::Low : Half::High);
+      as_.interleave(to[row], from[row / 2], from[half + row / 2], element_bytes_,
+                     row % 2 == 0 ? Half::Low : Half::High);
     }
   }
 
@@ -177,6 +182,8 @@ bool is_transposing(const Kernel& kernel) {
   return stride != 0 && stride != 1;
 }
 
-GeneratedKernel generate_copy(const Kernel& kernel, Target target) { return CopyWriter(kernel, target).write(); }
+GeneratedKernel generate_copy(const Kernel& kernel, Target target) {
+  return CopyWriter(kernel, target).write();
+}
 
 }  // namespace mlc

@@ -38,8 +38,8 @@ std::string role_of(const Kernel& kernel) {
 
 std::string to_string(const Kernel& kernel) {
   std::string text = concat(role_of(kernel), " ", name_of(kernel.dtype), ", loops ",
-                            kernel.loops.empty() ? "none" : join(kernel.loops, " > ", describe_loop), ", touches ",
-                            name_of(kernel.touches.first), "/", name_of(kernel.touches.last));
+                            kernel.loops.empty() ? "none" : join(kernel.loops, " > ", describe_loop),
+                            ", touches ", name_of(kernel.touches.first), "/", name_of(kernel.touches.last));
   if (kernel.streams) text += ", streaming";
   if (kernel.prefetched_lines != PerOperand<int64_t>{}) {
     text += concat(", prefetching ", join(kernel.prefetched_lines, "+"), " lines");

@@ -26,7 +26,8 @@ void KernelSet::seal() {
 std::vector<KernelListing> KernelSet::listings() const {
   std::vector<KernelListing> listings(kernels_.size());
   for (const auto& [kernel, ref] : kernels_) {
-    listings[ref.number] = {concat("k", ref.number, "_", role_of(kernel)), to_string(kernel),
+    listings[ref.number] = {concat("k", ref.number, "_", role_of(kernel)),
+                            to_string(kernel),
                             {memory_.data() + ref.offset, ref.bytes}};
   }
   return listings;

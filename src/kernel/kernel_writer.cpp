@@ -29,12 +29,15 @@ std::array<Passes, 3> cut_evenly(int64_t extent, int64_t tile, int64_t unit) {
 }
 
 VectorFormat format_for(int64_t elements, DType dtype, Target target) {
-  const auto bytes = std::clamp<int64_t>(elements * element_bytes(dtype), kChunkBytes, facts_of(target).vector_bytes);
+  const auto bytes =
+      std::clamp<int64_t>(elements * element_bytes(dtype), kChunkBytes, facts_of(target).vector_bytes);
   return {static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))), real_bytes(dtype)};
 }
 
 KernelWriter::KernelWriter(const Kernel& kernel, Target target, VectorFormat format)
-    : kernel_(kernel), assembler_(make_assembler(target, format)), element_bytes_(element_bytes(kernel.dtype)) {
+    : kernel_(kernel),
+      assembler_(make_assembler(target, format)),
+      element_bytes_(element_bytes(kernel.dtype)) {
   for (const Operand operand : kOperands) {
     if (kernel.prefetched_lines[operand] == 0) continue;
     const Address entry{kLookahead, static_cast<int64_t>(operand * sizeof(void*))};
@@ -119,7 +122,8 @@ void KernelWriter::advance(const KernelLoop& loop, int64_t indices) {
 }
 
 void KernelWriter::repeat(int64_t count, const std::function<void()>& body) {
-  // Lines prefetched in advance count only within straight code: a loop would repeat the credit, not the fetch.
+  // Lines prefetched in advance count only within straight code: a loop would repeat the credit, not the
+  // fetch.
   if (count > 1) lines_owed_ = {};
   assembler_->repeat(count, body);
 }

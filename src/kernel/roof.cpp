@@ -49,7 +49,8 @@ double measure_bandwidth_gbs(Target target, int threads) {
   const int64_t share_bytes = total / threads / kCacheLineBytes * kCacheLineBytes;
   const Buffer source(total);
   const Buffer destination(total);
-  for_each_share(threads, [&](int share) { std::memset(source.data() + share * share_bytes, 0, share_bytes); });
+  for_each_share(threads,
+                 [&](int share) { std::memset(source.data() + share * share_bytes, 0, share_bytes); });
 
   KernelSet kernels(target);
   const KernelRef copy = kernels.add({.kind = Kernel::Kind::Copy,

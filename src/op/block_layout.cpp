@@ -19,8 +19,8 @@ std::vector<KernelLoop> merged(const std::vector<KernelLoop>& loops) {
     const auto is_continued = [&](Operand operand) {
       return result.back().strides[operand] == loop.strides[operand] * loop.extent;
     };
-    if (!result.empty() && result.back().tile == 1 && !result.back().in_lanes && loop.tile == 1 && !loop.in_lanes &&
-        std::ranges::all_of(kOperands, is_continued)) {
+    if (!result.empty() && result.back().tile == 1 && !result.back().in_lanes && loop.tile == 1 &&
+        !loop.in_lanes && std::ranges::all_of(kOperands, is_continued)) {
       result.back() = {result.back().extent * loop.extent, loop.strides};
     } else {
       result.push_back(loop);
@@ -31,7 +31,8 @@ std::vector<KernelLoop> merged(const std::vector<KernelLoop>& loops) {
 
 }  // namespace
 
-BlockLayout::BlockLayout(const Schedule& schedule, const Extents& extents, const Machine& machine) : schedule_(schedule) {
+BlockLayout::BlockLayout(const Schedule& schedule, const Extents& extents, const Machine& machine)
+    : schedule_(schedule) {
   for (const int axis : schedule.axis_order()) {
     const PerOperand<int64_t>& strides = schedule.op.axes[axis].strides;
     pieces_.push_back({axis, extents[axis], strides, strides});
@@ -62,7 +63,8 @@ void BlockLayout::cut_into_panels(Operand input) {
   pieces_.insert(piece, panels);
 }
 
-/// Innermost first: the lanes or the unit axis; then for an input k and the kernel's loops, for C its own order.
+/// Innermost first: the lanes or the unit axis; then for an input k and the kernel's loops, for C its own
+/// order.
 std::vector<BlockLayout::Piece*> BlockLayout::buffer_order(Operand operand) {
   std::vector<Piece*> order;
   for (auto piece = pieces_.rbegin(); piece != pieces_.rend(); ++piece) {
@@ -71,10 +73,12 @@ std::vector<BlockLayout::Piece*> BlockLayout::buffer_order(Operand operand) {
   const std::optional<int> unit_axis = schedule_.buffer_unit_axis(operand);
   const bool has_lanes = unit_axis && schedule_.is_lane_axis(*unit_axis);
   const auto rest = std::stable_partition(order.begin(), order.end(), [&](const Piece* piece) {
-    return !piece->counts_panels && (has_lanes ? schedule_.is_lane_axis(piece->axis) : piece->axis == unit_axis);
+    return !piece->counts_panels &&
+           (has_lanes ? schedule_.is_lane_axis(piece->axis) : piece->axis == unit_axis);
   });
   if (operand == kC) {
-    std::ranges::stable_sort(rest, order.end(), {}, [](const Piece* piece) { return std::abs(piece->tensor_strides[kC]); });
+    std::ranges::stable_sort(rest, order.end(), {},
+                             [](const Piece* piece) { return std::abs(piece->tensor_strides[kC]); });
   }
   return order;
 }
@@ -86,7 +90,8 @@ void BlockLayout::lay_out_buffer(Operand operand, int64_t lanes) {
   for (Piece* piece : buffer_order(operand)) {
     const bool is_fused = inner != nullptr && schedule_.is_lane_axis(piece->axis) && !piece->counts_panels;
     // Left unpadded, a staged block whose rows continue one another in C is written as one long row.
-    const bool continues_in_c = operand == kC && piece->tensor_strides[kC] == stride && schedule_.has_lanes_in_place(kC);
+    const bool continues_in_c =
+        operand == kC && piece->tensor_strides[kC] == stride && schedule_.has_lanes_in_place(kC);
     if (inner != nullptr && !is_fused && !continues_in_c) {
       const bool ends_lanes = schedule_.is_lane_axis(inner->axis) && !inner->counts_panels;
       if (ends_lanes && stride > lanes) stride = round_up(stride, lanes);
@@ -110,7 +115,8 @@ Kernel BlockLayout::transfer_kernel(Operand operand) const {
   }
   // The tensor is further away than the buffer, so the loops follow its memory.
   const Operand tensor = operand == kC ? kC : kA;
-  std::ranges::stable_sort(loops, std::greater{}, [&](const KernelLoop& loop) { return std::abs(loop.strides[tensor]); });
+  std::ranges::stable_sort(loops, std::greater{},
+                           [&](const KernelLoop& loop) { return std::abs(loop.strides[tensor]); });
   return {.kind = Kernel::Kind::Copy, .dtype = schedule_.op.dtype, .loops = merged(loops)};
 }
 

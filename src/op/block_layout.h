@@ -16,7 +16,9 @@ class BlockLayout {
   BlockLayout(const Schedule& schedule, const Extents& extents, const Machine& machine);
 
   /// 0 for a tensor that is used in place.
-  int64_t buffer_bytes(Operand operand) const { return buffer_elements_[operand] * element_bytes(schedule_.op.dtype); }
+  int64_t buffer_bytes(Operand operand) const {
+    return buffer_elements_[operand] * element_bytes(schedule_.op.dtype);
+  }
 
   /// Copies an input's block into its buffer, or C's buffer into its block. The source is the kernel's A.
   Kernel transfer_kernel(Operand operand) const;

@@ -16,8 +16,12 @@ int64_t start_of_part(int64_t count, int64_t parts, int64_t part) {
 /// One thread's walk through its blocks. Each block runs once the next is known, so that it can prefetch it.
 class Walker {
  public:
-  Walker(const BlockProgram& program, const KernelSet& kernels, PerOperand<std::byte*> tensors, std::byte* scratch)
-      : program_(program), kernels_(kernels), tensors_(tensors), scratch_(scratch),
+  Walker(const BlockProgram& program, const KernelSet& kernels, PerOperand<std::byte*> tensors,
+         std::byte* scratch)
+      : program_(program),
+        kernels_(kernels),
+        tensors_(tensors),
+        scratch_(scratch),
         aligned_(reinterpret_cast<uintptr_t>(tensors[kC]) % kCacheLineBytes == 0) {}
 
   void run_tasks(int64_t first, int64_t end) {
@@ -43,13 +47,15 @@ class Walker {
 
   void run_row(int64_t row, int64_t first_swept, int64_t end_swept) {
     const int64_t partial = row / program_.outer.count;
-    const BlockPlace outer = locate(program_.outer, row % program_.outer.count, {{0, 0, partial * program_.partial_bytes}});
+    const BlockPlace outer =
+        locate(program_.outer, row % program_.outer.count, {{0, 0, partial * program_.partial_bytes}});
     const int64_t first_sum = program_.first_sum_block(partial);
     const int64_t sum_count = program_.first_sum_block(partial + 1) - first_sum;
     for (int64_t sum = 0; sum < sum_count; ++sum) {
       const BlockPlace held = locate(program_.sums, first_sum + sum, outer);
       const unsigned place = sum_place(sum, sum_count, program_.sum_blocks_per_stage);
-      for (int64_t swept = first_swept; swept < end_swept; ++swept) enqueue(locate(program_.swept, swept, held), place);
+      for (int64_t swept = first_swept; swept < end_swept; ++swept)
+        enqueue(locate(program_.swept, swept, held), place);
     }
   }
 
@@ -111,16 +117,21 @@ BlockPlace locate(const BlockNest& nest, int64_t index, BlockPlace origin) {
 
 int64_t BlockProgram::first_task(int thread) const { return start_of_part(task_count(), threads, thread); }
 
-int64_t BlockProgram::first_sum_block(int64_t partial) const { return start_of_part(sums.count, partials, partial); }
+int64_t BlockProgram::first_sum_block(int64_t partial) const {
+  return start_of_part(sums.count, partials, partial);
+}
 
-void BlockProgram::run(const KernelSet& kernels, const void* a, const void* b, void* c, std::byte* scratch) const {
+void BlockProgram::run(const KernelSet& kernels, const void* a, const void* b, void* c,
+                       std::byte* scratch) const {
   if (swapped) std::swap(a, b);
   if (is_one_call) return kernels.function(variants.front().mains.front())(a, b, c, nullptr);
   // Kernels only read A and B; the cast lets one array hold all three.
   const PerOperand<std::byte*> tensors = {static_cast<std::byte*>(const_cast<void*>(a)),
-                                          static_cast<std::byte*>(const_cast<void*>(b)), static_cast<std::byte*>(c)};
+                                          static_cast<std::byte*>(const_cast<void*>(b)),
+                                          static_cast<std::byte*>(c)};
   for_each_share(threads, [&](int thread) {
-    Walker(*this, kernels, tensors, scratch + thread * scratch_bytes_per_thread).run_tasks(first_task(thread), first_task(thread + 1));
+    Walker(*this, kernels, tensors, scratch + thread * scratch_bytes_per_thread)
+        .run_tasks(first_task(thread), first_task(thread + 1));
   });
 }
 

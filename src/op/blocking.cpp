@@ -39,7 +39,8 @@ class BlockSearch {
       const bool is_better = after.cycles < 0.997 * now_.cycles && after.excess <= now_.excess;
       return is_better ? after.cycles : kNever;
     };
-    while (make_best_cut(factors, gain)) {}
+    while (make_best_cut(factors, gain)) {
+    }
   }
 
   /// Cuts the sums until each partial sum has a few blocks, so that they come out about equal.
@@ -49,7 +50,8 @@ class BlockSearch {
       const int64_t blocks = schedule_.sum_blocks();
       return blocks % schedule_.partials == 0 || blocks >= 4 * schedule_.partials;
     };
-    while (!is_fed() && make_best_cut({2}, cycles, true)) {}
+    while (!is_fed() && make_best_cut({2}, cycles, true)) {
+    }
   }
 
   double cycles() const { return now_.cycles; }
@@ -81,7 +83,8 @@ class BlockSearch {
         schedule_.block[axis] = size;
         const Estimate after = estimate_now();
         schedule_.block[axis] = before;
-        if (const double value = score(after); value < best_score) std::tie(best_score, best_axis, best_size, best) = std::tuple(value, axis, size, after);
+        if (const double value = score(after); value < best_score)
+          std::tie(best_score, best_axis, best_size, best) = std::tuple(value, axis, size, after);
       }
     }
     if (best_axis >= 0) {
@@ -96,8 +99,9 @@ class BlockSearch {
     if (schedule_.block[axis] == 1 || (!may_cut_sums_ && schedule_.op.axes[axis].is_sum())) return false;
     // Fused lanes stay unbroken only if they are cut from the outside in.
     const auto place = std::ranges::find(schedule_.lanes, axis);
-    return place == schedule_.lanes.end() ||
-           std::all_of(place + 1, schedule_.lanes.end(), [&](int outer) { return schedule_.block[outer] == 1; });
+    return place == schedule_.lanes.end() || std::all_of(place + 1, schedule_.lanes.end(), [&](int outer) {
+             return schedule_.block[outer] == 1;
+           });
   }
 
   /// The step between sizes that keep the large tensors on cache lines, and, with `whole_tiles`, tiles full.
@@ -123,7 +127,8 @@ class BlockSearch {
     const int64_t extent = schedule_.op.axes[axis].extent;
     const int64_t now = schedule_.block[axis];
     const int64_t count_now = schedule_.block_count(axis);
-    const int64_t count = std::min(extent, std::max(count_now + 1, static_cast<int64_t>(factor * static_cast<double>(count_now))));
+    const int64_t count = std::min(
+        extent, std::max(count_now + 1, static_cast<int64_t>(factor * static_cast<double>(count_now))));
     const int64_t size = ceil_div(extent, count);
     for (const bool whole_tiles : {true, false}) {
       const int64_t step = natural_step(axis, whole_tiles);

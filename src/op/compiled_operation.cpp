@@ -26,14 +26,16 @@ Operation gather_partial_sums(const Operation& op, const BlockProgram& program) 
   Operation gather{.dtype = op.dtype, .input_count = 1, .touches = op.touches};
   gather.axes.push_back({program.partials, {program.partial_bytes / element_bytes(op.dtype), 0, 0}});
   for (const int axis : op.memory_order(kC)) {
-    gather.axes.push_back({op.axes[axis].extent, {partial.axes[axis].strides[kC], 0, op.axes[axis].strides[kC]}});
+    gather.axes.push_back(
+        {op.axes[axis].extent, {partial.axes[axis].strides[kC], 0, op.axes[axis].strides[kC]}});
   }
   return fuse_axes(gather);
 }
 
 }  // namespace
 
-CompiledOperation::CompiledOperation(const Operation& operation, const Machine& machine, KernelSet& kernels) : machine_(machine) {
+CompiledOperation::CompiledOperation(const Operation& operation, const Machine& machine, KernelSet& kernels)
+    : machine_(machine) {
   const auto compile = [&](const Operation& op, int64_t partials) {
     Schedule schedule = plan_operation(op, partials, machine);
     BlockProgram program = lower(schedule, machine, kernels);
@@ -46,11 +48,14 @@ CompiledOperation::CompiledOperation(const Operation& operation, const Machine& 
 }
 
 int64_t CompiledOperation::scratch_bytes() const {
-  const auto buffers = [](const Pass& pass) { return pass.program.threads * pass.program.scratch_bytes_per_thread; };
+  const auto buffers = [](const Pass& pass) {
+    return pass.program.threads * pass.program.scratch_bytes_per_thread;
+  };
   return partial_sums_bytes() + std::max(buffers(main_), gather_ ? buffers(*gather_) : 0);
 }
 
-void CompiledOperation::run(const KernelSet& kernels, const void* a, const void* b, void* c, std::byte* scratch) const {
+void CompiledOperation::run(const KernelSet& kernels, const void* a, const void* b, void* c,
+                            std::byte* scratch) const {
   if (!gather_) return main_.program.run(kernels, a, b, c, scratch);
   std::byte* buffers = scratch + partial_sums_bytes();
   main_.program.run(kernels, a, b, scratch, buffers);
@@ -61,7 +66,8 @@ std::vector<std::string> CompiledOperation::describe(const std::vector<KernelLis
   std::vector<std::string> lines = mlc::describe(main_.schedule, main_.program, machine_, listings);
   if (gather_) {
     lines.emplace_back("then the partial sums are added:");
-    for (const std::string& line : mlc::describe(gather_->schedule, gather_->program, machine_, listings)) lines.push_back("  " + line);
+    for (const std::string& line : mlc::describe(gather_->schedule, gather_->program, machine_, listings))
+      lines.push_back("  " + line);
   }
   return lines;
 }

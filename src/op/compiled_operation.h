@@ -29,7 +29,9 @@ class CompiledOperation {
     BlockProgram program;
   };
 
-  int64_t partial_sums_bytes() const { return gather_ ? main_.program.partials * main_.program.partial_bytes : 0; }
+  int64_t partial_sums_bytes() const {
+    return gather_ ? main_.program.partials * main_.program.partial_bytes : 0;
+  }
 
   Machine machine_;
   Pass main_;

@@ -40,7 +40,8 @@ struct BlockExtents {
 
 class Model {
  public:
-  Model(const Schedule& schedule, const Machine& machine) : schedule_(schedule), op_(schedule.op), machine_(machine) {
+  Model(const Schedule& schedule, const Machine& machine)
+      : schedule_(schedule), op_(schedule.op), machine_(machine) {
     for (const Operand operand : kOperands) {
       if (is_present(operand)) total_bytes_ += op_.resident_bytes(operand);
     }
@@ -53,7 +54,8 @@ class Model {
       if (!is_present(operand)) continue;
       const Footprint box = footprint(schedule_, operand, kL2WayBytes, block());
       const double lines = box.lines;
-      memory += (lines + kRunCostInLines * box.runs) * std::min(first_fetch_cycles(operand), operand == kC ? kStreamedLineCycles : 1e9);
+      memory += (lines + kRunCostInLines * box.runs) *
+                std::min(first_fetch_cycles(operand), operand == kC ? kStreamedLineCycles : 1e9);
       if (schedule_.buffered[operand]) copies += copy_cycles(operand, buffer_bytes(operand, block()), lines);
     }
     return overlapped(kernel_cycles(), memory) + copies;
@@ -66,8 +68,9 @@ class Model {
       if (is_present(operand)) account_for(operand, transfers[operand]);
     }
     const double kernels = overlapped(kernel_cycles(), blocks_ * lines_into_l1() * kL2LineCycles, 0.1);
-    const double cycles = (overlapped(kernels, background_cycles_) + serial_cycles_ + blocks_ * kBlockOverheadCycles) *
-                          (1 + kRaggedAxisPenalty * ragged_axes_ * (ragged_axes_ > kFreeRaggedAxes ? 10 : 1));
+    const double cycles =
+        (overlapped(kernels, background_cycles_) + serial_cycles_ + blocks_ * kBlockOverheadCycles) *
+        (1 + kRaggedAxisPenalty * ragged_axes_ * (ragged_axes_ > kFreeRaggedAxes ? 10 : 1));
     excess_ += excess_of(l2_bytes_, kUsableL2 * static_cast<double>(machine_.caches.l2)) +
                excess_of(terms_in_sequence(), most_terms_in_sequence(op_.dtype));
     return {cycles * busiest_share() + (schedule_.threads > 1 ? kForkCycles : 0), excess_};
@@ -78,7 +81,8 @@ class Model {
   BlockExtents block() const { return {schedule_.block}; }
 
   double first_fetch_cycles(Operand operand) const {
-    return fetch_cycles(op_.resident_bytes(operand), machine_) == 0 ? 0 : fetch_cycles(total_bytes_, machine_);
+    return fetch_cycles(op_.resident_bytes(operand), machine_) == 0 ? 0
+                                                                    : fetch_cycles(total_bytes_, machine_);
   }
 
   template <typename ExtentOf>
@@ -96,7 +100,8 @@ class Model {
   }
 
   double copy_cycles(Operand operand, double buffer_bytes, double tensor_lines) const {
-    const double instructions = buffer_bytes / element_bytes(op_.dtype) * copy_cycles_per_element(schedule_, operand, machine_);
+    const double instructions =
+        buffer_bytes / element_bytes(op_.dtype) * copy_cycles_per_element(schedule_, operand, machine_);
     return overlapped(instructions, (tensor_lines + buffer_bytes / kCacheLineBytes) * kL2LineCycles, 0.5);
   }
 
@@ -110,10 +115,12 @@ class Model {
       blocks_ *= exact;
       if (!info.is_sum()) tasks_ *= static_cast<double>(count), full_tasks_ *= exact;
       if (info.is_sum()) sum_blocks_ *= static_cast<double>(count);
-      if (!info.is_sum() && !info.moves(schedule_.held) && per_stage == 1) swept_blocks_ *= static_cast<double>(count);
+      if (!info.is_sum() && !info.moves(schedule_.held) && per_stage == 1)
+        swept_blocks_ *= static_cast<double>(count);
       if (info.moves(kA) && info.moves(kB) && info.moves(kC)) batch_ *= static_cast<double>(info.extent);
       for (const Operand operand : kOperands) {
-        (info.moves(operand) ? own_blocks_ : foreign_blocks_)[operand] *= info.moves(operand) ? exact : static_cast<double>(count);
+        (info.moves(operand) ? own_blocks_ : foreign_blocks_)[operand] *=
+            info.moves(operand) ? exact : static_cast<double>(count);
       }
     }
     stages_ = std::ceil(sum_blocks_ / static_cast<double>(per_stage));
@@ -133,17 +140,21 @@ class Model {
     const Footprint box = footprint(schedule_, operand, kL2WayBytes, block());
     block_lines_[operand] = box.lines;
     const double lines = own_blocks_[operand] * (box.lines + kRunCostInLines * box.runs);
-    const double again = std::min(first_fetch_cycles(operand), fetch_cycles(2 * op_.bytes(operand) / batch_, machine_));
-    const double memory = transfer == Transfer::Streamed ? lines * kStreamedLineCycles
-                                                         : lines * (first_fetch_cycles(operand) + (visits(operand) - 1) * again);
+    const double again =
+        std::min(first_fetch_cycles(operand), fetch_cycles(2 * op_.bytes(operand) / batch_, machine_));
+    const double memory = transfer == Transfer::Streamed
+                              ? lines * kStreamedLineCycles
+                              : lines * (first_fetch_cycles(operand) + (visits(operand) - 1) * again);
     const bool buffered = schedule_.buffered[operand];
     double copies = 0;
     if (buffered) {
       const double bytes = buffer_bytes(operand, block());
-      copies = own_blocks_[operand] * (operand == kC ? stages_ : visits(operand)) * copy_cycles(operand, bytes, box.lines);
+      copies = own_blocks_[operand] * (operand == kC ? stages_ : visits(operand)) *
+               copy_cycles(operand, bytes, box.lines);
       l2_bytes_ += bytes;
     }
-    const bool in_background = transfer != Transfer::OnDemand && !(transfer == Transfer::Streamed && buffered);
+    const bool in_background =
+        transfer != Transfer::OnDemand && !(transfer == Transfer::Streamed && buffered);
     background_cycles_ += in_background ? memory : 0;
     serial_cycles_ += overlapped(copies, in_background ? 0 : memory, 0.5);
     l2_bytes_ += cache_needed(operand, transfer, box);
@@ -160,12 +171,16 @@ class Model {
     if (buffered) return 0;
     const std::optional<int> axis = schedule_.slab_axis();
     if (!axis || !op_.axes[*axis].moves(operand)) return box.cache_bytes;
-    const double slabs = static_cast<double>(schedule_.loop_extent(*axis, schedule_.block)) / static_cast<double>(schedule_.tile[*axis]);
+    const double slabs = static_cast<double>(schedule_.loop_extent(*axis, schedule_.block)) /
+                         static_cast<double>(schedule_.tile[*axis]);
     const Footprint slab = footprint(schedule_, operand, kL2WayBytes, [&](int other) {
-      return other == *axis ? schedule_.tile[other] : schedule_.is_lane_axis(other) && schedule_.is_lane_loop(*axis) ? 1 : schedule_.block[other];
+      return other == *axis                                                   ? schedule_.tile[other]
+             : schedule_.is_lane_axis(other) && schedule_.is_lane_loop(*axis) ? 1
+                                                                              : schedule_.block[other];
     });
     const double ahead = std::min(box.lines * kCacheLineBytes, static_cast<double>(slab_bytes(machine_)));
-    return transfer == Transfer::Cached ? box.lines * kCacheLineBytes / slabs : 2 * std::max(slab.cache_bytes, ahead);
+    return transfer == Transfer::Cached ? box.lines * kCacheLineBytes / slabs
+                                        : 2 * std::max(slab.cache_bytes, ahead);
   }
 
   /// An input as the kernel reads it for one tile, and all the other side's tiles if `whole_side`.
@@ -192,7 +207,8 @@ class Model {
     const Operand held = schedule_.held;
     const Operand swept = schedule_.swept();
     const auto lines_of = [&](Operand operand) {
-      return schedule_.buffered[operand] ? buffer_bytes(operand, block()) / kCacheLineBytes : block_lines_[operand];
+      return schedule_.buffered[operand] ? buffer_bytes(operand, block()) / kCacheLineBytes
+                                         : block_lines_[operand];
     };
     const Footprint held_tile = panel(held, false);
     const Footprint swept_tile = panel(swept, false);
@@ -202,17 +218,20 @@ class Model {
     const double all_tiles = tiles[0] * tiles[1] * tiles[2];
     const auto traffic = [&](Operand input, const Footprint& tile, double needed) {
       const double strided = schedule_.buffered[input] ? 1 : 1.3;
-      return lines_of(input) + missed(needed) * std::max(0.0, strided * all_tiles * tile.lines - lines_of(input));
+      return lines_of(input) +
+             missed(needed) * std::max(0.0, strided * all_tiles * tile.lines - lines_of(input));
     };
     return traffic(held, held_tile, panel(held, true).cache_bytes + swept_tile.lines * kCacheLineBytes) +
-           traffic(swept, swept_tile, swept_tile.cache_bytes + held_tile.lines * kCacheLineBytes) + 2 * lines_of(kC);
+           traffic(swept, swept_tile, swept_tile.cache_bytes + held_tile.lines * kCacheLineBytes) +
+           2 * lines_of(kC);
   }
 
   double terms_in_sequence() const {
     double terms = 1;
     for (const int axis : schedule_.loop_order) {
       if (schedule_.side_of(axis) != Side::Sum) continue;
-      terms *= static_cast<double>(ceil_div(schedule_.loop_extent(axis, schedule_.block), schedule_.tile[axis]));
+      terms *=
+          static_cast<double>(ceil_div(schedule_.loop_extent(axis, schedule_.block), schedule_.tile[axis]));
     }
     return terms;
   }
@@ -250,8 +269,12 @@ class Model {
 
 }  // namespace
 
-Estimate estimate(const Schedule& schedule, const Machine& machine) { return Model(schedule, machine).estimate(); }
+Estimate estimate(const Schedule& schedule, const Machine& machine) {
+  return Model(schedule, machine).estimate();
+}
 
-double hopeful_cycles(const Schedule& schedule, const Machine& machine) { return Model(schedule, machine).hopeful_cycles(); }
+double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
+  return Model(schedule, machine).hopeful_cycles();
+}
 
 }  // namespace mlc

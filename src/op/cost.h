@@ -15,8 +15,8 @@ struct Estimate {
 
 Estimate estimate(const Schedule& schedule, const Machine& machine);
 
-/// The cycles of one thread if blocks could have any size and never disturbed one another in a cache: close to
-/// a lower bound for the strategy, and much quicker to tell.
+/// The cycles of one thread if blocks could have any size and never disturbed one another in a cache: close
+/// to a lower bound for the strategy, and much quicker to tell.
 double hopeful_cycles(const Schedule& schedule, const Machine& machine);
 
 }  // namespace mlc

@@ -19,41 +19,52 @@ std::string describe_axis(const Schedule& schedule, int axis) {
 }
 
 std::string describe_tensor(const Schedule& schedule, Operand operand, Transfer transfer) {
-  static constexpr std::array kTransfers = {"", "", ", prefetched by block", ", prefetched by slab", ", streamed"};
+  static constexpr std::array kTransfers = {"", "", ", prefetched by block", ", prefetched by slab",
+                                            ", streamed"};
   const bool is_held = operand == schedule.held && schedule.op.input_count == 2;
-  return concat("ABC"[operand], !schedule.buffered[operand] ? " in place" : operand == kC ? " staged" : " packed",
+  return concat("ABC"[operand],
+                !schedule.buffered[operand] ? " in place"
+                : operand == kC             ? " staged"
+                                            : " packed",
                 is_held ? ", held" : "", kTransfers[static_cast<size_t>(transfer)]);
 }
 
 std::string describe_loops(const BlockProgram& program) {
-  std::string text = concat(program.outer.count, " outer > ", program.sums.count, " of k > ", program.swept.count, " swept");
+  std::string text =
+      concat(program.outer.count, " outer > ", program.sums.count, " of k > ", program.swept.count, " swept");
   if (program.partials > 1) text += concat(", k split ", program.partials, " ways");
-  if (program.sum_blocks_per_stage > 1) text += concat(", summed ", program.sum_blocks_per_stage, " at a time");
+  if (program.sum_blocks_per_stage > 1)
+    text += concat(", summed ", program.sum_blocks_per_stage, " at a time");
   return concat(text, ", on ", program.threads, program.threads == 1 ? " thread" : " threads");
 }
 
 }  // namespace
 
-std::vector<std::string> describe(const Schedule& schedule, const BlockProgram& program, const Machine& machine,
-                                  const std::vector<KernelListing>& listings) {
+std::vector<std::string> describe(const Schedule& schedule, const BlockProgram& program,
+                                  const Machine& machine, const std::vector<KernelListing>& listings) {
   const PerOperand<Transfer> transfers = choose_transfers(schedule, machine);
   std::vector<std::string> tensors;
   for (const Operand operand : kOperands) {
-    if (operand == kC || operand < schedule.op.input_count) tensors.push_back(describe_tensor(schedule, operand, transfers[operand]));
+    if (operand == kC || operand < schedule.op.input_count)
+      tensors.push_back(describe_tensor(schedule, operand, transfers[operand]));
   }
   if (schedule.swapped) tensors.emplace_back("A is the second operand");
 
   std::set<int> used;
   for (const BlockKernels& variant : program.variants) {
-    for (const auto& pair : {variant.packs, variant.mains, variant.unstages}) used.insert({pair[0].number, pair[1].number});
+    for (const auto& pair : {variant.packs, variant.mains, variant.unstages})
+      used.insert({pair[0].number, pair[1].number});
   }
   used.erase(-1);
 
   std::vector<std::string> lines = {
-      concat("axes: ", join(schedule.axis_order(), "; ", [&](int axis) { return describe_axis(schedule, axis); })),
+      concat("axes: ",
+             join(schedule.axis_order(), "; ", [&](int axis) { return describe_axis(schedule, axis); })),
       concat("tensors: ", join(tensors, "; ")),
-      concat("blocks: ", describe_loops(program), "; modelled at ", static_cast<int64_t>(estimate(schedule, machine).cycles), " cycles")};
-  for (const int number : used) lines.push_back(concat(listings[number].name, ": ", listings[number].description));
+      concat("blocks: ", describe_loops(program), "; modelled at ",
+             static_cast<int64_t>(estimate(schedule, machine).cycles), " cycles")};
+  for (const int number : used)
+    lines.push_back(concat(listings[number].name, ": ", listings[number].description));
   return lines;
 }
 

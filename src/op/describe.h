@@ -11,7 +11,7 @@
 namespace mlc {
 
 /// A schedule's axes, tensors, loops and kernels, a few lines for people to read.
-std::vector<std::string> describe(const Schedule& schedule, const BlockProgram& program, const Machine& machine,
-                                  const std::vector<KernelListing>& listings);
+std::vector<std::string> describe(const Schedule& schedule, const BlockProgram& program,
+                                  const Machine& machine, const std::vector<KernelListing>& listings);
 
 }  // namespace mlc

@@ -38,11 +38,13 @@ Footprint footprint(const Strategy& strategy, Operand operand, int64_t way_bytes
     if (extent == 1) continue;
     const int64_t step = std::min(stride & -stride, way_bytes);
     runs *= static_cast<double>(extent);
-    places_in_way *= std::min(static_cast<double>(extent), static_cast<double>(way_bytes) / static_cast<double>(step));
+    places_in_way *=
+        std::min(static_cast<double>(extent), static_cast<double>(way_bytes) / static_cast<double>(step));
     finest_step = std::min(finest_step, step);
   }
   const int64_t alignment = gap_bits & -gap_bits;
-  const auto run_bytes = static_cast<double>(((run + alignment - 1) & -alignment) + kCacheLineBytes - alignment);
+  const auto run_bytes =
+      static_cast<double>(((run + alignment - 1) & -alignment) + kCacheLineBytes - alignment);
   const double share_of_sets = std::min({1.0, run_bytes * places_in_way / static_cast<double>(way_bytes),
                                          run_bytes / static_cast<double>(finest_step)});
   return {runs, runs * run_bytes / kCacheLineBytes, runs * run_bytes / share_of_sets};

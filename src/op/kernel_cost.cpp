@@ -38,17 +38,20 @@ LoopCount count_loop(const Schedule& schedule, int axis, int64_t lanes) {
   const auto tile = static_cast<double>(schedule.tile[axis]);
   const double full = std::floor(total / block);
   const double rest = total - full * block;
-  return {repeats * (full * whole(block / unit) + whole(rest / unit)), repeats * (full * whole(block / tile) + whole(rest / tile))};
+  return {repeats * (full * whole(block / unit) + whole(rest / unit)),
+          repeats * (full * whole(block / tile) + whole(rest / tile))};
 }
 
-/// How many accesses of the cache a vector costs: two where it straddles a line, more where it is pieced together.
+/// How many accesses of the cache a vector costs: two where it straddles a line, more where it is pieced
+/// together.
 double access_weight(const Schedule& schedule, Operand operand, const Machine& machine) {
   if (schedule.lanes.empty()) return 1;
   const int64_t lanes = machine.lanes(schedule.op.dtype);
   const int64_t length = schedule.loop_extent(schedule.lanes.front(), schedule.block);
   double weight = 1;
   if (!machine.facts().has_cheap_partial_access && length % lanes != 0) {
-    weight += 1.0 / static_cast<double>(ceil_div(std::min(length, schedule.tile[schedule.lanes.front()]), lanes));
+    weight +=
+        1.0 / static_cast<double>(ceil_div(std::min(length, schedule.tile[schedule.lanes.front()]), lanes));
   }
   if (schedule.buffered[operand]) return weight;
   const bool aligned = std::ranges::all_of(schedule.memory_orders[operand], [&](int axis) {
@@ -63,7 +66,8 @@ int64_t row_length(const Schedule& schedule, Operand operand, int unit_axis) {
   if (schedule.is_lane_loop(unit_axis) && schedule.has_lanes_in_place(operand)) {
     return schedule.loop_extent(unit_axis, schedule.block);
   }
-  const bool in_panels = operand != kC && schedule.side_of(unit_axis) == Side::B && schedule.tile[unit_axis] > 1;
+  const bool in_panels =
+      operand != kC && schedule.side_of(unit_axis) == Side::B && schedule.tile[unit_axis] > 1;
   return in_panels ? schedule.tile[unit_axis] : schedule.block[unit_axis];
 }
 
@@ -82,22 +86,28 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
     const LoopCount count = count_loop(schedule, axis, lanes);
     side_sizes[static_cast<size_t>(schedule.side_of(axis))] *= count.units / count.passes;
     (schedule.side_of(axis) == Side::Sum ? steps : tiles) *= count.passes;
-    if (schedule.side_of(axis) == Side::Sum) inner_steps = count.passes / static_cast<double>(schedule.block_count(axis));
+    if (schedule.side_of(axis) == Side::Sum)
+      inner_steps = count.passes / static_cast<double>(schedule.block_count(axis));
   }
   const auto [a, b, batch, partial_sums] = side_sizes;
   const auto sum_blocks = static_cast<double>(schedule.sum_blocks());
 
   const double parts = op.input_count == 2 && is_complex(op.dtype) ? 2 : 1;
   const double groups = batch * partial_sums;
-  const double b_loads = op.input_count < 2 ? 0 : schedule.b_in_lanes() ? access_weight(schedule, kB, machine) : parts;
+  const double b_loads = op.input_count < 2      ? 0
+                         : schedule.b_in_lanes() ? access_weight(schedule, kB, machine)
+                                                 : parts;
   const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;
   const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
-  const double loads = groups * (a * access_weight(schedule, kA, machine) + b * b_loads) / facts.loads_per_cycle;
+  const double loads =
+      groups * (a * access_weight(schedule, kA, machine) + b * b_loads) / facts.loads_per_cycle;
   const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
-  const double step = std::max(overlapped(arithmetic, loads, 0.1), latency) + kLoopEntryCycles / (8 + inner_steps);
+  const double step =
+      std::max(overlapped(arithmetic, loads, 0.1), latency) + kLoopEntryCycles / (8 + inner_steps);
 
   const bool is_dot = !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
-  const auto dot_lanes = is_dot ? std::min(lanes, schedule.loop_extent(schedule.lanes.front(), schedule.block)) : 1;
+  const auto dot_lanes =
+      is_dot ? std::min(lanes, schedule.loop_extent(schedule.lanes.front(), schedule.block)) : 1;
   const double per_result = (is_dot ? 1 + kLaneSumCyclesPerLevel * std::log2(static_cast<double>(dot_lanes))
                                     : access_weight(schedule, kC, machine)) +
                             0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1);

@@ -10,7 +10,8 @@ namespace mlc {
 /// In register tiles.
 double tile_cycles(const Schedule& schedule, const Machine& machine);
 
-/// For one element, in copying a block between the tensor and its buffer, or for a copy operation from A to C.
+/// For one element, in copying a block between the tensor and its buffer, or for a copy operation from A to
+/// C.
 double copy_cycles_per_element(const Schedule& schedule, Operand operand, const Machine& machine);
 
 /// The greater of two costs that run side by side, and a little of the lesser: overlap is never perfect, and

@@ -18,7 +18,8 @@ bool writes_whole_lines(const Kernel& kernel) {
   const bool has_tiles = kernel.kind == Kernel::Kind::Contract || kernel.kind == Kernel::Kind::Reduce;
   bool has_row = false;
   for (const KernelLoop& loop : kernel.loops) {
-    const bool is_row = loop.strides[kC] == 1 && loop.extent % line == 0 && (!has_tiles || (loop.in_lanes && loop.tile % line == 0));
+    const bool is_row = loop.strides[kC] == 1 && loop.extent % line == 0 &&
+                        (!has_tiles || (loop.in_lanes && loop.tile % line == 0));
     if (!is_row && loop.strides[kC] % line != 0) return false;
     has_row = has_row || is_row;
   }
@@ -28,7 +29,11 @@ bool writes_whole_lines(const Kernel& kernel) {
 class Lowering {
  public:
   Lowering(const Schedule& schedule, const Machine& machine, KernelSet& kernels)
-      : schedule_(schedule), op_(schedule.op), machine_(machine), kernels_(kernels), transfers_(choose_transfers(schedule, machine)) {}
+      : schedule_(schedule),
+        op_(schedule.op),
+        machine_(machine),
+        kernels_(kernels),
+        transfers_(choose_transfers(schedule, machine)) {}
 
   BlockProgram run() {
     build_nests();
@@ -40,8 +45,10 @@ class Lowering {
     build_variants();
     place_buffers();
     const BlockKernels& first = program_.variants.front();
-    program_.is_one_call = program_.task_count() * program_.sums.count == 1 && program_.scratch_bytes_per_thread == 0 &&
-                           first.mains[0].number == first.mains[1].number && first.mains[0].prefetch_slots == PerOperand<int64_t>{};
+    program_.is_one_call = program_.task_count() * program_.sums.count == 1 &&
+                           program_.scratch_bytes_per_thread == 0 &&
+                           first.mains[0].number == first.mains[1].number &&
+                           first.mains[0].prefetch_slots == PerOperand<int64_t>{};
     return std::move(program_);
   }
 
@@ -51,7 +58,8 @@ class Lowering {
       BlockLoop loop{schedule_.block_count(axis)};
       if (loop.count == 1) continue;
       for (const Operand operand : kOperands) {
-        loop.byte_strides[operand] = schedule_.block[axis] * op_.axes[axis].strides[operand] * element_bytes(op_.dtype);
+        loop.byte_strides[operand] =
+            schedule_.block[axis] * op_.axes[axis].strides[operand] * element_bytes(op_.dtype);
       }
       if (op_.axes[axis].extent % schedule_.block[axis] != 0) {
         loop.edge_bit = 1U << ragged_axes_.size();
@@ -59,7 +67,9 @@ class Lowering {
         if (op_.axes[axis].is_sum()) sum_edges_ |= loop.edge_bit;
       }
       blocks_start_on_lines_ = blocks_start_on_lines_ && loop.byte_strides[kC] % kCacheLineBytes == 0;
-      BlockNest& nest = op_.axes[axis].is_sum() ? program_.sums : schedule_.is_swept(axis) ? program_.swept : program_.outer;
+      BlockNest& nest = op_.axes[axis].is_sum()    ? program_.sums
+                        : schedule_.is_swept(axis) ? program_.swept
+                                                   : program_.outer;
       nest.loops.push_back(loop);
       nest.count = checked_multiply(nest.count, loop.count);
     }
@@ -74,7 +84,8 @@ class Lowering {
       const int64_t first = program_.first_sum_block(partial);
       const int64_t count = program_.first_sum_block(partial + 1) - first;
       for (int64_t index = 0; index < count; ++index) {
-        occurs[locate(program_.sums, first + index).edges * kSumPlaces + sum_place(index, count, program_.sum_blocks_per_stage)] = true;
+        occurs[locate(program_.sums, first + index).edges * kSumPlaces +
+               sum_place(index, count, program_.sum_blocks_per_stage)] = true;
       }
     }
     return occurs;
@@ -115,7 +126,8 @@ class Lowering {
     return {on_buffer, (place & kClosesStage) != 0 ? std::optional(on_c) : std::nullopt};
   }
 
-  BlockKernels build_variant(const BlockLayout& layout, Touches main_touches, std::optional<Touches> unstage_touches) {
+  BlockKernels build_variant(const BlockLayout& layout, Touches main_touches,
+                             std::optional<Touches> unstage_touches) {
     BlockKernels variant;
     Kernel main = layout.main_kernel();
     main.touches = main_touches;
@@ -134,7 +146,8 @@ class Lowering {
       variant.unstages = add_writer(unstage, true);
     }
     for (const Operand operand : kOperands) {
-      const int64_t slots = std::max(variant.mains[0].prefetch_slots[operand], variant.mains[1].prefetch_slots[operand]);
+      const int64_t slots =
+          std::max(variant.mains[0].prefetch_slots[operand], variant.mains[1].prefetch_slots[operand]);
       if (slots > 0) variant.prefetches[operand] = stretched(variant.prefetches[operand], slots);
     }
     return variant;
@@ -142,19 +155,26 @@ class Lowering {
 
   std::array<KernelRef, 2> add_writer(Kernel kernel, bool writes_c) {
     const KernelRef plain = kernels_.add(kernel);
-    kernel.streams = writes_c && transfers_[kC] == Transfer::Streamed && blocks_start_on_lines_ && writes_whole_lines(kernel);
+    kernel.streams = writes_c && transfers_[kC] == Transfer::Streamed && blocks_start_on_lines_ &&
+                     writes_whole_lines(kernel);
     return {plain, kernel.streams ? kernels_.add(kernel) : plain};
   }
 
-  void choose_prefetches(const BlockLayout& layout, const Kernel& main, Operand operand, BlockKernels& variant) const {
-    if (transfers_[operand] != Transfer::PrefetchedByBlock && transfers_[operand] != Transfer::PrefetchedBySlab) return;
+  void choose_prefetches(const BlockLayout& layout, const Kernel& main, Operand operand,
+                         BlockKernels& variant) const {
+    if (transfers_[operand] != Transfer::PrefetchedByBlock &&
+        transfers_[operand] != Transfer::PrefetchedBySlab)
+      return;
     PrefetchList& lines = variant.prefetches[operand];
     const std::optional<int> innermost = schedule_.innermost_block_axis();
-    const int64_t next_block = innermost ? schedule_.block[*innermost] * op_.axes[*innermost].strides[operand] : 0;
-    if (transfers_[operand] == Transfer::PrefetchedBySlab) lines = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
+    const int64_t next_block =
+        innermost ? schedule_.block[*innermost] * op_.axes[*innermost].strides[operand] : 0;
+    if (transfers_[operand] == Transfer::PrefetchedBySlab)
+      lines = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
     if (!lines.empty() || next_block == 0) return;
     const bool buffered = schedule_.buffered[operand];
-    lines = buffered ? lines_touched(layout.transfer_kernel(operand), operand == kC ? kC : kA) : lines_touched(main, operand);
+    lines = buffered ? lines_touched(layout.transfer_kernel(operand), operand == kC ? kC : kA)
+                     : lines_touched(main, operand);
     variant.prefetches_next[operand] = !(buffered && operand == kC);
   }
 

@@ -10,8 +10,9 @@ namespace mlc {
 namespace {
 
 bool continues(const Axis& outer, const Axis& inner) {
-  return std::ranges::all_of(
-      kOperands, [&](Operand operand) { return outer.strides[operand] == inner.strides[operand] * inner.extent; });
+  return std::ranges::all_of(kOperands, [&](Operand operand) {
+    return outer.strides[operand] == inner.strides[operand] * inner.extent;
+  });
 }
 
 }  // namespace
@@ -40,7 +41,8 @@ AxisList Operation::memory_order(Operand operand) const {
   for (int axis = 0; axis < std::ssize(axes); ++axis) {
     if (axes[axis].moves(operand)) order.push_back(axis);
   }
-  std::ranges::sort(order, {}, [&](int axis) { return std::pair(std::abs(axes[axis].strides[operand]), axis); });
+  std::ranges::sort(order, {},
+                    [&](int axis) { return std::pair(std::abs(axes[axis].strides[operand]), axis); });
   return order;
 }
 

@@ -36,7 +36,9 @@ std::vector<Candidate> candidates_for(const Operation& op, const Machine& machin
 }
 
 /// Planning takes time in proportion to what it can save.
-size_t candidates_worth_trying(double cycles) { return cycles < 1e4 ? 2 : cycles < 1e6 ? 4 : cycles < 3e7 ? 8 : 12; }
+size_t candidates_worth_trying(double cycles) {
+  return cycles < 1e4 ? 2 : cycles < 1e6 ? 4 : cycles < 3e7 ? 8 : 12;
+}
 
 double retile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles) {
   const double excess = estimate(schedule, machine).excess;
@@ -51,7 +53,8 @@ double retile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles) {
 Schedule unblocked_schedule(const Strategy& strategy, const Machine& machine) {
   Schedule schedule{strategy, {}, Extents(strategy.op.axes.size(), 1)};
   for (const Axis& axis : strategy.op.axes) schedule.block.push_back(axis.extent);
-  choose_tile(schedule, machine, SumTiles::Choose, [&](const Schedule& candidate) { return tile_cycles(candidate, machine); });
+  choose_tile(schedule, machine, SumTiles::Choose,
+              [&](const Schedule& candidate) { return tile_cycles(candidate, machine); });
   return schedule;
 }
 
@@ -63,8 +66,10 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   const double fmas = op.elements(kC) * op.terms() / static_cast<double>(machine.lanes(op.dtype));
   const double cycles = std::max(fmas / machine.facts().fma_pipes, (op.bytes(kA) + op.bytes(kB)) / 8);
   const double cycles_per_partial = op.bytes(kC) / 4;
-  const double most = std::min({static_cast<double>(kMostPartials), op.terms() / kLeastTerms, cycles / (4 * kLeastCyclesPerThread),
-                                kMostOverhead * cycles / cycles_per_partial, 4 * static_cast<double>(machine.caches.l2) / op.bytes(kC)});
+  const double most =
+      std::min({static_cast<double>(kMostPartials), op.terms() / kLeastTerms,
+                cycles / (4 * kLeastCyclesPerThread), kMostOverhead * cycles / cycles_per_partial,
+                4 * static_cast<double>(machine.caches.l2) / op.bytes(kC)});
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));
 }
 
@@ -76,7 +81,8 @@ double complete_schedule(Schedule& schedule, const Machine& machine) {
 
 void share_among_threads(Schedule& schedule, const Machine& machine) {
   const double alone = estimate(schedule, machine).cycles;
-  const auto threads = static_cast<int>(std::clamp<double>(alone / kLeastCyclesPerThread, 1, machine.threads));
+  const auto threads =
+      static_cast<int>(std::clamp<double>(alone / kLeastCyclesPerThread, 1, machine.threads));
   if (threads == 1) return;
   Schedule shared = schedule;
   shared.threads = threads;
@@ -97,7 +103,8 @@ Schedule plan_operation(const Operation& op, int64_t partials, const Machine& ma
   for (Candidate* candidate : order) {
     if (candidate->hopeful_cycles >= best_cycles) break;
     candidate->schedule.partials = partials;
-    if (const double cycles = complete_schedule(candidate->schedule, machine); best == nullptr || cycles < best_cycles) {
+    if (const double cycles = complete_schedule(candidate->schedule, machine);
+        best == nullptr || cycles < best_cycles) {
       best_cycles = cycles;
       best = &candidate->schedule;
     }

@@ -42,9 +42,11 @@ Runs runs_of(std::span<const KernelLoop> loops, Operand operand, int64_t element
 /// An offset too far for an entry wraps around, which only wastes a hint.
 int32_t entry(int64_t offset) { return static_cast<int32_t>(offset / kListedOffsetUnit); }
 
-void append_lines(std::span<const Span> outer, int64_t start, int64_t length, bool aligned, PrefetchList& lines) {
+void append_lines(std::span<const Span> outer, int64_t start, int64_t length, bool aligned,
+                  PrefetchList& lines) {
   if (outer.empty()) {
-    for (int64_t offset = 0; offset < length; offset += kCacheLineBytes) lines.push_back(entry(start + offset));
+    for (int64_t offset = 0; offset < length; offset += kCacheLineBytes)
+      lines.push_back(entry(start + offset));
     // Where runs start anywhere, the last bytes may lie in one line more.
     if (!aligned) lines.push_back(entry(start + length - 1));
     return;
@@ -54,10 +56,12 @@ void append_lines(std::span<const Span> outer, int64_t start, int64_t length, bo
   }
 }
 
-void append_box(std::span<const KernelLoop> loops, Operand operand, int64_t element, int64_t start, PrefetchList& lines) {
+void append_box(std::span<const KernelLoop> loops, Operand operand, int64_t element, int64_t start,
+                PrefetchList& lines) {
   const Runs runs = runs_of(loops, operand, element);
-  const bool aligned = runs.length % kCacheLineBytes == 0 &&
-                       std::ranges::all_of(runs.outer, [](Span span) { return span.stride % kCacheLineBytes == 0; });
+  const bool aligned = runs.length % kCacheLineBytes == 0 && std::ranges::all_of(runs.outer, [](Span span) {
+                         return span.stride % kCacheLineBytes == 0;
+                       });
   append_lines(runs.outer, start + runs.first_byte, runs.length, aligned, lines);
 }
 
@@ -69,17 +73,20 @@ PrefetchList lines_touched(const Kernel& kernel, Operand operand) {
   return lines;
 }
 
-PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t slab_bytes, int64_t next_block) {
+PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t slab_bytes,
+                                int64_t next_block) {
   const int64_t element = element_bytes(kernel.dtype);
   std::vector<KernelLoop> slab = kernel.loops;
-  const auto loop = std::ranges::find_if(slab, [](const KernelLoop& each) { return each.extent > each.tile; });
+  const auto loop =
+      std::ranges::find_if(slab, [](const KernelLoop& each) { return each.extent > each.tile; });
   if (loop == slab.end() || loop->strides[operand] == 0) return {};
 
   int64_t block_bytes = element;
   for (const KernelLoop& each : slab) block_bytes *= each.strides[operand] != 0 ? each.extent : 1;
   const int64_t extent = loop->extent;
   const int64_t whole_lines = ceil_div(kCacheLineBytes, std::abs(loop->strides[operand]) * element);
-  const int64_t thickness = round_up(ceil_div(extent, ceil_div(block_bytes, slab_bytes)), std::max(loop->tile, whole_lines));
+  const int64_t thickness =
+      round_up(ceil_div(extent, ceil_div(block_bytes, slab_bytes)), std::max(loop->tile, whole_lines));
   if (2 * thickness > extent) return {};
 
   PrefetchList lines;
@@ -95,7 +102,8 @@ PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t s
 PrefetchList stretched(const PrefetchList& lines, int64_t slots) {
   PrefetchList result(static_cast<size_t>(slots));
   const double step = static_cast<double>(lines.size()) / static_cast<double>(slots);
-  for (size_t slot = 0; slot < result.size(); ++slot) result[slot] = lines[static_cast<size_t>(static_cast<double>(slot) * step)];
+  for (size_t slot = 0; slot < result.size(); ++slot)
+    result[slot] = lines[static_cast<size_t>(static_cast<double>(slot) * step)];
   return result;
 }
 

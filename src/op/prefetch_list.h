@@ -15,7 +15,8 @@ PrefetchList lines_touched(const Kernel& kernel, Operand operand);
 
 /// The same lines slab by slab along the kernel's outermost loop, but one slab ahead: the list ends with the
 /// first slab of the block that lies `next_block` elements on. Empty if the block is hardly more than a slab.
-PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t slab_bytes, int64_t next_block);
+PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t slab_bytes,
+                                int64_t next_block);
 
 /// Repeats entries evenly until there are `slots` of them.
 PrefetchList stretched(const PrefetchList& lines, int64_t slots);

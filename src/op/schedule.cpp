@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-
 namespace mlc {
 
 int64_t Schedule::sum_blocks() const {
@@ -15,7 +14,9 @@ int64_t Schedule::sum_blocks() const {
 
 int64_t Schedule::sum_blocks_per_stage() const {
   const int64_t count = ceil_div(sum_blocks(), partials);
-  return count <= kMostBlocksInSequence ? 1 : static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))));
+  return count <= kMostBlocksInSequence
+             ? 1
+             : static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))));
 }
 
 bool Schedule::is_swept(int axis) const {

@@ -42,14 +42,16 @@ std::vector<AxisList> lane_groups(const Operation& op, const Machine& machine) {
   // Lanes in C's own order may cross from an m to an n axis: both inputs are then repeated to match.
   const AxisList output_order = op.memory_order(kC);
   add_prefixes(op, output_order, lanes, groups);
-  for (const Side side : {Side::A, Side::B, Side::Batch}) add_prefixes(op, on_side(op, output_order, side), lanes, groups);
+  for (const Side side : {Side::A, Side::B, Side::Batch})
+    add_prefixes(op, on_side(op, output_order, side), lanes, groups);
   for (const Operand input : {kA, kB}) {
     const AxisList order = op.memory_order(input);
     if (!order.empty()) add_prefixes(op, on_side(op, order, own_side(op.axes[order.front()])), lanes, groups);
   }
   // The innermost axes may all be short.
   if (!op.axes.empty()) {
-    const auto longest = static_cast<int>(std::ranges::max_element(op.axes, {}, &Axis::extent) - op.axes.begin());
+    const auto longest =
+        static_cast<int>(std::ranges::max_element(op.axes, {}, &Axis::extent) - op.axes.begin());
     add_prefixes(op, {longest}, lanes, groups);
   }
   if (groups.empty()) groups.emplace_back();
@@ -58,7 +60,8 @@ std::vector<AxisList> lane_groups(const Operation& op, const Machine& machine) {
 
 Side side_of_lanes(const Operation& op, const AxisList& lanes) {
   const Side first = own_side(op.axes[lanes.front()]);
-  return std::ranges::all_of(lanes, [&](int axis) { return own_side(op.axes[axis]) == first; }) ? first : Side::Batch;
+  return std::ranges::all_of(lanes, [&](int axis) { return own_side(op.axes[axis]) == first; }) ? first
+                                                                                                : Side::Batch;
 }
 
 Strategy with_lanes(const Operation& op, const AxisList& lanes) {
@@ -77,8 +80,8 @@ Strategy with_lanes(const Operation& op, const AxisList& lanes) {
 
 bool has_side(const Strategy& strategy, Side side) { return std::ranges::count(strategy.sides, side) > 0; }
 
-/// Where tiles share inputs, the held input's loops go innermost. Otherwise, and within a side, the loops follow
-/// the largest tensor through memory.
+/// Where tiles share inputs, the held input's loops go innermost. Otherwise, and within a side, the loops
+/// follow the largest tensor through memory.
 void order_loops(Strategy& strategy) {
   const Operation& op = strategy.op;
   const bool tiles_share = has_side(strategy, Side::A) && has_side(strategy, Side::B) && op.terms() >= 4;
@@ -101,7 +104,8 @@ void order_loops(Strategy& strategy) {
 
   strategy.loop_order.resize(op.axes.size());
   std::iota(strategy.loop_order.begin(), strategy.loop_order.end(), 0);
-  std::erase_if(strategy.loop_order, [&](int axis) { return strategy.is_lane_axis(axis) && !strategy.is_lane_loop(axis); });
+  std::erase_if(strategy.loop_order,
+                [&](int axis) { return strategy.is_lane_axis(axis) && !strategy.is_lane_loop(axis); });
   std::ranges::sort(strategy.loop_order, {}, key);
 }
 
@@ -116,7 +120,8 @@ bool may_gain_from_buffer(const Strategy& strategy, Operand operand, const Machi
     return op.bytes(kC) > static_cast<double>(machine.caches.l2) && row_bytes % kCacheLineBytes != 0;
   }
   const double reuse = op.elements(kC) * op.terms() / op.elements(operand);
-  return op.input_count == 2 && reuse >= kReuseForPacking && 4 * op.bytes(operand) > static_cast<double>(machine.caches.l1);
+  return op.input_count == 2 && reuse >= kReuseForPacking &&
+         4 * op.bytes(operand) > static_cast<double>(machine.caches.l1);
 }
 
 }  // namespace
@@ -147,14 +152,16 @@ std::vector<Strategy> variants_of(const Strategy& plain, const Machine& machine)
   std::vector<Strategy> variants = {plain};
   const auto double_with = [&](const auto& change) {
     variants.reserve(2 * variants.size());
-    for (size_t index = 0, count = variants.size(); index < count; ++index) change(variants.emplace_back(variants[index]));
+    for (size_t index = 0, count = variants.size(); index < count; ++index)
+      change(variants.emplace_back(variants[index]));
   };
   for (const Operand operand : kOperands) {
     if (may_gain_from_buffer(plain, operand, machine)) {
       double_with([&](Strategy& variant) { variant.buffered[operand] = true; });
     }
   }
-  if (plain.op.has_tiles() && (has_side(plain, Side::A) || has_side(plain, Side::B))) double_with([](Strategy& variant) { variant.held = kA; });
+  if (plain.op.has_tiles() && (has_side(plain, Side::A) || has_side(plain, Side::B)))
+    double_with([](Strategy& variant) { variant.held = kA; });
   for (Strategy& variant : variants) order_loops(variant);
   return variants;
 }

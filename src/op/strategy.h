@@ -16,13 +16,15 @@ struct Strategy {
   /// With its inputs swapped, if need be, so that A moves along the lanes.
   Operation op;
   bool swapped = false;
-  /// The axes whose indices, fused, fill the lanes; innermost first. Kernels see one loop, named by the first.
+  /// The axes whose indices, fused, fill the lanes; innermost first. Kernels see one loop, named by the
+  /// first.
   AxisList lanes;
   /// Whether each block of an input is packed into a buffer, and each block of C staged in one.
   PerOperand<bool> buffered{};
   /// The input whose block stays in the cache while the other sweeps past it.
   Operand held = kB;
-  /// The loops of a kernel, outermost first; sums come last. Axes fused into the first of the lanes are left out.
+  /// The loops of a kernel, outermost first; sums come last. Axes fused into the first of the lanes are left
+  /// out.
   AxisList loop_order;
   PerOperand<AxisList> memory_orders;
   /// For each axis. Lanes that cross from an m to an n axis count as batch.
@@ -31,9 +33,12 @@ struct Strategy {
   Operand swept() const { return held == kA ? kB : kA; }
   bool is_lane_axis(int axis) const { return std::ranges::find(lanes, axis) != lanes.end(); }
   bool is_lane_loop(int axis) const { return !lanes.empty() && lanes.front() == axis; }
-  bool b_in_lanes() const { return !lanes.empty() && side_of(lanes.front()) != Side::A && op.input_count == 2; }
+  bool b_in_lanes() const {
+    return !lanes.empty() && side_of(lanes.front()) != Side::A && op.input_count == 2;
+  }
   Side side_of(int axis) const { return sides[axis]; }
-  /// Whether a kernel's view of the tensor moves along the axis. Packing repeats an input along lanes that it lacks.
+  /// Whether a kernel's view of the tensor moves along the axis. Packing repeats an input along lanes that it
+  /// lacks.
   bool spans(Operand operand, int axis) const;
   /// Whether the tensor's memory already holds the lanes side by side.
   bool has_lanes_in_place(Operand operand) const;

@@ -17,9 +17,13 @@ constexpr int64_t kTermsForPartialSums = 32;
 class TileSearch {
  public:
   TileSearch(Schedule& schedule, const Machine& machine, SumTiles sum_tiles)
-      : schedule_(schedule), machine_(machine), lanes_(machine.lanes(schedule.op.dtype)), keeps_sums_(sum_tiles == SumTiles::Keep) {
+      : schedule_(schedule),
+        machine_(machine),
+        lanes_(machine.lanes(schedule.op.dtype)),
+        keeps_sums_(sum_tiles == SumTiles::Keep) {
     for (auto axis = schedule.loop_order.rbegin(); axis != schedule.loop_order.rend(); ++axis) {
-      if (!schedule.is_lane_loop(*axis) && schedule.block[*axis] > 1) axes_of(schedule.side_of(*axis)).push_back(*axis);
+      if (!schedule.is_lane_loop(*axis) && schedule.block[*axis] > 1)
+        axes_of(schedule.side_of(*axis)).push_back(*axis);
     }
   }
 
@@ -48,8 +52,12 @@ class TileSearch {
  private:
   AxisList& axes_of(Side side) { return axes_by_side_[static_cast<size_t>(side)]; }
   Side lane_side() const { return schedule_.side_of(schedule_.lanes.front()); }
-  int64_t lane_vectors() const { return ceil_div(schedule_.loop_extent(schedule_.lanes.front(), schedule_.block), lanes_); }
-  int most_lane_vectors() const { return static_cast<int>(std::min<int64_t>(kMostVectorsOfA, lane_vectors())); }
+  int64_t lane_vectors() const {
+    return ceil_div(schedule_.loop_extent(schedule_.lanes.front(), schedule_.block), lanes_);
+  }
+  int most_lane_vectors() const {
+    return static_cast<int>(std::min<int64_t>(kMostVectorsOfA, lane_vectors()));
+  }
 
   /// A's side takes in a second axis only where the lanes cannot fill it.
   int most_rows_of_a(int vectors) {
@@ -74,7 +82,7 @@ class TileSearch {
   }
 
   /// The largest value up to `most` of one size of the shape that still fits.
-  int room_for(TileShape shape, int TileShape::*size, int most) const {
+  int room_for(TileShape shape, int TileShape::* size, int most) const {
     const int now = shape.*size;
     for (; most > 1; --most) {
       shape.*size = now * most;
@@ -104,7 +112,8 @@ class TileSearch {
     (lane_side() == Side::A ? shape.a_vectors : shape.groups) = vectors;
     if (keeps_sums_) {
       if (lane_side() == Side::Sum && schedule_.tile[lane_loop] != before[lane_loop]) return false;
-      for (const int axis : axes_of(Side::Sum)) shape.groups *= static_cast<int>(schedule_.tile[axis] = before[axis]);
+      for (const int axis : axes_of(Side::Sum))
+        shape.groups *= static_cast<int>(schedule_.tile[axis] = before[axis]);
     }
     shape.a_vectors *= fill(axes_of(Side::A), rows);
     if (!fits(shape)) return false;
@@ -116,7 +125,8 @@ class TileSearch {
   /// Adds independent sums until the FMA pipes are full.
   void hide_latency(TileShape shape) {
     const int64_t wanted = int64_t{machine_.facts().fma_pipes} * machine_.facts().fma_latency;
-    const auto lacking = static_cast<int>(ceil_div(wanted, int64_t{shape.groups} * shape.a_vectors * shape.b_values));
+    const auto lacking =
+        static_cast<int>(ceil_div(wanted, int64_t{shape.groups} * shape.a_vectors * shape.b_values));
     const int room = room_for(shape, &TileShape::groups, lacking);
     const AxisList& sums = axes_of(Side::Sum);
     if (!keeps_sums_ && !sums.empty() && schedule_.op.terms() >= kTermsForPartialSums) {

@@ -7,7 +7,8 @@
 
 namespace mlc {
 
-/// Whether the tiles of the sums may change. They fix the order of additions, so threads must not affect them.
+/// Whether the tiles of the sums may change. They fix the order of additions, so threads must not affect
+/// them.
 enum class SumTiles : uint8_t { Choose, Keep };
 
 /// Sets the register tile that costs least, for the schedule's blocks, and returns that cost.

@@ -41,8 +41,11 @@ bool writes_whole_lines(const Schedule& schedule) {
 
 bool should_stream(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
-  if (op.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero || schedule.sum_blocks() > 1) return false;
-  const bool has_scalar_results = !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
+  if (op.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero ||
+      schedule.sum_blocks() > 1)
+    return false;
+  const bool has_scalar_results =
+      !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
   return !has_scalar_results && writes_whole_lines(schedule);
 }
 
@@ -57,7 +60,9 @@ PerOperand<Transfer> choose_transfers(const Schedule& schedule, const Machine& m
   const std::optional<int> innermost = schedule.innermost_block_axis();
   const std::optional<int> slab = schedule.slab_axis();
   const auto choose = [&](Operand operand) {
-    const auto moves_along = [&](std::optional<int> axis) { return axis && schedule.op.axes[*axis].moves(operand); };
+    const auto moves_along = [&](std::optional<int> axis) {
+      return axis && schedule.op.axes[*axis].moves(operand);
+    };
     if (fetch_cycles(schedule.op.resident_bytes(operand), machine) == 0) return Transfer::Cached;
     if (operand == kC && should_stream(schedule, machine)) return Transfer::Streamed;
     if (!schedule.buffered[operand] && moves_along(slab)) return Transfer::PrefetchedBySlab;

@@ -6,7 +6,9 @@
 
 namespace mlc {
 
-inline bool contains(const Labels& labels, Label label) { return std::ranges::find(labels, label) != labels.end(); }
+inline bool contains(const Labels& labels, Label label) {
+  return std::ranges::find(labels, label) != labels.end();
+}
 
 /// Those of `labels` that are also in `filter`, in their order and each once.
 inline Labels among(const Labels& labels, const Labels& filter) {
@@ -30,8 +32,8 @@ inline Labels ending_in(const Labels& labels, const Labels& inner) {
 }
 
 /// The order in which the operation at `consumer` reads one of its operands most easily: batch labels, the
-/// operand's own, and the summed ones in the other operand's order; but last the labels that end the result, if
-/// the operand has them, since those fill the lanes.
+/// operand's own, and the summed ones in the other operand's order; but last the labels that end the result,
+/// if the operand has them, since those fill the lanes.
 Labels natural_layout(const Tree& tree, int consumer, int operand);
 
 }  // namespace mlc

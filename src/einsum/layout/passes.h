@@ -7,8 +7,8 @@ namespace mlc {
 
 // Each takes a tree whose operations have one or two operands, and gives one with the same result.
 
-/// Removes operations that only permute or take a diagonal, unless nothing else would be left: strides do that
-/// for free.
+/// Removes operations that only permute or take a diagonal, unless nothing else would be left: strides do
+/// that for free.
 Tree drop_permutations(const Tree& tree);
 
 /// Puts first the operand that has the result's innermost label, and so usually fills the lanes.

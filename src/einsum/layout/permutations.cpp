@@ -15,8 +15,9 @@ constexpr double kLeastFlops = 1e8;
 
 bool only_permutes(const Tree& tree, const Tree::Node& node) {
   if (node.operands.size() != 1) return false;
-  return std::ranges::all_of(tree.nodes[node.operands.front()].labels,
-                             [&](Label label) { return tree.extent(label) == 1 || contains(node.labels, label); });
+  return std::ranges::all_of(tree.nodes[node.operands.front()].labels, [&](Label label) {
+    return tree.extent(label) == 1 || contains(node.labels, label);
+  });
 }
 
 int append(Tree& tree, Tree::Node node, const std::vector<int>& new_numbers) {
@@ -76,7 +77,8 @@ Tree insert_permutations(const Tree& tree, CostOracle& costs) {
       const int operand = node.operands[place];
       if (!tree.nodes[operand].is_leaf() || !is_awkward(tree, index, kOperands[place], costs)) continue;
       const Labels layout = natural_layout(tree, index, operand);
-      if (cycles_with_copy(tree, index, operand, layout, costs) < (1 - kLeastGain) * costs.planned(tree, index)) {
+      if (cycles_with_copy(tree, index, operand, layout, costs) <
+          (1 - kLeastGain) * costs.planned(tree, index)) {
         numbers[operand] = append(result, {{operand}, layout}, numbers);
       }
     }

@@ -27,7 +27,8 @@ class LayoutSearch {
       lay_out_operands_naturally(node);
       for (const int operand : intermediates_of(node)) {
         const double stake = flops_[node] + flops_[operand];
-        if (stake >= std::max(kLeastFlopsForSearch, kLeastShareForSearch * total_flops_)) choose_layout(node, operand);
+        if (stake >= std::max(kLeastFlopsForSearch, kLeastShareForSearch * total_flops_))
+          choose_layout(node, operand);
       }
     }
   }
@@ -37,12 +38,14 @@ class LayoutSearch {
   std::vector<int> intermediates_of(int node) const {
     std::vector<int> operands = tree_.nodes[node].operands;
     std::erase_if(operands, [&](int operand) { return tree_.nodes[operand].is_leaf(); });
-    std::ranges::stable_sort(operands, std::greater{}, [&](int operand) { return result_bytes(tree_, operand, DType::Float32); });
+    std::ranges::stable_sort(operands, std::greater{},
+                             [&](int operand) { return result_bytes(tree_, operand, DType::Float32); });
     return operands;
   }
 
   void lay_out_operands_naturally(int node) {
-    for (const int operand : intermediates_of(node)) tree_.nodes[operand].labels = natural_layout(tree_, node, operand);
+    for (const int operand : intermediates_of(node))
+      tree_.nodes[operand].labels = natural_layout(tree_, node, operand);
   }
 
   /// The natural layout, and that layout ending in each group of labels that could fill the producer's lanes.
@@ -55,7 +58,9 @@ class LayoutSearch {
       const Labels layout = ending_in(natural, inner);
       if (std::ranges::find(layouts, layout) == layouts.end()) layouts.push_back(layout);
     };
-    const Labels shared = sources.size() == 2 ? among(tree_.nodes[sources[0]].labels, tree_.nodes[sources[1]].labels) : Labels();
+    const Labels shared = sources.size() == 2
+                              ? among(tree_.nodes[sources[0]].labels, tree_.nodes[sources[1]].labels)
+                              : Labels();
     for (const int source : sources) {
       const Labels as_stored = among(without(tree_.nodes[source].labels, shared), natural);
       const Labels as_consumed = among(natural, as_stored);
@@ -71,7 +76,8 @@ class LayoutSearch {
   void choose_layout(int consumer, int operand) {
     Tree::Node& node = tree_.nodes[consumer];
     const int sibling = node.operands.front() == operand ? node.operands.back() : node.operands.front();
-    const bool sibling_follows = sibling != operand && !tree_.nodes[sibling].is_leaf() && intermediates_of(consumer).front() == operand;
+    const bool sibling_follows = sibling != operand && !tree_.nodes[sibling].is_leaf() &&
+                                 intermediates_of(consumer).front() == operand;
     const auto apply = [&](const Labels& layout) {
       tree_.nodes[operand].labels = layout;
       if (sibling_follows) tree_.nodes[sibling].labels = natural_layout(tree_, consumer, sibling);

@@ -16,7 +16,8 @@ double remembered(std::map<Operation, double>& answers, const Operation& op, con
 
 }  // namespace
 
-CostOracle::CostOracle(const CompileOptions& options, const Machine& machine) : options_(options), machine_(machine) {
+CostOracle::CostOracle(const CompileOptions& options, const Machine& machine)
+    : options_(options), machine_(machine) {
   machine_.threads = 1;
 }
 
@@ -28,8 +29,9 @@ double CostOracle::guess(const Tree& tree, int node, const Region& region) {
 
 double CostOracle::planned(const Tree& tree, int node, const Region& region) {
   if (result_bytes(tree, node, options_.dtype) == 0) return 0;
-  return remembered(plans_, operation_at(tree, node, options_, region).op,
-                    [&](const Operation& op) { return estimate(plan_operation(op, 1, machine_), machine_).cycles; });
+  return remembered(plans_, operation_at(tree, node, options_, region).op, [&](const Operation& op) {
+    return estimate(plan_operation(op, 1, machine_), machine_).cycles;
+  });
 }
 
 }  // namespace mlc

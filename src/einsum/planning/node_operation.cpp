@@ -33,7 +33,8 @@ NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& opt
     const Strides strides = strides_of(tree, tensor, options, region);
     for (size_t place = 0; place < strides.size(); ++place) {
       const Label label = tree.nodes[tensor].labels[place];
-      const auto axis = static_cast<size_t>(std::ranges::find(lowered.labels, label) - lowered.labels.begin());
+      const auto axis =
+          static_cast<size_t>(std::ranges::find(lowered.labels, label) - lowered.labels.begin());
       if (axis == lowered.labels.size()) {
         lowered.labels.push_back(label);
         lowered.op.axes.push_back({region.sliced_extent(tree, label)});
@@ -41,11 +42,13 @@ NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& opt
       // A repeated label walks the diagonal, along all of its axes at once.
       lowered.op.axes[axis].strides[operand] += strides[place];
     }
-    if (!region.slices.empty()) lowered.op.whole_bytes[operand] = result_bytes(tree, tensor, options.dtype, region);
+    if (!region.slices.empty())
+      lowered.op.whole_bytes[operand] = result_bytes(tree, tensor, options.dtype, region);
   };
 
   add_tensor(kC, node);
-  const bool sum_is_empty = std::ranges::any_of(result.operands, [&](int operand) { return result_bytes(tree, operand, options.dtype) == 0; });
+  const bool sum_is_empty = std::ranges::any_of(
+      result.operands, [&](int operand) { return result_bytes(tree, operand, options.dtype) == 0; });
   if (sum_is_empty) return lowered;
   for (const int operand : result.operands) add_tensor(kOperands[lowered.op.input_count++], operand);
   return lowered;
@@ -67,7 +70,8 @@ double flops_at(const Tree& tree, int node, DType dtype) {
       terms *= static_cast<double>(tree.extent(label));
       const auto is_in = [&](int tensor) { return std::ranges::count(tree.nodes[tensor].labels, label) > 0; };
       // An axis of extent 1 that only one operand has is broadcast, not summed.
-      sums = sums || (!is_in(node) && (tree.extent(label) != 1 || std::ranges::all_of(result.operands, is_in)));
+      sums =
+          sums || (!is_in(node) && (tree.extent(label) != 1 || std::ranges::all_of(result.operands, is_in)));
     }
   }
   if (result.operands.size() == 1) return sums ? terms * (is_complex(dtype) ? 2 : 1) : 0;

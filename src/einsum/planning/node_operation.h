@@ -17,12 +17,14 @@ struct NodeOperation {
 };
 
 /// The node's result must not be empty.
-NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& options, const Region& region = {});
+NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& options,
+                           const Region& region = {});
 
 /// The bytes of a node's result; of one slice, if it is inside the region.
 int64_t result_bytes(const Tree& tree, int node, DType dtype, const Region& region = {});
 
-/// Twice the product of the extents for a contraction, once if it sums nothing; one for each element of a sum.
+/// Twice the product of the extents for a contraction, once if it sums nothing; one for each element of a
+/// sum.
 double flops_at(const Tree& tree, int node, DType dtype);
 
 }  // namespace mlc

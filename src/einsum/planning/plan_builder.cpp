@@ -12,9 +12,14 @@ namespace mlc {
 
 class PlanBuilder {
  public:
-  PlanBuilder(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options, const Machine& machine)
-      : tree_(tree), regions_(regions), options_(options), machine_(machine),
-        workspace_(lay_out_workspace(tree, regions, options.dtype, machine.threads)), plan_(tree, machine.target) {}
+  PlanBuilder(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options,
+              const Machine& machine)
+      : tree_(tree),
+        regions_(regions),
+        options_(options),
+        machine_(machine),
+        workspace_(lay_out_workspace(tree, regions, options.dtype, machine.threads)),
+        plan_(tree, machine.target) {}
 
   Plan build() {
     int64_t scratch_bytes = 0;
@@ -40,12 +45,14 @@ class PlanBuilder {
                       .slice_bytes = workspace_.slice_bytes[number]};
     // In the result's order, with the slices of summed labels innermost.
     const Labels& kept = tree_.nodes[region.top()].labels;
-    std::ranges::stable_sort(stage.slices, {}, [&](Slice slice) { return std::ranges::find(kept, slice.label) - kept.begin(); });
+    std::ranges::stable_sort(
+        stage.slices, {}, [&](Slice slice) { return std::ranges::find(kept, slice.label) - kept.begin(); });
     for (const Slice slice : stage.slices) {
       stage.slice_count *= count_of(slice);
       if (!contains(kept, slice.label)) stage.slices_per_sum *= count_of(slice);
     }
-    const bool can_deal_evenly = stage.slice_count % machine_.threads == 0 || stage.slice_count >= int64_t{8} * machine_.threads;
+    const bool can_deal_evenly =
+        stage.slice_count % machine_.threads == 0 || stage.slice_count >= int64_t{8} * machine_.threads;
     if (region.slice_per_thread && can_deal_evenly) stage.threads = machine_.threads;
 
     for (const int node : region.nodes) plan_.steps_.push_back(build_step(region, node, stage));
@@ -64,22 +71,26 @@ class PlanBuilder {
   Plan::Step build_step(const Region& region, int node, Plan::Stage& stage) {
     Plan::Step step{.node = node, .flops = flops_at(tree_, node, options_.dtype)};
     const NodeOperation full = operation_at(tree_, node, options_, region);
-    for (int input = 0; input < full.op.input_count; ++input) step.tensors[input] = location_of(region, tree_.nodes[node].operands[input]);
+    for (int input = 0; input < full.op.input_count; ++input)
+      step.tensors[input] = location_of(region, tree_.nodes[node].operands[input]);
     step.tensors[kC] = location_of(region, node);
 
     // The operation for each combination of edges, in the order of their bits.
     std::vector<Operation> by_edges = {full.op};
     for (const Slice slice : stage.slices) {
       BlockLoop& loop = step.slices.loops.emplace_back(BlockLoop{count_of(slice)});
-      const auto axis = static_cast<size_t>(std::ranges::find(full.labels, slice.label) - full.labels.begin());
+      const auto axis =
+          static_cast<size_t>(std::ranges::find(full.labels, slice.label) - full.labels.begin());
       if (axis == full.labels.size()) continue;
       for (const Operand operand : kOperands) {
         if (step.tensors[operand].kind == Plan::Location::Kind::Slice) continue;
-        loop.byte_strides[operand] = slice.size * full.op.axes[axis].strides[operand] * element_bytes(options_.dtype);
+        loop.byte_strides[operand] =
+            slice.size * full.op.axes[axis].strides[operand] * element_bytes(options_.dtype);
       }
       if (const int64_t rest = tree_.extent(slice.label) % slice.size; rest != 0) {
         loop.edge_bit = static_cast<unsigned>(by_edges.size());
-        for (unsigned edges = 0; edges < loop.edge_bit; ++edges) by_edges.emplace_back(Operation(by_edges[edges])).axes[axis].extent = rest;
+        for (unsigned edges = 0; edges < loop.edge_bit; ++edges)
+          by_edges.emplace_back(Operation(by_edges[edges])).axes[axis].extent = rest;
       }
     }
 
@@ -103,7 +114,8 @@ class PlanBuilder {
     machine.threads /= stage.threads;
     const auto [entry, is_new] = known_.try_emplace({op, machine.threads}, plan_.operations_.size());
     if (is_new) plan_.operations_.emplace_back(op, machine, plan_.kernels_);
-    stage.scratch_bytes_per_thread = std::max(stage.scratch_bytes_per_thread, plan_.operations_[entry->second].scratch_bytes());
+    stage.scratch_bytes_per_thread =
+        std::max(stage.scratch_bytes_per_thread, plan_.operations_[entry->second].scratch_bytes());
     return entry->second;
   }
 
@@ -116,7 +128,8 @@ class PlanBuilder {
   std::map<std::pair<Operation, int>, int> known_;
 };
 
-Plan build_plan(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options, const Machine& machine) {
+Plan build_plan(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options,
+                const Machine& machine) {
   return PlanBuilder(tree, regions, options, machine).build();
 }
 

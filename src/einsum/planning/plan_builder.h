@@ -10,6 +10,7 @@
 namespace mlc {
 
 /// Compiles each operation of the regions, and gives every tensor its place.
-Plan build_plan(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options, const Machine& machine);
+Plan build_plan(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options,
+                const Machine& machine);
 
 }  // namespace mlc

@@ -23,7 +23,9 @@ struct Region {
   bool slice_per_thread = false;
 
   int top() const { return nodes.back(); }
-  bool is_inside(int node) const { return !slices.empty() && node != top() && std::ranges::binary_search(nodes, node); }
+  bool is_inside(int node) const {
+    return !slices.empty() && node != top() && std::ranges::binary_search(nodes, node);
+  }
 
   int64_t sliced_extent(const Tree& tree, Label label) const {
     const auto slice = std::ranges::find(slices, label, &Slice::label);

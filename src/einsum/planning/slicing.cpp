@@ -38,13 +38,15 @@ std::vector<Region> group_large_intermediates(const Tree& tree, DType dtype, int
 
 class SliceSearch {
  public:
-  SliceSearch(const Tree& tree, Region& region, CostOracle& costs) : tree_(tree), region_(region), costs_(costs) {}
+  SliceSearch(const Tree& tree, Region& region, CostOracle& costs)
+      : tree_(tree), region_(region), costs_(costs) {}
 
   /// Cuts labels, the cheapest first, until no intermediate inside is larger than `most_bytes`. Says whether
   /// that could be done.
   bool shrink_to(int64_t most_bytes) {
     while (region_.nodes.size() > 1) {
-      const int largest = *std::ranges::max_element(region_.nodes.begin(), region_.nodes.end() - 1, {}, [&](int node) { return bytes_of(node); });
+      const int largest = *std::ranges::max_element(region_.nodes.begin(), region_.nodes.end() - 1, {},
+                                                    [&](int node) { return bytes_of(node); });
       if (bytes_of(largest) <= most_bytes) break;
       if (!cut_cheapest(tree_.nodes[largest].labels, most_bytes)) return false;
     }
@@ -53,7 +55,8 @@ class SliceSearch {
 
   double slice_count() const {
     double count = 1;
-    for (const Slice& slice : region_.slices) count *= static_cast<double>(ceil_div(tree_.extent(slice.label), slice.size));
+    for (const Slice& slice : region_.slices)
+      count *= static_cast<double>(ceil_div(tree_.extent(slice.label), slice.size));
     return count;
   }
 
@@ -63,7 +66,9 @@ class SliceSearch {
   double excess(int64_t most_bytes) const {
     double total = 0;
     for (const int node : region_.nodes) {
-      if (node != region_.top()) total += std::max(0.0, std::log2(static_cast<double>(bytes_of(node)) / static_cast<double>(most_bytes)));
+      if (node != region_.top())
+        total +=
+            std::max(0.0, std::log2(static_cast<double>(bytes_of(node)) / static_cast<double>(most_bytes)));
     }
     return total;
   }
@@ -79,7 +84,9 @@ class SliceSearch {
   int64_t smaller_size(Label label, int64_t factor) const {
     const int64_t extent = tree_.extent(label);
     const int64_t size = ceil_div(region_.sliced_extent(tree_, label), factor);
-    const auto ragged = std::ranges::count_if(region_.slices, [&](Slice slice) { return slice.label != label && tree_.extent(slice.label) % slice.size != 0; });
+    const auto ragged = std::ranges::count_if(region_.slices, [&](Slice slice) {
+      return slice.label != label && tree_.extent(slice.label) % slice.size != 0;
+    });
     for (int64_t even = size; 2 * even > size && size - even < 1024; --even) {
       if (extent % even == 0) return even;
     }
@@ -100,11 +107,14 @@ class SliceSearch {
     double best_score = std::numeric_limits<double>::infinity();
     for (const Label label : labels) {
       // Threads that take whole slices must not add into the same output.
-      if (region_.sliced_extent(tree_, label) == 1 || (region_.slice_per_thread && !contains(tree_.nodes[region_.top()].labels, label))) continue;
+      if (region_.sliced_extent(tree_, label) == 1 ||
+          (region_.slice_per_thread && !contains(tree_.nodes[region_.top()].labels, label)))
+        continue;
       set_size(label, smaller_size(label, factor));
       const double added = cycles() / cycles_before - 1;
       const double score = (std::max(added, 0.0) + 1e-3) / (excess_before - excess(most_bytes));
-      if (score < best_score && slice_count() <= kMostSlices) std::tie(best, best_score) = std::tie(region_.slices, score);
+      if (score < best_score && slice_count() <= kMostSlices)
+        std::tie(best, best_score) = std::tie(region_.slices, score);
       region_.slices = before;
     }
     if (!best.empty()) region_.slices = best;
@@ -137,7 +147,8 @@ std::vector<Region> slice_for_cache(const Tree& tree, CostOracle& costs) {
   for (Region& region : group_large_intermediates(tree, costs.options().dtype, 2 * l2)) {
     region.slice_per_thread = true;
     SliceSearch search(tree, region, costs);
-    bool pays = region.nodes.size() > 1 && region.nodes.size() <= kMostNodesToEstimate && search.shrink_to(l2 / 4);
+    bool pays =
+        region.nodes.size() > 1 && region.nodes.size() <= kMostNodesToEstimate && search.shrink_to(l2 / 4);
     if (pays) {
       double whole = 0;
       double sliced = 0;
@@ -158,7 +169,9 @@ std::vector<Region> slice_for_memory(const Tree& tree, int64_t budget, CostOracl
   for (int64_t most_bytes = budget; most_bytes >= kCacheLineBytes; most_bytes = most_bytes * 2 / 3) {
     if (lay_out_workspace(tree, regions, dtype, 1).bytes <= budget) break;
     std::vector<Region> finer = group_large_intermediates(tree, dtype, most_bytes);
-    if (!std::ranges::all_of(finer, [&](Region& region) { return SliceSearch(tree, region, costs).shrink_to(most_bytes); })) break;
+    if (!std::ranges::all_of(
+            finer, [&](Region& region) { return SliceSearch(tree, region, costs).shrink_to(most_bytes); }))
+      break;
     regions = std::move(finer);
   }
   return regions;

@@ -15,7 +15,8 @@ class Arena {
  public:
   int64_t take(int64_t bytes) {
     bytes = round_up(std::max<int64_t>(bytes, 1), kCacheLineBytes);
-    const auto gap = std::ranges::find_if(gaps_, [&](const auto& each) { return each.second >= bytes || each.first + each.second == size_; });
+    const auto gap = std::ranges::find_if(
+        gaps_, [&](const auto& each) { return each.second >= bytes || each.first + each.second == size_; });
     const int64_t offset = gap == gaps_.end() ? size_ : gap->first;
     if (gap != gaps_.end()) {
       if (gap->second > bytes) gaps_.emplace(offset + bytes, gap->second - bytes);
@@ -55,11 +56,13 @@ class Arena {
 
 }  // namespace
 
-WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& regions, DType dtype, int threads) {
+WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& regions, DType dtype,
+                                  int threads) {
   WorkspaceLayout layout{std::vector<int64_t>(tree.nodes.size())};
   Arena shared;
   for (const Region& region : regions) {
-    if (&tree.nodes[region.top()] != &tree.root()) layout.offsets[region.top()] = shared.take(result_bytes(tree, region.top(), dtype));
+    if (&tree.nodes[region.top()] != &tree.root())
+      layout.offsets[region.top()] = shared.take(result_bytes(tree, region.top(), dtype));
 
     Arena slices;
     std::vector<int> read_by_every_slice;
@@ -67,13 +70,15 @@ WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& r
       if (node != region.top()) layout.offsets[node] = slices.take(result_bytes(tree, node, dtype, region));
       for (const int operand : tree.nodes[node].operands) {
         if (tree.nodes[operand].is_leaf()) continue;
-        region.is_inside(operand) ? slices.give_back(layout.offsets[operand]) : read_by_every_slice.push_back(operand);
+        region.is_inside(operand) ? slices.give_back(layout.offsets[operand])
+                                  : read_by_every_slice.push_back(operand);
       }
     }
     layout.slice_bytes.push_back(slices.size());
     layout.slice_offsets.push_back(0);
     if (slices.size() > 0) {
-      layout.slice_offsets.back() = shared.take(checked_multiply(slices.size(), region.slice_per_thread ? threads : 1));
+      layout.slice_offsets.back() =
+          shared.take(checked_multiply(slices.size(), region.slice_per_thread ? threads : 1));
       shared.give_back(layout.slice_offsets.back());
     }
     for (const int operand : read_by_every_slice) shared.give_back(layout.offsets[operand]);

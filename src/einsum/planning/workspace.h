@@ -19,6 +19,7 @@ struct WorkspaceLayout {
 };
 
 /// Places the intermediates so that memory is reused as soon as its last reader is done.
-WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& regions, DType dtype, int threads);
+WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& regions, DType dtype,
+                                  int threads);
 
 }  // namespace mlc

@@ -33,8 +33,8 @@ Word load_bit(Direction direction) { return field(direction == Direction::Load ?
 /// `unscaled` is the opcode of the unscaled form; the scaled one differs in one bit.
 Word immediate_access(Word unscaled, int bytes, int rt, X rn, int64_t offset) {
   constexpr Word kScaled = 1U << 24;
-  const Word address = fits_scaled(offset, bytes) ? kScaled | field(offset / bytes, 10, 12)
-                                                  : signed_field(offset, 12, 9);
+  const Word address =
+      fits_scaled(offset, bytes) ? kScaled | field(offset / bytes, 10, 12) : signed_field(offset, 12, 9);
   return unscaled | address | registers(rt, rn.id);
 }
 
@@ -49,7 +49,8 @@ bool fits_unscaled(int64_t offset) { return fits_signed(offset, 9); }
 bool fits_pair(int64_t offset) { return offset % 8 == 0 && fits_signed(offset / 8, 7); }
 
 Word move_wide(WideMove op, X rd, int64_t imm16, int shift) {
-  return static_cast<Word>(op) | field(in_units_of(shift, 16), 21, 2) | field(imm16, 5, 16) | field(rd.id, 0, 5);
+  return static_cast<Word>(op) | field(in_units_of(shift, 16), 21, 2) | field(imm16, 5, 16) |
+         field(rd.id, 0, 5);
 }
 
 Word arithmetic_immediate(Arithmetic op, X rd, X rn, int64_t imm12, int shift) {
@@ -75,7 +76,9 @@ Word transfer(Direction direction, V vt, int bytes, X rn, int64_t offset) {
   return immediate_access(0x3c000000 | size | load_bit(direction), bytes, vt.id, rn, offset);
 }
 
-Word load_signed_word(X rt, X rn, int64_t offset) { return immediate_access(0xb8800000, 4, rt.id, rn, offset); }
+Word load_signed_word(X rt, X rn, int64_t offset) {
+  return immediate_access(0xb8800000, 4, rt.id, rn, offset);
+}
 
 Word prefetch(Hint hint, X rn, int64_t offset) {
   return immediate_access(0xf8800000, 8, static_cast<int>(hint), rn, offset);

@@ -49,7 +49,8 @@ class NeonAssembler final : public Assembler {
 
   void multiply_add(Vec sum, Vec left, Vec right) override { compute(ThreeSame::Fmla, sum, left, right); }
 
-  void multiply_add_scalars(Vecs sums, Vecs vectors, std::span<const Address> scalars, Vecs scratch) override {
+  void multiply_add_scalars(Vecs sums, Vecs vectors, std::span<const Address> scalars,
+                            Vecs scratch) override {
     int next_sum = 0;
     while (!scalars.empty()) {
       const int count = leading_neighbours(scalars);
@@ -161,7 +162,9 @@ class NeonAssembler final : public Assembler {
   }
 
   void park_counter(int slot) override { emit(transfer(Direction::Store, kCounter, kSp, int64_t{8} * slot)); }
-  void restore_counter(int slot) override { emit(transfer(Direction::Load, kCounter, kSp, int64_t{8} * slot)); }
+  void restore_counter(int slot) override {
+    emit(transfer(Direction::Load, kCounter, kSp, int64_t{8} * slot));
+  }
 
   void emit_loop(int64_t count, const std::function<void()>& body) override {
     move_constant(kCounter, count);
@@ -242,7 +245,8 @@ class NeonAssembler final : public Assembler {
   }
 
   Reach reach_with_access(Address address, int bytes) {
-    return reach(address, [bytes](int64_t offset) { return fits_scaled(offset, bytes) || fits_unscaled(offset); });
+    return reach(address,
+                 [bytes](int64_t offset) { return fits_scaled(offset, bytes) || fits_unscaled(offset); });
   }
 
   X exactly(Address address) {

@@ -53,7 +53,8 @@ class Emitter : public Xbyak::CodeGenerator {
 
 class AvxAssembler final : public Assembler {
  public:
-  AvxAssembler(Target target, VectorFormat format) : Assembler(format), has_masks_(target == Target::Avx512) {}
+  AvxAssembler(Target target, VectorFormat format)
+      : Assembler(format), has_masks_(target == Target::Avx512) {}
 
   void zero(Vec vec) override { x_.vxorps(Xmm(vec.id), Xmm(vec.id), Xmm(vec.id)); }
 
@@ -106,7 +107,8 @@ class AvxAssembler final : public Assembler {
 
   void multiply_add(Vec sum, Vec left, Vec right) override { multiply_add(sum, left, whole(right)); }
 
-  void multiply_add_scalars(Vecs sums, Vecs vectors, std::span<const Address> scalars, Vecs scratch) override {
+  void multiply_add_scalars(Vecs sums, Vecs vectors, std::span<const Address> scalars,
+                            Vecs scratch) override {
     int next_sum = 0;
     for (const Address scalar : scalars) {
       if (has_masks_ && vectors.count == 1) {
@@ -158,7 +160,8 @@ class AvxAssembler final : public Assembler {
     const Xmm total = whole(sum);
     const Xmm swapped = whole(numbers);
     x_.vpermilps(swapped, swapped, is_double() ? 0b01'00'11'10 : 0b10'11'00'01);
-    if (!has_masks_) return is_double() ? x_.vaddsubpd(total, total, swapped) : x_.vaddsubps(total, total, swapped);
+    if (!has_masks_)
+      return is_double() ? x_.vaddsubpd(total, total, swapped) : x_.vaddsubps(total, total, swapped);
     const Xmm real_parts = total | mask(0x5555);
     is_double() ? x_.vsubpd(real_parts, total, swapped) : x_.vsubps(real_parts, total, swapped);
     add(total | mask(0xaaaa), total, swapped);
@@ -238,7 +241,8 @@ class AvxAssembler final : public Assembler {
   }
 
   void multiply_add(Vec sum, Vec left, const Operand& right) {
-    is_double() ? x_.vfmadd231pd(whole(sum), whole(left), right) : x_.vfmadd231ps(whole(sum), whole(left), right);
+    is_double() ? x_.vfmadd231pd(whole(sum), whole(left), right)
+                : x_.vfmadd231ps(whole(sum), whole(left), right);
   }
 
   void insert_chunk(Vec vec, int chunk, const Operand& source) {
