@@ -37,8 +37,8 @@ struct View {
 class Walk {
  public:
   Walk(const std::vector<Variable>& variables, const std::vector<int64_t>& extents, const Layout& layout) {
-    for (auto variable = variables.rbegin(); variable != variables.rend(); ++variable) {
-      loops_.push_back({extents[*variable], layout.contains(*variable) ? layout.at(*variable) : 0});
+    for (const Variable variable : variables) {
+      loops_.insert(loops_.begin(), {extents[variable], layout.contains(variable) ? layout.at(variable) : 0});
     }
   }
 

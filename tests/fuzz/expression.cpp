@@ -70,7 +70,6 @@ void exercise(uint64_t seed, std::string_view text) {
 }  // namespace mlc
 
 /// The first byte seeds the sizes and the path; the rest is the expression.
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size == 0) return 0;
   try {
