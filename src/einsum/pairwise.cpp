@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "einsum/layout/labels.h"
 #include "einsum/limits.h"
 #include "support/arithmetic.h"
 #include "support/failure.h"
 #include "support/text.h"
 
 namespace mlc {
-namespace {
-
-bool contains(const Labels& labels, Label label) { return std::ranges::find(labels, label) != labels.end(); }
-
-}  // namespace
 
 std::vector<int> PairwiseBuilder::begin(std::vector<int> operands, const Labels& result) {
   result_ = result;
