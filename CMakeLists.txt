@@ -9,6 +9,7 @@ endif()
 option(MLC_USE_OPENMP "Share work among threads with OpenMP" ON)
 option(MLC_BUILD_TOOLS "Build the mlc executable" ${PROJECT_IS_TOP_LEVEL})
 option(MLC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MLC_BUILD_FUZZERS "Link the libFuzzer targets; needs Clang" OFF)
 option(MLC_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)

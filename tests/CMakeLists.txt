@@ -3,14 +3,52 @@ mlc_configure_target(mlc_test_main)
 target_link_libraries(mlc_test_main PUBLIC mlc_doctest mlc_engine)
 target_include_directories(mlc_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(mlc_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# Higher levels cost the tests more time in the compiler than they win back.
+target_compile_options(mlc_test_main PUBLIC $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
-# One executable a layer, so that ctest can run them side by side.
-foreach(layer support io reference isa kernel op einsum)
+# One executable a layer, so that ctest can run them side by side. Further arguments are libraries.
+function(mlc_test_layer layer)
   mlc_sources_of(sources ${layer})
   if(sources)
     add_executable(test_${layer} ${sources})
     mlc_configure_target(test_${layer})
-    target_link_libraries(test_${layer} PRIVATE mlc_test_main)
+    target_link_libraries(test_${layer} PRIVATE mlc_test_main ${ARGN})
     add_test(NAME ${layer} COMMAND test_${layer})
   endif()
+endfunction()
+
+foreach(layer support reference isa kernel op einsum)
+  mlc_test_layer(${layer})
+endforeach()
+
+if(NOT MLC_BUILD_TOOLS)
+  return()
+endif()
+
+mlc_test_layer(io mlc_io ZLIB::ZLIB)
+mlc_test_layer(tools mlc_tools mlc_json ZLIB::ZLIB)
+add_dependencies(test_tools mlc)
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+target_compile_definitions(test_tools PRIVATE MLC_COMMAND="${emulator} '$<TARGET_FILE:mlc>'"
+                                              MLC_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME scripts COMMAND Python3::Interpreter -B -m unittest discover ${CMAKE_CURRENT_SOURCE_DIR}/scripts
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/scripts)
+endif()
+
+# Without libFuzzer the targets are still compiled, so that they cannot rot.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+foreach(source ${fuzzers})
+  cmake_path(GET source STEM name)
+  if(MLC_BUILD_FUZZERS)
+    add_executable(fuzz_${name} ${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  mlc_configure_target(fuzz_${name})
+  target_include_directories(fuzz_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(fuzz_${name} PRIVATE mlc_tools)
 endforeach()

@@ -15,7 +15,7 @@
 #include "spec/suggest.h"
 #include "spec/values.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr double kDefaultMaxSlowdown = 1.25;
@@ -136,4 +136,4 @@ Command bench_command() {
           .run = run_bench};
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

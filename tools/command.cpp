@@ -9,7 +9,7 @@
 #include "support/failure.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 void add_option(CLI::App& app, const Option& option) {
@@ -97,4 +97,4 @@ ExitStatus run_command_line(std::span<const Command> commands, int argc, const c
   return chosen->run(collect_arguments(program, *chosen));
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -10,7 +10,7 @@
 
 #include "console.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 struct Option {
   std::string_view name;   ///< Without dashes.
@@ -50,4 +50,4 @@ Command info_command();
 /// Runs the command that the arguments name, or prints help. Throws Failure.
 ExitStatus run_command_line(std::span<const Command> commands, int argc, const char* const* argv);
 
-}  // namespace mlc
+}  // namespace mlc::cli

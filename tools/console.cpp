@@ -7,7 +7,7 @@
 #include "support/failure.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 Fault fault_of(const std::exception& error) {
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) {
@@ -32,4 +32,4 @@ void print_warning(std::string_view message) { print_to_stderr(concat("mlc: warn
 
 void print_error(std::string_view message) { print_to_stderr(concat("mlc: error: ", message, '\n')); }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace mlc {
+namespace mlc::cli {
 
 /// In ascending order of gravity.
 enum class ExitStatus {
@@ -31,4 +31,4 @@ void print_to_stderr(std::string_view text);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 
-}  // namespace mlc
+}  // namespace mlc::cli

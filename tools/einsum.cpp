@@ -5,7 +5,7 @@
 #include "spec/settings.h"
 #include "spec/spec_file.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 ExitStatus run_einsum(const Arguments& arguments) {
@@ -38,4 +38,4 @@ Command einsum_command() {
           .run = run_einsum};
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -6,27 +6,27 @@
 #include "report/text_report.h"
 #include "spec/settings.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
-Machine measure_machine(int threads) {
+HostInfo measure_host(int threads) {
   check_room_for_threads(threads);
-  Machine machine{
+  HostInfo host{
       .cpu = host_cpu_name(), .caches = host_caches(), .native = native_target(), .threads = threads};
   for (const Target target : kAllTargets) {
     if (!host_can_run(target)) continue;
-    machine.peaks.push_back({target, measure_fma_peak_gflops(target, DType::Float32, threads),
-                             measure_fma_peak_gflops(target, DType::Float64, threads)});
+    host.peaks.push_back({target, measure_fma_peak_gflops(target, DType::Float32, threads),
+                          measure_fma_peak_gflops(target, DType::Float64, threads)});
   }
-  machine.bandwidth_gbs = measure_bandwidth_gbs(machine.native, threads);
-  return machine;
+  host.bandwidth_gbs = measure_bandwidth_gbs(host.native, threads);
+  return host;
 }
 
 ExitStatus run_info(const Arguments& arguments) {
   Spec settings;
   apply_options(arguments, settings);
-  const Machine machine = measure_machine(settings.threads.value_or(default_threads()));
-  print(settings.json ? format_json_machine(machine) : format_text_machine(machine));
+  const HostInfo host = measure_host(settings.threads.value_or(default_threads()));
+  print(settings.json ? format_json_info(host) : format_text_info(host));
   return ExitStatus::Success;
 }
 
@@ -39,4 +39,4 @@ Command info_command() {
           .run = run_info};
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -5,7 +5,7 @@
 #include "report/json_report.h"
 #include "spec/json.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 Baseline::Baseline(std::string path, double max_slowdown)
     : path_(std::move(path)), max_slowdown_(max_slowdown) {
@@ -53,4 +53,4 @@ void Baseline::check_coverage() const {
   print_warning(concat("'", path_, "' has no time for ", format_count(missed_, "point")));
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -8,7 +8,7 @@
 
 #include "bench/row.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// The median times of an earlier run. A point is known by its name, its type and its shapes.
 class Baseline {
@@ -34,4 +34,4 @@ class Baseline {
   int64_t missed_ = 0;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -6,7 +6,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 struct Field {
@@ -83,4 +83,4 @@ void CsvFile::write_line(const std::string& line) {
   if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0) throw_write_failure(path_);
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -9,7 +9,7 @@
 #include "bench/row.h"
 #include "spec/suite.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// A field that no spreadsheet takes for a formula, and no reader for two fields.
 std::string csv_text_field(std::string_view text);
@@ -32,4 +32,4 @@ class CsvFile {
   std::set<std::string> swept_labels_;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

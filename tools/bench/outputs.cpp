@@ -7,7 +7,7 @@
 #include "spec/values.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 int64_t count_points(const Suite& suite) {
@@ -65,4 +65,4 @@ void BenchOutputs::finish() {
   if (plot_) write_file(choice_.plot, {plot_->to_svg()});
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

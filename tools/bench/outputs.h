@@ -12,7 +12,7 @@
 #include "plot/plot.h"
 #include "spec/suite.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// Hands each row to all the places that the user asked for, as soon as it is there. Only a plot keeps
 /// anything of it. Every method throws Failure.
@@ -40,4 +40,4 @@ class BenchOutputs {
   ProgressBar progress_;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

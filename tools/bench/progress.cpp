@@ -9,7 +9,7 @@
 #include "console.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr int64_t kBarWidth = 30;
@@ -40,4 +40,4 @@ void ProgressBar::hide() {
   if (std::exchange(shown_, false)) print_to_stderr("\r\033[K");
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

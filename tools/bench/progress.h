@@ -4,7 +4,7 @@
 
 #include "job/timing.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// A bar with the time left, on stderr if that is a terminal.
 class ProgressBar {
@@ -25,4 +25,4 @@ class ProgressBar {
   Stopwatch stopwatch_;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -4,7 +4,7 @@
 
 #include "kernel/roof.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 std::optional<Roof> Roofs::roof_over(const Report& report) {
   if (!report.timing || report.timing->median <= 0) return std::nullopt;
@@ -29,4 +29,4 @@ double Roofs::memory_seconds(const Report& report) {
   return report.bytes / gbs / 1e9;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

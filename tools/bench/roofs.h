@@ -6,7 +6,7 @@
 
 #include "bench/row.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// Measures each limit of this machine once, when a job first needs it.
 class Roofs {
@@ -22,4 +22,4 @@ class Roofs {
   std::map<std::tuple<Target, int>, double> bandwidth_gbs_;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

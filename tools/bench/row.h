@@ -7,7 +7,7 @@
 #include "report/report.h"
 #include "spec/spec.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// The least time in which this machine could run a job, by its measured FMA peak and memory bandwidth.
 struct Roof {
@@ -39,4 +39,4 @@ struct Row {
   }
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

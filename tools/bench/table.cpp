@@ -7,7 +7,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr size_t kNarrowestName = 4;
@@ -87,4 +87,4 @@ std::string Table::summary() const {
   return text + '\n';
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

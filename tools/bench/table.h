@@ -7,7 +7,7 @@
 #include "bench/row.h"
 #include "spec/suite.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// "k=16 m=8".
 std::string format_swept(const NamedDims& swept);
@@ -34,4 +34,4 @@ class Table {
   double log_share_sum_ = 0;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

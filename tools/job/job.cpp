@@ -8,15 +8,11 @@
 #include "support/text.h"
 #include "support/threads.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
-int64_t operand_count(const Expression& expression) {
-  return std::ranges::count_if(expression.terms, [](const auto& term) { return term.operands.empty(); });
-}
-
 void check_operand_count(const Expression& expression, int64_t given, std::string_view what) {
-  const int64_t wanted = operand_count(expression);
+  const int64_t wanted = expression.input_count();
   if (given == wanted) return;
   throw Failure(given < wanted ? Cause::TooFewInputs : Cause::TooManyInputs,
                 concat("the expression has ", wanted, wanted == 1 ? " operand" : " operands", ", but ", given,
@@ -40,7 +36,7 @@ Shapes shapes_without_sizes(const Expression& expression) {
   if (std::ranges::any_of(expression.terms, [](const auto& term) { return !term.labels.empty(); })) {
     throw Failure(Cause::InvalidOption, "the sizes are missing: give --dims, --shapes or --input");
   }
-  return Shapes(operand_count(expression));
+  return Shapes(expression.input_count());
 }
 
 /// Raw files are left empty: they have the type that the others settle.
@@ -126,4 +122,4 @@ Job make_job(const Spec& spec) {
   return job;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -10,7 +10,7 @@
 #include "isa/target.h"
 #include "spec/spec.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// A spec with its expression parsed, its files opened and its defaults settled. No element is read yet.
 struct Job {
@@ -34,4 +34,4 @@ Job make_job(const Spec& spec);
 
 int default_threads();
 
-}  // namespace mlc
+}  // namespace mlc::cli

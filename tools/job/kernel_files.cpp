@@ -11,7 +11,7 @@
 #include "support/failure.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& kernels, Target target) {
   std::error_code error;
@@ -40,4 +40,4 @@ void add_to_perf_map(const std::vector<KernelListing>& kernels) {
   }
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -8,7 +8,7 @@
 #include "kernel/listing.h"
 #include "report/report.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// Writes NAME.bin for each kernel, and manifest.json. Creates the folder if need be.
 Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& kernels, Target target);
@@ -16,4 +16,4 @@ Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& k
 /// Adds the kernels' addresses and names to the file in which Linux perf looks for this process's.
 void add_to_perf_map(const std::vector<KernelListing>& kernels);
 
-}  // namespace mlc
+}  // namespace mlc::cli

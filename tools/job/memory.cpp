@@ -12,7 +12,7 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr int64_t kKibibyte = 1024;
@@ -110,4 +110,4 @@ MemoryRoom memory_room(int threads) {
   return room;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace mlc {
+namespace mlc::cli {
 
 /// How much more this process can allocate and use.
 struct MemoryRoom {
@@ -18,4 +18,4 @@ MemoryRoom memory_room(int threads);
 /// Throws Failure if the threads' stacks do not fit, where OpenMP would end the process.
 void check_room_for_threads(int threads);
 
-}  // namespace mlc
+}  // namespace mlc::cli

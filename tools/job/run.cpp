@@ -11,7 +11,7 @@
 #include "job/timing.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 void check_target_suffices(const Job& job) {
@@ -178,4 +178,4 @@ Report run_spec(const Spec& spec) {
   return report;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -8,7 +8,7 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 Array random_array(const Job& job, size_t input) {
@@ -100,4 +100,4 @@ std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tens
   return warnings;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -9,7 +9,7 @@
 #include "job/job.h"
 #include "support/buffer.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// The memory that a job runs on. Every page has been touched.
 struct Tensors {
@@ -31,4 +31,4 @@ Tensors load_tensors(const Job& job, int64_t workspace_bytes);
 /// Tells where converting the inputs to the job's type may have cost exactness.
 std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tensors);
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 /// Reading the clock takes some 30 ns, which is then about a thousandth.
@@ -48,4 +48,4 @@ Timing time_repeatedly(const TimeCalls& time_calls, std::optional<int64_t> reps)
           .calls_per_rep = batch};
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-namespace mlc {
+namespace mlc::cli {
 
 class Stopwatch {
  public:
@@ -34,4 +34,4 @@ Timing time_once(const TimeCalls& time_calls);
 /// Warms up, then repeats `reps` times, or else for about 0.3 s and at least 3 times.
 Timing time_repeatedly(const TimeCalls& time_calls, std::optional<int64_t> reps);
 
-}  // namespace mlc
+}  // namespace mlc::cli

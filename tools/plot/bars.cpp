@@ -6,7 +6,7 @@
 #include "plot/style.h"
 #include "report/format.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr size_t kLongestBarName = 32;
@@ -14,11 +14,13 @@ constexpr double kBarPitch = 22;
 constexpr double kBarThickness = 14;
 constexpr double kFiguresWidth = 150;
 
-void draw_bar_legend(Svg& svg, Position at) {
+void draw_bar_legend(Svg& svg, Position at, double largest_share) {
   svg.fill({at.x, at.y - 5, 10, 10}, kComputeColour);
   svg.text({at.x + 15, at.y}, "roof is the FMA peak", kQuietFont);
   svg.fill({at.x + 150, at.y - 5, 10, 10}, kMemoryColour);
   svg.text({at.x + 165, at.y}, "roof is the memory bandwidth", kQuietFont);
+  if (largest_share > 1.1)
+    svg.text({at.x + 350, at.y}, "(which tensors that stay in cache can pass)", kQuietFont);
 }
 
 void draw_share_grid(Svg& svg, const Box& area, double largest_share) {
@@ -65,8 +67,8 @@ double draw_bars(Svg& svg, double top, std::span<const Bar> bars) {
   const double roof_x = area.left + area.width / largest_share;
   svg.line({roof_x, area.top - 4}, {roof_x, area.bottom()}, kRoofStroke);
   svg.text({roof_x, area.top - 12}, "roof", kRoofFont.centred());
-  draw_bar_legend(svg, {area.left, area.bottom() + 34});
+  draw_bar_legend(svg, {area.left, area.bottom() + 34}, largest_share);
   return area.bottom() + 42;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

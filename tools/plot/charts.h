@@ -10,7 +10,7 @@
 #include "report/format.h"
 #include "spec/suite.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// What a chart needs of one point. All is zero for a point that failed or was not run.
 struct Sample {
@@ -41,4 +41,4 @@ double draw_line(Svg& svg, double top, const Sweep& sweep, std::span<const Sampl
 /// The two longest sweeps span each map, and there is a map for each combination of the others.
 double draw_heat_maps(Svg& svg, double top, const Case& item, std::span<const Sample> samples);
 
-}  // namespace mlc
+}  // namespace mlc::cli

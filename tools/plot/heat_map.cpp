@@ -9,7 +9,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr int kShades = 40;
@@ -137,4 +137,4 @@ double draw_heat_maps(Svg& svg, double top, const Case& item, std::span<const Sa
   return scale.bottom() + 20;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -6,7 +6,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 struct CurvePoint {
@@ -117,4 +117,4 @@ double draw_line(Svg& svg, double top, const Sweep& sweep, std::span<const Sampl
   return area.bottom() + 40;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

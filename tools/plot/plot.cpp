@@ -6,7 +6,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 size_t letters_in_line(const Font& font) {
@@ -76,4 +76,4 @@ std::string Plot::to_svg() const {
   return svg.document(kPageWidth, bottom + kGap);
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

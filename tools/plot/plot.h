@@ -9,7 +9,7 @@
 #include "plot/charts.h"
 #include "spec/suite.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// A page of charts: bars for the cases of one point, then a line or heat maps for each swept case.
 class Plot {
@@ -30,4 +30,4 @@ class Plot {
   std::vector<std::vector<Sample>> samples_;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

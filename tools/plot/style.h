@@ -7,7 +7,7 @@
 
 #include "plot/svg.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 constexpr double kPageWidth = 860;
 constexpr double kPageMargin = 24;
@@ -33,4 +33,4 @@ inline double round_step(double range, int most_steps) {
   return 10 * power;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -5,7 +5,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 std::string pixels(double value) { return format_general(value, 6); }
@@ -84,4 +84,4 @@ std::string Svg::document(double width, double height) const {
                 R"(<rect width="100%" height="100%" fill="#fff"/>)", '\n', body_, "</svg>\n");
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

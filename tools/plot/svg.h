@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace mlc {
+namespace mlc::cli {
 
 /// In pixels from the top left corner.
 struct Position {
@@ -68,4 +68,4 @@ class Svg {
   std::string body_;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -8,7 +8,7 @@
 
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
@@ -81,4 +81,4 @@ std::string align_right(std::string_view text, size_t width) {
   return concat(padding_for(text, width), text);
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

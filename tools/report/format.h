@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace mlc {
+namespace mlc::cli {
 
 /// With this many digits after the point.
 std::string format_fixed(double value, int decimals);
@@ -41,4 +41,4 @@ std::string shorten(std::string_view text, size_t width);
 std::string align_left(std::string_view text, size_t width);
 std::string align_right(std::string_view text, size_t width);
 
-}  // namespace mlc
+}  // namespace mlc::cli

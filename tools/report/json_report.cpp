@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 using OrderedJson = nlohmann::ordered_json;
@@ -110,23 +110,23 @@ std::string format_json_manifest(const Dump& dump) {
   return json_text(with_version(dump_json(dump)), 2) + '\n';
 }
 
-std::string format_json_machine(const Machine& machine) {
+std::string format_json_info(const HostInfo& host) {
   OrderedJson peaks = OrderedJson::object();
   OrderedJson targets = OrderedJson::array();
-  for (const Machine::Peak& peak : machine.peaks) {
+  for (const HostInfo::Peak& peak : host.peaks) {
     targets.push_back(name_of(peak.target));
     peaks[std::string(name_of(peak.target))] = {{"float32", peak.float32_gflops},
                                                 {"float64", peak.float64_gflops}};
   }
-  const Caches& caches = machine.caches;
+  const Caches& caches = host.caches;
   return json_text({{"version", kFormatVersion},
-                    {"cpu", machine.cpu},
+                    {"cpu", host.cpu},
                     {"cache_bytes", {{"l1", caches.l1}, {"l2", caches.l2}, {"l3", caches.l3}}},
                     {"targets", targets},
-                    {"native", name_of(machine.native)},
-                    {"threads", machine.threads},
+                    {"native", name_of(host.native)},
+                    {"threads", host.threads},
                     {"peak_gflops", peaks},
-                    {"bandwidth_gbs", machine.bandwidth_gbs}}) +
+                    {"bandwidth_gbs", host.bandwidth_gbs}}) +
          '\n';
 }
 
@@ -143,4 +143,4 @@ std::string format_json_suite_tail(bool complete) {
   return concat("\n],\"complete\":", json_text(complete), "}\n");
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -10,7 +10,7 @@
 #include "reference/reference.h"
 #include "spec/spec.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 struct Explanation {
   std::vector<PassRecord> passes;
@@ -67,4 +67,4 @@ struct Report {
   }
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -3,7 +3,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr size_t kLongestEcho = 200;
@@ -114,18 +114,17 @@ std::string format_text_report(const Report& report) {
   return text;
 }
 
-std::string format_text_machine(const Machine& machine) {
-  std::string text = report_line("cpu", machine.cpu) + report_line("caches", describe_caches(machine.caches));
-  text += report_line("targets", join(kAllTargets, ", ", [&](Target target) {
-                        return describe_target(target, machine.native);
-                      }));
-  text += report_line("threads", concat(machine.threads));
-  for (const Machine::Peak& peak : machine.peaks) {
+std::string format_text_info(const HostInfo& host) {
+  std::string text = report_line("cpu", host.cpu) + report_line("caches", describe_caches(host.caches));
+  text += report_line("targets", join(kAllTargets, ", ",
+                                      [&](Target target) { return describe_target(target, host.native); }));
+  text += report_line("threads", concat(host.threads));
+  for (const HostInfo::Peak& peak : host.peaks) {
     text += report_line("FMA peak",
                         concat(name_of(peak.target), ": ", format_rounded(peak.float32_gflops),
                                " GFLOPS in float32, ", format_rounded(peak.float64_gflops), " in float64"));
   }
-  return text + report_line("bandwidth", format_rounded(machine.bandwidth_gbs) + " GB/s");
+  return text + report_line("bandwidth", format_rounded(host.bandwidth_gbs) + " GB/s");
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

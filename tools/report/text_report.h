@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "report/machine.h"
+#include "report/host_info.h"
 #include "report/report.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 std::string format_text_report(const Report& report);
-std::string format_text_machine(const Machine& machine);
+std::string format_text_info(const HostInfo& host);
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -12,7 +12,7 @@
 #include "spec/values.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 using Json = nlohmann::json;
 
@@ -31,4 +31,4 @@ inline Json parse_json(std::string_view saved) {
   }
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -10,7 +10,7 @@
 #include "spec/values.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
@@ -115,4 +115,4 @@ std::string to_strict_json(std::string_view saved) {
   return text;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -7,7 +7,7 @@
 #include "io/context.h"
 #include "spec/values.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 using Text = std::string_view;
@@ -97,4 +97,4 @@ void apply_options(const Arguments& arguments, Spec& spec) {
   }
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

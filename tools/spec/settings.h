@@ -6,7 +6,7 @@
 #include "command.h"
 #include "spec/spec.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// An option of `mlc einsum`, which is also a key of a spec.
 struct Setting {
@@ -23,4 +23,4 @@ const Setting* find_setting(std::string_view name);
 /// Overrides the spec with those of the arguments that are settings. Throws Failure.
 void apply_options(const Arguments& arguments, Spec& spec);
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -13,7 +13,7 @@
 #include "support/shape.h"
 #include "support/touch.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 constexpr int kMaxThreads = 1024;
 constexpr int64_t kMaxReps = 10'000'000;
@@ -51,4 +51,4 @@ struct Spec {
   std::string dump;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

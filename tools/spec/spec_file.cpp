@@ -9,7 +9,7 @@
 #include "spec/suggest.h"
 #include "spec/values.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr int64_t kMaxSpecBytes = int64_t{16} << 20;
@@ -198,4 +198,4 @@ Spec read_spec(const std::string& path) { return read_json_file(path, parse_spec
 
 Suite read_suite(const std::string& path) { return read_json_file(path, parse_suite); }
 
-}  // namespace mlc
+}  // namespace mlc::cli

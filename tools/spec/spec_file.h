@@ -8,7 +8,7 @@
 #include "spec/spec.h"
 #include "spec/suite.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// File names in the text are relative to `folder`, which is empty or ends with a slash.
 Spec parse_spec(std::string_view saved, const std::string& folder);
@@ -18,4 +18,4 @@ Suite parse_suite(std::string_view saved, const std::string& folder);
 Spec read_spec(const std::string& path);
 Suite read_suite(const std::string& path);
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -8,7 +8,7 @@
 #include "report/format.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr size_t kLongestQuote = 60;
@@ -40,4 +40,4 @@ std::string suggest_nearest(std::string_view word, const std::vector<std::string
   return concat("; did you mean '", *std::ranges::min_element(known, {}, distance), "'?");
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

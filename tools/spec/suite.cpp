@@ -2,7 +2,7 @@
 
 #include "support/arithmetic.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 int64_t Case::point_count() const {
   int64_t count = 1;
@@ -25,4 +25,4 @@ Spec Case::spec_at(int64_t point) const {
   return at_point;
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

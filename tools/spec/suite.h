@@ -8,7 +8,7 @@
 #include "console.h"
 #include "spec/spec.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 constexpr int64_t kMaxPoints = 1'000'000;
 
@@ -36,4 +36,4 @@ struct Suite {
   std::vector<Case> cases;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

@@ -12,7 +12,7 @@
 #include "support/arithmetic.h"
 #include "support/text.h"
 
-namespace mlc {
+namespace mlc::cli {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
@@ -234,4 +234,4 @@ std::optional<Target> parse_target(std::string_view text) {
   return choose(text, choices);
 }
 
-}  // namespace mlc
+}  // namespace mlc::cli

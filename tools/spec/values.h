@@ -9,7 +9,7 @@
 
 #include "spec/spec.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 [[noreturn]] void throw_bad_value(const std::string& message);
 
@@ -42,4 +42,4 @@ Touch parse_touch(std::string_view text);
 /// Empty for "native".
 std::optional<Target> parse_target(std::string_view text);
 
-}  // namespace mlc
+}  // namespace mlc::cli

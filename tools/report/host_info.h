@@ -5,10 +5,10 @@
 
 #include "isa/host.h"
 
-namespace mlc {
+namespace mlc::cli {
 
 /// What `mlc info` tells. Speeds are those of all the threads together.
-struct Machine {
+struct HostInfo {
   struct Peak {
     Target target = Target::Neon;
     double float32_gflops = 0;
@@ -23,4 +23,4 @@ struct Machine {
   double bandwidth_gbs = 0;
 };
 
-}  // namespace mlc
+}  // namespace mlc::cli

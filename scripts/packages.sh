@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Package names are Debian's.
+
+# shellcheck disable=SC2034 # The scripts that source this one use it.
+build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libxbyak-dev zlib1g-dev doctest-dev)
+
+# Installs those of the given packages that are missing. Without apt, lists them and goes on.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. Make sure that you have the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get -qq update >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq install --no-install-recommends "${missing[@]}" >&2
+}
+
+# Unpacks an arm64 package into a folder. Installing it by multiarch would force upgrades on the host, so
+# this apt keeps its lists apart from the system's.
+unpack_arm64_package() (
+  local package=$1 folder=$2 scratch
+  echo "Unpacking $package:arm64 into $folder" >&2
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  mkdir -p "$scratch/lists/partial" "$folder"
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64
+    -o Dir::State::Lists="$scratch/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$scratch"
+    -o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update >&2
+  (cd "$scratch" && "${apt[@]}" download "$package:arm64" >&2)
+  dpkg-deb -x "$scratch"/*.deb "$folder"
+)

@@ -1,0 +1,65 @@
+"""The parts of the race that need no peer."""
+
+import json
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from racing.chart import draw_ratios
+from racing.engines import Engine, EngineError
+from racing.results import Result, geometric_mean
+from racing.suite import read_cases
+from racing.trees import to_numpy_form
+
+
+class TreeTest(unittest.TestCase):
+    def test_nesting_becomes_a_path(self) -> None:
+        self.assertEqual(
+            to_numpy_form("[0,1],[[1,2],[2,3]->[1,3]]->[0,3]"), ("ac,cd,db->ab", [[1, 2], [0, 1]])
+        )
+
+    def test_a_label_used_again_after_its_sum_gets_another_letter(self) -> None:
+        self.assertEqual(to_numpy_form("[[0,1]->[0]],[1],[]->[0,1]"), ("ac,b,->ab", None))
+
+
+class SuiteTest(unittest.TestCase):
+    def test_filtered_sweeps_become_cases(self) -> None:
+        swept = {"name": "dot", "expr": "ij,ij", "dims": {"i": {"from": 2, "to": 4, "step": 2}, "j": 3}}
+        with tempfile.TemporaryDirectory() as folder:
+            suite = Path(folder, "suite.json")
+            suite.write_text(json.dumps({"cases": [swept, {"expr": "ii"}]}))
+            cases = list(read_cases(suite, ["d*"]))
+        self.assertEqual([case.name for case in cases], ["dot i=2", "dot i=4"])
+        self.assertEqual(cases[1].spec["dims"], {"i": 4, "j": 3})
+
+
+class EngineTest(unittest.TestCase):
+    def time_program(self, program: str) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            return Engine("other", [sys.executable, "-c", program]).time({"threads": 1}, Path(folder))
+
+    def test_the_report_is_the_last_line(self) -> None:
+        self.assertEqual(self.time_program("""print('hello\\n{"seconds": {"median": 0.5}}')"""), 0.5)
+
+    def test_a_failure_gives_its_reason(self) -> None:
+        with self.assertRaisesRegex(EngineError, "no complex types"):
+            self.time_program("raise SystemExit('no complex types')")
+
+
+class ResultTest(unittest.TestCase):
+    def test_ratios_are_to_the_best_peer(self) -> None:
+        results = [
+            Result("suite", "<b>", 2, seconds={"mlc": 1, "numpy": 9, "jax": 8}),
+            Result("suite", "slow", 2, seconds={"mlc": 2, "numpy": 1}),
+            Result("suite", "failed", 2, seconds={"numpy": 1}),
+        ]
+        self.assertEqual([result.ratio for result in results], [8, 0.5, None])
+        self.assertAlmostEqual(geometric_mean(results) or 0, 2)
+        self.assertIn("<b>", ElementTree.fromstring(draw_ratios(results, "a CPU")).itertext())
+
+    def test_a_disagreement_makes_a_result_unsound(self) -> None:
+        self.assertFalse(
+            Result("suite", "case", 2, seconds={"mlc": 1, "jax": 1}, disagreeing=["jax"]).is_sound
+        )

@@ -1,0 +1,127 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "bench/csv.h"
+#include "isa/host.h"
+#include "support/mentions.h"
+#include "tools/shell.h"
+
+namespace mlc::cli {
+namespace {
+
+struct WithSuite : Shell {
+  WithSuite() {
+    write("suite.json", R"({"about": "Tiny", "cases": [
+        {"name": "single", "expr": "ik,kj", "dims": [4, 5, 6], "reps": 1},
+        {"name": "line", "expr": "ik,kj", "dims": {"i": [2, 3, 4], "j": 5, "k": 6}, "reps": 1},
+        {"name": "map", "expr": "ik,kj", "dims": {"i": [2, 3], "j": {"from": 4, "to": 5}, "k": 6}, "reps": 1}]})");
+  }
+
+  /// Writes old.json: a real run, with every time set to `seconds`.
+  void write_baseline(double seconds) const {
+    nlohmann::json results = run("mlc bench suite.json --json").json();
+    for (nlohmann::json& row : results.at("cases")) row.at("seconds").at("median") = seconds;
+    write("old.json", results.dump());
+  }
+};
+
+TEST_CASE_FIXTURE(WithSuite, "each point of a suite gets a row in the JSON, the CSV and the plot") {
+  const Outcome outcome = run("mlc bench suite.json --check --json --csv rows.csv --plot plot.svg");
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.err == "");
+  const nlohmann::json results = outcome.json();
+  CHECK(results.at("version") == 1);
+  CHECK(results.at("complete") == true);
+  REQUIRE(results.at("cases").size() == 8);
+  const nlohmann::json& last = results.at("cases").back();
+  CHECK(last.at("swept") == NamedDims{{"i", 3}, {"j", 5}});
+  CHECK(last.at("check").at("passed") == true);
+  CHECK(last.at("roof_share") > 0);
+
+  CHECK(std::ranges::count(read("rows.csv"), '\n') == 9);
+  CHECK_MENTIONS(read("rows.csv"), "name,dim_i,dim_j,expr,shapes,");
+  CHECK_MENTIONS(read("rows.csv"), R"("map",3,5,"ik,kj","3x6,6x5",float32,)");
+  for (const char* part : {">Tiny<", ">single<", "<circle", "<path", ">roof<"})
+    CHECK_MENTIONS(read("plot.svg"), part);
+}
+
+TEST_CASE_FIXTURE(WithSuite, "--filter chooses cases by a part of the name, or by a glob") {
+  CHECK_MENTIONS(run("mlc bench suite.json --filter ngl --filter 'm?p'").out, "5 points");
+  const Outcome none = run("mlc bench suite.json --filter nothing");
+  CHECK(none.status == 2);
+  CHECK_MENTIONS(none.err, "no case matches 'nothing'");
+}
+
+TEST_CASE_FIXTURE(WithSuite, "the baseline gate passes what got faster, and fails what got slower") {
+  write_baseline(1e6);
+  CHECK(run("mlc bench suite.json --baseline old.json").status == 0);
+  write_baseline(1e-12);
+  const Outcome slower = run("mlc bench suite.json --baseline old.json --max-slowdown 1.25");
+  CHECK(slower.status == 1);
+  CHECK_MENTIONS(slower.out, "TOO SLOW");
+  CHECK_MENTIONS(slower.err, "line i=3: it takes");
+  CHECK(run("mlc bench suite.json --baseline old.json --max-slowdown 1e18").status == 0);
+}
+
+TEST_CASE_FIXTURE(WithSuite, "a baseline that could never fail the gate is refused") {
+  for (const char* baseline :
+       {R"({"version": 1, "cases": []})", R"({"version": 2, "cases": []})", "[1]", ""}) {
+    write("old.json", baseline);
+    const Outcome outcome = run("mlc bench suite.json --filter single --baseline old.json");
+    CHECK(outcome.status == 2);
+    CHECK_MENTIONS(outcome.err, "'old.json'");
+  }
+}
+
+TEST_CASE_FIXTURE(WithSuite, "no output overwrites the suite") {
+  const std::string suite = read("suite.json");
+  CHECK(run("mlc bench suite.json --csv ./suite.json").status == 2);
+  CHECK(read("suite.json") == suite);
+}
+
+TEST_CASE_FIXTURE(Shell, "a case that fails is reported, and the rest go on") {
+  write("suite.json",
+        R"({"cases": [{"name": "typo", "exp": "i"}, {"name": "clash", "expr": "i,i", "shapes": [[2], [3]]},
+                                    {"name": "good", "expr": "i,i", "dims": [3], "reps": 1}]})");
+  const Outcome outcome = run("mlc bench suite.json --json");
+  CHECK(outcome.status == 2);
+  CHECK_MENTIONS(outcome.err, "typo: unknown key 'exp'");
+  const nlohmann::json rows = outcome.json().at("cases");
+  CHECK(rows.at(1).contains("error"));
+  CHECK(rows.at(2).at("ran") == true);
+}
+
+TEST_CASE_FIXTURE(Shell, "an interrupted sweep keeps its rows") {
+  write("suite.json", R"({"cases": [{"expr": "i,i", "dims": {"i": {"from": 1, "to": 100000}}}]})");
+  const Outcome outcome = run(
+      concat(Shell::kMlcCommand, " bench suite.json --json --csv rows.csv & ",
+             "until grep -qs float32 rows.csv || ! kill -0 $!; do sleep 0.05; done; kill -INT $!; wait $!"));
+  CHECK(outcome.status == 130);
+  const nlohmann::json results = outcome.json();
+  CHECK(results.at("complete") == false);
+  CHECK_FALSE(results.at("cases").empty());
+  CHECK(results.at("cases").size() + 1 == std::ranges::count(read("rows.csv"), '\n'));
+}
+
+TEST_CASE_FIXTURE(Shell, "a name that looks like a formula or markup stays text") {
+  write("suite.json", R"({"cases": [{"name": "=cmd(),\"x\"<b>", "expr": "i,i", "dims": [3], "reps": 1}]})");
+  REQUIRE(run("mlc bench suite.json --csv rows.csv --plot plot.svg").status == 0);
+  CHECK_MENTIONS(read("rows.csv"), "\n\"'=cmd(),\"\"x\"\"<b>\",");
+  CHECK_MENTIONS(read("plot.svg"), ">=cmd(),\"x\"&lt;b&gt;</text>");
+  for (const char* formula : {"+1", "->", "@a", "\t=1"})
+    CHECK(csv_text_field(formula) == concat("\"'", formula, '"'));
+  CHECK(csv_text_field("a=1") == "\"a=1\"");
+}
+
+TEST_CASE_FIXTURE(Shell, "mlc info describes and measures this CPU") {
+  const nlohmann::json machine = run("mlc info --json --threads 1").json();
+  const std::string native(name_of(native_target()));
+  CHECK(machine.at("native") == native);
+  CHECK(machine.at("cache_bytes").at("l2") == host_caches().l2);
+  CHECK(machine.at("peak_gflops").at(native).at("float32") > 0);
+  CHECK(machine.at("bandwidth_gbs") > 0);
+}
+
+}  // namespace
+}  // namespace mlc::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "io/scratch.h"
+#include "support/text.h"
+
+namespace mlc::cli {
+
+struct Outcome {
+  int status = 0;
+  std::string out;
+  std::string err;
+
+  nlohmann::json json() const { return nlohmann::json::parse(out); }
+};
+
+/// A temporary folder in which to run commands as a user would.
+class Shell : public Scratch {
+ public:
+  /// In the script, `mlc` is the executable under test, behind the emulator if there is one.
+  Outcome run(const std::string& script) const {
+    const std::string command =
+        concat("mlc() { ", kMlcCommand, " \"$@\"; }; cd '", path(""), "' && (", script, ") >.out 2>.err");
+    const int status = std::system(command.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
+  }
+
+  static constexpr std::string_view kMlcCommand = MLC_COMMAND;
+};
+
+}  // namespace mlc::cli
