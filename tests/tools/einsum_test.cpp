@@ -3,6 +3,7 @@
 #include "io/fixtures.h"
 #include "isa/host.h"
 #include "support/mentions.h"
+#include "support/shape.h"
 #include "tools/shell.h"
 
 namespace mlc::cli {
@@ -104,7 +105,7 @@ TEST_CASE_FIXTURE(WithMatrices, "bad input exits 2 with the cause, and leaves th
       {"ij,jk -i a.npy -i a.npy", "'j'"},
       {"ij,jk -i a.npy", "2 operands, but 1 input file was given"},
       {"ij,jk --shapes 2x3,3x2,2", "2 operands, but 3 shapes were given"},
-      {"ij,jk --dims 2,3", "--dims"},
+      {"ij,jk --dims 2,3", "one size for each label"},
       {"ij,jk", "sizes are missing"},
       {"ij,jk -i a.npy -i b.npy --dims 2,3,9", "'b.npy' has shape 3x2"},
       {"ij -i missing.npy", "'missing.npy': No such file"},

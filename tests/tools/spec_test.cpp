@@ -8,6 +8,7 @@
 #include "spec/spec_file.h"
 #include "spec/values.h"
 #include "support/mentions.h"
+#include "support/text.h"
 
 namespace mlc::cli {
 namespace {
