@@ -1,17 +1,20 @@
 #include "op/block_program.h"
 
 #include <algorithm>
+#include <atomic>
+#include <new>
 
+#include "support/arithmetic.h"
 #include "support/buffer.h"
 #include "support/threads.h"
 
 namespace mlc {
 namespace {
 
-/// Where part number `part` starts, if `count` things are dealt into `parts` nearly equal ones.
-int64_t start_of_part(int64_t count, int64_t parts, int64_t part) {
-  return count / parts * part + count % parts * part / parts;
-}
+/// The next task in one thread's share. Each has a cache line of its own.
+struct alignas(kCacheLineBytes) Cursor {
+  std::atomic<int64_t> next;
+};
 
 /// One thread's walk through its blocks. Each block runs once the next is known, so that it can prefetch it.
 class Walker {
@@ -29,6 +32,21 @@ class Walker {
     for (int64_t row = first / sweep; row * sweep < end; ++row) {
       run_row(row, std::max<int64_t>(first - row * sweep, 0), std::min(end - row * sweep, sweep));
     }
+  }
+
+  /// Takes tasks from a share that other threads may take from too.
+  void claim_tasks(Cursor& cursor, int64_t end) {
+    // With several blocks of k, cutting a sweep short would mean packing the held blocks once more.
+    const int64_t unit = program_.sums.count > program_.partials ? program_.swept.count : 1;
+    for (int64_t first = cursor.next.load(std::memory_order_relaxed); first < end;) {
+      const int64_t last = std::min(end, round_up(first + 1 + (end - first) / 8 / unit * unit, unit));
+      if (!cursor.next.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
+      run_tasks(first, last);
+      first = last;
+    }
+  }
+
+  void finish() {
     if (waiting_.kernels != nullptr) run_block(waiting_, waiting_);
   }
 
@@ -105,20 +123,27 @@ unsigned sum_place(int64_t index, int64_t count, int64_t per_stage) {
          (stage_start == 0 ? kInFirstStage : 0) | (stage_end == count ? kInLastStage : 0);
 }
 
-BlockPlace locate(const BlockNest& nest, int64_t index, BlockPlace origin) {
-  for (auto loop = nest.loops.rbegin(); loop != nest.loops.rend(); ++loop) {
-    const int64_t step = index % loop->count;
-    index /= loop->count;
-    for (const Operand operand : kOperands) origin.offsets[operand] += step * loop->byte_strides[operand];
-    if (step + 1 == loop->count) origin.edges |= loop->edge_bit;
-  }
-  return origin;
+int64_t BlockProgram::first_sum_block(int64_t partial) const {
+  return sums.count / partials * partial + sums.count % partials * partial / partials;
 }
 
-int64_t BlockProgram::first_task(int thread) const { return start_of_part(task_count(), threads, thread); }
+void BlockProgram::deal_tasks(int most_threads) {
+  threads = static_cast<int>(std::min<int64_t>(most_threads, task_count()));
+  for (int thread = 0; thread < threads; ++thread) {
+    const double sum_block = static_cast<double>(sums.count) * thread / threads;
+    int64_t partial = 0;
+    while (static_cast<double>(first_sum_block(partial + 1)) <= sum_block) ++partial;
+    const auto start = static_cast<double>(first_sum_block(partial));
+    double share = (sum_block - start) / (static_cast<double>(first_sum_block(partial + 1)) - start);
+    const int64_t row = partial * outer.count + block_at_share(outer, share);
+    const int64_t task = row * swept.count + block_at_share(swept, share);
+    first_tasks.push_back(task + (share > 0.5 ? 1 : 0));
+  }
+  first_tasks.push_back(task_count());
+}
 
-int64_t BlockProgram::first_sum_block(int64_t partial) const {
-  return start_of_part(sums.count, partials, partial);
+int64_t BlockProgram::scratch_bytes() const {
+  return threads * (scratch_bytes_per_thread + (threads > 1 ? int64_t{sizeof(Cursor)} : 0));
 }
 
 void BlockProgram::run(const KernelSet& kernels, const void* a, const void* b, void* c,
@@ -129,9 +154,19 @@ void BlockProgram::run(const KernelSet& kernels, const void* a, const void* b, v
   const PerOperand<std::byte*> tensors = {static_cast<std::byte*>(const_cast<void*>(a)),
                                           static_cast<std::byte*>(const_cast<void*>(b)),
                                           static_cast<std::byte*>(c)};
+  auto* cursors = reinterpret_cast<Cursor*>(scratch + threads * scratch_bytes_per_thread);
+  const bool threads_help = threads > 1 && task_count() >= int64_t{4} * threads;
+  for (int thread = 0; threads_help && thread < threads; ++thread)
+    new (&cursors[thread]) Cursor{first_tasks[thread]};
+
   for_each_share(threads, [&](int thread) {
-    Walker(*this, kernels, tensors, scratch + thread * scratch_bytes_per_thread)
-        .run_tasks(first_task(thread), first_task(thread + 1));
+    Walker walker(*this, kernels, tensors, scratch + thread * scratch_bytes_per_thread);
+    if (!threads_help) walker.run_tasks(first_tasks[thread], first_tasks[thread + 1]);
+    for (int turn = 0; threads_help && turn < threads; ++turn) {
+      const int owner = (thread + turn) % threads;
+      walker.claim_tasks(cursors[owner], first_tasks[owner + 1]);
+    }
+    walker.finish();
   });
 }
 

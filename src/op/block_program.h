@@ -6,23 +6,10 @@
 #include <vector>
 
 #include "kernel/kernel_set.h"
+#include "op/block_nest.h"
 #include "op/prefetch_list.h"
 
 namespace mlc {
-
-/// A loop over the blocks of one axis.
-struct BlockLoop {
-  int64_t count = 1;
-  PerOperand<int64_t> byte_strides{};
-  /// Nonzero if the last block is smaller: the bit that marks it in a block's edges.
-  unsigned edge_bit = 0;
-};
-
-/// Nested loops over blocks, outermost first, numbered as one.
-struct BlockNest {
-  std::vector<BlockLoop> loops;
-  int64_t count = 1;
-};
 
 /// Where a block of k stands in its sum, as bits. A stage is the run of blocks that are added up in C's
 /// buffer; without a buffer, each block is its own stage.
@@ -51,6 +38,8 @@ struct BlockProgram {
   int64_t partial_bytes = 0;
   int64_t sum_blocks_per_stage = 1;
   int threads = 1;
+  /// Where each thread starts, and last the count of tasks. One that is done early helps the others.
+  std::vector<int64_t> first_tasks;
   bool swapped = false;
   /// One block, with no buffer and no prefetch: small jobs skip the walk.
   bool is_one_call = false;
@@ -64,19 +53,13 @@ struct BlockProgram {
 
   /// The blocks of C, in all partial sums, that threads share out.
   int64_t task_count() const { return partials * outer.count * swept.count; }
-  int64_t first_task(int thread) const;
+
   int64_t first_sum_block(int64_t partial) const;
+  /// Sets the threads, no more than there are tasks, and gives each an equal share of the work.
+  void deal_tasks(int most_threads);
+  int64_t scratch_bytes() const;
 
   void run(const KernelSet& kernels, const void* a, const void* b, void* c, std::byte* scratch) const;
 };
-
-/// A block, as offsets into the tensors and the axes along which it is a smaller last one.
-struct BlockPlace {
-  PerOperand<int64_t> offsets{};
-  unsigned edges = 0;
-};
-
-/// Adds the place of block number `index` of the nest to `origin`.
-BlockPlace locate(const BlockNest& nest, int64_t index, BlockPlace origin = {});
 
 }  // namespace mlc

@@ -48,10 +48,8 @@ CompiledOperation::CompiledOperation(const Operation& operation, const Machine& 
 }
 
 int64_t CompiledOperation::scratch_bytes() const {
-  const auto buffers = [](const Pass& pass) {
-    return pass.program.threads * pass.program.scratch_bytes_per_thread;
-  };
-  return partial_sums_bytes() + std::max(buffers(main_), gather_ ? buffers(*gather_) : 0);
+  return partial_sums_bytes() +
+         std::max(main_.program.scratch_bytes(), gather_ ? gather_->program.scratch_bytes() : 0);
 }
 
 void CompiledOperation::run(const KernelSet& kernels, const void* a, const void* b, void* c,

@@ -40,7 +40,7 @@ class Lowering {
     program_.partials = schedule_.partials;
     program_.partial_bytes = round_up(static_cast<int64_t>(op_.bytes(kC)), kCacheLineBytes);
     program_.sum_blocks_per_stage = schedule_.sum_blocks_per_stage();
-    program_.threads = static_cast<int>(std::min<int64_t>(schedule_.threads, program_.task_count()));
+    program_.deal_tasks(schedule_.threads);
     program_.swapped = schedule_.swapped;
     build_variants();
     place_buffers();
@@ -61,7 +61,8 @@ class Lowering {
         loop.byte_strides[operand] =
             schedule_.block[axis] * op_.axes[axis].strides[operand] * element_bytes(op_.dtype);
       }
-      if (op_.axes[axis].extent % schedule_.block[axis] != 0) {
+      if (const int64_t rest = op_.axes[axis].extent % schedule_.block[axis]; rest != 0) {
+        loop.last_size = static_cast<double>(rest) / static_cast<double>(schedule_.block[axis]);
         loop.edge_bit = 1U << ragged_axes_.size();
         ragged_axes_.push_back(axis);
         if (op_.axes[axis].is_sum()) sum_edges_ |= loop.edge_bit;

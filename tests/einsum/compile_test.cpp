@@ -1,0 +1,247 @@
+#include "einsum/compile.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <limits>
+
+#include "einsum/bind.h"
+#include "einsum/random_expressions.h"
+#include "guarded_buffer.h"
+#include "reference/random_fill.h"
+#include "reference/reference.h"
+#include "support/random.h"
+#include "support/text.h"
+#include "targets.h"
+
+namespace mlc {
+namespace {
+
+/// An expression with random inputs, all against guard pages.
+class Job {
+ public:
+  Job(std::string_view text, std::vector<Shape> shapes, DType dtype = DType::Float32)
+      : expression_(parse_expression(text)),
+        tree_(bind_shapes(expression_, shapes, false)),
+        shapes_(std::move(shapes)),
+        dtype_(dtype),
+        output_shape_(tree_.shape_of(tree_.root().labels)),
+        prior_(bytes_of(output_shape_)),
+        output_(bytes_of(output_shape_)) {
+    for (const Shape& shape : shapes_) {
+      pointers_.push_back(inputs_.emplace_back(bytes_of(shape)).data());
+      fill_uniform(inputs_.back().data(), element_count(shape), dtype, inputs_.size());
+    }
+    fill_uniform(prior_.data(), element_count(output_shape_), dtype, 0);
+  }
+
+  std::span<float> input(size_t number) {
+    return {inputs_[number].as<float>(), static_cast<size_t>(element_count(shapes_[number]))};
+  }
+  std::span<const float> output() const {
+    return {output_.as<float>(), static_cast<size_t>(element_count(output_shape_))};
+  }
+  std::vector<std::byte> output_bits() const {
+    return {output_.data(), output_.data() + bytes_of(output_shape_)};
+  }
+
+  Plan run(CompileOptions options, std::vector<PassRecord>* passes = nullptr) {
+    options.dtype = dtype_;
+    touches_ = options.touches;
+    Plan plan = compile(tree_, options, passes);
+    std::memcpy(output_.data(), prior_.data(), static_cast<size_t>(bytes_of(output_shape_)));
+    plan.execute(pointers_, output_.data(), GuardedBuffer(plan.workspace_bytes()).data());
+    return plan;
+  }
+
+  bool is_right() const {
+    Evaluation evaluation{.dtype = dtype_,
+                          .touches = touches_,
+                          .prior_output = prior_.data(),
+                          .output = {output_.data(), output_shape_}};
+    for (size_t number = 0; number < shapes_.size(); ++number)
+      evaluation.inputs.push_back({pointers_[number], shapes_[number]});
+    return check_against_reference(expression_, evaluation, 0).passed;
+  }
+
+ private:
+  int64_t bytes_of(const Shape& shape) const { return element_count(shape) * element_bytes(dtype_); }
+
+  Expression expression_;
+  Tree tree_;
+  std::vector<Shape> shapes_;
+  DType dtype_;
+  Shape output_shape_;
+  GuardedBuffer prior_;
+  GuardedBuffer output_;
+  std::deque<GuardedBuffer> inputs_;
+  std::vector<const void*> pointers_;
+  Touches touches_;
+};
+
+RandomExpression draw(uint64_t seed) {
+  const RandomBounds bounds{.max_extent = seed % 3 == 0 ? 40 : 9, .max_volume = 1 << 18};
+  return seed % 2 == 0 ? random_tree(seed, bounds) : random_numpy_form(seed, bounds);
+}
+
+bool is_sliced(const Plan& plan) {
+  return std::ranges::any_of(plan.describe_steps(), [](const StepDescription& step) {
+    return step.details.front().starts_with("sliced");
+  });
+}
+
+TEST_CASE("random trees and NumPy forms agree with the reference, optimized or not") {
+  for (const Target target : runnable_targets()) {
+    for (uint64_t seed = 0; seed < 1400 / kSampling; ++seed) {
+      Random random(seed);
+      const RandomExpression drawn = draw(seed);
+      const DType dtype = kAllDTypes[random.below(4)];
+      INFO(seed, ": ", name_of(target), " ", name_of(dtype), " ", drawn.describe());
+      CompileOptions options{
+          .target = target, .threads = 1 + random.below(3), .optimize = random.chance(0.7)};
+      if (random.chance(0.5)) options.caches = {1024, 2048, 0};
+      if (random.chance(0.3))
+        options.touches = {is_complex(dtype) ? Touch::None : Touch::Relu,
+                           is_complex(dtype) ? Touch::None : Touch::Relu};
+      Job job(drawn.text, drawn.shapes, dtype);
+      job.run(options);
+      REQUIRE(job.is_right());
+    }
+  }
+}
+
+TEST_CASE("the bits do not depend on the thread count") {
+  std::vector<RandomExpression> cases = {{"ki,kj->ij", {{60'001, 5}, {60'001, 7}}},
+                                         {"i,i->", {{400'003}, {400'003}}},
+                                         {"ij,j->i", {{301, 1201}, {1201}}},
+                                         {"ij->j", {{3001, 150}}},
+                                         {"ik,kj->ij", {{50, 1100}, {1100, 70}}},
+                                         {"ab,bc,cd,de->ae", {{40, 50}, {50, 60}, {60, 70}, {70, 30}}}};
+  for (uint64_t seed = 0; seed < 70 / kSampling; ++seed) cases.push_back(draw(3 * seed));
+  for (const Target target : runnable_targets()) {
+    for (const RandomExpression& each : cases) {
+      INFO(name_of(target), " ", each.describe());
+      Job job(each.text, each.shapes);
+      job.run({.target = target});
+      const std::vector<std::byte> alone = job.output_bits();
+      for (const int threads : {2, 3, 16}) {
+        job.run({.target = target, .threads = threads});
+        REQUIRE(job.output_bits() == alone);
+      }
+    }
+  }
+}
+
+TEST_CASE("a million terms of 0.1f are right to 1e-5 in any layout") {
+  constexpr int64_t kTerms = 1'000'000;
+  const std::vector<RandomExpression> cases = {{"i->", {{kTerms}}},
+                                               {"ij->j", {{kTerms, 3}}},
+                                               {"ji->j", {{3, kTerms}}},
+                                               {"ijk->j", {{1000, 2, 1000}}},
+                                               {"i,i->", {{kTerms}, {kTerms}}},
+                                               {"ij,ik->jk", {{kTerms, 4}, {kTerms, 3}}},
+                                               {"ij,ji->", {{1000, 1000}, {1000, 1000}}},
+                                               {"ij,ij->j", {{kTerms, 5}, {kTerms, 5}}}};
+  for (const Target target : runnable_targets()) {
+    for (const RandomExpression& each : cases) {
+      INFO(name_of(target), " ", each.describe());
+      Job job(each.text, each.shapes);
+      for (size_t input = 0; input < each.shapes.size(); ++input)
+        std::ranges::fill(job.input(input), input == 0 ? 0.1F : 1.0F);
+      job.run({.target = target});
+      for (const float sum : job.output()) CHECK(std::abs(sum / (0.1 * kTerms) - 1) < 1e-5);
+    }
+  }
+}
+
+TEST_CASE("NaN and infinity propagate, through ReLU too, and stay in their own sums") {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  for (const Target target : runnable_targets()) {
+    for (const char* text : {"ik,kj->ij", "ik,jk->ij"}) {
+      Job job(text, {{5, 37}, {37, 37}});
+      std::ranges::fill(job.input(0), 1.0F);
+      std::ranges::fill(job.input(1), 1.0F);
+      job.input(0)[36] = std::nanf("");
+      job.input(0)[2 * 37 - 1] = kInfinity;
+      job.input(0)[3 * 37 - 1] = -kInfinity;
+      job.run({.target = target, .touches = {Touch::Zero, Touch::Relu}});
+      for (size_t j = 0; j < 37; ++j) {
+        CHECK(std::isnan(job.output()[j]));
+        CHECK(job.output()[37 + j] == kInfinity);
+        CHECK(job.output()[74 + j] == 0);
+        CHECK(job.output()[111 + j] == 37);
+      }
+    }
+  }
+}
+
+TEST_CASE("a memory limit is kept by slicing, over kept and over summed labels") {
+  const std::vector<RandomExpression> cases = {
+      {"[[a,b],[c,d]->[a,b,c,d]],[b,d,e]->[a,c,e]", {{23, 17}, {19, 13}, {17, 13, 3}}},
+      {"[[a,k],[k,b]->[a,b]],[[a,l],[l,b]->[b,a]]->[]", {{211, 3}, {3, 199}, {211, 5}, {5, 199}}},
+      {"[[[[a],[b]->[a,b]],[b,c]->[a,c]],[c,d]->[a,d]],[d]->[a]", {{301}, {257}, {257, 2}, {2, 263}, {263}}}};
+  for (const RandomExpression& each : cases) {
+    for (const int64_t limit : {200'000, 30'000}) {
+      INFO(each.describe(), " within ", limit);
+      Job job(each.text, each.shapes);
+      const Plan plan = job.run({.threads = 3, .touches = {Touch::Relu, Touch::None}, .memory_limit = limit});
+      CHECK(is_sliced(plan));
+      CHECK(plan.workspace_bytes() <= limit);
+      CHECK(job.is_right());
+    }
+  }
+  CHECK_THROWS_AS(Job(cases[0].text, cases[0].shapes).run({.memory_limit = 16}), Failure);
+}
+
+TEST_CASE("a chain whose intermediate would leave the cache runs in slices") {
+  Job job("[[a,b],[a,b]->[a,b]],[a,b]->[a,b]", {{601, 200}, {601, 200}, {601, 200}});
+  const Plan plan = job.run({.caches = {8 << 10, 64 << 10, 0}, .threads = 2});
+  CHECK(is_sliced(plan));
+  CHECK(plan.workspace_bytes() < 128 << 10);
+  CHECK(job.is_right());
+}
+
+TEST_CASE("intermediates share memory by lifetime") {
+  Job job("[[[[[a,b],[b,c]->[a,c]],[c,d]->[a,d]],[d,e]->[a,e]],[e,f]->[a,f]],[f,g]->[a,g]",
+          std::vector<Shape>(6, {32, 32}));
+  CHECK(job.run({}).workspace_bytes() == 2 * 32 * 32 * 4);
+  CHECK(job.is_right());
+}
+
+TEST_CASE("the passes drop, reorder, insert and swap; without optimization they keep the tree") {
+  const auto after = [](const char* text, const std::vector<Shape>& shapes, std::string_view pass,
+                        bool optimize = true) {
+    std::vector<PassRecord> passes;
+    compile(bind_shapes(parse_expression(text), shapes, false),
+            {.target = Target::Avx512, .caches = {32 << 10, 1 << 20, 0}, .optimize = optimize}, &passes);
+    return optimize ? std::ranges::find(passes, pass, &PassRecord::pass)->tree : passes.back().tree;
+  };
+  const char* chain = "[i,j],[[j,k],[[l,k]->[k,l]]->[l,j]]->[i,l]";
+  const std::vector<Shape> shapes = {{4, 5}, {5, 6}, {32, 6}};
+  CHECK(after(chain, shapes, "", false) == chain);
+  CHECK(after(chain, shapes, "drop permutations") == "[i,j],[[j,k],[l,k]->[l,j]]->[i,l]");
+  CHECK(after(chain, shapes, "reorder dimensions") == "[i,j],[[j,k],[l,k]->[j,l]]->[i,l]");
+  CHECK(after(chain, shapes, "swap operands") == "[[l,k],[j,k]->[j,l]],[i,j]->[i,l]");
+  // Each element of a diagonal has a cache line to itself, so packing it for every block would be dear.
+  CHECK(after("[i,k,d,d],[k,d,j,d]->[i,j]", {{2000, 50, 40, 40}, {50, 40, 2000, 40}}, "insert permutations")
+            .find("]->[") < 20);
+}
+
+TEST_CASE("flops count what is planned") {
+  const auto flops = [](const char* text, const std::vector<Shape>& shapes, DType dtype = DType::Float32) {
+    return compile(bind_shapes(parse_expression(text), shapes, false), {.dtype = dtype}).flops();
+  };
+  CHECK(flops("ik,kj->ij", {{2, 3}, {3, 5}}) == 60);
+  CHECK(flops("ik,kj->ij", {{2, 1}, {1, 5}}) == 20);
+  CHECK(flops("ik,kj->ij", {{2, 3}, {3, 5}}, DType::Complex64) == 240);
+  CHECK(flops("i,j->ij", {{2}, {5}}) == 10);
+  CHECK(flops("ip,j->ij", {{2, 7}, {5}}) == 14 + 10);
+  CHECK(flops("ij->ji", {{2, 5}}) == 0);
+}
+
+}  // namespace
+}  // namespace mlc

@@ -1,0 +1,180 @@
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "isa/a64/encoder.h"
+#include "support/text.h"
+
+namespace mlc::a64 {
+namespace {
+
+/// Instructions as we encode them and as text, to be compared with what GNU as makes of the text.
+class Sweep {
+ public:
+  template <typename... Parts>
+  void add(Word word, const Parts&... text) {
+    lines_.emplace_back(word, concat(text...));
+  }
+
+  void check() const {
+    const std::string stem = std::filesystem::temp_directory_path() / concat("mlc-a64-", getpid());
+    std::ofstream(stem + ".s") << join(lines_, "\n", [](const auto& line) { return line.second; }) << '\n';
+    const std::string command =
+        concat("aarch64-linux-gnu-as -W '", stem, ".s' -o '", stem,
+               ".o' && aarch64-linux-gnu-objcopy -O binary '", stem, ".o' '", stem, ".bin'");
+    const int status = std::system(command.c_str());
+    std::vector<Word> expected(lines_.size());
+    const bool is_whole = std::ifstream(stem + ".bin", std::ios::binary)
+                              .read(reinterpret_cast<char*>(expected.data()), 4 * std::ssize(expected))
+                              .good();
+    for (const char* suffix : {".s", ".o", ".bin"}) std::filesystem::remove(stem + suffix);
+    REQUIRE(status == 0);
+    REQUIRE(is_whole);
+    for (size_t index = 0; index < lines_.size(); ++index) {
+      INFO(lines_[index].second);
+      REQUIRE(lines_[index].first == expected[index]);
+    }
+  }
+
+ private:
+  std::vector<std::pair<Word, std::string>> lines_;
+};
+
+/// Every register in every place, with the others differing from it.
+template <typename Visit>
+void for_registers(int count, const Visit& visit) {
+  for (int first = 0; first < count; ++first) visit(first, (first * 7 + 3) % count, (first * 13 + 5) % count);
+}
+
+/// Each bit of a field alone, and the extremes.
+std::vector<int64_t> values(int bits, bool is_signed, int64_t unit = 1) {
+  std::vector<int64_t> all = {0, ((int64_t{1} << (bits - (is_signed ? 1 : 0))) - 1) * unit};
+  for (int bit = 0; bit < bits; ++bit) {
+    if (is_signed) all.push_back(-(unit << bit));
+    if (!is_signed || bit + 1 < bits) all.push_back(unit << bit);
+  }
+  return all;
+}
+
+std::vector<int64_t> offsets(int bytes) {
+  std::vector<int64_t> all = values(12, false, bytes);
+  for (const int64_t offset : values(9, true)) all.push_back(offset);
+  return all;
+}
+
+std::string base(int id) { return id == kSp.id ? "sp" : concat("x", id); }
+std::string at(int id, int64_t offset) { return concat(", [", base(id), ", #", offset, "]"); }
+std::string vec(int id, Lanes lanes) { return concat("v", id, lanes == Lanes::S4 ? ".4s" : ".2d"); }
+
+template <typename Op>
+using Named = std::vector<std::pair<Op, const char*>>;
+
+TEST_CASE("integer instructions and branches agree with GNU as") {
+  Sweep sweep;
+  for_registers(31, [&](int d, int n, int m) {
+    for (const auto& [op, name] : Named<WideMove>{{WideMove::Movz, "movz"}, {WideMove::Movk, "movk"}}) {
+      for (const int64_t value : values(16, false)) {
+        for (const int shift : {0, 16, 32, 48})
+          sweep.add(move_wide(op, X{d}, value, shift), name, " x", d, ", #", value, ", lsl #", shift);
+      }
+    }
+    for (const auto& [op, name] :
+         Named<Arithmetic>{{Arithmetic::Add, "add"}, {Arithmetic::Sub, "sub"}, {Arithmetic::Subs, "subs"}}) {
+      sweep.add(arithmetic_register(op, X{d}, X{n}, X{m}), name, " x", d, ", x", n, ", x", m);
+      for (const int64_t value : values(12, false)) {
+        for (const int shift : {0, 12}) {
+          sweep.add(arithmetic_immediate(op, X{d}, X{n + 1}, value, shift), name, " x", d, ", ", base(n + 1),
+                    ", #", value, ", lsl #", shift);
+        }
+      }
+    }
+  });
+  sweep.add(arithmetic_immediate(Arithmetic::Sub, kSp, kSp, 64, 0), "sub sp, sp, #64");
+  for (const int64_t offset : values(19, true, 4))
+    sweep.add(branch_if_not_equal(offset), "b.ne .+(", offset, ")");
+  sweep.add(ret(), "ret");
+  sweep.check();
+}
+
+TEST_CASE("loads, stores and prefetches agree with GNU as") {
+  Sweep sweep;
+  for_registers(32, [&](int t, int n, int m) {
+    const int x = t % 31;
+    for (const auto& [direction, name] :
+         Named<Direction>{{Direction::Load, "ld"}, {Direction::Store, "st"}}) {
+      for (const int64_t offset : offsets(8))
+        sweep.add(transfer(direction, X{x}, X{n}, offset), name, "r x", x, at(n, offset));
+      for (const auto& [bytes, view] : Named<int>{{4, "s"}, {8, "d"}, {16, "q"}}) {
+        for (const int64_t offset : offsets(bytes))
+          sweep.add(transfer(direction, V{t}, bytes, X{n}, offset), name, "r ", view, t, at(n, offset));
+      }
+      for (int lane = 0; lane < 4; ++lane) {
+        sweep.add(transfer_single_lane(direction, V{t}, lane, X{n}), name, "1 {v", t, ".s}[", lane, "], [",
+                  base(n), "]");
+      }
+    }
+    for (const int64_t offset : offsets(4))
+      sweep.add(load_signed_word(X{x}, X{n}, offset), "ldrsw x", x, at(n, offset));
+    for (const auto& [hint, name] :
+         Named<Hint>{{Hint::Pldl1keep, "pldl1keep"}, {Hint::Pldl2keep, "pldl2keep"}}) {
+      for (const int64_t offset : offsets(8))
+        sweep.add(prefetch(hint, X{n}, offset), "prfm ", name, at(n, offset));
+      sweep.add(prefetch_indexed(hint, X{n}, X{x}), "prfm ", name, ", [", base(n), ", x", x, ", lsl #3]");
+    }
+    for (const auto& [op, name] : Named<Pair>{{Pair::Ldp, "ldp"}, {Pair::Stp, "stp"}, {Pair::Stnp, "stnp"}}) {
+      for (const int64_t offset : values(7, true, 8))
+        sweep.add(transfer_doubles(op, V{t}, V{m}, X{n}, offset), name, " d", t, ", d", m, at(n, offset));
+    }
+    for (const Lanes lanes : {Lanes::S4, Lanes::D2})
+      sweep.add(load_replicated(lanes, V{t}, X{n}), "ld1r {", vec(t, lanes), "}, [", base(n), "]");
+  });
+  sweep.check();
+}
+
+TEST_CASE("vector instructions agree with GNU as") {
+  const Named<ThreeSame> arithmetic = {{ThreeSame::Fadd, "fadd"},
+                                       {ThreeSame::Faddp, "faddp"},
+                                       {ThreeSame::Fmax, "fmax"},
+                                       {ThreeSame::Fmla, "fmla"}};
+  const Named<Permute> permutes = {
+      {Permute::Trn1, "trn1"}, {Permute::Trn2, "trn2"}, {Permute::Zip1, "zip1"}, {Permute::Zip2, "zip2"}};
+  Sweep sweep;
+  for_registers(32, [&](int d, int n, int m) {
+    for (const Lanes lanes : {Lanes::S4, Lanes::D2}) {
+      const std::string two = concat(" ", vec(d, lanes), ", ", vec(n, lanes));
+      for (const auto& [op, name] : arithmetic)
+        sweep.add(three_same(op, lanes, V{d}, V{n}, V{m}), name, two, ", ", vec(m, lanes));
+      for (const auto& [op, name] : permutes)
+        sweep.add(permute(op, lanes, V{d}, V{n}, V{m}), name, two, ", ", vec(m, lanes));
+      for (int lane = 0; lane < (lanes == Lanes::S4 ? 4 : 2); ++lane) {
+        sweep.add(fmla_by_lane(lanes, V{d}, V{n}, V{m}, lane), "fmla", two, ", v", m,
+                  lanes == Lanes::S4 ? ".s[" : ".d[", lane, "]");
+      }
+      sweep.add(fneg(lanes, V{d}, V{n}), "fneg", two);
+    }
+    for (int byte = 0; byte < 16; ++byte)
+      sweep.add(extract(V{d}, V{n}, V{m}, byte), "ext v", d, ".16b, v", n, ".16b, v", m, ".16b, #", byte);
+    sweep.add(swap_single_pairs(V{d}, V{n}), "rev64 v", d, ".4s, v", n, ".4s");
+    sweep.add(move_zero(V{d}), "movi v", d, ".2d, #0");
+  });
+  sweep.check();
+}
+
+TEST_CASE("an operand that does not fit is refused, not truncated") {
+  CHECK_THROWS_AS(move_zero(V{32}), std::logic_error);
+  CHECK_THROWS_AS(arithmetic_immediate(Arithmetic::Add, X{0}, X{0}, 4096, 0), std::logic_error);
+  CHECK_THROWS_AS(transfer(Direction::Load, V{0}, 16, X{0}, 260), std::logic_error);
+  CHECK_THROWS_AS(transfer_doubles(Pair::Stp, V{0}, V{1}, X{0}, 4), std::logic_error);
+  CHECK_THROWS_AS(fmla_by_lane(Lanes::D2, V{0}, V{0}, V{0}, 2), std::logic_error);
+  CHECK_THROWS_AS(branch_if_not_equal(1 << 20), std::logic_error);
+}
+
+}  // namespace
+}  // namespace mlc::a64

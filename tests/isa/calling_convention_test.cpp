@@ -1,0 +1,94 @@
+#include <doctest/doctest.h>
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+
+#include "isa/assembler.h"
+#include "isa/executable_memory.h"
+#include "targets.h"
+
+// Loads the callee-saved registers from `registers`, calls `function(data)`, and stores them back.
+extern "C" void mlc_call_with_registers(void* data, const void* function, uint64_t* registers);
+
+#if defined(__x86_64__)
+constexpr size_t kSavedRegisters = 6;
+asm(R"(
+.pushsection .text
+mlc_call_with_registers:
+  .irp r, rbx, rbp, r12, r13, r14, r15, rdx
+    push %\r
+  .endr
+  .irp r, rbx, rbp, r12, r13, r14, r15
+    mov (%rdx), %\r
+    add $8, %rdx
+  .endr
+  call *%rsi
+  pop %rdx
+  add $48, %rdx
+  .irp r, r15, r14, r13, r12, rbp, rbx
+    sub $8, %rdx
+    mov %\r, (%rdx)
+    pop %\r
+  .endr
+  ret
+.popsection
+)");
+#else
+// x18 is the platform's, and is watched like the others.
+constexpr size_t kSavedRegisters = 20;
+asm(R"(
+.pushsection .text
+.p2align 2
+mlc_call_with_registers:
+  stp x2, x30, [sp, #-16]!
+  .irp r, x18, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, x29, d8, d9, d10, d11, d12, d13, d14, d15
+    str \r, [sp, #-16]!
+    ldr \r, [x2], #8
+  .endr
+  blr x1
+  ldr x2, [sp, #320]
+  add x2, x2, #160
+  .irp r, d15, d14, d13, d12, d11, d10, d9, d8, x29, x28, x27, x26, x25, x24, x23, x22, x21, x20, x19, x18
+    str \r, [x2, #-8]!
+    ldr \r, [sp], #16
+  .endr
+  ldp x2, x30, [sp], #16
+  ret
+.popsection
+)");
+#endif
+
+namespace mlc {
+namespace {
+
+TEST_CASE("code that uses every register, and nested loops, leaves the caller's registers as they were") {
+  for (const Target target : runnable_targets()) {
+    const TargetFacts& facts = facts_of(target);
+    const auto as = make_assembler(target, {facts.vector_bytes, 4});
+    constexpr int64_t kCountOffset = 64;
+    for (Pointer pointer = 1; pointer < kPointerCount; ++pointer) as->load_pointer(pointer, {0, 0});
+    as->zero({0});
+    for (int vec = 1; vec < facts.vector_registers; ++vec)
+      as->load({vec}, {kPointerCount - 1, kCountOffset}, 12);
+    as->repeat(2, [&] {
+      as->repeat(3, [&] { as->repeat(5, [&] { as->add({0}, {facts.vector_registers - 1}); }); });
+    });
+    as->store({1, kCountOffset}, {0}, 4);
+    const ExecutableMemory code(as->finish());
+
+    struct {
+      void* self = this;
+      alignas(kCountOffset) std::array<float, 3> count = {1, 0, 0};
+    } data;
+    std::array<uint64_t, kSavedRegisters> registers{};
+    std::iota(registers.begin(), registers.end(), 0x0123456789abcd00);
+    const auto before = registers;
+    mlc_call_with_registers(&data, code.data(), registers.data());
+    CHECK(registers == before);
+    CHECK(data.count[0] == 30);
+  }
+}
+
+}  // namespace
+}  // namespace mlc

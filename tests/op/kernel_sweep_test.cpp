@@ -1,0 +1,69 @@
+#include <doctest/doctest.h>
+
+#include "op/operation_check.h"
+#include "support/random.h"
+#include "targets.h"
+
+namespace mlc {
+namespace {
+
+/// Column-major, with padded leading dimensions, and a batch-reduce axis outside k.
+Operation gemm(DType dtype, int64_t m, int64_t n, int64_t k, int64_t batch, Random& random) {
+  const int64_t lda = m + random.below(9);
+  const int64_t ldb = k + random.below(9);
+  const int64_t ldc = m + random.below(9);
+  return {
+      .dtype = dtype,
+      .axes = {{n, {0, ldb, ldc}}, {m, {1, 0, 1}}, {batch, {lda * k + 3, ldb * n + 5, 0}}, {k, {lda, 1, 0}}},
+      .touches = {random.chance(0.5) ? Touch::Zero : Touch::None}};
+}
+
+void require_correct(const Operation& op, Target target) {
+  INFO(describe(op, target));
+  REQUIRE(compiles_correctly(op, {target, host_caches()}));
+}
+
+TEST_CASE("GEMM is right for m and n from 1 to 64 and k in 1, 16, 32, 64, 128") {
+  for (const Target target : runnable_targets()) {
+    Random random(1);
+    for (int64_t index = 0; index < int64_t{64} * 64 * 5; index += kSampling == 1 ? 1 : 3 * kSampling + 2) {
+      const int64_t k = std::array{1, 16, 32, 64, 128}[index % 5];
+      require_correct(gemm(DType::Float32, 1 + index / 5 % 64, 1 + index / 5 / 64, k, 1, random), target);
+    }
+  }
+}
+
+TEST_CASE("batch-reduce GEMM is right in every type, with every pair of touches") {
+  constexpr std::array kTouches = {Touch::None, Touch::Zero, Touch::Relu};
+  for (const Target target : runnable_targets()) {
+    Random random(2);
+    for (int index = 0; index < 1440 / kSampling; ++index) {
+      const DType dtype = kAllDTypes[index % 4];
+      Operation op = gemm(dtype, 1 + random.below(70), 1 + random.below(30), 1 + random.below(20),
+                          1 + random.below(16), random);
+      if (!is_complex(dtype)) op.touches = {kTouches[index % 3], kTouches[index / 3 % 3]};
+      require_correct(op, target);
+    }
+  }
+}
+
+TEST_CASE("zero, copy, ReLU and transposing kernels are right for all remainders") {
+  for (const Target target : runnable_targets()) {
+    Random random(3);
+    for (int64_t index = 0; index < int64_t{35} * 35 * 4; index += kSampling == 1 ? 1 : kSampling + 2) {
+      const int64_t rows = 1 + index / 4 % 35;
+      const int64_t columns = 1 + index / 4 / 35;
+      const int64_t pitch = columns + random.below(3);
+      Operation op{.dtype = kAllDTypes[index % 4], .input_count = 1};
+      if (!is_complex(op.dtype) && random.chance(0.5)) op.touches.last = Touch::Relu;
+      op.axes = {{rows, {1, 0, pitch}}, {columns, {rows + random.below(3), 0, 1}}};
+      require_correct(op, target);
+      op.input_count = random.below(2);
+      op.axes = {{rows, {op.input_count * (pitch + 1), 0, pitch}}, {columns, {op.input_count, 0, 1}}};
+      require_correct(op, target);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mlc

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "op/machine.h"
+#include "op/operation.h"
+
+namespace mlc {
+
+using RunOperation = std::function<void(const void* a, const void* b, void* c)>;
+
+/// Runs on tensors of small integers that end at guard pages, so that any order of summation must give
+/// exactly what plain loops give. Whatever lies between the elements of C must stay as it was.
+bool agrees_with_plain_loops(const Operation& op, const RunOperation& run);
+
+/// The same for the operation as the planner compiles it.
+bool compiles_correctly(const Operation& op, const Machine& machine);
+
+std::string describe(const Operation& op, Target target);
+
+}  // namespace mlc
