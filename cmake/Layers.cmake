@@ -4,6 +4,8 @@ function(mlc_configure_target target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF UNITY_BUILD_MODE GROUP)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                                            $<$<BOOL:${MLC_WARNINGS_AS_ERRORS}>:-Werror>)
+  # Clang 19 blames its users for what libstdc++ 12 does inside std::stable_sort.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()
 
 # The C++ sources below the given folders of the current directory. A unity build compiles each folder as

@@ -1,5 +1,6 @@
 #include "io/array_file.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,11 @@ namespace {
 template <typename Work>
 auto while_reading(const std::string& name, const Work& work) {
   return with_context(concat("cannot read '", name, "'"), work);
+}
+
+bool is_device(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISCHR(status.st_mode);
 }
 
 struct ArrayName {
@@ -114,6 +120,7 @@ ArrayFile ArrayOpener::open(const std::string& name) {
 Stored ArrayOpener::find_content(const std::string& name) {
   const auto [path, key] = split_key(name);
   if (!archives_.contains(path)) {
+    if (is_device(path)) throw_unreadable("it is a device, and may never end");
     const SharedBytes bytes = read_file(path);
     if (bytes.view.empty()) throw_unreadable("the file is empty");
     if (looks_like_npy(bytes.view)) {

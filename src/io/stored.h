@@ -7,7 +7,7 @@
 
 #include "io/read_file.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): the name is zlib's.
 
 namespace mlc {
 

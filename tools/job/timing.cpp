@@ -16,12 +16,10 @@ int64_t warm_up_and_choose_batch(const TimeCalls& time_calls) {
   constexpr double kSurelyLongSeconds = 10e-3;
   constexpr int64_t kLargestBatch = 1 << 16;
   if (time_calls(1) > kSurelyLongSeconds) return 1;
-  int64_t calls = 1;
   // The faster of two tries, lest one interruption leave the batch too small.
-  while (calls < kLargestBatch &&
-         (time_calls(calls) < kShortestBatchSeconds || time_calls(calls) < kShortestBatchSeconds)) {
-    calls *= 2;
-  }
+  const auto best_seconds = [&](int64_t calls) { return std::min(time_calls(calls), time_calls(calls)); };
+  int64_t calls = 1;
+  while (calls < kLargestBatch && best_seconds(calls) < kShortestBatchSeconds) calls *= 2;
   return calls;
 }
 

@@ -33,7 +33,8 @@ struct MapAxis {
   std::string label;
   std::vector<int64_t> sizes;
 
-  explicit MapAxis(const Sweep& sweep) : label(sweep.label), sizes(sweep.sizes) {
+  explicit MapAxis(const Sweep& sweep) : label(sweep.label) {
+    for (int64_t index = 0; index < sweep.count; ++index) sizes.push_back(sweep.size(index));
     std::ranges::sort(sizes);
     sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   }
@@ -64,7 +65,7 @@ struct HeatMaps {
 
 HeatMaps arrange_maps(const Case& item, std::span<const Sample> samples) {
   std::vector<Sweep> sweeps = item.sweeps;
-  std::ranges::stable_sort(sweeps, std::greater(), [](const Sweep& sweep) { return sweep.sizes.size(); });
+  std::ranges::stable_sort(sweeps, std::greater(), &Sweep::count);
   HeatMaps heat{MapAxis(sweeps[0]), MapAxis(sweeps[1])};
   for (const Sample& sample : samples) heat.largest_share = std::max(heat.largest_share, sample.roof_share);
   for (int64_t point = 0; point < std::ssize(samples); ++point) {

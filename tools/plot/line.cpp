@@ -57,10 +57,10 @@ class SizeAxis {
 
 std::vector<CurvePoint> curve_of(const Sweep& sweep, std::span<const Sample> samples, bool in_bytes) {
   std::vector<CurvePoint> curve;
-  for (size_t i = 0; i < samples.size(); ++i) {
+  for (int64_t i = 0; i < std::ssize(samples); ++i) {
     const double speed = in_bytes ? samples[i].gbs : samples[i].gflops;
     if (!samples[i].is_measured() || speed <= 0) continue;
-    curve.push_back({static_cast<double>(sweep.sizes[i]), speed, speed / samples[i].roof_share});
+    curve.push_back({static_cast<double>(sweep.size(i)), speed, speed / samples[i].roof_share});
   }
   std::ranges::sort(curve, {}, &CurvePoint::size);
   return curve;

@@ -29,7 +29,7 @@ double draw_swept_case(Svg& svg, double top, const Case& item, std::span<const S
   const std::string expr = item.spec.expr.value_or("");
   const std::string title = item.spec.name == expr ? expr : concat(item.spec.name, ": ", expr);
   svg.text({kPageMargin, top + 8}, shorten(title, letters_in_line(kTitleFont)), kTitleFont);
-  const auto varies = [](const Sweep& sweep) { return sweep.sizes.size() > 1; };
+  const auto varies = [](const Sweep& sweep) { return sweep.count > 1; };
   if (std::ranges::count_if(item.sweeps, varies) > 1) return draw_heat_maps(svg, top + 22, item, samples);
   return draw_line(svg, top + 22, *std::ranges::find_if(item.sweeps, varies), samples);
 }

@@ -53,7 +53,7 @@ std::string describe_timing(const Timing& timing) {
 std::string describe_speed(const Report& report) {
   // Today's CPUs do some ten operations in the time that one byte takes to come from memory.
   constexpr double kFlopsForEachByte = 10;
-  const std::string bandwidth = format_rounded(report.gbs()) + " GB/s";
+  std::string bandwidth = format_rounded(report.gbs()) + " GB/s";
   if (report.flops == 0) return bandwidth;
   const bool memory_bound = report.flops < kFlopsForEachByte * report.bytes;
   return concat(format_rounded(report.gflops()), " GFLOPS", memory_bound ? ", " + bandwidth : "");

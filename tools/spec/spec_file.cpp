@@ -12,7 +12,10 @@
 namespace mlc::cli {
 namespace {
 
-constexpr int64_t kMaxSpecBytes = int64_t{16} << 20;
+constexpr int64_t kMaxSpecBytes = int64_t{8} << 20;
+
+/// A key with the value null counts as absent.
+bool has(const Json& object, const char* key) { return object.contains(key) && !object[key].is_null(); }
 
 [[noreturn]] void throw_expected(std::string_view expected, const Json& value) {
   throw_bad_value(concat("expected ", expected, ", not ", quote(value.dump())));
@@ -51,16 +54,13 @@ void check_point_count(int64_t count) {
   throw Failure(Cause::LimitExceeded, concat("the sweep has ", count, " points; the limit is ", kMaxPoints));
 }
 
-std::vector<int64_t> sizes_of_range(const Json& range) {
+Sweep sweep_of_range(const std::string& label, const Json& range) {
   check_object_keys(range, {"from", "to", "step"});
   if (!range.contains("from") || !range.contains("to")) throw_expected(R"(both "from" and "to")", range);
   const int64_t from = parse_size(text_of(range["from"]));
   const int64_t to = parse_size(text_of(range["to"]));
   const int64_t step = range.contains("step") ? parse_whole(text_of(range["step"]), 1, kMaxSize) : 1;
-  check_point_count((to - from) / step + 1);
-  std::vector<int64_t> sizes;
-  for (int64_t size = from; size <= to; size += step) sizes.push_back(size);
-  return sizes;
+  return {.label = label, .count = from <= to ? (to - from) / step + 1 : 0, .from = from, .step = step};
 }
 
 void read_named_size(const std::string& label, const Json& size, Case& into) {
@@ -68,8 +68,9 @@ void read_named_size(const std::string& label, const Json& size, Case& into) {
     std::get<NamedDims>(into.spec.sizes)[label] = parse_size(text_of(size));
     return;
   }
-  into.sweeps.push_back({label, size.is_array() ? sizes_of(size) : sizes_of_range(size)});
-  if (into.sweeps.back().sizes.empty()) throw_expected("at least one size", size);
+  into.sweeps.push_back(size.is_array() ? Sweep{label, std::ssize(size), sizes_of(size)}
+                                        : sweep_of_range(label, size));
+  if (into.sweeps.back().count == 0) throw_expected("at least one size", size);
   check_point_count(into.point_count());
 }
 
@@ -126,10 +127,10 @@ void resolve_file_names(const std::string& folder, Spec& spec) {
 
 Case read_case(const Json& object, const std::string& folder) {
   check_object_keys(object, spec_keys());
-  const auto has = [&object](const char* key) { return object.contains(key) && !object[key].is_null(); };
-  if (has("dims") && has("shapes")) throw_bad_value("give 'dims' or 'shapes', not both");
-  if (has("input") && has("inputs")) throw_bad_value("give 'input' or 'inputs', not both");
-  if (has("inputs") && object["inputs"].is_object()) throw_expected("a list of inputs", object["inputs"]);
+  if (has(object, "dims") && has(object, "shapes")) throw_bad_value("give 'dims' or 'shapes', not both");
+  if (has(object, "input") && has(object, "inputs")) throw_bad_value("give 'input' or 'inputs', not both");
+  if (has(object, "inputs") && object["inputs"].is_object())
+    throw_expected("a list of inputs", object["inputs"]);
 
   Case read;
   for (const auto& item : object.items()) {
@@ -142,8 +143,7 @@ Case read_case(const Json& object, const std::string& folder) {
 
 std::string name_of_case(const Json& object, size_t index) {
   for (const char* key : {"name", "expr"}) {
-    if (object.contains(key) && object[key].is_primitive() && !object[key].is_null())
-      return text_of(object[key]);
+    if (has(object, key) && object[key].is_primitive()) return text_of(object[key]);
   }
   return concat("case ", index + 1);
 }
@@ -182,8 +182,7 @@ Suite parse_suite(std::string_view saved, const std::string& folder) {
     throw_bad_value("a suite needs 'cases', a list of at least one spec");
   }
   Suite suite;
-  if (object.contains("about"))
-    suite.about = with_context("'about'", [&] { return text_of(object["about"]); });
+  if (has(object, "about")) suite.about = with_context("'about'", [&] { return text_of(object["about"]); });
   int64_t points = 0;
   for (const Json& item : object["cases"]) {
     Case read = read_case_or_fault(item, folder);

@@ -6,15 +6,15 @@ namespace mlc::cli {
 
 int64_t Case::point_count() const {
   int64_t count = 1;
-  for (const Sweep& sweep : sweeps) count = checked_multiply(count, std::ssize(sweep.sizes));
+  for (const Sweep& sweep : sweeps) count = checked_multiply(count, sweep.count);
   return count;
 }
 
 NamedDims Case::swept_sizes(int64_t point) const {
   NamedDims sizes;
   for (auto sweep = sweeps.rbegin(); sweep != sweeps.rend(); ++sweep) {
-    sizes[sweep->label] = sweep->sizes[point % std::ssize(sweep->sizes)];
-    point /= std::ssize(sweep->sizes);
+    sizes[sweep->label] = sweep->size(point % sweep->count);
+    point /= sweep->count;
   }
   return sizes;
 }

@@ -10,12 +10,18 @@
 
 namespace mlc::cli {
 
+/// In all the cases of a suite together.
 constexpr int64_t kMaxPoints = 1'000'000;
 
-/// The sizes that one label takes in turn.
+/// The sizes that one label takes in turn: those listed, or else a range, which takes no memory.
 struct Sweep {
   std::string label;
-  std::vector<int64_t> sizes;
+  int64_t count = 0;
+  std::vector<int64_t> listed;
+  int64_t from = 0;
+  int64_t step = 1;
+
+  int64_t size(int64_t index) const { return listed.empty() ? from + index * step : listed[index]; }
 };
 
 /// A spec that runs at every combination of its swept sizes; each is a point.
