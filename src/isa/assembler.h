@@ -81,7 +81,7 @@ class Assembler {
   virtual void broadcast(Vec vec, Address from, int bytes) = 0;
   /// A partial store may destroy `vec`.
   virtual void store(Address to, Vec vec, int bytes) = 0;
-  /// Stores a whole, aligned vector past the caches.
+  /// Stores a whole, aligned vector past the caches. Other threads see it only after a full fence.
   virtual void stream(Address to, Vec vec, Vec scratch) = 0;
 
   virtual void add(Vec sum, Vec addend) = 0;
@@ -101,8 +101,6 @@ class Assembler {
   /// sum += i * numbers, as complex numbers. Destroys `numbers`.
   virtual void add_times_i(Vec sum, Vec numbers, Vec scratch) = 0;
 
-  /// Into L1.
-  virtual void prefetch(Address line) = 0;
   /// Into L2: the line at `base`, which is never advanced, plus the 32-bit offset stored at `entry`.
   virtual void prefetch_listed(Pointer base, Address entry) = 0;
 

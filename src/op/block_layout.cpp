@@ -126,7 +126,7 @@ Kernel BlockLayout::main_kernel() const {
   for (const Piece& piece : pieces_) {
     KernelLoop loop{piece.extent, piece.kernel_strides};
     if (!piece.counts_panels) {
-      loop.tile = schedule_.tile[piece.axis];
+      if (schedule_.op.has_tiles()) loop.tile = schedule_.tile[piece.axis];
       if (schedule_.is_lane_axis(piece.axis)) lane_extent *= piece.extent;
       if (schedule_.is_lane_axis(piece.axis) && !schedule_.is_lane_loop(piece.axis)) continue;
       loop.in_lanes = schedule_.is_lane_loop(piece.axis);

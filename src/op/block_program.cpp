@@ -48,6 +48,8 @@ class Walker {
 
   void finish() {
     if (waiting_.kernels != nullptr) run_block(waiting_, waiting_);
+    // Streamed stores are not ordered with others.
+    if (program_.streams) std::atomic_thread_fence(std::memory_order_seq_cst);
   }
 
  private:

@@ -41,6 +41,7 @@ struct BlockProgram {
   /// Where each thread starts, and last the count of tasks. One that is done early helps the others.
   std::vector<int64_t> first_tasks;
   bool swapped = false;
+  bool streams = false;
   /// One block, with no buffer and no prefetch: small jobs skip the walk.
   bool is_one_call = false;
   /// Within each thread's scratch memory; negative for a tensor that is used in place.

@@ -8,6 +8,7 @@ namespace mlc {
 struct Estimate {
   /// Until the last thread is done, supposing that the blocks fit.
   double cycles = 0;
+  double evenly_shared_cycles = 0;
   /// By how many powers of two the blocks are too large: for L2, for a list of prefetches, or for an accurate
   /// sum. 0 if they fit.
   double excess = 0;

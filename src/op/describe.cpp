@@ -19,8 +19,8 @@ std::string describe_axis(const Schedule& schedule, int axis) {
 }
 
 std::string describe_tensor(const Schedule& schedule, Operand operand, Transfer transfer) {
-  static constexpr std::array kTransfers = {"", "", ", prefetched by block", ", prefetched by slab",
-                                            ", streamed"};
+  static constexpr std::array kTransfers = {
+      "", "", ", prefetched by block", ", prefetched by slab", ", sequential", ", streamed"};
   const bool is_held = operand == schedule.held && schedule.op.input_count == 2;
   return concat("ABC"[operand],
                 !schedule.buffered[operand] ? " in place"
@@ -42,7 +42,7 @@ std::string describe_loops(const BlockProgram& program) {
 
 std::vector<std::string> describe(const Schedule& schedule, const BlockProgram& program,
                                   const Machine& machine, const std::vector<KernelListing>& listings) {
-  const PerOperand<Transfer> transfers = choose_transfers(schedule, machine);
+  const PerOperand<Transfer> transfers = plan_traffic(schedule, machine).transfers;
   std::vector<std::string> tensors;
   for (const Operand operand : kOperands) {
     if (operand == kC || operand < schedule.op.input_count)

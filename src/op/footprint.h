@@ -1,13 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 
-#include "op/strategy.h"
-#include "support/buffer.h"
+#include "op/schedule.h"
 
 namespace mlc {
+
+/// Addresses this far apart map to the same set of a cache.
+constexpr int64_t kL1WayBytes = 4096;
+constexpr int64_t kL2WayBytes = 65536;
 
 /// What a box of a strided tensor occupies.
 struct Footprint {
@@ -18,36 +19,18 @@ struct Footprint {
   double cache_bytes = 0;
 };
 
-/// `way_bytes` is the power of two at which addresses map to the same set again.
-template <typename ExtentOf>
-Footprint footprint(const Strategy& strategy, Operand operand, int64_t way_bytes, const ExtentOf& extent_of) {
-  const int64_t element = element_bytes(strategy.op.dtype);
-  int64_t run = element;
-  int64_t gap_bits = kCacheLineBytes;
-  double runs = 1;
-  double places_in_way = 1;
-  int64_t finest_step = way_bytes;
-  for (const int axis : strategy.memory_orders[operand]) {
-    const int64_t stride = std::abs(strategy.op.axes[axis].strides[operand]) * element;
-    const int64_t extent = extent_of(axis);
-    if (runs == 1 && stride < run + kCacheLineBytes / 2) {
-      run += (extent - 1) * stride;
-      continue;
-    }
-    gap_bits |= stride;
-    if (extent == 1) continue;
-    const int64_t step = std::min(stride & -stride, way_bytes);
-    runs *= static_cast<double>(extent);
-    places_in_way *=
-        std::min(static_cast<double>(extent), static_cast<double>(way_bytes) / static_cast<double>(step));
-    finest_step = std::min(finest_step, step);
-  }
-  const int64_t alignment = gap_bits & -gap_bits;
-  const auto run_bytes =
-      static_cast<double>(((run + alignment - 1) & -alignment) + kCacheLineBytes - alignment);
-  const double share_of_sets = std::min({1.0, run_bytes * places_in_way / static_cast<double>(way_bytes),
-                                         run_bytes / static_cast<double>(finest_step)});
-  return {runs, runs * run_bytes / kCacheLineBytes, runs * run_bytes / share_of_sets};
-}
+/// Parts of a block. The smaller two are weighed against L1, the others against L2.
+enum class Box : uint8_t {
+  Tile,   ///< What one register tile reads over the block's whole sum.
+  Sides,  ///< The same for all tiles of one index of the batch axes.
+  Slab,   ///< One pass of the kernel's outermost loop.
+  Block,
+};
+
+/// In the tensor's own memory.
+Footprint footprint(const Schedule& schedule, Operand operand, Box box);
+
+/// In its buffer, without padding.
+double buffer_bytes(const Schedule& schedule, Operand operand, Box box);
 
 }  // namespace mlc

@@ -2,14 +2,13 @@
 
 #include <cmath>
 
+#include "op/footprint.h"
+#include "op/prices.h"
 #include "support/buffer.h"
 
 namespace mlc {
 namespace {
 
-constexpr double kTileOverheadCycles = 4;
-constexpr double kLoopEntryCycles = 3;
-constexpr double kLaneSumCyclesPerLevel = 1.5;
 /// Sums shorter than this overlap with those of the next tile, which hides their latency.
 constexpr double kTermsInFlight = 24;
 
@@ -61,6 +60,17 @@ double access_weight(const Schedule& schedule, Operand operand, const Machine& m
   return aligned ? weight : weight + bytes / kCacheLineBytes;
 }
 
+/// Whether the rows of B in one tile fall into one set of L1, and so evict one another at every step.
+bool b_rows_collide(const Schedule& schedule, const Machine& machine) {
+  if (schedule.buffered[kB]) return false;
+  int64_t rows = 1;
+  for (const int axis : schedule.memory_orders[kB]) {
+    const int64_t stride = schedule.op.axes[axis].strides[kB] * element_bytes(schedule.op.dtype);
+    if (stride % kL1WayBytes == 0) rows *= std::min(schedule.tile[axis], schedule.block[axis]);
+  }
+  return rows * kL1WayBytes > machine.caches.l1 * 3 / 4;
+}
+
 /// The elements that a copy moves as one row, before the strides of its two sides part ways.
 int64_t row_length(const Schedule& schedule, Operand operand, int unit_axis) {
   if (schedule.is_lane_loop(unit_axis) && schedule.has_lanes_in_place(operand)) {
@@ -97,21 +107,24 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const double b_loads = op.input_count < 2      ? 0
                          : schedule.b_in_lanes() ? access_weight(schedule, kB, machine)
                                                  : parts;
+  const double b_misses = b_rows_collide(schedule, machine) ? price::kCollidingLoad : 0;
   const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;
   const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
   const double loads =
-      groups * (a * access_weight(schedule, kA, machine) + b * b_loads) / facts.loads_per_cycle;
+      groups * (a * access_weight(schedule, kA, machine) + b * (b_loads + b_misses)) / facts.loads_per_cycle;
   const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
   const double step =
-      std::max(overlapped(arithmetic, loads, 0.1), latency) + kLoopEntryCycles / (8 + inner_steps);
+      std::max(overlapped(arithmetic, loads, price::kLoadLeak * std::min(1.0, loads / arithmetic)), latency) +
+      price::kSumLoopEntry / (8 + inner_steps);
 
   const bool is_dot = !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
   const auto dot_lanes =
       is_dot ? std::min(lanes, schedule.loop_extent(schedule.lanes.front(), schedule.block)) : 1;
-  const double per_result = (is_dot ? 1 + kLaneSumCyclesPerLevel * std::log2(static_cast<double>(dot_lanes))
-                                    : access_weight(schedule, kC, machine)) +
-                            0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1);
-  return tiles * (steps * step + sum_blocks * (kTileOverheadCycles + batch * a * b * per_result));
+  const double per_result = (is_dot ? 1 + price::kLaneSumLevel * std::log2(static_cast<double>(dot_lanes))
+                                    : price::kResult * access_weight(schedule, kC, machine)) +
+                            0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1) +
+                            price::kAddedResult * (1 - 1 / sum_blocks);
+  return tiles * (steps * step + sum_blocks * (price::kTile + batch * a * b * per_result));
 }
 
 double copy_cycles_per_element(const Schedule& schedule, Operand operand, const Machine& machine) {
@@ -124,16 +137,20 @@ double copy_cycles_per_element(const Schedule& schedule, Operand operand, const 
   std::optional<int> read = unit_axis_of(operand);
   std::optional<int> written = op.has_tiles() ? schedule.buffer_unit_axis(operand) : unit_axis_of(kC);
   if (operand == kC) std::swap(read, written);
-  if (!written) return 1.5;
+  if (!written) return price::kCopiedVector;
 
   const auto lanes = static_cast<double>(machine.lanes(op.dtype));
   const auto columns = static_cast<double>(row_length(schedule, operand, *written));
   const double vectors = whole(columns / lanes);
-  if (read == written || !op.axes[*written].moves(operand)) return (1.5 * vectors + 0.5) / columns;
+  if (read == written || !op.axes[*written].moves(operand))
+    return (price::kCopiedVector * vectors + price::kCopiedRow) / columns;
 
   const double side = static_cast<double>(kChunkBytes) / element_bytes(op.dtype);
   const auto rows = static_cast<double>(read ? schedule.block[*read] : 1);
-  return (whole(rows / side) * (0.6 * columns + 2.2 * side * vectors) + 2) / (rows * columns);
+  return (whole(rows / side) *
+              (price::kTransposedChunk * columns + price::kTransposedVector * side * vectors) +
+          2) /
+         (rows * columns);
 }
 
 }  // namespace mlc

@@ -14,9 +14,9 @@ double tile_cycles(const Schedule& schedule, const Machine& machine);
 /// C.
 double copy_cycles_per_element(const Schedule& schedule, Operand operand, const Machine& machine);
 
-/// The greater of two costs that run side by side, and a little of the lesser: overlap is never perfect, and
-/// the search needs a slope to follow.
-inline double overlapped(double first, double second, double leak = 0.2) {
+/// The greater of two costs that run side by side, and the part of the lesser that leaks, since
+/// overlap is never perfect.
+inline double overlapped(double first, double second, double leak) {
   return std::max(first, second) + leak * std::min(first, second);
 }
 

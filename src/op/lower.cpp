@@ -33,7 +33,7 @@ class Lowering {
         op_(schedule.op),
         machine_(machine),
         kernels_(kernels),
-        transfers_(choose_transfers(schedule, machine)) {}
+        transfers_(plan_traffic(schedule, machine).transfers) {}
 
   BlockProgram run() {
     build_nests();
@@ -46,8 +46,7 @@ class Lowering {
     place_buffers();
     const BlockKernels& first = program_.variants.front();
     program_.is_one_call = program_.task_count() * program_.sums.count == 1 &&
-                           program_.scratch_bytes_per_thread == 0 &&
-                           first.mains[0].number == first.mains[1].number &&
+                           program_.scratch_bytes_per_thread == 0 && !program_.streams &&
                            first.mains[0].prefetch_slots == PerOperand<int64_t>{};
     return std::move(program_);
   }
@@ -158,14 +157,13 @@ class Lowering {
     const KernelRef plain = kernels_.add(kernel);
     kernel.streams = writes_c && transfers_[kC] == Transfer::Streamed && blocks_start_on_lines_ &&
                      writes_whole_lines(kernel);
+    program_.streams = program_.streams || kernel.streams;
     return {plain, kernel.streams ? kernels_.add(kernel) : plain};
   }
 
   void choose_prefetches(const BlockLayout& layout, const Kernel& main, Operand operand,
                          BlockKernels& variant) const {
-    if (transfers_[operand] != Transfer::PrefetchedByBlock &&
-        transfers_[operand] != Transfer::PrefetchedBySlab)
-      return;
+    if (!is_prefetched(transfers_[operand])) return;
     PrefetchList& lines = variant.prefetches[operand];
     const std::optional<int> innermost = schedule_.innermost_block_axis();
     const int64_t next_block =

@@ -19,7 +19,9 @@ constexpr int64_t kMostPartials = 64;
 
 struct Candidate {
   Schedule schedule;
-  double hopeful_cycles;
+  /// Hopeful at first, and estimated in full once it has blocks.
+  double cycles;
+  bool is_fitted = false;
 };
 
 std::vector<Candidate> candidates_for(const Operation& op, const Machine& machine) {
@@ -35,9 +37,17 @@ std::vector<Candidate> candidates_for(const Operation& op, const Machine& machin
   return candidates;
 }
 
+/// How many candidates get blocks, and how many of those are polished.
+struct Effort {
+  size_t fitted;
+  size_t polished;
+};
+
 /// Planning takes time in proportion to what it can save.
-size_t candidates_worth_trying(double cycles) {
-  return cycles < 1e4 ? 2 : cycles < 1e6 ? 4 : cycles < 3e7 ? 8 : 12;
+Effort effort_for(double cycles) {
+  if (cycles < 3e4) return {2, 0};
+  if (cycles < 2e6) return {4, 0};
+  return cycles < 3e7 ? Effort{8, 1} : Effort{12, 3};
 }
 
 double retile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles) {
@@ -73,12 +83,6 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));
 }
 
-double complete_schedule(Schedule& schedule, const Machine& machine) {
-  const double cycles = fit_blocks(schedule, machine);
-  schedule.partials = std::min(schedule.partials, schedule.sum_blocks());
-  return cycles;
-}
-
 void share_among_threads(Schedule& schedule, const Machine& machine) {
   const double alone = estimate(schedule, machine).cycles;
   const auto threads =
@@ -93,25 +97,36 @@ void share_among_threads(Schedule& schedule, const Machine& machine) {
 
 Schedule plan_operation(const Operation& op, int64_t partials, const Machine& machine) {
   std::vector<Candidate> candidates = candidates_for(op, machine);
-  std::vector<Candidate*> order;
-  for (Candidate& candidate : candidates) order.push_back(&candidate);
-  std::ranges::stable_sort(order, {}, &Candidate::hopeful_cycles);
-  order.resize(std::min(order.size(), candidates_worth_trying(order.front()->hopeful_cycles)));
+  std::vector<Candidate*> field;
+  for (Candidate& candidate : candidates) field.push_back(&candidate);
+  const auto keep_best = [&](size_t count) {
+    std::ranges::stable_sort(field, {}, &Candidate::cycles);
+    field.resize(std::min(field.size(), count));
+  };
 
-  Schedule* best = nullptr;
-  double best_cycles = std::numeric_limits<double>::infinity();
-  for (Candidate* candidate : order) {
-    if (candidate->hopeful_cycles >= best_cycles) break;
+  const Effort effort = effort_for(std::ranges::min(field, {}, &Candidate::cycles)->cycles);
+  keep_best(effort.fitted);
+  double least = std::numeric_limits<double>::infinity();
+  for (Candidate* candidate : field) {
+    if (candidate->cycles >= least) break;
     candidate->schedule.partials = partials;
-    if (const double cycles = complete_schedule(candidate->schedule, machine);
-        best == nullptr || cycles < best_cycles) {
-      best_cycles = cycles;
-      best = &candidate->schedule;
-    }
+    candidate->is_fitted = true;
+    candidate->cycles = fit_blocks(candidate->schedule, machine);
+    least = std::min(least, candidate->cycles);
   }
-  retile(*best, machine, SumTiles::Choose);
-  share_among_threads(*best, machine);
-  return std::move(*best);
+  std::erase_if(field, [&](const Candidate* candidate) { return !candidate->is_fitted; });
+
+  keep_best(std::max<size_t>(effort.polished, 1));
+  for (Candidate* candidate : field) {
+    candidate->cycles = retile(candidate->schedule, machine, SumTiles::Choose);
+    if (effort.polished > 0) candidate->cycles = polish_blocks(candidate->schedule, machine);
+  }
+  keep_best(1);
+
+  Schedule& best = field.front()->schedule;
+  best.partials = std::min(best.partials, best.sum_blocks());
+  share_among_threads(best, machine);
+  return std::move(best);
 }
 
 double guess_cycles(const Operation& op, const Machine& machine) {

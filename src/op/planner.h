@@ -12,9 +12,6 @@ namespace mlc {
 /// share. The thread count plays no part, so the result's bits do not depend on it.
 int64_t choose_partials(const Operation& op, const Machine& machine);
 
-/// Gives a strategy its tile and blocks for one thread. Returns the cycles, as the model has them.
-double complete_schedule(Schedule& schedule, const Machine& machine);
-
 /// Gives the schedule as many of the machine's threads as pay, without changing the order of any sum.
 void share_among_threads(Schedule& schedule, const Machine& machine);
 

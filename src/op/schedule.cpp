@@ -14,9 +14,9 @@ int64_t Schedule::sum_blocks() const {
 
 int64_t Schedule::sum_blocks_per_stage() const {
   const int64_t count = ceil_div(sum_blocks(), partials);
-  return count <= kMostBlocksInSequence
-             ? 1
-             : static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))));
+  if (count > kMostBlocksInSequence)
+    return static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))));
+  return prefers_staging && is_narrow ? count : 1;
 }
 
 bool Schedule::is_swept(int axis) const {
@@ -25,23 +25,21 @@ bool Schedule::is_swept(int axis) const {
 
 AxisList Schedule::axis_order() const {
   AxisList order;
-  for (const int axis : loop_order) {
-    if (is_lane_loop(axis)) order.insert(order.end(), lanes.rbegin(), lanes.rend() - 1);
-    order.push_back(axis);
-  }
+  for_each_axis([&](int axis) { order.push_back(axis); });
   return order;
 }
 
 std::optional<int> Schedule::innermost_block_axis() const {
+  const bool sweeps = sum_blocks_per_stage() == 1;
   std::optional<int> innermost;
   int deepest = 0;
-  for (const int axis : axis_order()) {
-    if (block_count(axis) == 1) continue;
-    const int depth = is_swept(axis) ? 2 : op.axes[axis].is_sum() ? 1 : 0;
-    if (depth < deepest) continue;
+  for_each_axis([&](int axis) {
+    const Axis& info = op.axes[axis];
+    const int depth = info.is_sum() ? 1 : sweeps && !info.moves(held) ? 2 : 0;
+    if (block[axis] == info.extent || depth < deepest) return;
     deepest = depth;
     innermost = axis;
-  }
+  });
   return innermost;
 }
 

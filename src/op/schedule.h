@@ -32,6 +32,8 @@ struct Schedule : Strategy {
   int64_t sum_blocks() const;
   /// How many consecutive blocks of k are added up in C's buffer before it is written.
   int64_t sum_blocks_per_stage() const;
+  /// A long sum is added up in two levels, the first in C's buffer. Call this after changing the blocks of k.
+  void settle_staging() { buffered[kC] = prefers_staging || sum_blocks_per_stage() > 1; }
   /// Whether the loop over the axis's blocks runs inside those over k.
   bool is_swept(int axis) const;
   /// The axis of the innermost loop over blocks, if there is more than one block.
@@ -45,6 +47,15 @@ struct Schedule : Strategy {
   std::optional<int> buffer_unit_axis(Operand operand) const;
   /// The outermost loop of the kernel that makes more than one pass, if it is no sum.
   std::optional<int> slab_axis() const;
+
+ private:
+  template <typename Visit>
+  void for_each_axis(const Visit& visit) const {
+    for (const int axis : loop_order) {
+      if (is_lane_loop(axis)) std::for_each(lanes.rbegin(), lanes.rend() - 1, visit);
+      visit(axis);
+    }
+  }
 };
 
 }  // namespace mlc

@@ -13,6 +13,7 @@ namespace {
 constexpr int64_t kAmpleVectors = 16;
 /// Packing an input that could be read in place needs at least this many uses of each element to pay.
 constexpr double kReuseForPacking = 48;
+constexpr double kNarrowExtent = 256;
 
 Side own_side(const Axis& axis) {
   if (axis.is_sum()) return Side::Sum;
@@ -75,6 +76,9 @@ Strategy with_lanes(const Operation& op, const AxisList& lanes) {
     strategy.memory_orders[operand] = strategy.op.memory_order(operand);
     strategy.buffered[operand] = !strategy.has_lanes_in_place(operand);
   }
+  strategy.prefers_staging = strategy.buffered[kC];
+  strategy.is_narrow =
+      op.elements(kC) * op.terms() <= kNarrowExtent * std::max(op.elements(kA), op.elements(kB));
   return strategy;
 }
 
@@ -93,6 +97,7 @@ void order_loops(Strategy& strategy) {
     return side == held_side ? 2 : 1;
   };
   PerOperand<Operand> by_weight = {kC, kA, kB};
+  if (!op.has_tiles() && strategy.held == kA) std::swap(by_weight[0], by_weight[1]);
   std::ranges::stable_sort(by_weight, std::greater{}, [&](Operand operand) {
     return op.elements(operand) * (strategy.buffered[operand] ? 1e-3 : 1);
   });
@@ -157,10 +162,13 @@ std::vector<Strategy> variants_of(const Strategy& plain, const Machine& machine)
   };
   for (const Operand operand : kOperands) {
     if (may_gain_from_buffer(plain, operand, machine)) {
-      double_with([&](Strategy& variant) { variant.buffered[operand] = true; });
+      double_with([&](Strategy& variant) {
+        variant.buffered[operand] = true;
+        variant.prefers_staging = variant.buffered[kC];
+      });
     }
   }
-  if (plain.op.has_tiles() && (has_side(plain, Side::A) || has_side(plain, Side::B)))
+  if (has_side(plain, Side::A) || has_side(plain, Side::B))
     double_with([](Strategy& variant) { variant.held = kA; });
   for (Strategy& variant : variants) order_loops(variant);
   return variants;

@@ -21,7 +21,13 @@ struct Strategy {
   AxisList lanes;
   /// Whether each block of an input is packed into a buffer, and each block of C staged in one.
   PerOperand<bool> buffered{};
-  /// The input whose block stays in the cache while the other sweeps past it.
+  /// Whether C is staged even where the sum is short.
+  bool prefers_staging = false;
+  /// Whether C has few rows or columns. Holding an input then saves little, so a staged block of C finishes
+  /// its whole sum before the next begins.
+  bool is_narrow = false;
+  /// The input whose block stays in the cache while the other sweeps past it. A copy that holds A
+  /// follows its order, and otherwise that of C.
   Operand held = kB;
   /// The loops of a kernel, outermost first; sums come last. Axes fused into the first of the lanes are left
   /// out.

@@ -144,10 +144,18 @@ class TileSearch {
   std::array<AxisList, 4> axes_by_side_;
 };
 
+/// The copy generator picks its own tile, about a line each way. The cost model must see it too.
+void mirror_copy_tile(Schedule& schedule) {
+  for (const AxisList& order : schedule.memory_orders) {
+    if (!order.empty()) schedule.tile[order.front()] = kCacheLineBytes / element_bytes(schedule.op.dtype);
+  }
+}
+
 }  // namespace
 
 double choose_tile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles,
                    const std::function<double(const Schedule&)>& cost) {
+  if (!schedule.op.has_tiles()) mirror_copy_tile(schedule);
   if (schedule.lanes.empty()) return cost(schedule);
   return TileSearch(schedule, machine, sum_tiles).run(cost);
 }

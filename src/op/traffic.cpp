@@ -1,14 +1,18 @@
 #include "op/traffic.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "op/footprint.h"
+#include "op/prices.h"
 #include "support/buffer.h"
 
 namespace mlc {
 namespace {
 
-constexpr double kL3LineCycles = 9;
-constexpr double kMemoryLineCycles = 15;
+/// The most runs that a hardware prefetcher follows at once, and the shortest that it speeds up.
+constexpr double kMostStreams = 24;
+constexpr int64_t kLeastLinesInStream = 24;
 
 /// Other cores and other tensors want their part of L3 too.
 double usable_l3(const Machine& machine) {
@@ -39,36 +43,95 @@ bool writes_whole_lines(const Schedule& schedule) {
                                         [&](int axis) { return op.axes[axis].strides[kC] % line == 0; });
 }
 
+/// How many runs of the tensor a kernel works through side by side; 0 unless they are long and read only
+/// once.
+double streams_of(const Schedule& schedule, Operand operand) {
+  const auto makes_passes = [&](int axis) {
+    return schedule.loop_extent(axis, schedule.block) > schedule.tile[axis];
+  };
+  int inner_loop = -1;
+  for (const int axis : schedule.loop_order) {
+    if (schedule.side_of(axis) == Side::Sum || !makes_passes(axis)) continue;
+    if (!schedule.op.axes[axis].moves(operand)) return 0;
+    inner_loop = axis;
+  }
+  double streams = 1;
+  for (const int axis : schedule.memory_orders[operand]) {
+    const Axis& info = schedule.op.axes[axis];
+    if (schedule.is_lane_axis(axis) || std::abs(info.strides[operand]) * element_bytes(schedule.op.dtype) <
+                                           kLeastLinesInStream * kCacheLineBytes)
+      continue;
+    streams *= static_cast<double>(info.is_sum() ? schedule.block[axis]
+                                                 : std::min(schedule.tile[axis], schedule.block[axis]));
+  }
+  if (streams > kMostStreams) return 0;
+  const Footprint tile = footprint(schedule, operand, Box::Tile);
+  const double tile_run = tile.lines / tile.runs;
+  if (tile_run >= kLeastLinesInStream) return streams;
+  if (inner_loop < 0) return 0;
+
+  // Short runs serve if the next tile continues them.
+  const auto stride =
+      static_cast<double>(schedule.op.axes[inner_loop].strides[operand] * element_bytes(schedule.op.dtype)) /
+      kCacheLineBytes;
+  const bool is_continued =
+      stride > 0 && stride * static_cast<double>(schedule.tile[inner_loop]) <= tile_run &&
+      stride * static_cast<double>(schedule.loop_extent(inner_loop, schedule.block)) >= kLeastLinesInStream;
+  return is_continued ? streams : 0;
+}
+
+}  // namespace
+
 bool should_stream(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
   if (op.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero ||
-      schedule.sum_blocks() > 1)
+      schedule.partials > 1 || schedule.sum_blocks() > schedule.sum_blocks_per_stage())
     return false;
   const bool has_scalar_results =
       !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
   return !has_scalar_results && writes_whole_lines(schedule);
 }
 
-}  // namespace
-
 double fetch_cycles(double bytes, const Machine& machine) {
   if (bytes <= static_cast<double>(machine.caches.l2) / 2) return 0;
-  return bytes <= usable_l3(machine) ? kL3LineCycles : kMemoryLineCycles;
+  return bytes <= usable_l3(machine) ? price::kL3Line : price::kMemoryLine;
 }
 
-PerOperand<Transfer> choose_transfers(const Schedule& schedule, const Machine& machine) {
+double sequential_factor(double streams) {
+  return price::kOneStreamFactor - price::kGainPerDoubledStreams * std::log2(std::min(streams, 8.0));
+}
+
+Traffic plan_traffic(const Schedule& schedule, const Machine& machine) {
   const std::optional<int> innermost = schedule.innermost_block_axis();
   const std::optional<int> slab = schedule.slab_axis();
-  const auto choose = [&](Operand operand) {
+  Traffic traffic;
+  PerOperand<double> streams{};
+  for (const Operand operand : kOperands) {
     const auto moves_along = [&](std::optional<int> axis) {
       return axis && schedule.op.axes[*axis].moves(operand);
     };
-    if (fetch_cycles(schedule.op.resident_bytes(operand), machine) == 0) return Transfer::Cached;
-    if (operand == kC && should_stream(schedule, machine)) return Transfer::Streamed;
-    if (!schedule.buffered[operand] && moves_along(slab)) return Transfer::PrefetchedBySlab;
-    return moves_along(innermost) ? Transfer::PrefetchedByBlock : Transfer::OnDemand;
-  };
-  return {choose(kA), choose(kB), choose(kC)};
+    const bool changes = !innermost || moves_along(innermost);
+    const bool in_place = !schedule.buffered[operand];
+    traffic.passes_through[operand] = in_place && changes && moves_along(slab);
+    Transfer& transfer = traffic.transfers[operand];
+    if (fetch_cycles(schedule.op.resident_bytes(operand), machine) == 0) {
+      transfer = Transfer::Cached;
+    } else if (operand == kC && should_stream(schedule, machine)) {
+      transfer = Transfer::Streamed;
+    } else {
+      transfer = traffic.passes_through[operand] ? Transfer::PrefetchedBySlab
+                 : moves_along(innermost)        ? Transfer::PrefetchedByBlock
+                                                 : Transfer::OnDemand;
+      if (in_place && changes) traffic.streams += streams[operand] = streams_of(schedule, operand);
+    }
+  }
+  if (traffic.streams < 2 || traffic.streams > kMostStreams) return traffic;
+  for (const Operand operand : kOperands) {
+    if (streams[operand] == 0) continue;
+    traffic.transfers[operand] = Transfer::Sequential;
+    traffic.passes_through[operand] = true;
+  }
+  return traffic;
 }
 
 }  // namespace mlc

@@ -13,10 +13,30 @@ enum class Transfer : uint8_t {
   PrefetchedByBlock,
   /// Each kernel prefetches a slab ahead of where it reads or writes, so blocks may exceed the cache.
   PrefetchedBySlab,
+  /// It is read once, in several long runs side by side, which the hardware prefetches better than we can.
+  Sequential,
   Streamed,
 };
 
-PerOperand<Transfer> choose_transfers(const Schedule& schedule, const Machine& machine);
+inline bool is_prefetched(Transfer transfer) {
+  return transfer == Transfer::PrefetchedByBlock || transfer == Transfer::PrefetchedBySlab;
+}
+
+struct Traffic {
+  PerOperand<Transfer> transfers{};
+  /// Whether a tensor is used in place and each slab of it is done with before the next.
+  PerOperand<bool> passes_through{};
+  /// The runs of all sequential tensors that are in progress at once.
+  double streams = 0;
+};
+
+Traffic plan_traffic(const Schedule& schedule, const Machine& machine);
+
+/// Whether C is large, and written once in whole cache lines.
+bool should_stream(const Schedule& schedule, const Machine& machine);
+
+/// The cost of a sequential line, relative to a prefetched one.
+double sequential_factor(double streams);
 
 /// About how far ahead a prefetch by slabs runs.
 inline int64_t slab_bytes(const Machine& machine) { return machine.caches.l2 / 16; }

@@ -122,12 +122,7 @@ TEST_CASE("loads, stores and prefetches agree with GNU as") {
     }
     for (const int64_t offset : offsets(4))
       sweep.add(load_signed_word(X{x}, X{n}, offset), "ldrsw x", x, at(n, offset));
-    for (const auto& [hint, name] :
-         Named<Hint>{{Hint::Pldl1keep, "pldl1keep"}, {Hint::Pldl2keep, "pldl2keep"}}) {
-      for (const int64_t offset : offsets(8))
-        sweep.add(prefetch(hint, X{n}, offset), "prfm ", name, at(n, offset));
-      sweep.add(prefetch_indexed(hint, X{n}, X{x}), "prfm ", name, ", [", base(n), ", x", x, ", lsl #3]");
-    }
+    sweep.add(prefetch_indexed(X{n}, X{x}), "prfm pldl2keep, [", base(n), ", x", x, ", lsl #3]");
     for (const auto& [op, name] : Named<Pair>{{Pair::Ldp, "ldp"}, {Pair::Stp, "stp"}, {Pair::Stnp, "stnp"}}) {
       for (const int64_t offset : values(7, true, 8))
         sweep.add(transfer_doubles(op, V{t}, V{m}, X{n}, offset), name, " d", t, ", d", m, at(n, offset));

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "guarded_buffer.h"
+#include "op/blocking.h"
 #include "op/compiled_operation.h"
 #include "op/describe.h"
 #include "op/lower.h"
@@ -19,7 +20,7 @@ namespace {
 
 /// With caches this small, small shapes need all that large ones do.
 Machine tiny_machine(Target target, Random& random) {
-  const int64_t l2 = int64_t{2048} << random.below(5);
+  const int64_t l2 = int64_t{2048} << random.below(8);
   return {target, {l2 / 4, l2, 0}, 1 + random.below(5)};
 }
 
@@ -70,7 +71,8 @@ TEST_CASE("every strategy is right on random operations, and every feature is re
       for (const Strategy& plain : plain_strategies(op, machine)) {
         const std::vector<Strategy> variants = variants_of(plain, machine);
         Schedule schedule = unblocked_schedule(variants[random.below(variants.size())], machine);
-        complete_schedule(schedule, machine);
+        fit_blocks(schedule, machine);
+        if (seed % 4 == 0) polish_blocks(schedule, machine);
         schedule.threads = machine.threads;
         KernelSet kernels(target);
         const BlockProgram program = lower(schedule, machine, kernels);

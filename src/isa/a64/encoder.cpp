@@ -80,13 +80,7 @@ Word load_signed_word(X rt, X rn, int64_t offset) {
   return immediate_access(0xb8800000, 4, rt.id, rn, offset);
 }
 
-Word prefetch(Hint hint, X rn, int64_t offset) {
-  return immediate_access(0xf8800000, 8, static_cast<int>(hint), rn, offset);
-}
-
-Word prefetch_indexed(Hint hint, X rn, X rm) {
-  return 0xf8a07800 | registers(static_cast<int>(hint), rn.id, rm.id);
-}
+Word prefetch_indexed(X rn, X rm) { return 0xf8a07802 | registers(0, rn.id, rm.id); }
 
 Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset) {
   return static_cast<Word>(op) | signed_field(in_units_of(offset, 8), 15, 7) | field(second.id, 10, 5) |

@@ -32,8 +32,6 @@ enum class Pair : Word { Stnp = 0x6c000000, Stp = 0x6d000000, Ldp = 0x6d400000 }
 enum class ThreeSame : Word { Fadd = 0x4e20d400, Faddp = 0x6e20d400, Fmax = 0x4e20f400, Fmla = 0x4e20cc00 };
 enum class Permute : Word { Trn1 = 0x4e802800, Trn2 = 0x4e806800, Zip1 = 0x4e803800, Zip2 = 0x4e807800 };
 
-enum class Hint : uint8_t { Pldl1keep = 0, Pldl2keep = 2 };
-
 /// Whether `offset` is a 12-bit count of accesses of `bytes`.
 bool fits_scaled(int64_t offset, int bytes);
 /// Whether `offset` is a signed 9-bit count of bytes.
@@ -52,10 +50,9 @@ Word ret();
 Word transfer(Direction direction, X rt, X rn, int64_t offset);
 Word transfer(Direction direction, V vt, int bytes, X rn, int64_t offset);
 Word load_signed_word(X rt, X rn, int64_t offset);
-Word prefetch(Hint hint, X rn, int64_t offset);
 
-/// The address is rn + 8 * rm.
-Word prefetch_indexed(Hint hint, X rn, X rm);
+/// PRFM PLDL2KEEP at rn + 8 * rm.
+Word prefetch_indexed(X rn, X rm);
 Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset);
 Word transfer_single_lane(Direction direction, V vt, int lane, X rn);
 Word load_replicated(Lanes lanes, V vt, X rn);

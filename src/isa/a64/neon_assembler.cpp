@@ -96,15 +96,10 @@ class NeonAssembler final : public Assembler {
     add(sum, scratch);
   }
 
-  void prefetch(Address line) override {
-    const Reach at = reach_with_access(line, 8);
-    emit(a64::prefetch(Hint::Pldl1keep, at.base, at.offset));
-  }
-
   void prefetch_listed(Pointer base, Address entry) override {
     const Reach at = reach_with_access(entry, 4);
     emit(load_signed_word(kTemporary, at.base, at.offset));
-    emit(prefetch_indexed(Hint::Pldl2keep, X{base}, kTemporary));
+    emit(prefetch_indexed(X{base}, kTemporary));
   }
 
   MachineCode finish() override {

@@ -98,10 +98,7 @@ class AvxAssembler final : public Assembler {
     store(to + head, vec, bytes - head);
   }
 
-  void stream(Address to, Vec vec, Vec /*scratch*/) override {
-    has_streamed_ = true;
-    x_.vmovntps(memory(to), whole(vec));
-  }
+  void stream(Address to, Vec vec, Vec /*scratch*/) override { x_.vmovntps(memory(to), whole(vec)); }
 
   void add(Vec sum, Vec addend) override { add(whole(sum), whole(sum), whole(addend)); }
 
@@ -167,11 +164,9 @@ class AvxAssembler final : public Assembler {
     add(total | mask(0xaaaa), total, swapped);
   }
 
-  void prefetch(Address line) override { x_.prefetcht0(memory(line)); }
-
   void prefetch_listed(Pointer base, Address entry) override {
     x_.movsxd(x_.rax, x_.dword[location(entry)]);
-    x_.prefetcht1(x_.ptr[reg(base) + x_.rax * kListedOffsetUnit]);
+    x_.prefetcht2(x_.ptr[reg(base) + x_.rax * kListedOffsetUnit]);
   }
 
   MachineCode finish() override {
@@ -182,7 +177,6 @@ class AvxAssembler final : public Assembler {
     if (frame_bytes > 0) prologue.sub(prologue.rsp, frame_bytes);
     set_up_masks(prologue);
 
-    if (has_streamed_) x_.sfence();
     if (frame_bytes > 0) x_.add(x_.rsp, frame_bytes);
     for (Pointer p = last_pointer_; p >= kFirstCalleeSavedPointer; --p) x_.pop(reg(p));
     x_.vzeroupper();
@@ -278,7 +272,7 @@ class AvxAssembler final : public Assembler {
   bool has_masks_;
   std::vector<uint16_t> masks_;
   bool uses_mask_table_ = false;
-  bool has_streamed_ = false;
+
   Pointer last_pointer_ = 0;
 };
 
