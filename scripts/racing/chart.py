@@ -6,6 +6,7 @@ from html import escape
 
 from racing.results import Result, geometric_mean
 
+TIMES = "\N{MULTIPLICATION SIGN}"
 WIDTH = 860
 MARGIN = 24
 ROW_HEIGHT = 17
@@ -24,6 +25,10 @@ class Axis:
         share = (math.log2(ratio) - self.least) / (self.most - self.least)
         return round(AXIS_LEFT + share * (AXIS_RIGHT - AXIS_LEFT), 1)
 
+    def ticks(self) -> list[int]:
+        step = math.ceil((self.most - self.least) / 8)
+        return [power for power in range(self.least, self.most + 1) if power % step == 0]
+
 
 def text(x: float, y: float, content: str, colour: str = INK, extra: str = "") -> str:
     return f'<text x="{x}" y="{y + 4}" fill="{colour}" {extra}>{escape(content)}</text>'
@@ -34,7 +39,7 @@ def draw_bar(result: Result, axis: Axis, y: int) -> list[str]:
     if not result.ratio or not result.is_sound:
         return [name, text(axis.x(1) + 6, y, "no result", QUIET)]
     left, right = sorted([axis.x(1), axis.x(result.ratio)])
-    ratio = f"{result.ratio:.2f}\N{MULTIPLICATION SIGN}"
+    ratio = f"{result.ratio:.2f}{TIMES}"
     colour = FASTER if result.ratio >= 1 else SLOWER
     return [
         name,
@@ -49,18 +54,17 @@ def draw_bar(result: Result, axis: Axis, y: int) -> list[str]:
 def draw_suite(results: list[Result], axis: Axis, top: int) -> tuple[list[str], int]:
     """Return the shapes, and the bottom of the last."""
     mean = geometric_mean(results)
-    title = results[0].suite + (f": geometric mean {mean:.2f}\N{MULTIPLICATION SIGN}" if mean else "")
+    title = results[0].suite + (f": geometric mean {mean:.2f}{TIMES}" if mean else "")
     shapes = [
         text(MARGIN, top, title, extra='font-weight="600"'),
         text(WIDTH - MARGIN, top, "best peer", QUIET, 'text-anchor="end" font-weight="600"'),
     ]
     bottom = top + 12 + ROW_HEIGHT * len(results)
-    for power in range(axis.least, axis.most + 1):
+    for power in axis.ticks():
         x = axis.x(2**power)
+        label = f"{2**power}{TIMES}" if power >= 0 else f"1/{2**-power}{TIMES}"
         shapes.append(f'<path d="M{x} {top + 12}V{bottom}" stroke="{GRID if power else INK}"/>')
-        shapes.append(
-            text(x, bottom + 10, f"{2**power:g}\N{MULTIPLICATION SIGN}", QUIET, 'text-anchor="middle"')
-        )
+        shapes.append(text(x, bottom + 10, label, QUIET, 'text-anchor="middle"'))
     for row, result in enumerate(results):
         shapes += draw_bar(result, axis, top + 21 + ROW_HEIGHT * row)
     return shapes, bottom + 16
