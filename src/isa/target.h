@@ -22,7 +22,36 @@ struct TargetFacts {
   bool has_cheap_partial_access;
 };
 
-const TargetFacts& facts_of(Target target);
+inline constexpr std::string_view kX86Objdump =
+    "x86_64-linux-gnu-objdump -D -b binary -m i386:x86-64 -M intel";
+inline constexpr std::array<TargetFacts, kAllTargets.size()> kTargetFacts = {{
+    {.name = "neon",
+     .objdump = "aarch64-linux-gnu-objdump -D -b binary -m aarch64",
+     .vector_bytes = 16,
+     .vector_registers = 32,
+     .fma_pipes = 4,
+     .fma_latency = 4,
+     .loads_per_cycle = 3,
+     .has_cheap_partial_access = false},
+    {.name = "avx2",
+     .objdump = kX86Objdump,
+     .vector_bytes = 32,
+     .vector_registers = 16,
+     .fma_pipes = 2,
+     .fma_latency = 4,
+     .loads_per_cycle = 2,
+     .has_cheap_partial_access = false},
+    {.name = "avx512",
+     .objdump = kX86Objdump,
+     .vector_bytes = 64,
+     .vector_registers = 32,
+     .fma_pipes = 2,
+     .fma_latency = 4,
+     .loads_per_cycle = 2,
+     .has_cheap_partial_access = true},
+}};
+
+constexpr const TargetFacts& facts_of(Target target) { return kTargetFacts[static_cast<size_t>(target)]; }
 
 inline std::string_view name_of(Target target) { return facts_of(target).name; }
 

@@ -22,7 +22,7 @@ bool may_resize(const Schedule& schedule, int axis) {
 std::array<int64_t, 2> natural_steps(const Schedule& schedule, int axis) {
   const Operation& op = schedule.op;
   const int64_t line = kCacheLineBytes / element_bytes(op.dtype);
-  const PerOperand<double> sizes = {op.elements(kA), op.elements(kB), op.elements(kC)};
+  const PerOperand<double>& sizes = schedule.bytes;
   int64_t step = 1;
   for (const Operand operand : kOperands) {
     const int64_t stride = std::abs(op.axes[axis].strides[operand]);

@@ -29,10 +29,10 @@ double excess_of(double amount, double limit) { return amount > limit ? std::log
 bool is_present(const Operation& op, Operand operand) { return operand == kC || operand < op.input_count; }
 
 /// For a line of each tensor, the first time that the operation needs it.
-PerOperand<double> first_fetch_cycles(const Operation& op, const Machine& machine) {
+PerOperand<double> first_fetch_cycles(const Schedule& schedule, const Machine& machine) {
   PerOperand<double> bytes{};
   for (const Operand operand : kOperands)
-    bytes[operand] = is_present(op, operand) ? op.resident_bytes(operand) : 0;
+    bytes[operand] = is_present(schedule.op, operand) ? schedule.resident_bytes(operand) : 0;
   const double far = fetch_cycles(bytes[kA] + bytes[kB] + bytes[kC], machine);
   for (double& each : bytes) each = fetch_cycles(each, machine) == 0 ? 0 : far;
   return bytes;
@@ -60,7 +60,7 @@ class Model {
         machine_(machine),
         counts_(schedule),
         traffic_(plan_traffic(schedule, machine)),
-        first_fetch_(first_fetch_cycles(op_, machine)) {}
+        first_fetch_(first_fetch_cycles(schedule, machine)) {}
 
   Estimate estimate() {
     for (const Operand operand : kOperands) {
@@ -69,10 +69,12 @@ class Model {
     const auto l2 = static_cast<double>(machine_.caches.l2);
     const double fill = std::min(l2_bytes_ / l2, kUsableL2);
     const double instructions = kernel_cycles(schedule_, machine_) + prefetches_ * price::kPrefetch;
-    const double kernels = overlapped(instructions, counts_.work * l2_cycles_per_block(), price::kL2Leak);
-    const double cycles = (overlapped(kernels, background_cycles_, price::kMemoryLeak) + serial_cycles_ +
-                           counts_.work * price::kBlock) *
-                          (1 + price::kFullL2Slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
+    const double kernels =
+        contending(instructions, counts_.work * l2_cycles_per_block(), price::kL2Leak, price::kL2Contention);
+    const double cycles =
+        (contending(kernels, background_cycles_, price::kMemoryLeak, price::kMemoryContention) +
+         serial_cycles_ + counts_.work * price::kBlock) *
+        (1 + price::kFullL2Slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
     const double fork = schedule_.threads > 1 ? price::kFork : 0;
     return {.cycles = cycles * counts_.busiest_share(schedule_) + fork,
             .evenly_shared_cycles = cycles / schedule_.threads + fork,
@@ -110,7 +112,7 @@ class Model {
     const Footprint& block = blocks_[operand];
     if (transfer == Transfer::Streamed) return counts_.own_work[operand] * block.lines * price::kStreamedLine;
     const double again =
-        std::min(first_fetch_[operand], fetch_cycles(2 * op_.bytes(operand) / counts_.batch, machine_));
+        std::min(first_fetch_[operand], fetch_cycles(2 * schedule_.bytes[operand] / counts_.batch, machine_));
     const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_.streams)
                           : transfer == Transfer::OnDemand ? price::kUnprefetchedFactor
                                                            : 1;
@@ -194,8 +196,8 @@ Estimate estimate(const Schedule& schedule, const Machine& machine) {
 }
 
 double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
-  const PerOperand<double> first_fetch = first_fetch_cycles(schedule.op, machine);
-  double copies = 0;
+  const PerOperand<double> first_fetch = first_fetch_cycles(schedule, machine);
+  PerOperand<double> copies{};
   double memory = 0;
   for (const Operand operand : kOperands) {
     if (!is_present(schedule.op, operand)) continue;
@@ -203,9 +205,18 @@ double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
     const bool streams = operand == kC && first_fetch[kC] > 0 && should_stream(schedule, machine);
     memory += streams ? whole.lines * price::kStreamedLine
                       : (whole.lines + price::kRunInLines * whole.runs) * first_fetch[operand];
-    if (schedule.buffered[operand]) copies += copy_cycles(schedule, operand, whole.lines, machine);
+    if (schedule.buffered[operand]) copies[operand] = copy_cycles(schedule, operand, whole.lines, machine);
   }
-  return overlapped(kernel_cycles(schedule, machine), memory, price::kMemoryLeak) + copies;
+  // Whichever input sweeps is packed again for each block of the other, and C is written for each block of k.
+  const double terms = std::min(schedule.terms, most_terms_in_sequence(schedule.op.dtype));
+  const double held_extent =
+      static_cast<double>(machine.caches.l2) / 2 / terms / element_bytes(schedule.op.dtype);
+  const auto repacking = [&](Operand input) {
+    return copies[input] * std::max(0.0, schedule.reuse(input) / held_extent - 1);
+  };
+  const double restaging = schedule.is_narrow ? 0 : copies[kC] * (schedule.terms / terms - 1);
+  return contending(kernel_cycles(schedule, machine), memory, price::kMemoryLeak, price::kMemoryContention) +
+         copies[kA] + copies[kB] + copies[kC] + std::min(repacking(kA), repacking(kB)) + restaging;
 }
 
 }  // namespace mlc

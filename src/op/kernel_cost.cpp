@@ -12,7 +12,8 @@ namespace {
 /// Sums shorter than this overlap with those of the next tile, which hides their latency.
 constexpr double kTermsInFlight = 24;
 
-double whole(double value) { return std::ceil(value - 1e-9); }
+/// Rounds up, without the call that std::ceil is on baseline x86-64.
+double whole(double value) { return static_cast<double>(static_cast<int64_t>(value + (1 - 1e-9))); }
 
 /// A loop of the kernel over all blocks: its vectors or indices, and the passes that they make.
 struct LoopCount {
@@ -23,6 +24,7 @@ struct LoopCount {
 LoopCount count_loop(const Schedule& schedule, int axis, int64_t lanes) {
   // Of fused axes, those inside the blocked one are whole, and those outside it have blocks of 1.
   auto total = static_cast<double>(schedule.op.axes[axis].extent);
+  if (schedule.tile[axis] == 1 && !schedule.is_lane_loop(axis)) return {total, total};
   auto block = static_cast<double>(schedule.block[axis]);
   double repeats = 1;
   double unit = 1;
@@ -35,7 +37,7 @@ LoopCount count_loop(const Schedule& schedule, int axis, int64_t lanes) {
     }
   }
   const auto tile = static_cast<double>(schedule.tile[axis]);
-  const double full = std::floor(total / block);
+  const double full = static_cast<double>(static_cast<int64_t>(total / block));
   const double rest = total - full * block;
   return {repeats * (full * whole(block / unit) + whole(rest / unit)),
           repeats * (full * whole(block / tile) + whole(rest / tile))};
@@ -114,10 +116,10 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
       groups * (a * access_weight(schedule, kA, machine) + b * (b_loads + b_misses)) / facts.loads_per_cycle;
   const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
   const double step =
-      std::max(overlapped(arithmetic, loads, price::kLoadLeak * std::min(1.0, loads / arithmetic)), latency) +
+      std::max(contending(arithmetic, loads, price::kLoadLeak, price::kLoadContention), latency) +
       price::kSumLoopEntry / (8 + inner_steps);
 
-  const bool is_dot = !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
+  const bool is_dot = schedule.lanes_are_summed();
   const auto dot_lanes =
       is_dot ? std::min(lanes, schedule.loop_extent(schedule.lanes.front(), schedule.block)) : 1;
   const double per_result = (is_dot ? 1 + price::kLaneSumLevel * std::log2(static_cast<double>(dot_lanes))

@@ -20,4 +20,10 @@ inline double overlapped(double first, double second, double leak) {
   return std::max(first, second) + leak * std::min(first, second);
 }
 
+/// The same where the leak grows by up to `contention` as the two costs come close.
+inline double contending(double first, double second, double leak, double contention) {
+  const double closeness = std::min(first, second) / std::max(first, second);
+  return overlapped(first, second, leak + contention * closeness * closeness);
+}
+
 }  // namespace mlc

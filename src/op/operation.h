@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -38,9 +37,6 @@ struct Operation {
   /// The distinct elements of a tensor. Counts are doubles wherever a product of extents could overflow.
   double elements(Operand operand) const;
   double bytes(Operand operand) const { return elements(operand) * element_bytes(dtype); }
-  double resident_bytes(Operand operand) const {
-    return std::max(bytes(operand), static_cast<double>(whole_bytes[operand]));
-  }
   /// The terms of each sum.
   double terms() const;
   /// The axes that move a tensor, by ascending distance in its memory.

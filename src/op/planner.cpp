@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -28,9 +29,13 @@ std::vector<Candidate> candidates_for(const Operation& op, const Machine& machin
   std::vector<Candidate> candidates;
   for (const Strategy& plain : plain_strategies(op, machine)) {
     const Schedule first = unblocked_schedule(plain, machine);
+    // Variants tie on hope alone. A growing handicap keeps those of one choice of lanes from filling the
+    // field.
+    double handicap = 1;
     for (Strategy& variant : variants_of(plain, machine)) {
       Schedule schedule{std::move(variant), first.block, first.tile};
-      const double cycles = hopeful_cycles(schedule, machine);
+      const double cycles = hopeful_cycles(schedule, machine) * handicap;
+      handicap += 0.005;
       candidates.push_back({std::move(schedule), cycles});
     }
   }
@@ -50,9 +55,30 @@ Effort effort_for(double cycles) {
   return cycles < 3e7 ? Effort{8, 1} : Effort{12, 3};
 }
 
-double retile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles) {
+/// The FMAs alone, with the lanes that stay empty.
+double least_fma_cycles(const Strategy& strategy, const Machine& machine) {
+  double length = 1;
+  for (const int axis : strategy.lanes) length *= static_cast<double>(strategy.op.axes[axis].extent);
+  const double vectors = std::ceil(length / static_cast<double>(machine.lanes(strategy.op.dtype)));
+  return strategy.lanes.empty()
+             ? 0
+             : strategy.op.elements(kC) * strategy.terms / length * vectors / machine.facts().fma_pipes;
+}
+
+/// A large input that is read once, along k, shares out by its rows; splitting k would only cut its runs
+/// short.
+bool is_shared_by_rows(const Operation& op) {
+  constexpr double kEnoughRows = 512;
+  const Operand large = op.elements(kA) >= op.elements(kB) ? kA : kB;
+  const AxisList order = op.memory_order(large);
+  const double rows = op.elements(large) / op.terms();
+  return !order.empty() && op.axes[order.front()].is_sum() && rows >= kEnoughRows &&
+         op.elements(kC) < 16 * rows;
+}
+
+double retile(Schedule& schedule, const Machine& machine, TileChoice choice) {
   const double excess = estimate(schedule, machine).excess;
-  return choose_tile(schedule, machine, sum_tiles, [&](const Schedule& candidate) {
+  return choose_tile(schedule, machine, choice, [&](const Schedule& candidate) {
     const Estimate cost = estimate(candidate, machine);
     return cost.cycles * (cost.excess > excess ? 1e3 : 1);
   });
@@ -63,7 +89,7 @@ double retile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles) {
 Schedule unblocked_schedule(const Strategy& strategy, const Machine& machine) {
   Schedule schedule{strategy, {}, Extents(strategy.op.axes.size(), 1)};
   for (const Axis& axis : strategy.op.axes) schedule.block.push_back(axis.extent);
-  choose_tile(schedule, machine, SumTiles::Choose,
+  choose_tile(schedule, machine, TileChoice::Quick,
               [&](const Schedule& candidate) { return tile_cycles(candidate, machine); });
   return schedule;
 }
@@ -72,7 +98,7 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   constexpr double kShareableElements = 64 * 64 * 64;
   constexpr double kLeastTerms = 256;
   constexpr double kMostOverhead = 0.015;
-  if (op.elements(kC) >= kShareableElements) return 1;
+  if (op.elements(kC) >= kShareableElements || is_shared_by_rows(op)) return 1;
   const double fmas = op.elements(kC) * op.terms() / static_cast<double>(machine.lanes(op.dtype));
   const double cycles = std::max(fmas / machine.facts().fma_pipes, (op.bytes(kA) + op.bytes(kB)) / 8);
   const double cycles_per_partial = op.bytes(kC) / 4;
@@ -91,7 +117,7 @@ void share_among_threads(Schedule& schedule, const Machine& machine) {
   Schedule shared = schedule;
   shared.threads = threads;
   if (balance_blocks(shared, machine) >= alone) return;
-  if (shared.block != schedule.block) retile(shared, machine, SumTiles::Keep);
+  if (shared.block != schedule.block) retile(shared, machine, TileChoice::KeepSums);
   schedule = std::move(shared);
 }
 
@@ -118,7 +144,7 @@ Schedule plan_operation(const Operation& op, int64_t partials, const Machine& ma
 
   keep_best(std::max<size_t>(effort.polished, 1));
   for (Candidate* candidate : field) {
-    candidate->cycles = retile(candidate->schedule, machine, SumTiles::Choose);
+    candidate->cycles = retile(candidate->schedule, machine, TileChoice::Thorough);
     if (effort.polished > 0) candidate->cycles = polish_blocks(candidate->schedule, machine);
   }
   keep_best(1);
@@ -132,6 +158,7 @@ Schedule plan_operation(const Operation& op, int64_t partials, const Machine& ma
 double guess_cycles(const Operation& op, const Machine& machine) {
   double least = std::numeric_limits<double>::infinity();
   for (const Strategy& strategy : plain_strategies(op, machine)) {
+    if (least_fma_cycles(strategy, machine) >= least) continue;
     least = std::min(least, hopeful_cycles(unblocked_schedule(strategy, machine), machine));
   }
   return least;

@@ -5,46 +5,49 @@
 namespace mlc::price {
 
 // Register tiles.
-constexpr double kLoadLeak = 0.8;
+constexpr double kLoadLeak = 0.056;
+constexpr double kLoadContention = 0.76;
 constexpr double kCollidingLoad = 0.64;
-constexpr double kTile = 2.5;
-constexpr double kSumLoopEntry = 6.2;
-constexpr double kResult = 1.2;
-constexpr double kAddedResult = 0.79;
-constexpr double kLaneSumLevel = 0.94;
-constexpr double kPrefetch = 0.42;
+constexpr double kTile = 2.2;
+constexpr double kSumLoopEntry = 5.4;
+constexpr double kResult = 0.63;
+constexpr double kAddedResult = 0.52;
+constexpr double kLaneSumLevel = 0.77;
+constexpr double kPrefetch = 0.28;
 
 // Copies.
-constexpr double kCopiedVector = 1.2;
-constexpr double kCopiedRow = 0.42;
-constexpr double kTransposedChunk = 0.6;
-constexpr double kTransposedVector = 0.89;
-constexpr double kCopiedLine = 2.5;
+constexpr double kCopiedVector = 1.5;
+constexpr double kCopiedRow = 0.39;
+constexpr double kTransposedChunk = 0.56;
+constexpr double kTransposedVector = 0.85;
+constexpr double kCopiedLine = 2;
 constexpr double kCopyLeak = 0.75;
 
 // A line between L2 and L1.
-constexpr double kLineInSequence = 1.3;
-constexpr double kStridedLine = 2.7;
-constexpr double kWrittenLine = 6.6;
-constexpr double kL2Leak = 0.3;
+constexpr double kLineInSequence = 1.1;
+constexpr double kStridedLine = 2.2;
+constexpr double kWrittenLine = 6.7;
+constexpr double kL2Contention = 0.22;
+constexpr double kL2Leak = 0.14;
 
 // A line from further away.
 constexpr double kL3Line = 7;
-constexpr double kMemoryLine = 14;
-constexpr double kStreamedLine = 5.5;
-constexpr double kWriteBackFactor = 1.2;
-constexpr double kUnprefetchedFactor = 0.85;
+constexpr double kMemoryLine = 13;
+constexpr double kStreamedLine = 4.1;
+constexpr double kWriteBackFactor = 1.3;
+constexpr double kUnprefetchedFactor = 0.73;
 /// What starting a new run of memory costs, in lines.
-constexpr double kRunInLines = 0.19;
-constexpr double kUnprefetchedRunInLines = 1.6;
+constexpr double kRunInLines = 0.12;
+constexpr double kUnprefetchedRunInLines = 1.5;
 constexpr double kOneStreamFactor = 1.1;
-constexpr double kGainPerDoubledStreams = 0.081;
-constexpr double kMemoryLeak = 0.4;
+constexpr double kGainPerDoubledStreams = 0.061;
+constexpr double kMemoryContention = 0.12;
+constexpr double kMemoryLeak = 0.24;
 
 // Blocks and threads.
-constexpr double kBlock = 130;
+constexpr double kBlock = 86;
 /// The slowdown with L2 full of blocks; it grows with the square of the part in use.
-constexpr double kFullL2Slowdown = 0.36;
+constexpr double kFullL2Slowdown = 0.22;
 constexpr double kFork = 5000;
 
 }  // namespace mlc::price

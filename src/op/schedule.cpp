@@ -7,7 +7,8 @@ namespace mlc {
 int64_t Schedule::sum_blocks() const {
   int64_t count = 1;
   for (int axis = 0; axis < std::ssize(op.axes); ++axis) {
-    if (op.axes[axis].is_sum()) count = checked_multiply(count, block_count(axis));
+    if (op.axes[axis].is_sum() && block[axis] < op.axes[axis].extent)
+      count = checked_multiply(count, block_count(axis));
   }
   return count;
 }

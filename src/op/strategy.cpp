@@ -28,7 +28,8 @@ void add_prefixes(const Operation& op, const AxisList& order, int64_t lanes, std
     prefix.push_back(axis);
     if (std::ranges::find(groups, prefix) == groups.end()) groups.push_back(prefix);
     length *= std::min(op.axes[axis].extent, kAmpleVectors * lanes);
-    if (length >= kAmpleVectors * lanes) return;
+    const bool fills_vectors = length >= kAmpleVectors / 4 * lanes && length % lanes == 0;
+    if (length >= kAmpleVectors * lanes || fills_vectors) return;
   }
 }
 
@@ -70,19 +71,27 @@ Strategy with_lanes(const Operation& op, const AxisList& lanes) {
   strategy.swapped = !lanes.empty() && side_of_lanes(op, lanes) == Side::B;
   strategy.op = strategy.swapped ? swap_inputs(op) : op;
   strategy.lanes = lanes;
-  for (const Axis& axis : strategy.op.axes) strategy.sides.push_back(own_side(axis));
-  for (const int axis : lanes) strategy.sides[axis] = side_of_lanes(strategy.op, lanes);
+  strategy.terms = op.terms();
+  for (const Axis& axis : strategy.op.axes) {
+    strategy.roles.push_back({own_side(axis), false, {axis.moves(kA), axis.moves(kB), axis.moves(kC)}});
+  }
+  for (const int axis : lanes) {
+    const Side side = side_of_lanes(strategy.op, lanes);
+    strategy.roles[axis] = {side, true, {true, side != Side::A && op.input_count == 2, side != Side::Sum}};
+  }
   for (const Operand operand : kOperands) {
+    strategy.bytes[operand] = strategy.op.bytes(operand);
     strategy.memory_orders[operand] = strategy.op.memory_order(operand);
     strategy.buffered[operand] = !strategy.has_lanes_in_place(operand);
   }
   strategy.prefers_staging = strategy.buffered[kC];
-  strategy.is_narrow =
-      op.elements(kC) * op.terms() <= kNarrowExtent * std::max(op.elements(kA), op.elements(kB));
+  strategy.is_narrow = std::min(strategy.reuse(kA), strategy.reuse(kB)) <= kNarrowExtent;
   return strategy;
 }
 
-bool has_side(const Strategy& strategy, Side side) { return std::ranges::count(strategy.sides, side) > 0; }
+bool has_side(const Strategy& strategy, Side side) {
+  return std::ranges::count(strategy.roles, side, &Strategy::Role::side) > 0;
+}
 
 /// Where tiles share inputs, the held input's loops go innermost. Otherwise, and within a side, the loops
 /// follow the largest tensor through memory.
@@ -99,7 +108,7 @@ void order_loops(Strategy& strategy) {
   PerOperand<Operand> by_weight = {kC, kA, kB};
   if (!op.has_tiles() && strategy.held == kA) std::swap(by_weight[0], by_weight[1]);
   std::ranges::stable_sort(by_weight, std::greater{}, [&](Operand operand) {
-    return op.elements(operand) * (strategy.buffered[operand] ? 1e-3 : 1);
+    return strategy.bytes[operand] * (strategy.buffered[operand] ? 1e-3 : 1);
   });
   const auto key = [&](int axis) {
     const auto distance = [&](int place) { return -std::abs(op.axes[axis].strides[by_weight[place]]); };
@@ -124,17 +133,12 @@ bool may_gain_from_buffer(const Strategy& strategy, Operand operand, const Machi
     for (const int axis : strategy.lanes) row_bytes *= op.axes[axis].extent;
     return op.bytes(kC) > static_cast<double>(machine.caches.l2) && row_bytes % kCacheLineBytes != 0;
   }
-  const double reuse = op.elements(kC) * op.terms() / op.elements(operand);
-  return op.input_count == 2 && reuse >= kReuseForPacking &&
+
+  return op.input_count == 2 && strategy.reuse(operand) >= kReuseForPacking &&
          4 * op.bytes(operand) > static_cast<double>(machine.caches.l1);
 }
 
 }  // namespace
-
-bool Strategy::spans(Operand operand, int axis) const {
-  if (!is_lane_axis(axis) || operand == kC) return op.axes[axis].moves(operand);
-  return operand == kA || b_in_lanes();
-}
 
 bool Strategy::has_lanes_in_place(Operand operand) const {
   int64_t stride = 1;

@@ -33,19 +33,33 @@ struct Strategy {
   /// out.
   AxisList loop_order;
   PerOperand<AxisList> memory_orders;
-  /// For each axis. Lanes that cross from an m to an n axis count as batch.
-  std::vector<Side> sides;
+  /// What the cost model asks again and again, worked out once.
+  struct Role {
+    /// Lanes that cross from an m to an n axis count as batch.
+    Side side = Side::A;
+    bool in_lanes = false;
+    PerOperand<bool> spans{};
+  };
+  std::vector<Role> roles;
+  PerOperand<double> bytes{};
+  double terms = 1;
 
   Operand swept() const { return held == kA ? kB : kA; }
-  bool is_lane_axis(int axis) const { return std::ranges::find(lanes, axis) != lanes.end(); }
+  bool is_lane_axis(int axis) const { return roles[axis].in_lanes; }
   bool is_lane_loop(int axis) const { return !lanes.empty() && lanes.front() == axis; }
   bool b_in_lanes() const {
     return !lanes.empty() && side_of(lanes.front()) != Side::A && op.input_count == 2;
   }
-  Side side_of(int axis) const { return sides[axis]; }
+  Side side_of(int axis) const { return roles[axis].side; }
   /// Whether a kernel's view of the tensor moves along the axis. Packing repeats an input along lanes that it
   /// lacks.
-  bool spans(Operand operand, int axis) const;
+  bool spans(Operand operand, int axis) const { return roles[axis].spans[operand]; }
+  double resident_bytes(Operand operand) const {
+    return std::max(bytes[operand], static_cast<double>(op.whole_bytes[operand]));
+  }
+  /// How many results each element of an input goes into.
+  double reuse(Operand input) const { return bytes[kC] * terms / bytes[input]; }
+  bool lanes_are_summed() const { return !lanes.empty() && side_of(lanes.front()) == Side::Sum; }
   /// Whether the tensor's memory already holds the lanes side by side.
   bool has_lanes_in_place(Operand operand) const;
 };

@@ -16,11 +16,13 @@ constexpr int64_t kTermsForPartialSums = 32;
 
 class TileSearch {
  public:
-  TileSearch(Schedule& schedule, const Machine& machine, SumTiles sum_tiles)
+  TileSearch(Schedule& schedule, const Machine& machine, TileChoice choice)
       : schedule_(schedule),
         machine_(machine),
         lanes_(machine.lanes(schedule.op.dtype)),
-        keeps_sums_(sum_tiles == SumTiles::Keep) {
+        keeps_sums_(choice == TileChoice::KeepSums),
+        is_quick_(choice == TileChoice::Quick),
+        kind_(schedule.op.kind()) {
     for (auto axis = schedule.loop_order.rbegin(); axis != schedule.loop_order.rend(); ++axis) {
       if (!schedule.is_lane_loop(*axis) && schedule.block[*axis] > 1)
         axes_of(schedule.side_of(*axis)).push_back(*axis);
@@ -62,8 +64,10 @@ class TileSearch {
   /// A's side takes in a second axis only where the lanes cannot fill it.
   int most_rows_of_a(int vectors) {
     if (axes_of(Side::A).empty()) return 1;
-    if (lane_side() != Side::A) return kMostVectorsOfA / vectors;
-    return vectors == lane_vectors() || vectors == 1 ? kMostVectorsOfA / vectors : 1;
+    if (lane_side() != Side::A) return is_quick_ && vectors > 1 ? 1 : kMostVectorsOfA / vectors;
+    const bool is_wanted =
+        vectors == lane_vectors() || (vectors == 1 && (!is_quick_ || lane_vectors() < 2 * kMostVectorsOfA));
+    return is_wanted ? kMostVectorsOfA / vectors : 1;
   }
 
   /// B's axes nearest in its memory first, and if that differs, the longest first.
@@ -76,19 +80,16 @@ class TileSearch {
     return {nearest, longest};
   }
 
-  bool fits(TileShape shape) const {
-    return registers_for(shape, schedule_.op.kind(), schedule_.op.dtype, schedule_.b_in_lanes()) <=
-           machine_.facts().vector_registers;
+  int registers(TileShape shape) const {
+    return registers_for(shape, kind_, schedule_.op.dtype, schedule_.b_in_lanes());
   }
 
-  /// The largest value up to `most` of one size of the shape that still fits.
+  /// By how much, up to `most` times, one size of the shape can grow and still fit.
   int room_for(TileShape shape, int TileShape::* size, int most) const {
-    const int now = shape.*size;
-    for (; most > 1; --most) {
-      shape.*size = now * most;
-      if (fits(shape)) break;
-    }
-    return std::max(most, 1);
+    const int for_one = registers(shape);
+    shape.*size *= 2;
+    return std::clamp(
+        1 + (machine_.facts().vector_registers - for_one) / std::max(registers(shape) - for_one, 1), 1, most);
   }
 
   /// Takes the axes whole while they fit, and then part of one. Returns the indices taken.
@@ -116,7 +117,7 @@ class TileSearch {
         shape.groups *= static_cast<int>(schedule_.tile[axis] = before[axis]);
     }
     shape.a_vectors *= fill(axes_of(Side::A), rows);
-    if (!fits(shape)) return false;
+    if (registers(shape) > machine_.facts().vector_registers) return false;
     shape.b_values = fill(b_axes, room_for(shape, &TileShape::b_values, kMostValuesOfB));
     hide_latency(shape);
     return true;
@@ -129,9 +130,9 @@ class TileSearch {
         static_cast<int>(ceil_div(wanted, int64_t{shape.groups} * shape.a_vectors * shape.b_values));
     const int room = room_for(shape, &TileShape::groups, lacking);
     const AxisList& sums = axes_of(Side::Sum);
-    if (!keeps_sums_ && !sums.empty() && schedule_.op.terms() >= kTermsForPartialSums) {
+    if (!keeps_sums_ && !sums.empty() && schedule_.terms >= kTermsForPartialSums) {
       fill(sums, room);
-    } else if (schedule_.op.terms() > 1) {
+    } else if (schedule_.terms > 1) {
       fill(axes_of(Side::Batch), room);
     }
   }
@@ -140,6 +141,8 @@ class TileSearch {
   const Machine& machine_;
   int64_t lanes_;
   bool keeps_sums_;
+  bool is_quick_;
+  Kernel::Kind kind_;
   /// Innermost first, without the lanes.
   std::array<AxisList, 4> axes_by_side_;
 };
@@ -153,11 +156,11 @@ void mirror_copy_tile(Schedule& schedule) {
 
 }  // namespace
 
-double choose_tile(Schedule& schedule, const Machine& machine, SumTiles sum_tiles,
+double choose_tile(Schedule& schedule, const Machine& machine, TileChoice choice,
                    const std::function<double(const Schedule&)>& cost) {
   if (!schedule.op.has_tiles()) mirror_copy_tile(schedule);
   if (schedule.lanes.empty()) return cost(schedule);
-  return TileSearch(schedule, machine, sum_tiles).run(cost);
+  return TileSearch(schedule, machine, choice).run(cost);
 }
 
 }  // namespace mlc

@@ -12,6 +12,7 @@ namespace {
 
 /// The most runs that a hardware prefetcher follows at once, and the shortest that it speeds up.
 constexpr double kMostStreams = 24;
+constexpr double kMostTermsInStream = 24;
 constexpr int64_t kLeastLinesInStream = 24;
 
 /// Other cores and other tensors want their part of L3 too.
@@ -49,6 +50,8 @@ double streams_of(const Schedule& schedule, Operand operand) {
   const auto makes_passes = [&](int axis) {
     return schedule.loop_extent(axis, schedule.block) > schedule.tile[axis];
   };
+  // The hardware runs only a few lines ahead, which hides nothing from results that come in rare bursts.
+  if (operand == kC && schedule.terms > kMostTermsInStream) return 0;
   int inner_loop = -1;
   for (const int axis : schedule.loop_order) {
     if (schedule.side_of(axis) == Side::Sum || !makes_passes(axis)) continue;
@@ -84,12 +87,10 @@ double streams_of(const Schedule& schedule, Operand operand) {
 
 bool should_stream(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
-  if (op.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero ||
+  if (schedule.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero ||
       schedule.partials > 1 || schedule.sum_blocks() > schedule.sum_blocks_per_stage())
     return false;
-  const bool has_scalar_results =
-      !schedule.lanes.empty() && schedule.side_of(schedule.lanes.front()) == Side::Sum;
-  return !has_scalar_results && writes_whole_lines(schedule);
+  return !schedule.lanes_are_summed() && writes_whole_lines(schedule);
 }
 
 double fetch_cycles(double bytes, const Machine& machine) {
@@ -114,7 +115,7 @@ Traffic plan_traffic(const Schedule& schedule, const Machine& machine) {
     const bool in_place = !schedule.buffered[operand];
     traffic.passes_through[operand] = in_place && changes && moves_along(slab);
     Transfer& transfer = traffic.transfers[operand];
-    if (fetch_cycles(schedule.op.resident_bytes(operand), machine) == 0) {
+    if (fetch_cycles(schedule.resident_bytes(operand), machine) == 0) {
       transfer = Transfer::Cached;
     } else if (operand == kC && should_stream(schedule, machine)) {
       transfer = Transfer::Streamed;
