@@ -27,7 +27,7 @@ std::array<int64_t, 2> natural_steps(const Schedule& schedule, int axis) {
   for (const Operand operand : kOperands) {
     const int64_t stride = std::abs(op.axes[axis].strides[operand]);
     const bool matters =
-        8 * sizes[operand] >= std::ranges::max(sizes) && stride < (operand == kC ? 32 : 4) * line;
+        8 * sizes[operand] >= std::ranges::max(sizes) && stride < (operand == kC ? 256 : 4) * line;
     if (stride != 0 && matters) step = std::max(step, line / std::gcd(line, stride));
   }
   if (!schedule.is_lane_axis(axis)) return {std::lcm(step, schedule.tile[axis]), step};

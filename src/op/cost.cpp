@@ -100,6 +100,8 @@ class Model {
         transfer != Transfer::OnDemand && !(transfer == Transfer::Streamed && buffered);
     background_cycles_ += in_background ? memory : 0;
     serial_cycles_ += overlapped(copies, in_background ? 0 : memory, price::kCopyLeak);
+    if (operand == kC && first_fetch_[kC] > 0)
+      serial_cycles_ += counts_.own_work[kC] * block.lines * (visits - 1) * price::kRevisitedLine;
     l2_bytes_ += l2_needed(operand);
     if (is_prefetched(transfer)) {
       prefetches_ += counts_.work * block.lines;

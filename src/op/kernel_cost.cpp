@@ -113,7 +113,9 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;
   const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
   const double loads =
-      groups * (a * access_weight(schedule, kA, machine) + b * (b_loads + b_misses)) / facts.loads_per_cycle;
+      groups *
+      (a * price::kVectorLoadFactor * access_weight(schedule, kA, machine) + b * (b_loads + b_misses)) /
+      facts.loads_per_cycle;
   const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
   const double step =
       std::max(contending(arithmetic, loads, price::kLoadLeak, price::kLoadContention), latency) +

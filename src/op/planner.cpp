@@ -51,8 +51,8 @@ struct Effort {
 /// Planning takes time in proportion to what it can save.
 Effort effort_for(double cycles) {
   if (cycles < 3e4) return {2, 0};
-  if (cycles < 2e6) return {4, 0};
-  return cycles < 3e7 ? Effort{8, 1} : Effort{12, 3};
+  if (cycles < 3e6) return {4, 0};
+  return cycles < 5e7 ? Effort{7, 1} : Effort{12, 3};
 }
 
 /// The FMAs alone, with the lanes that stay empty.

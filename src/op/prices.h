@@ -7,6 +7,7 @@ namespace mlc::price {
 // Register tiles.
 constexpr double kLoadLeak = 0.056;
 constexpr double kLoadContention = 0.76;
+constexpr double kVectorLoadFactor = 1.2;
 constexpr double kCollidingLoad = 0.64;
 constexpr double kTile = 2.2;
 constexpr double kSumLoopEntry = 5.4;
@@ -35,6 +36,8 @@ constexpr double kL3Line = 7;
 constexpr double kMemoryLine = 13;
 constexpr double kStreamedLine = 4.1;
 constexpr double kWriteBackFactor = 1.3;
+/// On top of the traffic, for each further time that a far line of C is read and written.
+constexpr double kRevisitedLine = 4;
 constexpr double kUnprefetchedFactor = 0.73;
 /// What starting a new run of memory costs, in lines.
 constexpr double kRunInLines = 0.12;

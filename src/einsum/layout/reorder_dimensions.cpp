@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <limits>
+#include <numeric>
 
 #include "einsum/layout/labels.h"
 #include "einsum/layout/passes.h"
@@ -8,38 +8,53 @@
 namespace mlc {
 namespace {
 
-/// Comparing layouts takes about as long as this much arithmetic; below it, the natural layout must do.
-constexpr double kLeastFlopsForSearch = 1e5;
-constexpr double kLeastShareForSearch = 0.002;
+// Work is counted in flops, and moving a byte as this many.
+constexpr double kFlopsPerByte = 8;
+/// With less at stake than it takes to compare layouts, or than would be noticed, the natural layout must do.
+constexpr double kLeastWorkForGuesses = 3e5;
+constexpr double kLeastShareForGuesses = 0.01;
+/// With this much at stake, the best guesses are planned in full.
+constexpr double kLeastWorkForPlans = 1e9;
+constexpr double kLeastShareForPlans = 0.4;
+constexpr size_t kPlannedLayouts = 3;
 
 class LayoutSearch {
  public:
   LayoutSearch(Tree& tree, CostOracle& costs) : tree_(tree), costs_(costs) {
+    const DType dtype = costs.options().dtype;
     for (int node = 0; node < std::ssize(tree.nodes); ++node) {
-      flops_.push_back(flops_at(tree, node, costs.options().dtype));
-      total_flops_ += flops_.back();
+      bytes_.push_back(static_cast<double>(result_bytes(tree, node, dtype)));
+      work_.push_back(flops_at(tree, node, dtype) + kFlopsPerByte * bytes_.back());
     }
+    total_work_ = std::accumulate(work_.begin(), work_.end(), 0.0);
   }
 
-  /// From the result down, since that is the one layout that is given at the top.
+  /// From the result down, since that is the one layout that is given.
   void run() {
     for (int node = static_cast<int>(tree_.nodes.size()) - 1; node >= 0; --node) {
       lay_out_operands_naturally(node);
       for (const int operand : intermediates_of(node)) {
-        const double stake = flops_[node] + flops_[operand];
-        if (stake >= std::max(kLeastFlopsForSearch, kLeastShareForSearch * total_flops_))
+        if (is_at_stake(work_[node] + work_[operand], kLeastWorkForGuesses, kLeastShareForGuesses))
           choose_layout(node, operand);
       }
     }
   }
 
  private:
+  struct Candidate {
+    Labels layout;
+    double cycles = 0;
+  };
+
+  bool is_at_stake(double work, double least, double least_share) const {
+    return work >= std::max(least, least_share * total_work_);
+  }
+
   /// The larger first: it has more to gain, and the other can follow its order of the summed labels.
   std::vector<int> intermediates_of(int node) const {
     std::vector<int> operands = tree_.nodes[node].operands;
     std::erase_if(operands, [&](int operand) { return tree_.nodes[operand].is_leaf(); });
-    std::ranges::stable_sort(operands, std::greater{},
-                             [&](int operand) { return result_bytes(tree_, operand, DType::Float32); });
+    std::ranges::stable_sort(operands, std::greater{}, [&](int operand) { return bytes_[operand]; });
     return operands;
   }
 
@@ -49,55 +64,65 @@ class LayoutSearch {
   }
 
   /// The natural layout, and that layout ending in each group of labels that could fill the producer's lanes.
-  std::vector<Labels> candidates(int consumer, int operand) const {
+  std::vector<Candidate> candidates(int consumer, int operand) const {
     const Labels natural = natural_layout(tree_, consumer, operand);
-    const Labels& kept = tree_.nodes[consumer].labels;
+    const Labels summed = without(natural, tree_.nodes[consumer].labels);
     const std::vector<int>& sources = tree_.nodes[operand].operands;
-    std::vector<Labels> layouts = {natural};
-    const auto add = [&](const Labels& inner) {
-      const Labels layout = ending_in(natural, inner);
-      if (std::ranges::find(layouts, layout) == layouts.end()) layouts.push_back(layout);
-    };
     const Labels shared = sources.size() == 2
                               ? among(tree_.nodes[sources[0]].labels, tree_.nodes[sources[1]].labels)
                               : Labels();
+
+    std::vector<Candidate> found;
+    const auto add = [&](const Labels& inner) {
+      const Labels layout = ending_in(natural, inner);
+      if (std::ranges::find(found, layout, &Candidate::layout) == found.end()) found.push_back({layout});
+    };
+    add({});
+    add(shared);
     for (const int source : sources) {
       const Labels as_stored = among(without(tree_.nodes[source].labels, shared), natural);
       const Labels as_consumed = among(natural, as_stored);
-      add(among(as_consumed, kept));
-      add(without(as_consumed, kept));
+      add(without(as_consumed, summed));
+      if (!among(summed, as_consumed).empty()) add(ending_in(summed, as_consumed));
       add(as_consumed);
       if (tree_.nodes[source].is_leaf()) add(as_stored);
     }
-    add(shared);
-    return layouts;
+    return found;
+  }
+
+  /// Sets a layout, and lets those that are still open follow it.
+  void apply(int consumer, int operand, const Labels& layout) {
+    tree_.nodes[operand].labels = layout;
+    const int last = intermediates_of(consumer).back();
+    if (last != operand) tree_.nodes[last].labels = natural_layout(tree_, consumer, last);
+    lay_out_operands_naturally(operand);
   }
 
   void choose_layout(int consumer, int operand) {
-    Tree::Node& node = tree_.nodes[consumer];
-    const int sibling = node.operands.front() == operand ? node.operands.back() : node.operands.front();
-    const bool sibling_follows = sibling != operand && !tree_.nodes[sibling].is_leaf() &&
-                                 intermediates_of(consumer).front() == operand;
-    const auto apply = [&](const Labels& layout) {
-      tree_.nodes[operand].labels = layout;
-      if (sibling_follows) tree_.nodes[sibling].labels = natural_layout(tree_, consumer, sibling);
-      lay_out_operands_naturally(operand);
+    std::vector<Candidate> field = candidates(consumer, operand);
+    const auto rank_by = [&](auto cost) {
+      if (field.size() == 1) return;
+      for (Candidate& candidate : field) {
+        apply(consumer, operand, candidate.layout);
+        candidate.cycles = (costs_.*cost)(tree_, consumer, {}) + (costs_.*cost)(tree_, operand, {});
+      }
+      std::ranges::stable_sort(field, {}, &Candidate::cycles);
     };
-
-    Labels best = tree_.nodes[operand].labels;
-    double best_cycles = std::numeric_limits<double>::infinity();
-    for (const Labels& layout : candidates(consumer, operand)) {
-      apply(layout);
-      const double cycles = costs_.guess(tree_, consumer) + costs_.guess(tree_, operand);
-      if (cycles < best_cycles) std::tie(best, best_cycles) = std::tie(layout, cycles);
+    rank_by(&CostOracle::guess);
+    // A small operand cannot slow a large consumer by much.
+    const double own_work = std::min(work_[consumer], 64 * kFlopsPerByte * bytes_[operand]) + work_[operand];
+    if (is_at_stake(own_work, kLeastWorkForPlans, kLeastShareForPlans)) {
+      field.resize(std::min(field.size(), kPlannedLayouts));
+      rank_by(&CostOracle::planned);
     }
-    apply(best);
+    apply(consumer, operand, field.front().layout);
   }
 
   Tree& tree_;
   CostOracle& costs_;
-  std::vector<double> flops_;
-  double total_flops_ = 0;
+  std::vector<double> bytes_;
+  std::vector<double> work_;
+  double total_work_ = 0;
 };
 
 }  // namespace
