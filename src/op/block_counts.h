@@ -17,6 +17,8 @@ struct BlockCounts {
   double busiest_share(const Schedule& schedule) const;
   double tiles_on(Side side) const { return tiles[static_cast<size_t>(side)]; }
 
+  double result_tiles() const { return tiles_on(Side::A) * tiles_on(Side::B) * tiles_on(Side::Batch); }
+
   double work = 1;
   double tasks = 1;
   double task_work = 1;

@@ -15,6 +15,9 @@ namespace {
 /// The parts of the caches that blocks may count on.
 constexpr double kUsableL1 = 0.8;
 constexpr double kUsableL2 = 0.7;
+/// The pages that the two levels of the TLB can be counted on to hold.
+constexpr double kNearTlbPages = 40;
+constexpr double kFarTlbPages = 800;
 /// Blocks are kept this small in lines, since their lists of prefetches take room as well.
 constexpr double kMostListedLines = 16384;
 
@@ -23,6 +26,9 @@ double most_terms_in_sequence(DType dtype) { return real_bytes(dtype) == 4 ? 512
 
 /// Each axis with a smaller last block doubles the kernels to be generated.
 double ragged_penalty(int axes) { return 1 + axes * (axes > 3 ? 0.02 : 0.003); }
+
+/// What overflows a cache loses part of its entries, and all of them at twice the size.
+double missed_part(double amount, double capacity) { return std::clamp(amount / capacity - 1, 0.0, 1.0); }
 
 double excess_of(double amount, double limit) { return amount > limit ? std::log2(amount / limit) : 0; }
 
@@ -73,7 +79,7 @@ class Model {
         contending(instructions, counts_.work * l2_cycles_per_block(), price::kL2Leak, price::kL2Contention);
     const double cycles =
         (contending(kernels, background_cycles_, price::kMemoryLeak, price::kMemoryContention) +
-         serial_cycles_ + counts_.work * price::kBlock) *
+         serial_cycles_ + tlb_cycles() + counts_.work * price::kBlock) *
         (1 + price::kFullL2Slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
     const double fork = schedule_.threads > 1 ? price::kFork : 0;
     return {.cycles = cycles * counts_.busiest_share(schedule_) + fork,
@@ -88,6 +94,9 @@ class Model {
     const bool buffered = schedule_.buffered[operand];
     const Footprint& block = blocks_[operand] = footprint(schedule_, operand, Box::Block);
     const double visits = counts_.visits(schedule_, operand);
+
+    tiles_[operand] = as_kernel_sees(operand, Box::Tile);
+    page_visits_ += counts_.own_work[operand] * visits * block.pages;
 
     double copies = 0;
     if (buffered) {
@@ -147,28 +156,38 @@ class Model {
     return {1, bytes / kCacheLineBytes, bytes};
   }
 
+  double tlb_cycles() const {
+    double in_tile = 0;
+    double in_block = 0;
+    for (const Operand operand : kOperands) {
+      in_tile += tiles_[operand].pages;
+      in_block += blocks_[operand].pages;
+    }
+    const double b_pages = schedule_.b_in_lanes() ? 0 : tiles_[kB].pages;
+    return counts_.work * counts_.result_tiles() * missed_part(in_tile, kNearTlbPages) *
+               (in_tile * price::kNearTlbMiss + b_pages * price::kScalarTlbMiss) +
+           page_visits_ * (price::kPage + missed_part(in_block, kFarTlbPages) * price::kPageWalk);
+  }
+
   /// For the lines that the main kernel moves between L2 and L1.
   double l2_cycles_per_block() const {
     const double writes = as_kernel_sees(kC, Box::Block).lines * price::kWrittenLine;
     if (!op_.has_tiles()) return blocks_[kA].lines * price::kStridedLine + writes;
 
-    const double tiles =
-        counts_.tiles_on(Side::A) * counts_.tiles_on(Side::B) * counts_.tiles_on(Side::Batch);
     const auto reads = [&](Operand input, const Footprint& tile, double bytes_between_uses) {
       if (!is_present(op_, input)) return 0.0;
-      // What overflows L1 loses part of its lines, and all of them at twice the size.
-      const double missed = std::clamp(
-          bytes_between_uses / (kUsableL1 * static_cast<double>(machine_.caches.l1)) - 1, 0.0, 1.0);
+      const double missed =
+          missed_part(bytes_between_uses, kUsableL1 * static_cast<double>(machine_.caches.l1));
       const double once = as_kernel_sees(input, Box::Block).lines;
       const bool in_sequence =
           schedule_.buffered[input]
               ? schedule_.lanes.size() <= 1 || !schedule_.spans(input, schedule_.lanes.front())
               : tile.lines >= 8 * tile.runs;
-      return (once + missed * std::max(0.0, tiles * tile.lines - once)) *
+      return (once + missed * std::max(0.0, counts_.result_tiles() * tile.lines - once)) *
              (in_sequence ? price::kLineInSequence : price::kStridedLine);
     };
-    const Footprint held = as_kernel_sees(schedule_.held, Box::Tile);
-    const Footprint swept = as_kernel_sees(schedule_.swept(), Box::Tile);
+    const Footprint& held = tiles_[schedule_.held];
+    const Footprint& swept = tiles_[schedule_.swept()];
     return writes +
            reads(schedule_.held, held,
                  as_kernel_sees(schedule_.held, Box::Sides).cache_bytes + swept.lines * kCacheLineBytes) +
@@ -183,6 +202,8 @@ class Model {
   PerOperand<double> first_fetch_;
 
   PerOperand<Footprint> blocks_;
+  PerOperand<Footprint> tiles_;
+  double page_visits_ = 0;
   /// Memory traffic that runs beside the main kernel, and the copies and traffic that hold it up.
   double background_cycles_ = 0;
   double serial_cycles_ = 0;

@@ -9,6 +9,8 @@
 namespace mlc {
 namespace {
 
+constexpr int64_t kPageBytes = 4096;
+
 class BoxExtents {
  public:
   BoxExtents(const Schedule& schedule, Box box)
@@ -46,9 +48,16 @@ Footprint footprint(const Schedule& schedule, Operand operand, Box box) {
   double runs = 1;
   double places_in_way = 1;
   int64_t finest_step = way_bytes;
+  int64_t stretch = element;
+  double stretches = 1;
   for (const int axis : schedule.memory_orders[operand]) {
     const int64_t stride = std::abs(schedule.op.axes[axis].strides[operand]) * element;
     const int64_t extent = extent_of(axis);
+    if (stride < stretch + kPageBytes) {
+      stretch += (extent - 1) * stride;
+    } else {
+      stretches *= static_cast<double>(extent);
+    }
     if (runs == 1 && stride < run + kCacheLineBytes / 2) {
       run += (extent - 1) * stride;
       continue;
@@ -66,7 +75,8 @@ Footprint footprint(const Schedule& schedule, Operand operand, Box box) {
       static_cast<double>(((run + alignment - 1) & -alignment) + kCacheLineBytes - alignment);
   const double crowding =
       std::max({run_bytes, static_cast<double>(way_bytes) / places_in_way, static_cast<double>(finest_step)});
-  return {runs, runs * run_bytes / kCacheLineBytes, runs * crowding};
+  return {runs, runs * run_bytes / kCacheLineBytes, runs * crowding,
+          stretches * (1 + static_cast<double>(stretch) / kPageBytes)};
 }
 
 double buffer_bytes(const Schedule& schedule, Operand operand, Box box) {

@@ -17,6 +17,8 @@ struct Footprint {
   /// The cache that it needs. Strides with a large power of two in them use few of the sets, so this may be
   /// many times its size.
   double cache_bytes = 0;
+  /// Of 4 KiB: even where the system grants huge pages, a hypervisor may not.
+  double pages = 1;
 };
 
 /// Parts of a block. The smaller two are weighed against L1, the others against L2.

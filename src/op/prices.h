@@ -5,22 +5,22 @@
 namespace mlc::price {
 
 // Register tiles.
-constexpr double kLoadLeak = 0.056;
-constexpr double kLoadContention = 0.76;
-constexpr double kVectorLoadFactor = 1.2;
-constexpr double kCollidingLoad = 0.64;
-constexpr double kTile = 2.2;
-constexpr double kSumLoopEntry = 5.4;
-constexpr double kResult = 0.63;
-constexpr double kAddedResult = 0.52;
-constexpr double kLaneSumLevel = 0.77;
-constexpr double kPrefetch = 0.28;
+constexpr double kLoadLeak = 0.035;
+constexpr double kLoadContention = 0.91;
+constexpr double kVectorLoadFactor = 1.1;
+constexpr double kCollidingLoad = 0.56;
+constexpr double kTile = 1.5;
+constexpr double kSumLoopEntry = 4.9;
+constexpr double kResult = 0.43;
+constexpr double kAddedResult = 0.71;
+constexpr double kLaneSumLevel = 0.68;
+constexpr double kPrefetch = 0.22;
 
 // Copies.
 constexpr double kCopiedVector = 1.5;
-constexpr double kCopiedRow = 0.39;
+constexpr double kCopiedRow = 0.43;
 constexpr double kTransposedChunk = 0.56;
-constexpr double kTransposedVector = 0.85;
+constexpr double kTransposedVector = 0.75;
 constexpr double kCopiedLine = 2;
 constexpr double kCopyLeak = 0.75;
 
@@ -28,29 +28,35 @@ constexpr double kCopyLeak = 0.75;
 constexpr double kLineInSequence = 1.1;
 constexpr double kStridedLine = 2.2;
 constexpr double kWrittenLine = 6.7;
-constexpr double kL2Contention = 0.22;
-constexpr double kL2Leak = 0.14;
+constexpr double kL2Contention = 0.25;
+constexpr double kL2Leak = 0.077;
 
 // A line from further away.
-constexpr double kL3Line = 7;
+constexpr double kL3Line = 5;
 constexpr double kMemoryLine = 13;
-constexpr double kStreamedLine = 4.1;
+constexpr double kStreamedLine = 3.7;
 constexpr double kWriteBackFactor = 1.3;
 /// On top of the traffic, for each further time that a far line of C is read and written.
-constexpr double kRevisitedLine = 4;
+constexpr double kRevisitedLine = 3;
 constexpr double kUnprefetchedFactor = 0.73;
 /// What starting a new run of memory costs, in lines.
-constexpr double kRunInLines = 0.12;
+constexpr double kRunInLines = 0.094;
 constexpr double kUnprefetchedRunInLines = 1.5;
 constexpr double kOneStreamFactor = 1.1;
 constexpr double kGainPerDoubledStreams = 0.061;
-constexpr double kMemoryContention = 0.12;
+constexpr double kMemoryContention = 0.21;
 constexpr double kMemoryLeak = 0.24;
 
+// A page. Scalars suffer more from a miss than vectors, since many loads wait for each.
+constexpr double kNearTlbMiss = 1.1;
+constexpr double kScalarTlbMiss = 3.5;
+constexpr double kPage = 4.1;
+constexpr double kPageWalk = 6.5;
+
 // Blocks and threads.
-constexpr double kBlock = 86;
+constexpr double kBlock = 90;
 /// The slowdown with L2 full of blocks; it grows with the square of the part in use.
-constexpr double kFullL2Slowdown = 0.22;
+constexpr double kFullL2Slowdown = 0.19;
 constexpr double kFork = 5000;
 
 }  // namespace mlc::price
