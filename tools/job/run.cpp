@@ -17,7 +17,7 @@ namespace {
 void check_target_suffices(const Job& job) {
   if (host_can_run(job.target) || (!job.spec.check && job.spec.output.empty())) return;
   throw Failure(Cause::InvalidOption,
-                concat(job.spec.check ? "--check" : "--output", " needs a run, but this CPU", " cannot run ",
+                concat(job.spec.check ? "--check" : "--output", " needs a run, but this CPU cannot run ",
                        name_of(job.target), " code"));
 }
 
