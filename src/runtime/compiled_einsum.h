@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/lazy.h"
+#include "runtime/overlap.h"
+#include "runtime/route.h"
+
+namespace mlc {
+
+/// An einsum that is ready to run on any memory: a Plan with alpha and beta, working memory, and care for an
+/// output that overlaps an input. The library and the executable both run through it. Thread-safe.
+class CompiledEinsum {
+ public:
+  /// Throws Failure. `passes` is as for compile().
+  CompiledEinsum(Tree tree, CompileOptions options, Scaling scaling = {},
+                 std::vector<PassRecord>* passes = nullptr);
+
+  /// Throws Failure, and does so before it writes anything. `step_seconds` is as for Plan::execute.
+  void execute(std::span<const void* const> inputs, void* output, std::span<double> step_seconds = {}) const;
+
+  /// To describe, not to execute.
+  const Plan& plan() const { return direct_.einsum(); }
+  int64_t workspace_bytes() const { return direct_.workspaces().bytes(); }
+
+  /// Allocates a workspace and touches its pages, so that the calling thread's first execution need not.
+  void warm_workspace() const;
+  /// Frees the large workspaces that no execution is using.
+  void trim_workspaces() const;
+
+ private:
+  struct Input {
+    Reach reach;
+    /// Whether it may be the output itself, since each element is read only to compute the one in its place.
+    bool works_in_place = false;
+  };
+
+  /// Checks the addresses as well.
+  bool needs_temporary(std::span<const void* const> inputs, const void* output) const;
+  /// Compiled when first needed, which for most plans is never.
+  const Route& route_through_temporary() const;
+
+  Tree tree_;
+  CompileOptions options_;
+  Scaling scaling_;
+  Route direct_;
+  std::vector<Input> inputs_;
+  Reach output_reach_;
+  Lazy<Route> through_temporary_;
+};
+
+/// Throws Failure unless `given` is the number of inputs that was compiled for.
+void check_compiled_input_count(size_t compiled, size_t given);
+
+}  // namespace mlc

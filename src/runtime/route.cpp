@@ -1,0 +1,102 @@
+#include "runtime/route.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/small_array.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+Shape output_shape(const Tree& tree) { return tree.shape_of(tree.root().labels); }
+
+int64_t temporary_bytes(const Tree& tree, const CompileOptions& options) {
+  const int64_t bytes = round_up(
+      checked_multiply(element_count(output_shape(tree)), element_bytes(options.dtype)), kCacheLineBytes);
+  if (bytes <= options.memory_limit.value_or(bytes)) return bytes;
+  throw Failure(Cause::OutOfMemory,
+                concat("not enough memory: the output overlaps an input, which takes a temporary of ", bytes,
+                       " bytes, and the limit is ", *options.memory_limit, " bytes"));
+}
+
+CompileOptions leaving_room(int64_t bytes, CompileOptions options) {
+  if (options.memory_limit) *options.memory_limit -= bytes;
+  return options;
+}
+
+/// The tree that copies a tensor of the output's shape.
+Tree copy_of_output(const Tree& tree) {
+  const Labels& labels = tree.root().labels;
+  return {tree.labels, {{.labels = labels, .input = 0}, {.operands = {0}, .labels = labels}}};
+}
+
+Plan plan_einsum(Route::Kind kind, const Tree& tree, CompileOptions options, bool has_alpha,
+                 std::vector<PassRecord>* passes) {
+  if (kind == Route::Kind::ThroughTemporary) {
+    options.touches = {};
+    options.output_strides.clear();
+  }
+  if (!has_alpha) return compile(tree, options, passes);
+  options.input_strides.emplace_back();
+  return compile(times_scalar(tree), options, passes);
+}
+
+Plan plan_scaling(const Tree& tree, CompileOptions options) {
+  options.touches = {};
+  options.path = {};
+  options.input_strides = {options.output_strides, {}};
+  return compile(times_scalar(copy_of_output(tree)), options);
+}
+
+Plan plan_addition(const Tree& tree, CompileOptions options) {
+  options.path = {};
+  options.input_strides.clear();
+  return compile(copy_of_output(tree), options);
+}
+
+}  // namespace
+
+Route::Route(Kind kind, const Tree& tree, const CompileOptions& options, const Scaling& scaling,
+             std::vector<PassRecord>* passes)
+    : temporary_bytes_(kind == Kind::Direct ? 0 : temporary_bytes(tree, options)),
+      beta_(scaling.beta, options.dtype),
+      einsum_(
+          plan_einsum(kind, tree, leaving_room(temporary_bytes_, options), scaling.alpha != 1.0, passes)) {
+  if (scaling.alpha != 1.0) alpha_.emplace(scaling.alpha, options.dtype);
+  if (scaling.beta != 1.0 && options.touches.first != Touch::Zero)
+    scale_output_ = plan_scaling(tree, leaving_room(temporary_bytes_, options));
+  if (kind == Kind::ThroughTemporary)
+    add_temporary_ = plan_addition(tree, leaving_room(temporary_bytes_, options));
+
+  const auto bytes_of = [](const std::optional<Plan>& plan) { return plan ? plan->workspace_bytes() : 0; };
+  workspaces_.emplace(
+      checked_add(temporary_bytes_,
+                  std::max({einsum_.workspace_bytes(), bytes_of(scale_output_), bytes_of(add_temporary_)})));
+}
+
+void Route::run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const {
+  workspaces_->lend([&](std::byte* temporary) {
+    std::byte* workspace = temporary + temporary_bytes_;
+    if (add_temporary_) run_einsum(inputs, temporary, workspace, step_seconds);
+    if (scale_output_)
+      scale_output_->execute(std::array<const void*, 2>{output, beta_.data()}, output, workspace);
+    if (add_temporary_) {
+      add_temporary_->execute(std::array<const void*, 1>{temporary}, output, workspace);
+    } else {
+      run_einsum(inputs, output, workspace, step_seconds);
+    }
+  });
+}
+
+void Route::run_einsum(std::span<const void* const> inputs, void* result, std::byte* workspace,
+                       std::span<double> step_seconds) const {
+  if (!alpha_) return einsum_.execute(inputs, result, workspace, step_seconds);
+  const SmallArray<const void*> with_alpha(inputs.size() + 1, [&](size_t input) {
+    return input < inputs.size() ? inputs[input] : alpha_->data();
+  });
+  einsum_.execute(with_alpha.items(), result, workspace, step_seconds);
+}
+
+}  // namespace mlc

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "einsum/compile.h"
+#include "runtime/scaling.h"
+#include "runtime/workspace_pool.h"
+
+namespace mlc {
+
+/// The plans that lead from the inputs to the finished output, and their working memory.
+class Route {
+ public:
+  enum class Kind : uint8_t {
+    /// Scales the output, then adds the einsum to it.
+    Direct,
+    /// Puts the einsum into a temporary before it changes the output, which may thus overlap an input.
+    ThroughTemporary,
+  };
+
+  /// `options` states all strides. Throws Failure.
+  Route(Kind kind, const Tree& tree, const CompileOptions& options, const Scaling& scaling,
+        std::vector<PassRecord>* passes = nullptr);
+
+  void run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const;
+
+  const Plan& einsum() const { return einsum_; }
+  bool scales_output() const { return scale_output_.has_value(); }
+  const WorkspacePool& workspaces() const { return *workspaces_; }
+
+ private:
+  void run_einsum(std::span<const void* const> inputs, void* result, std::byte* workspace,
+                  std::span<double> step_seconds) const;
+
+  /// The temporary lies at the start of the workspace.
+  int64_t temporary_bytes_;
+  std::optional<Scalar> alpha_;
+  Scalar beta_;
+  Plan einsum_;
+  std::optional<Plan> scale_output_;
+  std::optional<Plan> add_temporary_;
+  /// Set once the plans are known.
+  std::optional<WorkspacePool> workspaces_;
+};
+
+}  // namespace mlc
