@@ -1,4 +1,4 @@
-mlc_sources_of(sources support reference isa kernel op einsum)
+mlc_sources_of(sources support reference isa kernel op einsum runtime)
 add_library(mlc_engine STATIC ${sources})
 mlc_configure_target(mlc_engine)
 target_include_directories(mlc_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -7,6 +7,8 @@ target_compile_definitions(mlc_engine PRIVATE XBYAK64)
 if(MLC_USE_OPENMP)
   target_link_libraries(mlc_engine PRIVATE OpenMP::OpenMP_CXX)
 endif()
+
+add_subdirectory(api)
 
 # Only the executable reads files, so the engine alone needs no zlib.
 if(MLC_BUILD_TOOLS)

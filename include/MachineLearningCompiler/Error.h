@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+namespace mlc {
+
+/// The numbers never change. Later versions may add types, so give a switch a default.
+enum class ErrorType {
+  None = 0,
+
+  // The text of the expression.
+  ParseExpectedLeftBracket = 100,
+  ParseExpectedRightBracket = 101,
+  ParseExpectedArrow = 102,
+  ParseExpectedComma = 103,
+  ParseExpectedDimensionList = 104,
+  /// Any other fault in the text, such as an output label that no operand has.
+  ParseInvalidExpression = 105,
+  ExpectedSingleContraction = 106,
+
+  // The other arguments.
+  EinsumNotEnoughInputTensors = 200,
+  EinsumTooManyInputTensors = 201,
+  EinsumNullPtrAsInputTensor = 202,
+  TensorExpected2DTensor = 203,
+  /// A shape does not fit the expression, another shape, or the shape that was compiled for.
+  ExecuteWrongDimension = 204,
+  /// Null data, unusable strides, or an option that is out of range.
+  InvalidArgument = 205,
+
+  // Resources.
+  /// More operands, axes or elements than mlc handles.
+  LimitExceeded = 300,
+  /// The system has too little memory, or the job does not fit its memory limit.
+  OutOfMemory = 301,
+
+  /// A bug in mlc.
+  Internal = 900,
+};
+
+/// The outcome of an operation. One that fails leaves its output as it was.
+struct Error {
+  ErrorType type = ErrorType::None;
+  /// Names the cause, for people to read. Empty on success.
+  std::string message;
+
+  bool ok() const { return type == ErrorType::None; }
+};
+
+}  // namespace mlc

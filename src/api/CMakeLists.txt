@@ -1,0 +1,29 @@
+# The public library. It holds the engine's objects, so that users link one file.
+mlc_sources_of(sources .)
+add_library(MachineLearningCompiler ${sources} "$<FILTER:$<TARGET_OBJECTS:mlc_engine>,EXCLUDE,[/_]reference[/_][^/]*$>")
+add_library(mlc::MachineLearningCompiler ALIAS MachineLearningCompiler)
+add_dependencies(MachineLearningCompiler mlc_engine)
+mlc_configure_target(MachineLearningCompiler)
+
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/MachineLearningCompiler/*.h)
+target_sources(MachineLearningCompiler PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include
+                                              FILES ${headers})
+target_include_directories(MachineLearningCompiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_features(MachineLearningCompiler INTERFACE cxx_std_17)
+
+find_package(Threads REQUIRED)
+target_link_libraries(MachineLearningCompiler PRIVATE Threads::Threads)
+if(MLC_USE_OPENMP)
+  target_link_libraries(MachineLearningCompiler PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
+# Position-independent even when static, so that it can go into a user's shared library or Python module.
+set_target_properties(MachineLearningCompiler mlc_engine PROPERTIES
+                      POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(MachineLearningCompiler PROPERTIES
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEBUG_POSTFIX d)
+if(BUILD_SHARED_LIBS AND NOT APPLE)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(MachineLearningCompiler PRIVATE "LINKER:--version-script=${exports}")
+  set_target_properties(MachineLearningCompiler PROPERTIES LINK_DEPENDS ${exports})
+endif()

@@ -1,0 +1,104 @@
+// Plans are cached twice. Each thread has the few that it used last, which it finds without a lock. Behind
+// them lies a larger cache for all threads, so that a new thread need not compile what another has.
+
+#include "api/one_shot.h"
+
+#include <memory>
+#include <mutex>
+
+#include "api/arguments.h"
+#include "api/errors.h"
+#include "api/lru_cache.h"
+#include "einsum/expression.h"
+#include "runtime/per_thread.h"
+#include "support/text.h"
+#include "support/threads.h"
+
+namespace mlc {
+namespace {
+
+using SharedEinsum = std::shared_ptr<const CompiledEinsum>;
+
+struct ThreadCache {
+  LruCache<SharedEinsum> plans{16};
+  /// Kept for its capacity.
+  std::vector<uint64_t> key;
+};
+
+struct ProcessCache {
+  LruCache<SharedEinsum> plans{256};
+  std::mutex mutex;
+};
+
+/// Never destroyed, since other threads and static destructors may call us while the process exits.
+ProcessCache& process_cache() {
+  static auto* const cache = new ProcessCache;
+  return *cache;
+}
+
+/// All that a plan depends on, as bytes in `words`.
+std::string_view write_key(const OneShot& call, int threads, std::vector<uint64_t>& words) {
+  words.assign({static_cast<uint64_t>(threads), static_cast<uint64_t>(call.touches.first),
+                static_cast<uint64_t>(call.touches.last), call.must_be_single_contraction, call.inputs.size(),
+                call.expression.size()});
+  const auto add_shape = [&](const Dense& tensor) {
+    words.push_back(tensor.sizes.size());
+    for (const uint64_t size : tensor.sizes) words.push_back(size);
+  };
+  for (const Dense& input : call.inputs) add_shape(input);
+  add_shape(call.output);
+
+  const size_t text_offset = words.size() * sizeof(uint64_t);
+  words.resize(words.size() + call.expression.size() / sizeof(uint64_t) + 1);
+  char* bytes = reinterpret_cast<char*>(words.data());
+  return {bytes, text_offset + call.expression.copy(bytes + text_offset, call.expression.size())};
+}
+
+void check_single_contraction(const Expression& expression) {
+  const int inputs = expression.input_count();
+  const auto operations = std::ssize(expression.terms) - inputs;
+  if (inputs == 2 && operations == 1) return;
+  throw Refusal(ErrorType::ExpectedSingleContraction,
+                concat("a contraction is one operation on two inputs, but the expression has ", operations,
+                       " on ", inputs, "; einsum takes any expression"));
+}
+
+SharedEinsum compile_call(const OneShot& call, int threads) {
+  const Expression expression = parse_expression(call.expression);
+  if (call.must_be_single_contraction) check_single_contraction(expression);
+  std::vector<Shape> shapes;
+  for (const Dense& input : call.inputs) shapes.push_back(to_shape(input.sizes));
+  return std::make_shared<CompiledEinsum>(bind_operands(expression, shapes, to_shape(call.output.sizes)),
+                                          CompileOptions{.threads = threads, .touches = call.touches});
+}
+
+SharedEinsum find_or_compile(const OneShot& call, int threads, std::string_view key) {
+  ProcessCache& cache = process_cache();
+  if (const std::scoped_lock lock(cache.mutex); const SharedEinsum* known = cache.plans.find(key))
+    return *known;
+  // Unlocked: better that two threads compile the same than that all wait for one.
+  SharedEinsum compiled = compile_call(call, threads);
+  const std::scoped_lock lock(cache.mutex);
+  return cache.plans.insert(key, std::move(compiled));
+}
+
+void run_cached(const OneShot& call, ThreadCache& cache) {
+  const int threads = default_thread_count();
+  const std::string_view key = write_key(call, threads, cache.key);
+  const SharedEinsum* known = cache.plans.find(key);
+  const CompiledEinsum& einsum =
+      known != nullptr ? **known : *cache.plans.insert(key, find_or_compile(call, threads, key));
+  execute_on(einsum, call.inputs, call.output);
+  // The caller cannot drop a cached plan, so it may not sit on much memory.
+  einsum.trim_workspaces();
+}
+
+}  // namespace
+
+void run_one_shot(const OneShot& call) {
+  if (auto* cache = per_thread<ThreadCache>()) return run_cached(call, *cache);
+  ThreadCache for_this_call;
+  run_cached(call, for_this_call);
+}
+
+}  // namespace mlc

@@ -1,0 +1,65 @@
+#include "api/plan_settings.h"
+
+#include <algorithm>
+
+#include "api/arguments.h"
+#include "support/arithmetic.h"
+#include "support/text.h"
+#include "support/threads.h"
+
+namespace mlc {
+namespace {
+
+using detail::PlanSettings;
+
+/// OpenMP ends the process when it cannot start a thread, so an absurd count must not reach it.
+constexpr int kMostThreads = 1024;
+
+int settled_thread_count(int threads) {
+  if (threads == 0) return default_thread_count();
+  if (threads > 0 && threads <= kMostThreads) return threads;
+  throw Failure(Cause::InvalidOption, concat("the thread count must be from 1 to ", kMostThreads,
+                                             ", or 0 for the default, not ", threads));
+}
+
+}  // namespace
+
+PlanSettings PlanSettings::of(const PlanOptions& options) {
+  return options.settings_ ? *options.settings_ : PlanSettings();
+}
+
+Scaling PlanSettings::scaling() const { return {alpha, beta.value_or(first_touch ? 1 : 0)}; }
+
+CompileOptions PlanSettings::compile_options(DType dtype) const {
+  CompileOptions options{.dtype = dtype,
+                         .threads = settled_thread_count(threads),
+                         .touches = {to_touch(first_touch.value_or(UnaryType::None)), to_touch(last_touch)}};
+  if (memory_limit) options.memory_limit = std::min<size_t>(*memory_limit, kMaxSize);
+  return options;
+}
+
+PlanOptions& PlanOptions::alpha(std::complex<double> factor) {
+  return PlanSettings::set(*this, &PlanSettings::alpha, factor);
+}
+
+PlanOptions& PlanOptions::beta(std::complex<double> factor) {
+  return PlanSettings::set(*this, &PlanSettings::beta, factor);
+}
+
+PlanOptions& PlanOptions::first_touch(UnaryType touch) {
+  return PlanSettings::set(*this, &PlanSettings::first_touch, touch);
+}
+
+PlanOptions& PlanOptions::last_touch(UnaryType touch) {
+  return PlanSettings::set(*this, &PlanSettings::last_touch, touch);
+}
+
+PlanOptions& PlanOptions::threads(int count) {
+  return PlanSettings::set(*this, &PlanSettings::threads, count);
+}
+
+PlanOptions& PlanOptions::memory_limit(size_t bytes) {
+  return PlanSettings::set(*this, &PlanSettings::memory_limit, bytes);
+}
+
+}  // namespace mlc

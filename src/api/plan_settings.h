@@ -1,0 +1,38 @@
+#pragma once
+
+#include <MachineLearningCompiler/EinsumPlan.h>
+
+#include <complex>
+#include <optional>
+
+#include "einsum/options.h"
+#include "runtime/scaling.h"
+
+namespace mlc::detail {
+
+/// What a PlanOptions holds: the values as they were set, unchecked.
+struct PlanSettings {
+  std::complex<double> alpha = 1;
+  std::optional<std::complex<double>> beta;
+  std::optional<UnaryType> first_touch;
+  UnaryType last_touch = UnaryType::None;
+  int threads = 0;
+  std::optional<size_t> memory_limit;
+
+  static PlanSettings of(const PlanOptions& options);
+
+  /// Sets one value, in a copy, since other options may share the settings.
+  template <typename Field, typename Value>
+  static PlanOptions& set(PlanOptions& options, Field PlanSettings::* field, Value value) {
+    const auto changed = std::make_shared<PlanSettings>(of(options));
+    (*changed).*field = value;
+    options.settings_ = changed;
+    return options;
+  }
+
+  Scaling scaling() const;
+  /// Without strides. Throws Failure.
+  CompileOptions compile_options(DType dtype) const;
+};
+
+}  // namespace mlc::detail
