@@ -20,6 +20,8 @@ endfunction()
 foreach(layer support reference isa kernel op einsum)
   mlc_test_layer(${layer})
 endforeach()
+mlc_test_layer(api mlc::MachineLearningCompiler)
+add_subdirectory(package)
 
 if(NOT MLC_BUILD_TOOLS)
   return()
