@@ -1,6 +1,7 @@
 # The public library. It holds the engine's objects, so that users link one file.
 mlc_sources_of(sources .)
-add_library(MachineLearningCompiler ${sources} "$<FILTER:$<TARGET_OBJECTS:mlc_engine>,EXCLUDE,[/_]reference[/_][^/]*$>")
+set(engine_without_reference "$<FILTER:$<TARGET_OBJECTS:mlc_engine>,EXCLUDE,[/_]reference[/_][^/]*$>")
+add_library(MachineLearningCompiler ${sources} ${engine_without_reference})
 add_library(mlc::MachineLearningCompiler ALIAS MachineLearningCompiler)
 add_dependencies(MachineLearningCompiler mlc_engine)
 mlc_configure_target(MachineLearningCompiler)
@@ -22,6 +23,9 @@ set_target_properties(MachineLearningCompiler mlc_engine PROPERTIES
                       POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 set_target_properties(MachineLearningCompiler PROPERTIES
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEBUG_POSTFIX d)
+# As a subproject, the engine gets its user's sanitizers. This one reads a signature that lies before each function
+# called through a pointer, and before a generated kernel there may be no page.
+target_compile_options(mlc_engine PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fno-sanitize=function>)
 if(BUILD_SHARED_LIBS AND NOT APPLE)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   target_link_options(MachineLearningCompiler PRIVATE "LINKER:--version-script=${exports}")
