@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "einsum/compile.h"
 #include "job/job.h"
 #include "job/kernel_files.h"
 #include "job/memory.h"
 #include "job/tensors.h"
 #include "job/timing.h"
+#include "runtime/compiled_einsum.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -72,11 +72,12 @@ Report describe_job(const Job& job) {
   return report;
 }
 
-/// A plan with the tensors that it runs on.
+/// An einsum with the tensors that it runs on.
 class Evaluator {
  public:
-  Evaluator(const Plan& plan, const Tensors& tensors) : plan_(plan), tensors_(tensors) {
+  Evaluator(const CompiledEinsum& einsum, const Tensors& tensors) : einsum_(einsum), tensors_(tensors) {
     for (const Array& input : tensors.inputs) inputs_.push_back(input.data);
+    einsum.warm_workspace();
   }
 
   /// Gives the seconds that the calls took together.
@@ -84,7 +85,7 @@ class Evaluator {
     calls_ += calls;
     const Stopwatch stopwatch;
     for (int64_t call = 0; call < calls; ++call) {
-      plan_.execute(inputs_, tensors_.output.data(), tensors_.workspace.data(), step_seconds);
+      einsum_.execute(inputs_, tensors_.output.data(), step_seconds);
     }
     return stopwatch.seconds();
   }
@@ -97,7 +98,7 @@ class Evaluator {
   }
 
  private:
-  const Plan& plan_;
+  const CompiledEinsum& einsum_;
   const Tensors& tensors_;
   std::vector<const void*> inputs_;
   int64_t calls_ = 0;
@@ -131,14 +132,14 @@ CheckResult check_output(const Job& job, const Tensors& tensors) {
   return check_against_reference(job.expression, evaluation, job.spec.seed);
 }
 
-void run_plan(const Job& job, const Plan& plan, Report& report) {
+void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) {
   const Spec& spec = job.spec;
-  const Tensors tensors = load_tensors(job, plan.workspace_bytes());
+  const Tensors tensors = load_tensors(job);
   for (std::string& warning : conversion_warnings(job, tensors))
     report.warnings.push_back(std::move(warning));
-  if (spec.perf_map) add_to_perf_map(plan.kernels());
+  if (spec.perf_map) add_to_perf_map(einsum.plan().kernels());
 
-  Evaluator evaluator(plan, tensors);
+  Evaluator evaluator(einsum, tensors);
   const Timing timing = time_job(spec, evaluator);
   report.timing = timing;
   if (auto& explanation = report.explanation) {
@@ -167,14 +168,15 @@ Report run_spec(const Spec& spec) {
   Report report = describe_job(job);
   std::vector<PassRecord> passes;
   const Stopwatch compile_time;
-  const Plan plan = compile(job.tree, options, spec.explain ? &passes : nullptr);
+  const CompiledEinsum einsum(job.tree, options, Scaling(), spec.explain ? &passes : nullptr);
   report.compile_seconds = compile_time.seconds();
+  const Plan& plan = einsum.plan();
   report.flops = plan.flops();
-  report.workspace_bytes = plan.workspace_bytes();
+  report.workspace_bytes = einsum.workspace_bytes();
   if (spec.explain) report.explanation = Explanation{std::move(passes), plan.describe_steps()};
   if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, plan.kernels(), job.target);
 
-  if (host_can_run(job.target)) run_plan(job, plan, report);
+  if (host_can_run(job.target)) run_compiled(job, einsum, report);
   return report;
 }
 

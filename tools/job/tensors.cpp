@@ -69,15 +69,14 @@ int64_t tensor_bytes(const Job& job) {
   return checked_add(bytes, bytes_to_load(*job.init, job.dtype));
 }
 
-Tensors load_tensors(const Job& job, int64_t workspace_bytes) {
-  Tensors tensors{.output = Buffer(job.bytes_of(job.output_shape)), .workspace = Buffer(workspace_bytes)};
+Tensors load_tensors(const Job& job) {
+  Tensors tensors{.output = Buffer(job.bytes_of(job.output_shape))};
   for (size_t input = 0; input < job.shapes.size(); ++input) {
     tensors.inputs.push_back(job.files.empty() ? random_array(job, input)
                                                : load_array(job.files[input], job.dtype));
   }
   if (job.init) tensors.init = load_array_in_c_order(*job.init, job.dtype);
   tensors.reset_output();
-  std::memset(tensors.workspace.data(), 0, workspace_bytes);
   return tensors;
 }
 

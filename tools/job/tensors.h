@@ -16,17 +16,16 @@ struct Tensors {
   std::vector<Array> inputs;
   std::optional<Array> init;  ///< In C order.
   Buffer output;
-  Buffer workspace;
 
   /// Gives the output the content that it has before the first evaluation.
   void reset_output() const;
 };
 
-/// What load_tensors will allocate besides the workspace.
+/// What load_tensors will allocate.
 int64_t tensor_bytes(const Job& job);
 
 /// Reads the input files, or makes random data. Throws Failure.
-Tensors load_tensors(const Job& job, int64_t workspace_bytes);
+Tensors load_tensors(const Job& job);
 
 /// Tells where converting the inputs to the job's type may have cost exactness.
 std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tensors);
