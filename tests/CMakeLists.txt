@@ -3,6 +3,9 @@ mlc_configure_target(mlc_test_main)
 target_link_libraries(mlc_test_main PUBLIC mlc_doctest mlc_engine)
 target_include_directories(mlc_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(mlc_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_compile_definitions(mlc_test_main PUBLIC MLC_TESTS_RUN_SLOWLY)
+endif()
 # Higher levels cost the tests more time in the compiler than they win back.
 target_compile_options(mlc_test_main PUBLIC $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
@@ -38,6 +41,7 @@ find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME scripts COMMAND Python3::Interpreter -B -m unittest discover ${CMAKE_CURRENT_SOURCE_DIR}/scripts
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/scripts)
+  add_test(NAME neon_model COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/neon_model.py --mlc $<TARGET_FILE:mlc>)
 endif()
 
 # Without libFuzzer the targets are still compiled, so that they cannot rot.

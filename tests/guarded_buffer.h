@@ -22,7 +22,7 @@ class GuardedBuffer {
     pages_ = mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     ensure(pages_ != MAP_FAILED, "a test buffer can be mapped");
     std::byte* first = static_cast<std::byte*>(pages_) + page;
-    ensure(mprotect(first, static_cast<size_t>(usable), PROT_READ | PROT_WRITE) == 0,
+    ensure(usable == 0 || mprotect(first, static_cast<size_t>(usable), PROT_READ | PROT_WRITE) == 0,
            "a test buffer can be opened");
     data_ = first + usable - bytes;
   }

@@ -15,7 +15,7 @@ inline std::vector<Target> runnable_targets() {
 }
 
 /// Sweeps take one case in this many under emulation and sanitizers.
-#if defined(MLC_TESTS_ARE_EMULATED) || defined(__SANITIZE_ADDRESS__)
+#ifdef MLC_TESTS_RUN_SLOWLY
 constexpr int kSampling = 7;
 #else
 constexpr int kSampling = 1;

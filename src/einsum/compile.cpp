@@ -62,19 +62,19 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
   const Machine machine = machine_for(options);
   CostOracle costs(options, machine);
 
-  Tree tree = written;
+  Tree tree;
   const auto after = [&](const char* pass, Tree result) {
     tree = std::move(result);
     if (passes != nullptr) passes->push_back({pass, to_string(tree)});
   };
-  after("as written", std::move(tree));
+  after("as written", written);
   after("order contractions", order_contractions(tree, options.path));
   if (options.optimize) {
     after("drop permutations", drop_permutations(tree));
-    after("reorder dimensions", reorder_dimensions(std::move(tree), costs));
+    after("reorder dimensions", reorder_dimensions(tree, costs));
     // After reordering, so that a copy is weighed against the layouts that will really be there.
     after("insert permutations", insert_permutations(tree, costs));
-    after("swap operands", swap_operands(std::move(tree)));
+    after("swap operands", swap_operands(tree));
   }
   return plan_within_memory_limit(tree, options, machine, costs);
 }

@@ -39,6 +39,17 @@ struct Address {
   Address operator+(int64_t bytes) const { return {base, offset + bytes}; }
 };
 
+struct VectorSource {
+  Address from;
+  int bytes = 0;
+};
+
+/// A place among consecutive steps of straight code.
+struct Run {
+  int position = 0;
+  int length = 1;
+};
+
 /// Shuffles work within chunks of this size, which is all that every target does at full speed.
 constexpr int kChunkBytes = 16;
 /// The entries that prefetch_listed reads are offsets in units of this size.
@@ -86,9 +97,11 @@ class Assembler {
 
   virtual void add(Vec sum, Vec addend) = 0;
   virtual void multiply_add(Vec sum, Vec left, Vec right) = 0;
-  /// sums[s * vectors.count + v] += vectors[v] * (the real number at scalars[s])
-  virtual void multiply_add_scalars(Vecs sums, Vecs vectors, std::span<const Address> scalars,
-                                    Vecs scratch) = 0;
+  /// sums[s * vectors.size() + v] += vectors[v] * (the real number at scalars[s]). Takes a scratch register
+  /// for each vector and at least one more. Over the calls of a `run`, each scalar steps to its neighbour in
+  /// memory and nothing else uses `scratch`, so that one load may serve several calls.
+  virtual void add_outer_product(Vecs sums, std::span<const VectorSource> vectors,
+                                 std::span<const Address> scalars, Run run, Vecs scratch) = 0;
   /// NaN stays NaN.
   virtual void relu(Vec vec, Vec scratch) = 0;
   /// Adds all elements of `element_bytes` into the first.

@@ -12,7 +12,7 @@ namespace mlc {
 namespace {
 
 /// Unrolling stops at about this many FMAs a pass.
-constexpr int kUnrolledFmas = 96;
+constexpr int kUnrolledFmas = 128;
 constexpr int kMostUnroll = 8;
 
 /// A complex product is summed as two vectors, A * Re(B) and A * Im(B), which are joined at the end.
@@ -51,6 +51,7 @@ class ContractionWriter {
         element_bytes_(element_bytes(kernel.dtype)),
         parts_(sums_per_product(kernel.kind, kernel.dtype)),
         register_count_(facts_of(target).vector_registers),
+        has_cheap_partial_access_(facts_of(target).has_cheap_partial_access),
         loops_(kernel.loops) {
     free_count_ = static_cast<size_t>(std::ranges::find_if(loops_, &KernelLoop::is_sum) - loops_.begin());
     if (free_count_ == loops_.size()) loops_.emplace_back();
@@ -78,10 +79,10 @@ class ContractionWriter {
     out_.walk(sums.first(sums.size() - 1), std::span(sizes_).subspan(free_count_), [&] {
       Tile step;
       int64_t step_size = 0;
-      out_.walk_unrolled(sums.back(), unroll, [&](int64_t size) {
+      out_.walk_unrolled(sums.back(), unroll, [&](int64_t size, Run run) {
         sizes_.back() = size;
         if (std::exchange(step_size, size) != size) step = tile_at_hand();
-        write_step(step);
+        write_step(step, scalars_are_neighbours(tile) ? run : Run{});
       });
     });
     add_partial_sums(static_cast<int>(tile.partial_sums.size()));
@@ -107,8 +108,11 @@ class ContractionWriter {
   Cells extended(const Cells& side, const KernelLoop& loop, int64_t size) const {
     Cells cells;
     cells.reserve(side.size() * static_cast<size_t>(ceil_div(size, unit(loop))));
+    // Without masks, a last vector that overlaps the one before it is cheaper than a partial one.
+    const bool overlaps = !has_cheap_partial_access_ && !loop.is_sum() && size > unit(loop);
     for (const Cell& outer : side) {
-      for (int64_t index = 0; index < size; index += unit(loop)) {
+      for (int64_t next = 0; next < size; next += unit(loop)) {
+        const int64_t index = overlaps ? std::min(next, size - unit(loop)) : next;
         Cell& cell = cells.emplace_back(outer);
         for (const Operand operand : kOperands)
           cell.offsets[operand] += index * loop.strides[operand] * element_bytes_;
@@ -124,18 +128,22 @@ class ContractionWriter {
     const int needed = registers_for(shape, kernel_.kind, kernel_.dtype, b_in_lanes());
     ensure(needed <= register_count_, "a tile fits the registers");
     sums_ = {0, shape.groups * shape.b_values * parts_ * shape.a_vectors};
-    // One register to spare lets the load of a value of B overtake the use of the last one.
-    spare_ = {sums_.count, std::min(needed + 1, register_count_) - sums_.count};
+    spare_ = {sums_.count, register_count_ - sums_.count};
   }
 
   bool b_in_lanes() const { return lane_loop_ != nullptr && lane_loop_->strides[kB] != 0; }
+
+  /// Whether each scalar of B is followed in memory by that of the next step, with no other group in between.
+  bool scalars_are_neighbours(const Tile& tile) const {
+    return loops_.back().strides[kB] == 1 && parts_ == 1 && tile.partial_sums.size() * tile.batch.size() == 1;
+  }
 
   int vector_bytes(const Cell& group, const Cell& a = {}) const {
     return std::max({element_bytes_, group.bytes, a.bytes});
   }
 
   /// One index of the sum, or one for each partial sum.
-  void write_step(const Tile& tile) {
+  void write_step(const Tile& tile, Run run) {
     out_.prefetch_share();
     const auto group_size = static_cast<int>(tile.a.size() * tile.b.size()) * parts_;
     int group = 0;
@@ -146,7 +154,7 @@ class ContractionWriter {
         const Vecs sums = sums_.slice(group++ * group_size, group_size);
         const Cell& lanes = partial.bytes > 0 ? partial : batch;
         kernel_.kind == Kernel::Kind::Reduce ? add_vectors(tile, sums, a, lanes)
-                                             : multiply_add(tile, sums, a, b, lanes);
+                                             : multiply_add(tile, sums, a, b, lanes, run);
       }
     }
   }
@@ -159,13 +167,10 @@ class ContractionWriter {
     }
   }
 
-  void multiply_add(const Tile& tile, Vecs sums, Address a, Address b, const Cell& group) {
-    const Vecs vectors = spare_.slice(0, static_cast<int>(tile.a.size()));
-    const Vecs scratch = spare_.slice(vectors.count, spare_.count - vectors.count);
-    for (int v = 0; v < vectors.count; ++v) {
-      as_.load(vectors[v], a + tile.a[v].offsets[kA], vector_bytes(group, tile.a[v]));
-    }
-    if (b_in_lanes()) return multiply_add_lanewise(tile, sums, vectors, b, vector_bytes(group), scratch);
+  void multiply_add(const Tile& tile, Vecs sums, Address a, Address b, const Cell& group, Run run) {
+    vectors_.clear();
+    for (const Cell& cell : tile.a) vectors_.push_back({a + cell.offsets[kA], vector_bytes(group, cell)});
+    if (b_in_lanes()) return multiply_add_lanewise(tile, sums, b, vector_bytes(group));
 
     scalars_.clear();
     for (const Cell& cell : tile.b) {
@@ -173,10 +178,13 @@ class ContractionWriter {
         scalars_.push_back(b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.dtype)));
       }
     }
-    as_.multiply_add_scalars(sums, vectors, scalars_, scratch);
+    as_.add_outer_product(sums, vectors_, scalars_, run, spare_);
   }
 
-  void multiply_add_lanewise(const Tile& tile, Vecs sums, Vecs vectors, Address b, int bytes, Vecs scratch) {
+  void multiply_add_lanewise(const Tile& tile, Vecs sums, Address b, int bytes) {
+    const Vecs vectors = spare_.slice(0, static_cast<int>(vectors_.size()));
+    const Vecs scratch = spare_.slice(vectors.count, spare_.count - vectors.count);
+    for (int v = 0; v < vectors.count; ++v) as_.load(vectors[v], vectors_[v].from, vectors_[v].bytes);
     int sum = 0;
     const auto multiply_by = [&](Vec factor) {
       for (int v = 0; v < vectors.count; ++v) as_.multiply_add(sums[sum++], vectors[v], factor);
@@ -205,6 +213,7 @@ class ContractionWriter {
 
   void write_results(const Tile& tile) {
     const auto row = static_cast<int>(tile.a.size());
+    std::vector<Result> results;
     int first = 0;
     for (const Cell& batch : tile.batch) {
       for (const Cell& b : tile.b) {
@@ -213,11 +222,12 @@ class ContractionWriter {
           if (parts_ == 2) as_.add_times_i(sum, sums_[first + row + v], spare_[0]);
           if (lane_loop_ != nullptr && lane_loop_->is_sum()) as_.sum_lanes(sum, element_bytes_, spare_[0]);
           const Address to{kC, batch.offsets[kC] + b.offsets[kC] + tile.a[v].offsets[kC]};
-          out_.write_result(to, sum, vector_bytes(batch, tile.a[v]), spare_);
+          results.push_back({sum, to, vector_bytes(batch, tile.a[v])});
         }
         first += row * parts_;
       }
     }
+    out_.write_results(results, spare_);
   }
 
   const Kernel& kernel_;
@@ -227,12 +237,14 @@ class ContractionWriter {
   int element_bytes_;
   int parts_;
   int register_count_;
+  bool has_cheap_partial_access_;
   /// The kernel's loops, with a sum of one term if it has no other.
   std::vector<KernelLoop> loops_;
   size_t free_count_ = 0;
   std::vector<int64_t> sizes_;
   Vecs sums_;
   Vecs spare_;
+  std::vector<VectorSource> vectors_;
   std::vector<Address> scalars_;
 };
 

@@ -90,23 +90,22 @@ class CopyWriter {
     return static_cast<int>(std::min(sizes_[columns_] - column, out_.lanes())) * element_bytes_;
   }
 
-  /// All loads come before all stores, since a load stalls behind a store to the same place in another page.
+  void load_row(Vec vec, int64_t row, int64_t column) {
+    if (kernel_.kind == Kernel::Kind::Touch) return as_.zero(vec);
+    if (loops_[columns_].strides[kA] == 0) return as_.broadcast(vec, address(kA, row, 0), element_bytes_);
+    as_.load(vec, address(kA, row, column), bytes_from(column));
+  }
+
   void copy_tile() {
-    const auto for_each_vector = [&](const auto& visit) {
-      Vec vec{kScratch.count};
-      for (int64_t row = 0; row < sizes_[rows_]; ++row) {
-        for (int64_t column = 0; column < sizes_[columns_]; column += out_.lanes(), ++vec.id)
-          visit(vec, row, column);
+    std::vector<Result> results;
+    for (int64_t row = 0; row < sizes_[rows_]; ++row) {
+      for (int64_t column = 0; column < sizes_[columns_]; column += out_.lanes()) {
+        const Vec vec{kScratch.count + static_cast<int>(results.size())};
+        load_row(vec, row, column);
+        results.push_back({vec, address(kC, row, column), bytes_from(column)});
       }
-    };
-    for_each_vector([&](Vec vec, int64_t row, int64_t column) {
-      if (kernel_.kind == Kernel::Kind::Touch) return as_.zero(vec);
-      if (loops_[columns_].strides[kA] == 0) return as_.broadcast(vec, address(kA, row, 0), element_bytes_);
-      as_.load(vec, address(kA, row, column), bytes_from(column));
-    });
-    for_each_vector([&](Vec vec, int64_t row, int64_t column) {
-      out_.write_result(address(kC, row, column), vec, bytes_from(column), kScratch);
-    });
+    }
+    out_.write_results(results, kScratch);
   }
 
   /// The loads do most of the work, by putting each chunk where it belongs. That leaves a small square in
@@ -134,13 +133,14 @@ class CopyWriter {
       for (int across = 0; across < vectors_across; ++across) {
         transposed[across] = transpose_square(square(down, across), spare);
       }
+      std::vector<Result> results;
       for (int row = down * side; row < std::min<int64_t>(sizes_[rows_], (down + 1) * side); ++row) {
         for (int across = 0; across < vectors_across; ++across) {
           const int64_t column = across * out_.lanes();
-          out_.write_result(address(kC, row, column), transposed[across][row % side], bytes_from(column),
-                            kScratch);
+          results.push_back({transposed[across][row % side], address(kC, row, column), bytes_from(column)});
         }
       }
+      out_.write_results(results, kScratch);
     }
   }
 

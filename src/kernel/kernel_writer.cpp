@@ -61,11 +61,11 @@ void KernelWriter::walk(std::span<const KernelLoop> loops, std::span<int64_t> si
 }
 
 void KernelWriter::walk_unrolled(const KernelLoop& loop, int64_t unroll,
-                                 const std::function<void(int64_t)>& body) {
+                                 const std::function<void(int64_t, Run)>& body) {
   for (const Passes passes : passes_of(loop)) {
     const auto emit_tiles = [&](int64_t count) {
-      for (int64_t tile = 0; tile < count; ++tile) {
-        body(passes.size);
+      for (int tile = 0; tile < count; ++tile) {
+        body(passes.size, {tile, static_cast<int>(count)});
         advance(loop, passes.size);
       }
     };
@@ -96,17 +96,22 @@ void KernelWriter::prefetch_share() {
   }
 }
 
-void KernelWriter::write_result(Address to, Vec value, int bytes, Vecs scratch) {
-  if (kernel_.touches.first != Touch::Zero) {
-    assembler_->load(scratch[0], to, bytes);
-    if (kernel_.touches.first == Touch::Relu) assembler_->relu(scratch[0], scratch[1]);
-    assembler_->add(value, scratch[0]);
+void KernelWriter::write_results(std::span<const Result> results, Vecs scratch) {
+  // All loads come before all stores, since a load also stalls behind a store to its place in another page.
+  for (const auto& [value, to, bytes] : results) {
+    if (kernel_.touches.first != Touch::Zero) {
+      assembler_->load(scratch[0], to, bytes);
+      if (kernel_.touches.first == Touch::Relu) assembler_->relu(scratch[0], scratch[1]);
+      assembler_->add(value, scratch[0]);
+    }
+    if (kernel_.touches.last == Touch::Relu) assembler_->relu(value, scratch[0]);
+    if (kernel_.touches.last == Touch::Zero) assembler_->zero(value);
   }
-  if (kernel_.touches.last == Touch::Relu) assembler_->relu(value, scratch[0]);
-  if (kernel_.touches.last == Touch::Zero) assembler_->zero(value);
-  if (!kernel_.streams) return assembler_->store(to, value, bytes);
-  ensure(bytes == assembler_->format().bytes, "a streaming kernel writes whole vectors");
-  assembler_->stream(to, value, scratch[0]);
+  for (const auto& [value, to, bytes] : results) {
+    ensure(!kernel_.streams || bytes == assembler_->format().bytes,
+           "a streaming kernel writes whole vectors");
+    kernel_.streams ? assembler_->stream(to, value, scratch[0]) : assembler_->store(to, value, bytes);
+  }
 }
 
 std::array<Passes, 3> KernelWriter::passes_of(const KernelLoop& loop) const {

@@ -24,6 +24,13 @@ std::array<Passes, 3> cut_evenly(int64_t extent, int64_t tile, int64_t unit);
 /// The narrowest vectors of the target that hold `elements`, or its widest.
 VectorFormat format_for(int64_t elements, DType dtype, Target target);
 
+/// A vector on its way to C.
+struct Result {
+  Vec value;
+  Address to;
+  int bytes = 0;
+};
+
 /// What the generators share: loops with their remainders, prefetching, and the way results reach C.
 class KernelWriter {
  public:
@@ -37,15 +44,17 @@ class KernelWriter {
   /// Emits the loops, and `body` inside them once for each size of tile that occurs. `sizes` holds, for each
   /// loop, the indices of the tile at hand. The pointers end where they began.
   void walk(std::span<const KernelLoop> loops, std::span<int64_t> sizes, const std::function<void()>& body);
-  /// Like walk for one loop, but emits up to `unroll` tiles in each pass. `body` gets the tile's size.
-  void walk_unrolled(const KernelLoop& loop, int64_t unroll, const std::function<void(int64_t)>& body);
+  /// Like walk for one loop, but emits up to `unroll` tiles in each pass. `body` gets the tile's size and
+  /// its place in the pass.
+  void walk_unrolled(const KernelLoop& loop, int64_t unroll, const std::function<void(int64_t, Run)>& body);
 
   /// Spreads the kernel's prefetches over the tiles of these loops. Each tile then calls prefetch_share.
   void spread_prefetches_over(std::span<const KernelLoop> loops);
   void prefetch_share();
 
-  /// Applies the touches and stores. Destroys `value`, and needs two scratch registers.
-  void write_result(Address to, Vec value, int bytes, Vecs scratch);
+  /// Applies the touches and stores; the results may overlap. Destroys their values, and needs two scratch
+  /// registers.
+  void write_results(std::span<const Result> results, Vecs scratch);
 
   GeneratedKernel finish() { return {assembler_->finish(), slots_}; }
 

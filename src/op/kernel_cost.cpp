@@ -50,9 +50,9 @@ double access_weight(const Schedule& schedule, Operand operand, const Machine& m
   const int64_t lanes = machine.lanes(schedule.op.dtype);
   const int64_t length = schedule.loop_extent(schedule.lanes.front(), schedule.block);
   double weight = 1;
-  if (!machine.facts().has_cheap_partial_access && length % lanes != 0) {
-    weight +=
-        1.0 / static_cast<double>(ceil_div(std::min(length, schedule.tile[schedule.lanes.front()]), lanes));
+  const int64_t tile_vectors = ceil_div(std::min(length, schedule.tile[schedule.lanes.front()]), lanes);
+  if (!machine.facts().has_cheap_partial_access && length % lanes != 0 && tile_vectors == 1) {
+    weight += 1.0 / static_cast<double>(ceil_div(length, lanes));
   }
   if (schedule.buffered[operand]) return weight;
   const bool aligned = std::ranges::all_of(schedule.memory_orders[operand], [&](int axis) {
@@ -106,9 +106,10 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
 
   const double parts = op.input_count == 2 && is_complex(op.dtype) ? 2 : 1;
   const double groups = batch * partial_sums;
-  const double b_loads = op.input_count < 2      ? 0
-                         : schedule.b_in_lanes() ? access_weight(schedule, kB, machine)
-                                                 : parts;
+  const double b_loads = op.input_count < 2 ? 0
+                         : schedule.b_in_lanes()
+                             ? price::kVectorLoadFactor * access_weight(schedule, kB, machine)
+                             : parts;
   const double b_misses = b_rows_collide(schedule, machine) ? price::kCollidingLoad : 0;
   const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;
   const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;

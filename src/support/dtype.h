@@ -9,7 +9,8 @@ namespace mlc {
 /// Complex elements are a real part followed by an imaginary part.
 enum class DType : uint8_t { Float32, Float64, Complex64, Complex128 };
 
-inline constexpr std::array kAllDTypes = {DType::Float32, DType::Float64, DType::Complex64, DType::Complex128};
+inline constexpr std::array kAllDTypes = {DType::Float32, DType::Float64, DType::Complex64,
+                                          DType::Complex128};
 
 constexpr bool is_complex(DType dtype) { return dtype == DType::Complex64 || dtype == DType::Complex128; }
 

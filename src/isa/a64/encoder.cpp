@@ -38,6 +38,11 @@ Word immediate_access(Word unscaled, int bytes, int rt, X rn, int64_t offset) {
   return unscaled | address | registers(rt, rn.id);
 }
 
+Word pair_access(Word opcode, int bytes, V first, V second, X rn, int64_t offset) {
+  return opcode | signed_field(in_units_of(offset, bytes), 15, 7) | field(second.id, 10, 5) |
+         registers(first.id, rn.id);
+}
+
 }  // namespace
 
 bool fits_scaled(int64_t offset, int bytes) {
@@ -46,7 +51,7 @@ bool fits_scaled(int64_t offset, int bytes) {
 
 bool fits_unscaled(int64_t offset) { return fits_signed(offset, 9); }
 
-bool fits_pair(int64_t offset) { return offset % 8 == 0 && fits_signed(offset / 8, 7); }
+bool fits_pair(int64_t offset, int bytes) { return offset % bytes == 0 && fits_signed(offset / bytes, 7); }
 
 Word move_wide(WideMove op, X rd, int64_t imm16, int shift) {
   return static_cast<Word>(op) | field(in_units_of(shift, 16), 21, 2) | field(imm16, 5, 16) |
@@ -83,8 +88,11 @@ Word load_signed_word(X rt, X rn, int64_t offset) {
 Word prefetch_indexed(X rn, X rm) { return 0xf8a07802 | registers(0, rn.id, rm.id); }
 
 Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset) {
-  return static_cast<Word>(op) | signed_field(in_units_of(offset, 8), 15, 7) | field(second.id, 10, 5) |
-         registers(first.id, rn.id);
+  return pair_access(static_cast<Word>(op), 8, first, second, rn, offset);
+}
+
+Word load_vector_pair(V first, V second, X rn, int64_t offset) {
+  return pair_access(0xad400000, 16, first, second, rn, offset);
 }
 
 Word transfer_single_lane(Direction direction, V vt, int lane, X rn) {

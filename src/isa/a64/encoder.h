@@ -36,8 +36,8 @@ enum class Permute : Word { Trn1 = 0x4e802800, Trn2 = 0x4e806800, Zip1 = 0x4e803
 bool fits_scaled(int64_t offset, int bytes);
 /// Whether `offset` is a signed 9-bit count of bytes.
 bool fits_unscaled(int64_t offset);
-/// Whether `offset` is a signed 7-bit count of doubles.
-bool fits_pair(int64_t offset);
+/// Whether `offset` is a signed 7-bit count of `bytes`.
+bool fits_pair(int64_t offset, int bytes);
 
 Word move_wide(WideMove op, X rd, int64_t imm16, int shift);
 Word arithmetic_immediate(Arithmetic op, X rd, X rn, int64_t imm12, int shift);
@@ -54,6 +54,7 @@ Word load_signed_word(X rt, X rn, int64_t offset);
 /// PRFM PLDL2KEEP at rn + 8 * rm.
 Word prefetch_indexed(X rn, X rm);
 Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset);
+Word load_vector_pair(V first, V second, X rn, int64_t offset);
 Word transfer_single_lane(Direction direction, V vt, int lane, X rn);
 Word load_replicated(Lanes lanes, V vt, X rn);
 

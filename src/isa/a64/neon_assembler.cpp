@@ -41,7 +41,7 @@ class NeonAssembler final : public Assembler {
 
   void stream(Address to, Vec vec, Vec scratch) override {
     emit(extract(reg(scratch), reg(vec), reg(vec), 8));
-    const Reach at = reach(to, fits_pair);
+    const Reach at = reach(to, [](int64_t offset) { return fits_pair(offset, 8); });
     emit(transfer_doubles(Pair::Stnp, reg(vec), reg(scratch), at.base, at.offset));
   }
 
@@ -49,19 +49,33 @@ class NeonAssembler final : public Assembler {
 
   void multiply_add(Vec sum, Vec left, Vec right) override { compute(ThreeSame::Fmla, sum, left, right); }
 
-  void multiply_add_scalars(Vecs sums, Vecs vectors, std::span<const Address> scalars,
-                            Vecs scratch) override {
+  /// Loads are as few as can be: on a core that dispatches four instructions a cycle, they crowd out FMAs.
+  void add_outer_product(Vecs sums, std::span<const VectorSource> vectors, std::span<const Address> scalars,
+                         Run run, Vecs scratch) override {
+    const auto count = static_cast<int>(vectors.size());
+    const Vecs spare = scratch.slice(count, scratch.count - count);
+    load_in_pairs(scratch, vectors);
     int next_sum = 0;
-    while (!scalars.empty()) {
-      const int count = leading_neighbours(scalars);
-      const Vec loaded = scratch[next_scratch_++ % scratch.count];
-      load(loaded, scalars.front(), count * format().real_bytes);
-      for (int lane = 0; lane < count; ++lane) {
-        for (int v = 0; v < vectors.count; ++v) {
-          emit(fmla_by_lane(lanes(), reg(sums[next_sum++]), reg(vectors[v]), reg(loaded), lane));
-        }
+    const auto multiply_by = [&](Vec factors, int lane) {
+      for (int v = 0; v < count; ++v)
+        emit(fmla_by_lane(lanes(), reg(sums[next_sum++]), reg(scratch[v]), reg(factors), lane));
+    };
+
+    const int steps = std::min(kChunkBytes / format().real_bytes,
+                               static_cast<int>(std::bit_floor(static_cast<unsigned>(run.length))));
+    if (steps > 1 && run.position < run.length / steps * steps && std::ssize(scalars) <= spare.count) {
+      for (int s = 0; s < std::ssize(scalars); ++s) {
+        if (run.position % steps == 0) load(spare[s], scalars[s], steps * format().real_bytes);
+        multiply_by(spare[s], run.position % steps);
       }
-      scalars = scalars.subspan(count);
+      return;
+    }
+    while (!scalars.empty()) {
+      const int neighbours = leading_neighbours(scalars);
+      const Vec factors = spare[next_scratch_++ % std::min(spare.count, 2)];
+      load(factors, scalars.front(), neighbours * format().real_bytes);
+      for (int lane = 0; lane < neighbours; ++lane) multiply_by(factors, lane);
+      scalars = scalars.subspan(neighbours);
     }
   }
 
@@ -190,6 +204,20 @@ class NeonAssembler final : public Assembler {
     const Reach at = reach_with_access(address, head);
     emit(transfer(direction, reg(vec), head, at.base, at.offset));
     if (head < bytes) emit(transfer_single_lane(direction, reg(vec), 2, exactly(address + head)));
+  }
+
+  void load_in_pairs(Vecs registers, std::span<const VectorSource> vectors) {
+    for (int v = 0; v < std::ssize(vectors); ++v) {
+      const VectorSource& first = vectors[v];
+      if (v + 1 == std::ssize(vectors) || first.bytes + vectors[v + 1].bytes < 2 * kChunkBytes ||
+          vectors[v + 1].from.offset != first.from.offset + kChunkBytes) {
+        load(registers[v], first.from, first.bytes);
+        continue;
+      }
+      const Reach at = reach(first.from, [](int64_t offset) { return fits_pair(offset, kChunkBytes); });
+      emit(load_vector_pair(reg(registers[v]), reg(registers[v + 1]), at.base, at.offset));
+      ++v;
+    }
   }
 
   /// How many of the first scalars one load can fetch.

@@ -104,16 +104,18 @@ class AvxAssembler final : public Assembler {
 
   void multiply_add(Vec sum, Vec left, Vec right) override { multiply_add(sum, left, whole(right)); }
 
-  void multiply_add_scalars(Vecs sums, Vecs vectors, std::span<const Address> scalars,
-                            Vecs scratch) override {
+  void add_outer_product(Vecs sums, std::span<const VectorSource> vectors, std::span<const Address> scalars,
+                         Run /*run*/, Vecs scratch) override {
+    const auto count = static_cast<int>(vectors.size());
+    for (int v = 0; v < count; ++v) load(scratch[v], vectors[v].from, vectors[v].bytes);
     int next_sum = 0;
     for (const Address scalar : scalars) {
-      if (has_masks_ && vectors.count == 1) {
-        multiply_add(sums[next_sum++], vectors[0], x_.ptr_b[location(scalar)]);
+      if (has_masks_ && count == 1) {
+        multiply_add(sums[next_sum++], scratch[0], x_.ptr_b[location(scalar)]);
         continue;
       }
-      broadcast(scratch[0], scalar, format().real_bytes);
-      for (int v = 0; v < vectors.count; ++v) multiply_add(sums[next_sum++], vectors[v], scratch[0]);
+      broadcast(scratch[count], scalar, format().real_bytes);
+      for (int v = 0; v < count; ++v) multiply_add(sums[next_sum++], scratch[v], scratch[count]);
     }
   }
 
