@@ -48,30 +48,32 @@ bool multiplies_rightly(uint64_t rows, uint64_t columns, size_t seed) {
 TEST_CASE("eight threads compile and execute at once") {
   const EinsumPlan<float> shared = plan_cube(40);
   CHECK(shared.workspace_bytes() > 0);
-  CHECK(kCallers == count_right_threads([&](int thread) {
-          bool is_right = true;
-          // Together more shapes than the caches hold, and each is used by two threads.
-          for (int round = 0; round < 70; ++round) {
-            is_right = is_right && multiplies_rightly(1 + thread / 2, 1 + round, thread);
-            if (round % 10 != 0) continue;
-            is_right = is_right && cubes_rightly(shared, 40, thread + round) &&
-                       cubes_rightly(plan_cube(5 + thread), 5 + thread, round);
-          }
-          return is_right;
-        }));
+  const int right = count_right_threads([&](int thread) {
+    bool is_right = true;
+    // Together more shapes than the caches hold, and each is used by two threads.
+    for (int round = 0; round < 70; ++round) {
+      is_right = is_right && multiplies_rightly(1 + thread / 2, 1 + round, thread);
+      if (round % 10 != 0) continue;
+      is_right = is_right && cubes_rightly(shared, 40, thread + round) &&
+                 cubes_rightly(plan_cube(5 + thread), 5 + thread, round);
+    }
+    return is_right;
+  });
+  CHECK(right == kCallers);
 }
 
 TEST_CASE("threads share a plan whose workspace is too large for a thread to keep") {
   // Shifting by one element overlaps, and so goes through a temporary of 17 MB.
   constexpr int64_t kCount = 4'250'000;
   const EinsumPlan<float> plan("i->i", {{nullptr, {kCount}}}, {nullptr, {kCount}}, PlanOptions().threads(1));
-  CHECK(kCallers == count_right_threads([&](int thread) {
-          Tensor line({kCount + 2});
-          fill_counting_up(line, thread, 1);
-          return plan.execute({line.data}, line.data + 1).ok() &&
-                 plan.execute({line.data + 1}, line.data + 2).ok() && line.data[2] == thread &&
-                 line.data[kCount + 1] == kCount - 1 + thread;
-        }));
+  const int right = count_right_threads([&](int thread) {
+    Tensor line({kCount + 2});
+    fill_counting_up(line, thread, 1);
+    return plan.execute({line.data}, line.data + 1).ok() &&
+           plan.execute({line.data + 1}, line.data + 2).ok() && line.data[2] == thread &&
+           line.data[kCount + 1] == kCount - 1 + thread;
+  });
+  CHECK(right == kCallers);
 }
 
 TEST_CASE("a threaded plan runs inside the caller's OpenMP region") {

@@ -5,6 +5,7 @@
 
 #include "api/fixtures.h"
 #include "support/random.h"
+#include "support/text.h"
 
 namespace mlc {
 namespace {
@@ -82,9 +83,8 @@ Problem random_problem(bool is_real, Random& random) {
   const std::string result = terms.back();
   terms.pop_back();
 
-  Problem problem;
+  Problem problem{concat(join(terms, ","), "->", result)};
   for (const std::string& term : terms) {
-    problem.expression += term + (&term == &terms.back() ? "->" + result : ",");
     for (const char label : term) problem.extents.emplace(label, 1 + random.below(label == 'j' ? 37 : 6));
     problem.inputs.push_back(place_randomly(term, problem.extents, true, problem.arena_size, random));
   }
