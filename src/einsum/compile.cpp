@@ -31,7 +31,7 @@ Machine machine_for(const CompileOptions& options) {
   Machine machine{options.target, options.caches, options.threads};
   if (options.memory_limit)
     machine.caches.l2 =
-        std::min(machine.caches.l2, std::max(*options.memory_limit / (3 * kScratchInL2s), kSmallestL2));
+        std::min(machine.caches.l2, std::max(*options.memory_limit / (5 * kScratchInL2s), kSmallestL2));
   return machine;
 }
 
@@ -48,10 +48,11 @@ Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, M
     Plan plan = build_plan(tree, regions, options, machine);
     if (plan.workspace_bytes() <= limit) return plan;
     if (machine.threads > 1) continue;
-    throw Failure(Cause::OutOfMemory,
-                  concat("not enough memory: even in slices, the job needs ", plan.workspace_bytes(),
-                         " bytes (", format_bytes(static_cast<double>(plan.workspace_bytes())),
-                         ") of working memory, and the limit is ", limit, " bytes"));
+    throw Failure(
+        Cause::OutOfMemory,
+        concat("not enough memory: no slicing was found that fits; the job needs ", plan.workspace_bytes(),
+               " bytes (", format_bytes(static_cast<double>(plan.workspace_bytes())),
+               ") of working memory, and the limit is ", limit, " bytes"));
   }
 }
 

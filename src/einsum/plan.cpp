@@ -74,8 +74,8 @@ class Plan::Execution {
   std::span<double> step_seconds_;
 };
 
-void Plan::execute(std::span<const void* const> inputs, void* output, std::byte* workspace,
-                   std::span<double> step_seconds) const {
+void Plan::run_stages(std::span<const void* const> inputs, void* output, std::byte* workspace,
+                      std::span<double> step_seconds) const {
   const Execution execution(*this, inputs, output, workspace, step_seconds);
   for (const Stage& stage : stages_) {
     stage.slices.empty() && step_seconds.empty() ? execution.run_whole(steps_[stage.first_step])

@@ -24,10 +24,16 @@ struct StepDescription {
 class Plan {
  public:
   /// Allocates nothing and generates nothing. The host must be able to run the target. `workspace` has
-  /// workspace_bytes() and starts on a cache line; the output overlaps no input. If `step_seconds` is not
+  /// workspace_bytes() and starts on a cache line; the output overlaps no input, except that an element-wise
+  /// operation may
+  /// work in place. If `step_seconds` is not
   /// empty, each step's time is added to its entry.
   void execute(std::span<const void* const> inputs, void* output, std::byte* workspace,
-               std::span<double> step_seconds = {}) const;
+               std::span<double> step_seconds = {}) const {
+    if (shortcut_.kernel == nullptr || !step_seconds.empty())
+      return run_stages(inputs, output, workspace, step_seconds);
+    shortcut_.kernel(inputs[shortcut_.a], inputs[shortcut_.b], output, nullptr);
+  }
 
   int64_t workspace_bytes() const { return workspace_bytes_; }
   double flops() const;
@@ -71,6 +77,16 @@ class Plan {
     int64_t scratch_bytes_per_thread = 0;
   };
 
+  /// For a plan that is one call of one kernel, which may take only nanoseconds.
+  struct Shortcut {
+    KernelFunction* kernel = nullptr;
+    size_t a = 0;
+    size_t b = 0;
+  };
+
+  void run_stages(std::span<const void* const> inputs, void* output, std::byte* workspace,
+                  std::span<double> step_seconds) const;
+
   static size_t variant_number(unsigned edges, bool opens_sum, bool closes_sum) {
     return 4 * size_t{edges} + (opens_sum ? 0 : 1) + (closes_sum ? 0 : 2);
   }
@@ -82,6 +98,7 @@ class Plan {
   std::vector<CompiledOperation> operations_;
   std::vector<Step> steps_;
   std::vector<Stage> stages_;
+  Shortcut shortcut_;
   /// The buffers of whichever operation is running lie after the intermediates.
   int64_t scratch_offset_ = 0;
   int64_t workspace_bytes_ = 0;

@@ -18,7 +18,10 @@ struct TargetFacts {
   int vector_registers;
   int fma_pipes;
   int fma_latency;
+  /// NEON's is that of its narrow cores, scaled to four FMA pipes.
   int loads_per_cycle;
+  /// The most rows of scalars in a tile: more gain nothing, or are more than the pointer registers can reach.
+  int most_tile_rows;
   bool has_cheap_partial_access;
 };
 
@@ -31,7 +34,8 @@ inline constexpr std::array<TargetFacts, kAllTargets.size()> kTargetFacts = {{
      .vector_registers = 32,
      .fma_pipes = 4,
      .fma_latency = 4,
-     .loads_per_cycle = 3,
+     .loads_per_cycle = 2,
+     .most_tile_rows = 8,
      .has_cheap_partial_access = false},
     {.name = "avx2",
      .objdump = kX86Objdump,
@@ -40,6 +44,7 @@ inline constexpr std::array<TargetFacts, kAllTargets.size()> kTargetFacts = {{
      .fma_pipes = 2,
      .fma_latency = 4,
      .loads_per_cycle = 2,
+     .most_tile_rows = 14,
      .has_cheap_partial_access = false},
     {.name = "avx512",
      .objdump = kX86Objdump,
@@ -48,6 +53,7 @@ inline constexpr std::array<TargetFacts, kAllTargets.size()> kTargetFacts = {{
      .fma_pipes = 2,
      .fma_latency = 4,
      .loads_per_cycle = 2,
+     .most_tile_rows = 14,
      .has_cheap_partial_access = true},
 }};
 

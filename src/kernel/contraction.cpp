@@ -102,6 +102,8 @@ class ContractionWriter {
                                             : tile.batch;
       side = extended(side, loop, sizes_[index]);
     }
+    // In the order of memory, neighbouring scalars can share a load.
+    std::ranges::stable_sort(tile.b, {}, [](const Cell& cell) { return cell.offsets[kB]; });
     return tile;
   }
 

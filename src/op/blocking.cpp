@@ -15,6 +15,8 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 /// A change must save this much to be worth another round.
 constexpr double kLeastGain = 0.003;
 
+constexpr double kAmpleTerms = 250;
+
 struct Resize {
   int axis = -1;
   int64_t size = 0;
@@ -101,6 +103,9 @@ class BlockSearch {
     const auto price = [&](const Estimate& after) {
       const double removed = now_.excess - after.excess;
       const double added = after.cycles / now_.cycles - 1;
+      // Early on, cutting k seems cheapest, but a wide product pays for short sums at every tile.
+      if (!schedule_.is_narrow && after.terms_per_block < std::min(now_.terms_per_block, kAmpleTerms))
+        return 1e2 + added;
       return removed > 0.01 ? (added + 1e-4) / removed : 1e3 + added;
     };
     while (now_.excess > 0 && make_best(cuts({now_.excess > 6 ? 4 : now_.excess > 1 ? 2 : 1.3}), price)) {

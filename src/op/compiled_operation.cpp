@@ -47,6 +47,11 @@ CompiledOperation::CompiledOperation(const Operation& operation, const Machine& 
   if (partials > 1) gather_ = compile(gather_partial_sums(op, main_.program), 1);
 }
 
+std::optional<std::pair<KernelRef, bool>> CompiledOperation::sole_kernel() const {
+  if (gather_ || !main_.program.is_one_call) return std::nullopt;
+  return std::pair(main_.program.variants.front().mains.front(), main_.program.swapped);
+}
+
 int64_t CompiledOperation::scratch_bytes() const {
   return partial_sums_bytes() +
          std::max(main_.program.scratch_bytes(), gather_ ? gather_->program.scratch_bytes() : 0);

@@ -18,6 +18,8 @@ class CompiledOperation {
  public:
   CompiledOperation(const Operation& operation, const Machine& machine, KernelSet& kernels);
 
+  /// The kernel that does all the work, if there is one, and whether it takes B before A.
+  std::optional<std::pair<KernelRef, bool>> sole_kernel() const;
   int64_t scratch_bytes() const;
   void run(const KernelSet& kernels, const void* a, const void* b, void* c, std::byte* scratch) const;
   /// Lines on its loops, blocks and kernels.

@@ -54,8 +54,14 @@ double copy_cycles(const Schedule& schedule, Operand operand, double tensor_line
   const double bytes = buffer_bytes(schedule, operand, Box::Block);
   const double instructions =
       bytes / element_bytes(schedule.op.dtype) * copy_cycles_per_element(schedule, operand, machine);
-  return overlapped(instructions, (tensor_lines + bytes / kCacheLineBytes) * price::kCopiedLine,
-                    price::kCopyLeak);
+  return price::kCopyCall + overlapped(instructions,
+                                       (tensor_lines + bytes / kCacheLineBytes) * price::kCopiedLine,
+                                       price::kCopyLeak);
+}
+
+double start_cycles(const Schedule& schedule, double blocks) {
+  if (schedule.threads > 1) return price::kFork;
+  return blocks > 1 || schedule.buffered != PerOperand<bool>{} ? price::kWalk : 0;
 }
 
 class Model {
@@ -81,11 +87,12 @@ class Model {
         (contending(kernels, background_cycles_, price::kMemoryLeak, price::kMemoryContention) +
          serial_cycles_ + tlb_cycles() + counts_.work * price::kBlock) *
         (1 + price::kFullL2Slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
-    const double fork = schedule_.threads > 1 ? price::kFork : 0;
-    return {.cycles = cycles * counts_.busiest_share(schedule_) + fork,
-            .evenly_shared_cycles = cycles / schedule_.threads + fork,
+    const double start = start_cycles(schedule_, counts_.work);
+    return {.cycles = cycles * counts_.busiest_share(schedule_) + start,
+            .evenly_shared_cycles = cycles / schedule_.threads + start,
             .excess = excess_ + excess_of(l2_bytes_, kUsableL2 * l2) +
-                      excess_of(counts_.tiles_on(Side::Sum), most_terms_in_sequence(op_.dtype))};
+                      excess_of(counts_.tiles_on(Side::Sum), most_terms_in_sequence(op_.dtype)),
+            .terms_per_block = schedule_.terms / counts_.sum_blocks};
   }
 
  private:
@@ -239,7 +246,8 @@ double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
   };
   const double restaging = schedule.is_narrow ? 0 : copies[kC] * (schedule.terms / terms - 1);
   return contending(kernel_cycles(schedule, machine), memory, price::kMemoryLeak, price::kMemoryContention) +
-         copies[kA] + copies[kB] + copies[kC] + std::min(repacking(kA), repacking(kB)) + restaging;
+         copies[kA] + copies[kB] + copies[kC] + std::min(repacking(kA), repacking(kB)) + restaging +
+         start_cycles(schedule, 1);
 }
 
 }  // namespace mlc

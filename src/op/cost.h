@@ -12,6 +12,7 @@ struct Estimate {
   /// By how many powers of two the blocks are too large: for L2, for a list of prefetches, or for an accurate
   /// sum. 0 if they fit.
   double excess = 0;
+  double terms_per_block = 1;
 };
 
 Estimate estimate(const Schedule& schedule, const Machine& machine);

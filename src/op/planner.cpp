@@ -51,8 +51,8 @@ struct Effort {
 /// Planning takes time in proportion to what it can save.
 Effort effort_for(double cycles) {
   if (cycles < 3e4) return {2, 0};
-  if (cycles < 3e6) return {4, 0};
-  return cycles < 5e7 ? Effort{7, 1} : Effort{12, 3};
+  if (cycles < 3e6) return {3, 0};
+  return cycles < 5e7 ? Effort{6, 1} : Effort{10, 2};
 }
 
 /// The FMAs alone, with the lanes that stay empty.
@@ -144,7 +144,8 @@ Schedule plan_operation(const Operation& op, int64_t partials, const Machine& ma
 
   keep_best(std::max<size_t>(effort.polished, 1));
   for (Candidate* candidate : field) {
-    candidate->cycles = retile(candidate->schedule, machine, TileChoice::Thorough);
+    candidate->cycles =
+        retile(candidate->schedule, machine, effort.polished > 1 ? TileChoice::Thorough : TileChoice::Quick);
     if (effort.polished > 0) candidate->cycles = polish_blocks(candidate->schedule, machine);
   }
   keep_best(1);

@@ -54,9 +54,12 @@ constexpr double kPage = 4.1;
 constexpr double kPageWalk = 6.5;
 
 // Blocks and threads.
+/// For setting out on a walk over blocks, which one block without buffers does not need.
+constexpr double kWalk = 120;
+constexpr double kCopyCall = 25;
 constexpr double kBlock = 90;
 /// The slowdown with L2 full of blocks; it grows with the square of the part in use.
-constexpr double kFullL2Slowdown = 0.19;
+constexpr double kFullL2Slowdown = 0.11;
 constexpr double kFork = 5000;
 
 }  // namespace mlc::price

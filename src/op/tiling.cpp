@@ -9,8 +9,6 @@ namespace mlc {
 namespace {
 
 constexpr int kMostVectorsOfA = 8;
-/// More values of B gain nothing, and rows a power of two apart would evict one another.
-constexpr int kMostValuesOfB = 14;
 /// A sum shorter than this is not worth splitting into partial sums.
 constexpr int64_t kTermsForPartialSums = 32;
 
@@ -118,7 +116,7 @@ class TileSearch {
     }
     shape.a_vectors *= fill(axes_of(Side::A), rows);
     if (registers(shape) > machine_.facts().vector_registers) return false;
-    shape.b_values = fill(b_axes, room_for(shape, &TileShape::b_values, kMostValuesOfB));
+    shape.b_values = fill(b_axes, room_for(shape, &TileShape::b_values, machine_.facts().most_tile_rows));
     hide_latency(shape);
     return true;
   }

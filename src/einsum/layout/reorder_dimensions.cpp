@@ -12,7 +12,7 @@ namespace {
 constexpr double kFlopsPerByte = 8;
 /// With less at stake than it takes to compare layouts, or than would be noticed, the natural layout must do.
 constexpr double kLeastWorkForGuesses = 3e5;
-constexpr double kLeastShareForGuesses = 0.01;
+constexpr double kLeastShareForGuesses = 0.02;
 /// With this much at stake, the best guesses are planned in full.
 constexpr double kLeastWorkForPlans = 1e9;
 constexpr double kLeastShareForPlans = 0.4;

@@ -31,11 +31,25 @@ class PlanBuilder {
     plan_.scratch_offset_ = workspace_.bytes;
     plan_.workspace_bytes_ = checked_add(workspace_.bytes, scratch_bytes);
     plan_.kernels_.seal();
+    find_shortcut();
     return std::move(plan_);
   }
 
  private:
   int64_t count_of(Slice slice) const { return ceil_div(tree_.extent(slice.label), slice.size); }
+
+  void find_shortcut() {
+    const auto is_input = [](const Tree::Node& node) { return node.is_leaf(); };
+    if (plan_.steps_.size() != 1 || !std::all_of(tree_.nodes.begin(), tree_.nodes.end() - 1, is_input))
+      return;
+    const auto sole = plan_.operations_.front().sole_kernel();
+    if (!sole) return;
+    const auto input = [&](Operand operand) {
+      return static_cast<size_t>(plan_.steps_.front().tensors[operand].offset);
+    };
+    const auto [kernel, swapped] = *sole;
+    plan_.shortcut_ = {plan_.kernels_.function(kernel), input(swapped ? kB : kA), input(swapped ? kA : kB)};
+  }
 
   Plan::Stage build_stage(size_t number) {
     const Region& region = regions_[number];

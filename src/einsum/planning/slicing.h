@@ -18,7 +18,7 @@ std::vector<Region> unsliced_regions(const Tree& tree);
 /// finds that faster.
 std::vector<Region> slice_for_cache(const Tree& tree, CostOracle& costs);
 
-/// Slices as little as it can to keep the intermediates within `budget` bytes, or else as far as it can.
+/// Slices as little as it can to keep the intermediates within `budget` bytes, if that can be done.
 std::vector<Region> slice_for_memory(const Tree& tree, int64_t budget, CostOracle& costs);
 
 }  // namespace mlc
