@@ -5,8 +5,8 @@
 #include <limits>
 #include <tuple>
 
+#include "einsum/layout/labels.h"
 #include "einsum/planning/node_operation.h"
-#include "io/zip.h"
 #include "op/prices.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
