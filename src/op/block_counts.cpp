@@ -20,7 +20,7 @@ BlockCounts::BlockCounts(const Schedule& schedule) {
     for (const Operand operand : kOperands)
       info.moves(operand) ? own_work[operand] *= exact : foreign[operand] *= count;
   }
-  const int64_t per_stage = schedule.sum_blocks_per_stage();
+  const int64_t per_stage = schedule.sum_blocks_per_stage;
   stages = std::ceil(sum_blocks / static_cast<double>(per_stage));
   if (per_stage > 1) swept = 1;
   for (const int axis : schedule.loop_order) {

@@ -115,8 +115,7 @@ class BlockSearch {
   /// Cuts the sums until the partial sums come out about equal.
   void feed_partials() {
     const auto is_fed = [&] {
-      return schedule_.sum_blocks() % schedule_.partials == 0 ||
-             schedule_.sum_blocks() >= 4 * schedule_.partials;
+      return schedule_.sum_blocks % schedule_.partials == 0 || schedule_.sum_blocks >= 4 * schedule_.partials;
     };
     while (!is_fed() && make_best(cuts({2}, std::mem_fn(&Axis::is_sum)),
                                   [](const Estimate& after) { return after.cycles; })) {
@@ -129,7 +128,7 @@ class BlockSearch {
     for (Resize& resize : move) {
       if (resize.axis >= 0) std::swap(schedule_.block[resize.axis], resize.size);
     }
-    schedule_.settle_staging();
+    schedule_.settle_sums();
   }
 
   Schedule& schedule_;

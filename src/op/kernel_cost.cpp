@@ -102,7 +102,7 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
       inner_steps = count.passes / static_cast<double>(schedule.block_count(axis));
   }
   const auto [a, b, batch, partial_sums] = side_sizes;
-  const auto sum_blocks = static_cast<double>(schedule.sum_blocks());
+  const auto sum_blocks = static_cast<double>(schedule.sum_blocks);
 
   const double parts = op.input_count == 2 && is_complex(op.dtype) ? 2 : 1;
   const double groups = batch * partial_sums;

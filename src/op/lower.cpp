@@ -39,7 +39,7 @@ class Lowering {
     build_nests();
     program_.partials = schedule_.partials;
     program_.partial_bytes = round_up(static_cast<int64_t>(op_.bytes(kC)), kCacheLineBytes);
-    program_.sum_blocks_per_stage = schedule_.sum_blocks_per_stage();
+    program_.sum_blocks_per_stage = schedule_.sum_blocks_per_stage;
     program_.deal_tasks(schedule_.threads);
     program_.swapped = schedule_.swapped;
     build_variants();

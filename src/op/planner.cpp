@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <span>
 
 #include "op/blocking.h"
 #include "op/cost.h"
@@ -25,15 +25,39 @@ struct Candidate {
   bool is_fitted = false;
 };
 
-std::vector<Candidate> candidates_for(const Operation& op, const Machine& machine) {
+/// The FMAs alone, with the lanes that stay empty.
+double least_fma_cycles(const Strategy& strategy, const Machine& machine) {
+  double length = 1;
+  for (const int axis : strategy.lanes) length *= static_cast<double>(strategy.op.axes[axis].extent);
+  const double vectors = std::ceil(length / static_cast<double>(machine.lanes(strategy.op.dtype)));
+  return strategy.lanes.empty()
+             ? 0
+             : strategy.op.elements(kC) * strategy.terms / length * vectors / machine.facts().fma_pipes;
+}
+
+/// The choices of lanes that may come within a factor of `slack` of the best, best first.
+std::vector<Candidate> plain_candidates(const Operation& op, const Machine& machine, double slack) {
   std::vector<Candidate> candidates;
-  for (const Strategy& plain : plain_strategies(op, machine)) {
-    const Schedule first = unblocked_schedule(plain, machine);
+  double least = std::numeric_limits<double>::infinity();
+  for (Strategy& strategy : plain_strategies(op, machine)) {
+    if (least_fma_cycles(strategy, machine) >= slack * least) continue;
+    Schedule schedule = unblocked_schedule(std::move(strategy), machine);
+    const double cycles = hopeful_cycles(schedule, machine);
+    least = std::min(least, cycles);
+    candidates.push_back({std::move(schedule), cycles});
+  }
+  std::ranges::stable_sort(candidates, {}, &Candidate::cycles);
+  return candidates;
+}
+
+std::vector<Candidate> with_variants(std::span<const Candidate> plain, const Machine& machine) {
+  std::vector<Candidate> candidates;
+  for (const Candidate& first : plain) {
     // Variants tie on hope alone. A growing handicap keeps those of one choice of lanes from filling the
     // field.
     double handicap = 1;
-    for (Strategy& variant : variants_of(plain, machine)) {
-      Schedule schedule{std::move(variant), first.block, first.tile};
+    for (Strategy& variant : variants_of(first.schedule, machine)) {
+      Schedule schedule{std::move(variant), first.schedule.block, first.schedule.tile};
       const double cycles = hopeful_cycles(schedule, machine) * handicap;
       handicap += 0.005;
       candidates.push_back({std::move(schedule), cycles});
@@ -53,16 +77,6 @@ Effort effort_for(double cycles) {
   if (cycles < 3e4) return {2, 0};
   if (cycles < 3e6) return {3, 0};
   return cycles < 5e7 ? Effort{6, 1} : Effort{10, 2};
-}
-
-/// The FMAs alone, with the lanes that stay empty.
-double least_fma_cycles(const Strategy& strategy, const Machine& machine) {
-  double length = 1;
-  for (const int axis : strategy.lanes) length *= static_cast<double>(strategy.op.axes[axis].extent);
-  const double vectors = std::ceil(length / static_cast<double>(machine.lanes(strategy.op.dtype)));
-  return strategy.lanes.empty()
-             ? 0
-             : strategy.op.elements(kC) * strategy.terms / length * vectors / machine.facts().fma_pipes;
 }
 
 /// A large input that is read once, along k, shares out by its rows; splitting k would only cut its runs
@@ -86,9 +100,11 @@ double retile(Schedule& schedule, const Machine& machine, TileChoice choice) {
 
 }  // namespace
 
-Schedule unblocked_schedule(const Strategy& strategy, const Machine& machine) {
-  Schedule schedule{strategy, {}, Extents(strategy.op.axes.size(), 1)};
-  for (const Axis& axis : strategy.op.axes) schedule.block.push_back(axis.extent);
+Schedule unblocked_schedule(Strategy strategy, const Machine& machine) {
+  Schedule schedule{std::move(strategy)};
+  schedule.tile.assign(schedule.op.axes.size(), 1);
+  schedule.block.resize(schedule.op.axes.size());
+  std::ranges::transform(schedule.op.axes, schedule.block.begin(), &Axis::extent);
   choose_tile(schedule, machine, TileChoice::Quick,
               [&](const Schedule& candidate) { return tile_cycles(candidate, machine); });
   return schedule;
@@ -122,7 +138,11 @@ void share_among_threads(Schedule& schedule, const Machine& machine) {
 }
 
 Schedule plan_operation(const Operation& op, int64_t partials, const Machine& machine) {
-  std::vector<Candidate> candidates = candidates_for(op, machine);
+  constexpr double kSlack = 1.5;
+  const std::vector<Candidate> plain = plain_candidates(op, machine, kSlack);
+  const Effort effort = effort_for(plain.front().cycles);
+  std::vector<Candidate> candidates =
+      with_variants(std::span(plain).first(std::min(plain.size(), effort.fitted / 2 + 1)), machine);
   std::vector<Candidate*> field;
   for (Candidate& candidate : candidates) field.push_back(&candidate);
   const auto keep_best = [&](size_t count) {
@@ -130,7 +150,6 @@ Schedule plan_operation(const Operation& op, int64_t partials, const Machine& ma
     field.resize(std::min(field.size(), count));
   };
 
-  const Effort effort = effort_for(std::ranges::min(field, {}, &Candidate::cycles)->cycles);
   keep_best(effort.fitted);
   double least = std::numeric_limits<double>::infinity();
   for (Candidate* candidate : field) {
@@ -151,18 +170,14 @@ Schedule plan_operation(const Operation& op, int64_t partials, const Machine& ma
   keep_best(1);
 
   Schedule& best = field.front()->schedule;
-  best.partials = std::min(best.partials, best.sum_blocks());
+  best.partials = std::min(best.partials, best.sum_blocks);
+  best.settle_sums();
   share_among_threads(best, machine);
   return std::move(best);
 }
 
 double guess_cycles(const Operation& op, const Machine& machine) {
-  double least = std::numeric_limits<double>::infinity();
-  for (const Strategy& strategy : plain_strategies(op, machine)) {
-    if (least_fma_cycles(strategy, machine) >= least) continue;
-    least = std::min(least, hopeful_cycles(unblocked_schedule(strategy, machine), machine));
-  }
-  return least;
+  return plain_candidates(op, machine, 1).front().cycles;
 }
 
 }  // namespace mlc

@@ -22,6 +22,6 @@ Schedule plan_operation(const Operation& op, int64_t partials, const Machine& ma
 double guess_cycles(const Operation& op, const Machine& machine);
 
 /// The strategy as one block, with the tile that suits its arithmetic.
-Schedule unblocked_schedule(const Strategy& strategy, const Machine& machine);
+Schedule unblocked_schedule(Strategy strategy, const Machine& machine);
 
 }  // namespace mlc

@@ -4,24 +4,23 @@
 
 namespace mlc {
 
-int64_t Schedule::sum_blocks() const {
-  int64_t count = 1;
+void Schedule::settle_sums() {
+  sum_blocks = 1;
   for (int axis = 0; axis < std::ssize(op.axes); ++axis) {
     if (op.axes[axis].is_sum() && block[axis] < op.axes[axis].extent)
-      count = checked_multiply(count, block_count(axis));
+      sum_blocks = checked_multiply(sum_blocks, block_count(axis));
   }
-  return count;
-}
-
-int64_t Schedule::sum_blocks_per_stage() const {
-  const int64_t count = ceil_div(sum_blocks(), partials);
-  if (count > kMostBlocksInSequence)
-    return static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))));
-  return prefers_staging && is_narrow ? count : 1;
+  const int64_t count = ceil_div(sum_blocks, partials);
+  // A long sum is added up in two levels, the first of them in C's buffer.
+  const bool is_long = count > kMostBlocksInSequence;
+  sum_blocks_per_stage = is_long ? static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))))
+                         : prefers_staging && is_narrow ? count
+                                                        : 1;
+  buffered[kC] = prefers_staging || is_long;
 }
 
 bool Schedule::is_swept(int axis) const {
-  return !op.axes[axis].is_sum() && !op.axes[axis].moves(held) && sum_blocks_per_stage() == 1;
+  return !op.axes[axis].is_sum() && !op.axes[axis].moves(held) && sum_blocks_per_stage == 1;
 }
 
 AxisList Schedule::axis_order() const {
@@ -31,7 +30,7 @@ AxisList Schedule::axis_order() const {
 }
 
 std::optional<int> Schedule::innermost_block_axis() const {
-  const bool sweeps = sum_blocks_per_stage() == 1;
+  const bool sweeps = sum_blocks_per_stage == 1;
   std::optional<int> innermost;
   int deepest = 0;
   for_each_axis([&](int axis) {

@@ -27,13 +27,13 @@ struct Schedule : Strategy {
   /// How many ranges of k are summed apart, each into its own copy of C, for threads to share.
   int64_t partials = 1;
   int threads = 1;
+  int64_t sum_blocks = 1;
+  /// How many consecutive blocks of k are added up in C's buffer before it is written.
+  int64_t sum_blocks_per_stage = 1;
 
   int64_t block_count(int axis) const { return ceil_div(op.axes[axis].extent, block[axis]); }
-  int64_t sum_blocks() const;
-  /// How many consecutive blocks of k are added up in C's buffer before it is written.
-  int64_t sum_blocks_per_stage() const;
-  /// A long sum is added up in two levels, the first in C's buffer. Call this after changing the blocks of k.
-  void settle_staging() { buffered[kC] = prefers_staging || sum_blocks_per_stage() > 1; }
+  /// Works out what follows from the blocks of k and the partial sums. Call it after changing either.
+  void settle_sums();
   /// Whether the loop over the axis's blocks runs inside those over k.
   bool is_swept(int axis) const;
   /// The axis of the innermost loop over blocks, if there is more than one block.

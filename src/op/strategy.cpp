@@ -23,6 +23,7 @@ Side own_side(const Axis& axis) {
 
 void add_prefixes(const Operation& op, const AxisList& order, int64_t lanes, std::vector<AxisList>& groups) {
   AxisList prefix;
+  prefix.reserve(order.size());
   int64_t length = 1;
   for (const int axis : order) {
     prefix.push_back(axis);
@@ -72,6 +73,7 @@ Strategy with_lanes(const Operation& op, const AxisList& lanes) {
   strategy.op = strategy.swapped ? swap_inputs(op) : op;
   strategy.lanes = lanes;
   strategy.terms = op.terms();
+  strategy.roles.reserve(op.axes.size());
   for (const Axis& axis : strategy.op.axes) {
     strategy.roles.push_back({own_side(axis), false, {axis.moves(kA), axis.moves(kB), axis.moves(kC)}});
   }

@@ -34,7 +34,9 @@ class TileSearch {
     Extents last;
     const std::vector<AxisList> b_orders = orders_of_b();
     for (int vectors = 1; vectors <= most_lane_vectors(); ++vectors) {
-      for (int rows = 1; rows <= most_rows_of_a(vectors); ++rows) {
+      // Beyond this, too few registers are left for B.
+      if (is_quick_ && vectors > machine_.facts().vector_registers / 5 && !axes_of(Side::B).empty()) break;
+      for (int rows = 1; rows <= most_rows_of_a(vectors); rows += is_quick_ && rows >= 4 ? 2 : 1) {
         for (const AxisList& b_axes : b_orders) {
           if (!build(before, vectors, rows, b_axes) || schedule_.tile == last) continue;
           last = schedule_.tile;

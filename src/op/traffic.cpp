@@ -88,7 +88,7 @@ double streams_of(const Schedule& schedule, Operand operand) {
 bool should_stream(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
   if (schedule.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero ||
-      schedule.partials > 1 || schedule.sum_blocks() > schedule.sum_blocks_per_stage())
+      schedule.partials > 1 || schedule.sum_blocks > schedule.sum_blocks_per_stage)
     return false;
   return !schedule.lanes_are_summed() && writes_whole_lines(schedule);
 }

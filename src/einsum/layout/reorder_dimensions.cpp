@@ -16,7 +16,8 @@ constexpr double kLeastShareForGuesses = 0.02;
 /// With this much at stake, the best guesses are planned in full.
 constexpr double kLeastWorkForPlans = 1e9;
 constexpr double kLeastShareForPlans = 0.4;
-constexpr size_t kPlannedLayouts = 3;
+constexpr size_t kPlannedLayouts = 2;
+constexpr double kSlackOfGuesses = 1.1;
 
 class LayoutSearch {
  public:
@@ -112,7 +113,9 @@ class LayoutSearch {
     // A small operand cannot slow a large consumer by much.
     const double own_work = std::min(work_[consumer], 64 * kFlopsPerByte * bytes_[operand]) + work_[operand];
     if (is_at_stake(own_work, kLeastWorkForPlans, kLeastShareForPlans)) {
+      const double hopeless = kSlackOfGuesses * field.front().cycles;
       field.resize(std::min(field.size(), kPlannedLayouts));
+      std::erase_if(field, [&](const Candidate& candidate) { return candidate.cycles > hopeless; });
       rank_by(&CostOracle::planned);
     }
     apply(consumer, operand, field.front().layout);

@@ -1,9 +1,9 @@
 #include "einsum/planning/slicing.h"
 
 #include <algorithm>
-#include <functional>
-#include <optional>
-#include <tuple>
+
+#include <limits>
+#include <utility>
 
 #include "einsum/planning/node_operation.h"
 #include "einsum/planning/slice_search.h"
@@ -15,12 +15,25 @@ namespace {
 
 using Costs = SliceSearch::Costs;
 
-/// Joins each intermediate of more than `most_bytes` to its consumer.
-std::vector<Region> group_large_intermediates(const Tree& tree, DType dtype, int64_t most_bytes) {
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+/// For each node, whether it exists only in slices.
+using Inside = std::vector<bool>;
+
+Inside larger_than(const Tree& tree, DType dtype, int64_t bytes) {
+  Inside inside(tree.nodes.size());
+  for (int node = 0; node + 1 < std::ssize(tree.nodes); ++node) {
+    inside[node] = !tree.nodes[node].is_leaf() && result_bytes(tree, node, dtype) > bytes;
+  }
+  return inside;
+}
+
+/// Joins each of those intermediates to its consumer.
+std::vector<Region> group(const Tree& tree, const Inside& inside) {
   std::vector<int> top_of(tree.nodes.size(), static_cast<int>(tree.nodes.size()) - 1);
   for (size_t node = tree.nodes.size(); node-- > 0;) {
     for (const int operand : tree.nodes[node].operands) {
-      top_of[operand] = result_bytes(tree, operand, dtype) > most_bytes ? top_of[node] : operand;
+      top_of[operand] = inside[operand] ? top_of[node] : operand;
     }
   }
   std::vector<Region> regions(tree.nodes.size());
@@ -54,40 +67,43 @@ bool gains_from_cache_slices(const Tree& tree, Region& region, CostOracle& costs
   return search.shrink_to(costs.machine().caches.l2 / 4) && guess.cycles() < (1 - kLeastGain) * whole;
 }
 
-/// The sizes above which intermediates might be sliced, largest first: that of each intermediate that could
-/// be kept whole, as far as that is worth a try, and then ever smaller ones.
-std::vector<int64_t> thresholds(const Tree& tree, DType dtype, int64_t budget) {
-  constexpr size_t kMostSizes = 8;
-  std::vector<int64_t> sizes;
-  for (int node = 0; node + 1 < std::ssize(tree.nodes); ++node) {
-    const int64_t bytes = result_bytes(tree, node, dtype);
-    if (!tree.nodes[node].is_leaf() && bytes <= budget) sizes.push_back(bytes);
+struct Slicing {
+  std::vector<Region> regions;
+  double cycles = kNever;
+};
+
+/// Slices until the intermediates fit, if they can.
+Slicing fit(const Tree& tree, const Inside& inside, int64_t budget, CostOracle& costs) {
+  std::vector<Region> groups = group(tree, inside);
+  for (int64_t most_bytes = budget; most_bytes >= kCacheLineBytes; most_bytes = most_bytes * 2 / 3) {
+    Slicing slicing{.cycles = 0};
+    for (Region& region : groups) {
+      SliceSearch search(tree, region, costs, Costs::Rough);
+      if (!search.shrink_to(most_bytes)) return {};
+      slicing.cycles += search.cycles();
+    }
+    slicing.regions = separate_unsliced(groups);
+    if (lay_out_workspace(tree, slicing.regions, costs.options().dtype, 1).bytes <= budget) return slicing;
+    // If the whole tensors alone are too much, smaller slices cannot help.
+    if (lay_out_workspace(tree, groups, costs.options().dtype, 0).bytes > budget) break;
   }
-  std::ranges::sort(sizes, std::greater{});
-  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
-  sizes.resize(std::min(sizes.size(), kMostSizes));
-  for (int64_t bytes = (sizes.empty() ? budget : sizes.back()) / 4; bytes >= kCacheLineBytes; bytes /= 4)
-    sizes.push_back(bytes);
-  return sizes;
+  return {};
 }
 
-/// Slices the regions until they fit, and returns their cycles; nothing if they cannot.
-std::optional<double> fit(const Tree& tree, std::vector<Region>& regions, int64_t budget, CostOracle& costs) {
-  // Slices far below the budget free too little more to matter.
-  const int64_t least = std::max<int64_t>(budget / 64, kCacheLineBytes);
-  for (int64_t most_bytes = budget; most_bytes >= least; most_bytes = most_bytes * 2 / 3) {
-    double cycles = 0;
-    for (Region& region : regions) {
-      SliceSearch search(tree, region, costs, Costs::Rough);
-      if (!search.shrink_to(most_bytes)) return std::nullopt;
-      cycles += search.cycles();
-    }
-    std::vector<Region> final_regions = separate_unsliced(regions);
-    if (lay_out_workspace(tree, final_regions, costs.options().dtype, 1).bytes > budget) continue;
-    regions = std::move(final_regions);
-    return cycles;
+/// Keeping an intermediate whole after all cuts its region in two, which may spare both parts repeated work.
+Slicing fit_with_cuts(const Tree& tree, Inside inside, int64_t budget, CostOracle& costs) {
+  constexpr int kMostTries = 8;
+  Slicing best = fit(tree, inside, budget, costs);
+  int tries = best.cycles < kNever ? kMostTries : 0;
+  for (int node = static_cast<int>(inside.size()) - 1; node >= 0 && tries > 0; --node) {
+    if (!inside[node] || result_bytes(tree, node, costs.options().dtype) > budget) continue;
+    --tries;
+    inside[node] = false;
+    Slicing cut = fit(tree, inside, budget, costs);
+    inside[node] = cut.cycles >= best.cycles;
+    if (!inside[node]) best = std::move(cut);
   }
-  return std::nullopt;
+  return best;
 }
 
 }  // namespace
@@ -102,7 +118,7 @@ std::vector<Region> unsliced_regions(const Tree& tree) {
 
 std::vector<Region> slice_for_cache(const Tree& tree, CostOracle& costs) {
   std::vector<Region> regions =
-      group_large_intermediates(tree, costs.options().dtype, 2 * costs.machine().caches.l2);
+      group(tree, larger_than(tree, costs.options().dtype, 2 * costs.machine().caches.l2));
   for (Region& region : regions) {
     if (!gains_from_cache_slices(tree, region, costs)) region.slices.clear();
   }
@@ -110,18 +126,19 @@ std::vector<Region> slice_for_cache(const Tree& tree, CostOracle& costs) {
 }
 
 std::vector<Region> slice_for_memory(const Tree& tree, int64_t budget, CostOracle& costs) {
-  std::vector<Region> best = unsliced_regions(tree);
-  std::optional<double> best_cycles;
-  for (const int64_t threshold : thresholds(tree, costs.options().dtype, budget)) {
-    std::vector<Region> regions = group_large_intermediates(tree, costs.options().dtype, threshold);
-
-    const std::optional<double> cycles = fit(tree, regions, budget, costs);
-    if (!cycles) continue;
-    // Larger regions repeat more work, so once they get dearer, they stay so.
-    if (best_cycles && *cycles > 2 * *best_cycles) break;
-    if (!best_cycles || *cycles < *best_cycles) std::tie(best, best_cycles) = std::tie(regions, cycles);
+  // The first choice that fits may leave room only for tiny slices, so the next ones get a try too.
+  constexpr int kChoicesThatFit = 3;
+  Slicing best{unsliced_regions(tree)};
+  Inside last;
+  int fitting = 0;
+  for (int64_t bytes = budget; bytes >= kCacheLineBytes && fitting < kChoicesThatFit; bytes /= 2) {
+    const Inside inside = larger_than(tree, costs.options().dtype, bytes);
+    if (std::exchange(last, inside) == inside) continue;
+    Slicing slicing = fit_with_cuts(tree, inside, budget, costs);
+    fitting += slicing.cycles < kNever ? 1 : 0;
+    if (slicing.cycles < best.cycles) best = std::move(slicing);
   }
-  return best;
+  return best.regions;
 }
 
 }  // namespace mlc

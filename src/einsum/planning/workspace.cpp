@@ -77,8 +77,8 @@ WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& r
     layout.slice_bytes.push_back(slices.size());
     layout.slice_offsets.push_back(0);
     if (slices.size() > 0) {
-      layout.slice_offsets.back() =
-          shared.take(checked_multiply(slices.size(), region.slice_per_thread ? threads : 1));
+      layout.slice_offsets.back() = shared.take(
+          checked_multiply(slices.size(), region.slice_per_thread ? threads : std::min(threads, 1)));
       shared.give_back(layout.slice_offsets.back());
     }
     for (const int operand : read_by_every_slice) shared.give_back(layout.offsets[operand]);

@@ -18,7 +18,8 @@ struct WorkspaceLayout {
   int64_t bytes = 0;
 };
 
-/// Places the intermediates so that memory is reused as soon as its last reader is done.
+/// Places the intermediates so that memory is reused as soon as its last reader is done. With no
+/// threads there are no slices, which leaves what the whole tensors take.
 WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& regions, DType dtype,
                                   int threads);
 
