@@ -8,10 +8,36 @@
 #include "io/descriptor.h"
 #include "io/write_file.h"
 #include "report/json_report.h"
+#include "spec/json.h"
 #include "support/failure.h"
 #include "support/text.h"
 
 namespace mlc::cli {
+namespace {
+
+constexpr std::string_view kManifestName = "manifest.json";
+
+/// The kernels' files of an earlier dump in the folder. None if its manifest is missing or not one of ours.
+std::vector<std::string> earlier_kernel_files(const std::string& folder) {
+  constexpr int64_t kMaxManifestBytes = int64_t{64} << 20;
+  const std::string path = concat(folder, kManifestName);
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return {};
+  try {
+    const Json manifest = Json::parse(read_file(path, kMaxManifestBytes).view);
+    if (!manifest.contains("objdump")) return {};
+    std::vector<std::string> files;
+    for (const Json& kernel : manifest.at("kernels")) {
+      const std::string file = kernel.at("file");
+      if (file.ends_with(".bin") && file.find('/') == std::string::npos) files.push_back(folder + file);
+    }
+    return files;
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+}  // namespace
 
 Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& kernels, Target target) {
   std::error_code error;
@@ -19,12 +45,14 @@ Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& k
   if (error) throw Failure(Cause::WriteFailed, concat("cannot create '", folder, "': ", error.message()));
 
   Dump dump{.folder = folder.ends_with('/') ? folder : folder + '/', .target = target};
+  // They would be disassembled along with the new ones, perhaps as another target's code.
+  for (const std::string& file : earlier_kernel_files(dump.folder)) std::filesystem::remove(file, error);
   for (const KernelListing& kernel : kernels) {
     dump.kernels.push_back({kernel.name + ".bin", kernel.description, std::ssize(kernel.code)});
     write_file(dump.folder + dump.kernels.back().file,
                {{reinterpret_cast<const char*>(kernel.code.data()), kernel.code.size()}});
   }
-  write_file(dump.folder + "manifest.json", {format_json_manifest(dump)});
+  write_file(concat(dump.folder, kManifestName), {format_json_manifest(dump)});
   return dump;
 }
 
