@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 
 #include "spec/suggest.h"
 #include "support/failure.h"
@@ -34,18 +35,28 @@ void add_command(CLI::App& program, const Command& command) {
   for (const Option& option : command.options) add_option(app, option);
 }
 
-[[noreturn]] void throw_unexpected(const std::string& word, const Command& command) {
-  std::string advice = "; put an expression or a list with spaces in quotes";
-  if (word.starts_with("->")) {
-    advice = "; put -- before an expression that starts with ->";
-  } else if (word.starts_with('-')) {
-    std::vector<std::string> known;
-    known.reserve(command.options.size());
-    for (const Option& option : command.options) known.push_back(concat("--", option.name));
-    advice = suggest_nearest(word.substr(0, word.find('=')), known);
+std::string advice_on_unexpected(const std::string& word, const Command& command) {
+  if (word.starts_with("->")) return "; put -- before an expression that starts with ->";
+  std::vector<std::string> known;
+  known.reserve(command.options.size());
+  for (const Option& option : command.options) known.push_back(concat("--", option.name));
+  const auto is_known = [&](std::string_view name) { return std::ranges::count(known, name) > 0; };
+  if (word.starts_with('-')) {
+    const std::string name = word.substr(0, word.find('='));
+    const auto has_letter = [&](const Option& option) { return name == concat('-', option.letter); };
+    if (is_known(name) || std::ranges::any_of(command.options, has_letter)) return "; options go before --";
+    return suggest_if_misspelled(name, known);
   }
-  throw Failure(Cause::InvalidOption, concat("unexpected argument ", quote(word), advice, "\nSee 'mlc ",
-                                             command.name, " --help'."));
+  std::error_code ignored;
+  if (is_known("--input") && std::filesystem::is_regular_file(word, ignored))
+    return "; put -i before each input file";
+  return "; put an expression or a list with spaces in quotes";
+}
+
+[[noreturn]] void throw_unexpected(const std::string& word, const Command& command) {
+  throw Failure(Cause::InvalidOption,
+                concat("unexpected argument ", quote(word), advice_on_unexpected(word, command),
+                       "\nSee 'mlc ", command.name, " --help'."));
 }
 
 Arguments collect_arguments(const CLI::App& program, const Command& command) {
@@ -70,8 +81,9 @@ Arguments collect_arguments(const CLI::App& program, const Command& command) {
   if (words.empty()) throw Failure(Cause::InvalidOption, concat("no command given\n\n", program.help()));
   std::vector<std::string> known;
   for (const Command& command : commands) known.emplace_back(command.name);
-  throw Failure(Cause::InvalidOption, concat("unknown command ", quote(words.front()),
-                                             suggest_nearest(words.front(), known), "\nSee 'mlc --help'."));
+  throw Failure(Cause::InvalidOption,
+                concat("unknown command ", quote(words.front()), suggest_if_misspelled(words.front(), known),
+                       "\nSee 'mlc --help'."));
 }
 
 }  // namespace

@@ -27,17 +27,29 @@ size_t edit_distance(std::string_view typed, std::string_view known) {
   return row.back();
 }
 
+size_t distance(std::string_view word, std::string_view known) {
+  constexpr size_t kShortestAbbreviation = 4;
+  const std::string_view typed = word.substr(0, kLongestQuote);
+  const bool spelled_out = typed.starts_with(known);  // "expression" for "expr".
+  const bool abbreviated = typed.size() >= kShortestAbbreviation && known.starts_with(typed);
+  return spelled_out || abbreviated ? 1 : edit_distance(typed, known);
+}
+
 }  // namespace
 
 std::string quote(std::string_view text) { return concat('\'', shorten(text, kLongestQuote), '\''); }
 
 std::string suggest_nearest(std::string_view word, const std::vector<std::string>& known) {
   if (known.empty()) return "";
-  const auto distance = [typed = word.substr(0, kLongestQuote)](const std::string& candidate) {
-    const bool spelled_out = typed.starts_with(candidate);  // "expression" for "expr".
-    return spelled_out ? 1 : edit_distance(typed, candidate);
-  };
-  return concat("; did you mean '", *std::ranges::min_element(known, {}, distance), "'?");
+  const auto nearest =
+      std::ranges::min_element(known, {}, [&](const std::string& each) { return distance(word, each); });
+  return concat("; did you mean '", *nearest, "'?");
+}
+
+std::string suggest_if_misspelled(std::string_view word, std::vector<std::string> known) {
+  constexpr size_t kMostSlips = 2;
+  std::erase_if(known, [&](const std::string& each) { return distance(word, each) > kMostSlips; });
+  return suggest_nearest(word, known);
 }
 
 }  // namespace mlc::cli
