@@ -91,6 +91,19 @@ TEST_CASE_FIXTURE(WithMatrices, "a spec comes from a file or from stdin") {
       "4x5 float32");
 }
 
+TEST_CASE_FIXTURE(Shell, "a size by label overrides one size of a spec's list") {
+  write("spec.json", R"({"expr": "ij,jk", "dims": [2, 3, 4], "reps": 1, "json": true})");
+  CHECK(run("mlc einsum --spec spec.json --dims j=7").json().at("shapes") ==
+        std::vector<Shape>{{2, 7}, {7, 4}});
+  CHECK(run("mlc einsum --spec spec.json x --dims x=5").json().at("shapes") == std::vector<Shape>{{5}});
+}
+
+TEST_CASE_FIXTURE(WithMatrices, "a file may broadcast a label whose size is given") {
+  write("row.npy", npy("<f4", "(1, 3)", bytes_of<float>({1, 2, 3})));
+  CHECK(run("mlc einsum 'ij,ij->i' -i row.npy -i a.npy --dims 2,3 -o c.bin").status == 0);
+  CHECK(read("c.bin") == bytes_of<float>({8, 26}));
+}
+
 TEST_CASE_FIXTURE(Shell, "an expression may be empty or look like an option") {
   CHECK(run("mlc einsum --reps 1 --check -- '->'").status == 0);
   CHECK(run("mlc einsum --reps 1 --check ''").status == 0);
@@ -98,6 +111,7 @@ TEST_CASE_FIXTURE(Shell, "an expression may be empty or look like an option") {
 }
 
 TEST_CASE_FIXTURE(WithMatrices, "bad input exits 2 with the cause, and leaves the output as it was") {
+  write("row.npy", npy("<f4", "(1, 3)", bytes_of<float>({1, 2, 3})));
   write("short.npy", read("a.npy").substr(0, 130));
   write("c.npy", "precious");
   const std::vector<std::pair<std::string, std::string>> faults = {
@@ -108,6 +122,12 @@ TEST_CASE_FIXTURE(WithMatrices, "bad input exits 2 with the cause, and leaves th
       {"ij,jk --dims 2,3", "one size for each label"},
       {"ij,jk", "sizes are missing"},
       {"ij,jk -i a.npy -i b.npy --dims 2,3,9", "'b.npy' has shape 3x2"},
+      {"ij,jk -i row.npy -i b.npy --dims 2,3,2", "'row.npy' has shape 1x3"},
+      {"ij,ij -i row.npy -i a.npy --shapes 2x3,2x3", "'row.npy' has shape 1x3"},
+      {"ij,jk -i a.npy b.npy", "put -i before each input file"},
+      {"-- '->' --check", "options go before --"},
+      {"ij --dims 2,3 --memory 1G", "did you mean '--memory-limit'?"},
+      {"ij --dims 2,3 --plot", "unexpected argument '--plot'\n"},
       {"ij -i missing.npy", "'missing.npy': No such file"},
       {"ij -i short.npy", "'short.npy': it is cut short"},
       {"ij -i a.bin", "needs --dims"},
@@ -201,6 +221,14 @@ TEST_CASE_FIXTURE(Shell, "dumped kernels disassemble with no undefined instructi
       check_dump_disassembles(*this, job, target);
     }
   }
+}
+
+TEST_CASE_FIXTURE(Shell, "a dump replaces the one before it, and nothing else") {
+  write("dump/mine.bin", "precious");
+  REQUIRE(run("mlc einsum ab,bc,cd --dims 8,9,10,11 --reps 1 --dump dump").status == 0);
+  const Outcome second = run("mlc einsum ij --dims 8,9 --reps 1 --dump dump --json");
+  const std::string kernel = second.json().at("dump").at("kernels").at(0).at("file");
+  CHECK(run("ls dump").out == kernel + "\nmanifest.json\nmine.bin\n");
 }
 
 TEST_CASE_FIXTURE(Shell, "--perf-map names each kernel") {

@@ -59,6 +59,8 @@ TEST_CASE("paths and amounts of memory are read") {
   const std::vector<std::vector<int>> steps = {{1, 2}, {0, 1}};
   CHECK(parse_path("(1,2),(0,1)").steps == steps);
   CHECK(parse_path("[(1, 2), (0, 1)]").steps == steps);
+  CHECK(parse_path("['einsum_path', (1, 2), (0, 1)]").steps == steps);
+  CHECK(parse_spec(R"({"path": ["einsum_path", [1, 2], [0, 1]]})", "").path.steps == steps);
   CHECK(parse_path("(0,1)").steps == std::vector<std::vector<int>>{{0, 1}});
   CHECK(parse_path("Greedy").search == Path::Search::Greedy);
   CHECK(parse_bytes("4096") == 4096);

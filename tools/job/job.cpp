@@ -1,6 +1,7 @@
 #include "job/job.h"
 
 #include <algorithm>
+#include <set>
 
 #include "einsum/bind.h"
 #include "isa/host.h"
@@ -19,12 +20,32 @@ void check_operand_count(const Expression& expression, int64_t given, std::strin
                        " ", what, given == 1 ? " was" : "s were", " given"));
 }
 
-std::optional<Shapes> stated_shapes(const Expression& expression, const Sizes& sizes) {
-  if (const auto* ordered = std::get_if<OrderedDims>(&sizes)) return shapes_from_dims(expression, *ordered);
-  if (const auto* named = std::get_if<NamedDims>(&sizes)) {
-    return shapes_from_dims(expression,
-                            std::vector<std::pair<std::string, int64_t>>(named->begin(), named->end()));
+/// Calls visit(label, input, axis) for every axis of the inputs, which must have no ellipsis.
+template <typename Visit>
+void for_each_input_axis(const Expression& expression, const Visit& visit) {
+  size_t input = 0;
+  for (const Expression::Term& term : expression.terms) {
+    if (!term.is_input()) continue;
+    for (size_t axis = 0; axis < term.labels.size(); ++axis) visit(term.labels[axis], input, axis);
+    ++input;
   }
+}
+
+Shapes shapes_from_named_dims(const Expression& expression, NamedDims dims, const OrderedDims& earlier) {
+  Shapes listed;
+  for_each_input_axis(expression, [&](const std::string& label, size_t input, size_t axis) {
+    if (earlier.empty() || dims.contains(label)) return;
+    if (listed.empty()) listed = shapes_from_dims(expression, earlier);
+    dims[label] = listed[input][axis];
+  });
+  return shapes_from_dims(expression, std::vector<std::pair<std::string, int64_t>>(dims.begin(), dims.end()));
+}
+
+std::optional<Shapes> stated_shapes(const Expression& expression, const Spec& spec) {
+  const Sizes& sizes = spec.sizes;
+  if (const auto* ordered = std::get_if<OrderedDims>(&sizes)) return shapes_from_dims(expression, *ordered);
+  if (const auto* named = std::get_if<NamedDims>(&sizes))
+    return shapes_from_named_dims(expression, *named, spec.earlier_dims);
   const auto* shapes = std::get_if<Shapes>(&sizes);
   if (shapes == nullptr) return std::nullopt;
   check_operand_count(expression, std::ssize(*shapes), "shape");
@@ -54,11 +75,29 @@ DType common_dtype_of(const std::vector<ArrayFile>& files) {
   return dtype;
 }
 
-void check_file_has_shape(const ArrayFile& file, const Shape& stated) {
-  const auto agrees = [](int64_t found, int64_t wanted) { return found == wanted || found == 1; };
-  if (std::ranges::equal(file.header.shape, stated, agrees)) return;
+[[noreturn]] void throw_other_shape(const ArrayFile& file, const Shape& stated) {
   throw Failure(Cause::WrongShape, concat("'", file.name, "' has shape ", format_shape(file.header.shape),
                                           ", but the given sizes make it ", format_shape(stated)));
+}
+
+/// Sizes of labels leave a file free to broadcast an axis, as long as another has the label in full.
+void check_files_have_shapes(const Job& job, const Shapes& stated) {
+  const bool by_label = !std::holds_alternative<Shapes>(job.spec.sizes);
+  const auto agrees = [&](int64_t found, int64_t wanted) {
+    return found == wanted || (by_label && found == 1);
+  };
+  for (size_t input = 0; input < stated.size(); ++input) {
+    if (!std::ranges::equal(job.shapes[input], stated[input], agrees))
+      throw_other_shape(job.files[input], stated[input]);
+  }
+  if (!by_label) return;
+  std::set<std::string_view> in_full;
+  for_each_input_axis(job.expression, [&](const std::string& label, size_t input, size_t axis) {
+    if (job.shapes[input][axis] == stated[input][axis]) in_full.insert(label);
+  });
+  for_each_input_axis(job.expression, [&](const std::string& label, size_t input, size_t /*axis*/) {
+    if (!in_full.contains(label)) throw_other_shape(job.files[input], stated[input]);
+  });
 }
 
 /// Completes the raw files, and gives each file's shape.
@@ -72,7 +111,6 @@ Shapes settle_files(std::vector<ArrayFile>& files, const std::optional<Shapes>& 
       }
       file = open_raw_array(file.name, dtype, (*stated)[shapes.size()]);
     }
-    if (stated) check_file_has_shape(file, (*stated)[shapes.size()]);
     shapes.push_back(file.header.shape);
   }
   return shapes;
@@ -105,13 +143,14 @@ Job make_job(const Spec& spec) {
           .target = spec.target ? *spec.target : native_target(),
           .threads = spec.threads.value_or(default_threads())};
   if (!spec.inputs.empty()) check_operand_count(job.expression, std::ssize(spec.inputs), "input file");
-  const std::optional<Shapes> stated = stated_shapes(job.expression, spec.sizes);
+  const std::optional<Shapes> stated = stated_shapes(job.expression, spec);
 
   ArrayOpener opener;
   job.files = open_described_files(spec.inputs, opener);
   job.dtype = spec.dtype.value_or(common_dtype_of(job.files));
   if (!job.files.empty()) {
     job.shapes = settle_files(job.files, stated, job.dtype);
+    if (stated) check_files_have_shapes(job, *stated);
   } else {
     job.shapes = stated ? *stated : shapes_without_sizes(job.expression);
   }

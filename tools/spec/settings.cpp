@@ -23,6 +23,7 @@ void set_dims(Spec& spec, Text text) {
   auto* named = std::get_if<NamedDims>(&sizes);
   auto* earlier = std::get_if<NamedDims>(&spec.sizes);
   if (named != nullptr && earlier != nullptr) named->merge(*earlier);
+  if (const auto* list = std::get_if<OrderedDims>(&spec.sizes)) spec.earlier_dims = *list;
   spec.sizes = std::move(sizes);
 }
 

@@ -28,6 +28,8 @@ struct Spec {
   std::string name;
   std::optional<std::string> expr;
   Sizes sizes;
+  /// A list that sizes by label have overridden. It still serves the labels that they leave out.
+  OrderedDims earlier_dims;
   std::optional<DType> dtype;
   Touches touches;
   bool strict = false;

@@ -49,6 +49,12 @@ std::vector<std::vector<int64_t>> size_lists_of(const Json& lists) {
   return sizes;
 }
 
+/// numpy.einsum_path puts its own name before the pairs.
+Path path_of(Json steps) {
+  if (steps.is_array() && !steps.empty() && steps.front() == "einsum_path") steps.erase(0);
+  return path_of_steps(size_lists_of(steps));
+}
+
 void check_point_count(int64_t count) {
   if (count <= kMaxPoints) return;
   throw Failure(Cause::LimitExceeded, concat("the sweep has ", count, " points; the limit is ", kMaxPoints));
@@ -111,7 +117,7 @@ void read_key(const std::string& key, const Json& value, Case& into) {
   } else if (key == "shapes" && value.is_structured()) {
     spec.sizes = size_lists_of(value);
   } else if (key == "path" && value.is_structured()) {
-    spec.path = path_of_steps(size_lists_of(value));
+    spec.path = path_of(value);
   } else {
     find_setting(replace_letter(key, '_', '-'))->apply(spec, text_of(value));
   }

@@ -191,7 +191,11 @@ Sizes parse_dims(std::string_view text) {
 Shapes parse_shapes(std::string_view text) { return parse_size_lists(text); }
 
 Path parse_path(std::string_view text) {
-  if (std::ranges::any_of(text, opens)) return path_of_steps(parse_size_lists(text));
+  if (std::ranges::any_of(text, opens)) {
+    // numpy.einsum_path puts its own name before the pairs.
+    const std::string pairs = replace_all(replace_all(text, "'einsum_path',", ""), "\"einsum_path\",", "");
+    return path_of_steps(parse_size_lists(pairs));
+  }
   const std::string search = lower_case(trim(text));
   if (search == "auto") return {Path::Search::Auto};
   if (search == "greedy") return {Path::Search::Greedy};
