@@ -15,6 +15,8 @@ from racing.trees import to_numpy_form
 
 # As a share of the largest element. Engines add in different orders, so this only tells right from wrong.
 TOLERANCE = {"float32": 1e-3, "complex64": 1e-3, "float64": 1e-10, "complex128": 1e-10}
+# A peer that takes this many times as long as the best one sits out the later rounds.
+OUT_OF_REACH = 2.0
 
 
 def run_contest(case: Case, mlc: Engine, peers: list[Engine], threads: int, rounds: int) -> Result:
@@ -36,9 +38,15 @@ def run_contest(case: Case, mlc: Engine, peers: list[Engine], threads: int, roun
         for array_file in folder.glob("*.npy"):
             array_file.unlink()  # Or the kernel would write them to the disk during the rounds.
         for _ in range(rounds):
-            for engine in [mlc, *peers]:
+            for engine in [mlc, *contenders(peers, result)]:
                 time_round(engine, own_spec if engine is mlc else peer_spec, folder, result)
     return result
+
+
+def contenders(peers: list[Engine], result: Result) -> list[Engine]:
+    """The peers that might still turn out the best. The slow ones would take most of the race's time."""
+    best = min((result.seconds[peer.name] for peer in peers if peer.name in result.seconds), default=0.0)
+    return [peer for peer in peers if result.seconds.get(peer.name, 0.0) <= OUT_OF_REACH * best]
 
 
 def spec_for_peers(own_spec: Spec, shapes: list[list[int]], dtype: str) -> Spec:

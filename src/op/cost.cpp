@@ -18,6 +18,7 @@ constexpr double kUsableL2 = 0.7;
 /// The pages that the two levels of the TLB can be counted on to hold.
 constexpr double kNearTlbPages = 40;
 constexpr double kFarTlbPages = 800;
+constexpr double kLinesPerPage = 64;
 /// Blocks are kept this small in lines, since their lists of prefetches take room as well.
 constexpr double kMostListedLines = 16384;
 
@@ -104,6 +105,11 @@ class Model {
 
     tiles_[operand] = as_kernel_sees(operand, Box::Tile);
     page_visits_ += counts_.own_work[operand] * visits * block.pages;
+    // A page that a block uses only in part has left the TLB by the time that another block needs the rest.
+    if (first_fetch_[operand] >= price::kMemoryLine) {
+      serial_cycles_ += counts_.own_work[operand] * visits *
+                        std::max(0.0, block.pages - 2 * block.lines / kLinesPerPage) * price::kPartlyUsedPage;
+    }
 
     double copies = 0;
     if (buffered) {

@@ -108,7 +108,7 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const double groups = batch * partial_sums;
   const double b_loads = op.input_count < 2 ? 0
                          : schedule.b_in_lanes()
-                             ? price::kVectorLoadFactor * access_weight(schedule, kB, machine)
+                             ? price::kLanewiseLoadFactor * access_weight(schedule, kB, machine)
                              : parts;
   const double b_misses = b_rows_collide(schedule, machine) ? price::kCollidingLoad : 0;
   const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;

@@ -8,11 +8,12 @@ namespace mlc::price {
 constexpr double kLoadLeak = 0.035;
 constexpr double kLoadContention = 0.91;
 constexpr double kVectorLoadFactor = 1.1;
+constexpr double kLanewiseLoadFactor = 1.3;
 constexpr double kCollidingLoad = 0.56;
 constexpr double kTile = 1.5;
 constexpr double kSumLoopEntry = 4.9;
 constexpr double kResult = 0.43;
-constexpr double kAddedResult = 0.71;
+constexpr double kAddedResult = 1;
 constexpr double kLaneSumLevel = 0.68;
 constexpr double kPrefetch = 0.22;
 
@@ -25,7 +26,7 @@ constexpr double kCopiedLine = 2;
 constexpr double kCopyLeak = 0.75;
 
 // A line between L2 and L1.
-constexpr double kLineInSequence = 1.1;
+constexpr double kLineInSequence = 1.5;
 constexpr double kStridedLine = 2.2;
 constexpr double kWrittenLine = 6.7;
 constexpr double kL2Contention = 0.25;
@@ -50,7 +51,8 @@ constexpr double kMemoryLeak = 0.24;
 // A page. Scalars suffer more from a miss than vectors, since many loads wait for each.
 constexpr double kNearTlbMiss = 1.1;
 constexpr double kScalarTlbMiss = 3.5;
-constexpr double kPage = 4.1;
+constexpr double kPage = 2;
+constexpr double kPartlyUsedPage = 12;
 constexpr double kPageWalk = 6.5;
 
 // Blocks and threads.
