@@ -92,7 +92,8 @@ class BlockSearch {
 
   bool improve(Moves moves) {
     return make_best(std::move(moves), [&](const Estimate& after) {
-      const bool is_better = after.cycles < (1 - kLeastGain) * now_.cycles && after.excess <= now_.excess;
+      const bool is_better = after.cycles < (1 - kLeastGain) * now_.cycles && after.excess <= now_.excess &&
+                             !starves_sums(after);
       return is_better ? after.cycles : kNever;
     });
   }
@@ -103,9 +104,7 @@ class BlockSearch {
     const auto price = [&](const Estimate& after) {
       const double removed = now_.excess - after.excess;
       const double added = after.cycles / now_.cycles - 1;
-      // Early on, cutting k seems cheapest, but a wide product pays for short sums at every tile.
-      if (!schedule_.is_narrow && after.terms_per_block < std::min(now_.terms_per_block, kAmpleTerms))
-        return 1e2 + added;
+      if (starves_sums(after)) return 1e2 + added;
       return removed > 0.01 ? (added + 1e-4) / removed : 1e3 + added;
     };
     while (now_.excess > 0 && make_best(cuts({now_.excess > 6 ? 4 : now_.excess > 1 ? 2 : 1.3}), price)) {
@@ -123,6 +122,11 @@ class BlockSearch {
   }
 
  private:
+  /// Cutting k often looks cheapest one step at a time, but a wide product pays for short sums at every tile.
+  bool starves_sums(const Estimate& after) const {
+    return !schedule_.is_narrow && after.terms_per_block < std::min(now_.terms_per_block, kAmpleTerms);
+  }
+
   /// Exchanges the move's sizes with the schedule's, so that a second call undoes the first.
   void toggle(Move& move) {
     for (Resize& resize : move) {

@@ -23,7 +23,7 @@ constexpr double kLinesPerPage = 64;
 constexpr double kMostListedLines = 16384;
 
 /// The most terms added one after another in a register. With 512, 0.1f sums to within 4e-6.
-double most_terms_in_sequence(DType dtype) { return real_bytes(dtype) == 4 ? 512 : 1024; }
+constexpr double kMostTermsInSequence = 512;
 
 /// Each axis with a smaller last block doubles the kernels to be generated.
 double ragged_penalty(int axes) { return 1 + axes * (axes > 3 ? 0.02 : 0.003); }
@@ -92,7 +92,7 @@ class Model {
     return {.cycles = cycles * counts_.busiest_share(schedule_) + start,
             .evenly_shared_cycles = cycles / schedule_.threads + start,
             .excess = excess_ + excess_of(l2_bytes_, kUsableL2 * l2) +
-                      excess_of(counts_.tiles_on(Side::Sum), most_terms_in_sequence(op_.dtype)),
+                      excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence),
             .terms_per_block = schedule_.terms / counts_.sum_blocks};
   }
 
@@ -244,7 +244,7 @@ double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
     if (schedule.buffered[operand]) copies[operand] = copy_cycles(schedule, operand, whole.lines, machine);
   }
   // Whichever input sweeps is packed again for each block of the other, and C is written for each block of k.
-  const double terms = std::min(schedule.terms, most_terms_in_sequence(schedule.op.dtype));
+  const double terms = std::min(schedule.terms, kMostTermsInSequence);
   const double held_extent =
       static_cast<double>(machine.caches.l2) / 2 / terms / element_bytes(schedule.op.dtype);
   const auto repacking = [&](Operand input) {

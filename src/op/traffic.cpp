@@ -12,7 +12,7 @@ namespace {
 
 /// The most runs that a hardware prefetcher follows at once, and the shortest that it speeds up.
 constexpr double kMostStreams = 24;
-constexpr double kMostTermsInStream = 24;
+constexpr double kMostUsesInStream = 24;
 constexpr int64_t kLeastLinesInStream = 24;
 
 /// Other cores and other tensors want their part of L3 too.
@@ -50,8 +50,8 @@ double streams_of(const Schedule& schedule, Operand operand) {
   const auto makes_passes = [&](int axis) {
     return schedule.loop_extent(axis, schedule.block) > schedule.tile[axis];
   };
-  // The hardware runs only a few lines ahead, which hides nothing from results that come in rare bursts.
-  if (operand == kC && schedule.terms > kMostTermsInStream) return 0;
+  // The hardware runs only a few lines ahead, which is too little where much arithmetic comes between bursts.
+  if ((operand == kC ? schedule.terms : schedule.reuse(operand)) > kMostUsesInStream) return 0;
   int inner_loop = -1;
   for (const int axis : schedule.loop_order) {
     if (schedule.side_of(axis) == Side::Sum || !makes_passes(axis)) continue;
