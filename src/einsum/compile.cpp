@@ -12,9 +12,6 @@
 namespace mlc {
 namespace {
 
-/// An operation's partial sums take up to four times L2, and each thread's buffers up to one more.
-constexpr int64_t kScratchInL2s = 5;
-
 void validate(const CompileOptions& options) {
   if (is_complex(options.dtype) &&
       (options.touches.first == Touch::Relu || options.touches.last == Touch::Relu)) {
@@ -25,20 +22,19 @@ void validate(const CompileOptions& options) {
     throw Failure(Cause::InvalidOption, concat("the thread count must be at least 1, not ", options.threads));
 }
 
-/// Under a tight memory limit, blocks are planned for a smaller cache, so that their buffers leave room.
+/// Most of a memory limit is left to the intermediates.
 Machine machine_for(const CompileOptions& options) {
-  constexpr int64_t kSmallestL2 = 1024;
   Machine machine{options.target, options.caches, options.threads};
-  if (options.memory_limit)
-    machine.caches.l2 =
-        std::min(machine.caches.l2, std::max(*options.memory_limit / (5 * kScratchInL2s), kSmallestL2));
+  const int64_t limit = options.memory_limit.value_or(kMaxSize);
+  machine.most_buffer_bytes = std::min(machine.most_buffer_bytes, limit / 8);
+  machine.most_partial_sum_bytes = std::min(machine.most_partial_sum_bytes, limit / 8);
   return machine;
 }
 
 Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, Machine machine,
                               CostOracle& costs) {
   const int64_t limit = options.memory_limit.value_or(kMaxSize);
-  const int64_t budget = limit - kScratchInL2s * machine.caches.l2;
+  const int64_t budget = limit - machine.most_buffer_bytes - machine.most_partial_sum_bytes;
   std::vector<Region> regions = options.optimize ? slice_for_cache(tree, costs) : unsliced_regions(tree);
   if (lay_out_workspace(tree, regions, options.dtype, 1).bytes > budget)
     regions = slice_for_memory(tree, budget, costs);

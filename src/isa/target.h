@@ -23,6 +23,9 @@ struct TargetFacts {
   /// The most rows of scalars in a tile: more gain nothing, or are more than the pointer registers can reach.
   int most_tile_rows;
   bool has_cheap_partial_access;
+  /// Whether an FMA can take its scalar from any lane, so that one load brings both parts of a complex
+  /// number.
+  bool multiplies_by_lane = false;
 };
 
 inline constexpr std::string_view kX86Objdump =
@@ -36,7 +39,8 @@ inline constexpr std::array<TargetFacts, kAllTargets.size()> kTargetFacts = {{
      .fma_latency = 4,
      .loads_per_cycle = 2,
      .most_tile_rows = 8,
-     .has_cheap_partial_access = false},
+     .has_cheap_partial_access = false,
+     .multiplies_by_lane = true},
     {.name = "avx2",
      .objdump = kX86Objdump,
      .vector_bytes = 32,

@@ -100,14 +100,19 @@ class BlockSearch {
 
   /// Makes the cuts that cost least for the excess that they remove: coarse ones first, fine ones near the
   /// end.
-  void remove_excess() {
+  template <typename Filter>
+  void remove_excess(const Filter& may_cut) {
     const auto price = [&](const Estimate& after) {
       const double removed = now_.excess - after.excess;
       const double added = after.cycles / now_.cycles - 1;
       if (starves_sums(after)) return 1e2 + added;
       return removed > 0.01 ? (added + 1e-4) / removed : 1e3 + added;
     };
-    while (now_.excess > 0 && make_best(cuts({now_.excess > 6 ? 4 : now_.excess > 1 ? 2 : 1.3}), price)) {
+    while (now_.excess > 0 && make_best(cuts({now_.excess > 6   ? 4
+                                              : now_.excess > 1 ? 2
+                                                                : 1.3},
+                                             may_cut),
+                                        price)) {
     }
   }
 
@@ -144,7 +149,7 @@ class BlockSearch {
 
 double fit_blocks(Schedule& schedule, const Machine& machine) {
   BlockSearch search(schedule, machine);
-  search.remove_excess();
+  search.remove_excess([](const Axis&) { return true; });
   while (search.improve(search.cuts({2, 16}))) {
   }
   search.feed_partials();
@@ -168,8 +173,11 @@ double balance_blocks(Schedule& schedule, const Machine& machine) {
   Extents best;
   double best_cycles = kNever;
   // One cut may not help where two would, so go on for as long as perfect sharing could still win.
+  const double excess = search.now().excess;
   do {
-    while (search.improve(search.cuts({1, 2, 3}, is_free))) {
+    // A cut can change how a tensor is fetched, and with that how large its blocks may be.
+    if (search.now().excess > excess) search.remove_excess(is_free);
+    while (search.improve(search.cuts({1, 1.34, 1.75, 2, 3}, is_free))) {
     }
     if (search.now().cycles < best_cycles)
       std::tie(best, best_cycles) = std::tie(schedule.block, search.now().cycles);

@@ -15,6 +15,7 @@ namespace {
 /// The parts of the caches that blocks may count on.
 constexpr double kUsableL1 = 0.8;
 constexpr double kUsableL2 = 0.7;
+constexpr double kSmallestBufferBytes = 256;
 /// The pages that the two levels of the TLB can be counted on to hold.
 constexpr double kNearTlbPages = 40;
 constexpr double kFarTlbPages = 800;
@@ -79,6 +80,10 @@ class Model {
     for (const Operand operand : kOperands) {
       if (is_present(op_, operand)) account_for(operand);
     }
+    l2_bytes_ += buffer_bytes_;
+    // Padding may take some room too.
+    excess_ += excess_of(buffer_bytes_, std::max(0.75 * static_cast<double>(machine_.most_buffer_bytes),
+                                                 kSmallestBufferBytes));
     const auto l2 = static_cast<double>(machine_.caches.l2);
     const double fill = std::min(l2_bytes_ / l2, kUsableL2);
     const double instructions = kernel_cycles(schedule_, machine_) + prefetches_ * price::kPrefetch;
@@ -100,7 +105,7 @@ class Model {
   void account_for(Operand operand) {
     const Transfer transfer = traffic_.transfers[operand];
     const bool buffered = schedule_.buffered[operand];
-    const Footprint& block = blocks_[operand] = footprint(schedule_, operand, Box::Block);
+    const Footprint& block = blocks_[operand] = footprint(schedule_, operand, Box::Block, machine_);
     const double visits = counts_.visits(schedule_, operand);
 
     tiles_[operand] = as_kernel_sees(operand, Box::Tile);
@@ -115,7 +120,7 @@ class Model {
     if (buffered) {
       copies = counts_.own_work[operand] * (operand == kC ? counts_.stages : visits) *
                copy_cycles(schedule_, operand, block.lines, machine_);
-      l2_bytes_ += buffer_bytes(schedule_, operand, Box::Block);
+      buffer_bytes_ += buffer_bytes(schedule_, operand, Box::Block);
     }
     const double memory = memory_cycles(operand, visits);
     const bool in_background =
@@ -156,7 +161,7 @@ class Model {
     if (buffered) return 0;
     if (!traffic_.passes_through[operand]) return block.cache_bytes;
     if (transfer == Transfer::Sequential) return 0;
-    const Footprint slab = footprint(schedule_, operand, Box::Slab);
+    const Footprint slab = footprint(schedule_, operand, Box::Slab, machine_);
     if (transfer == Transfer::Cached) return slab.lines * kCacheLineBytes;
     return 2 * std::max(slab.cache_bytes,
                         std::min(block.lines * kCacheLineBytes, static_cast<double>(slab_bytes(machine_))));
@@ -164,7 +169,7 @@ class Model {
 
   Footprint as_kernel_sees(Operand operand, Box box) const {
     if (!schedule_.buffered[operand])
-      return box == Box::Block ? blocks_[operand] : footprint(schedule_, operand, box);
+      return box == Box::Block ? blocks_[operand] : footprint(schedule_, operand, box, machine_);
     const double bytes = buffer_bytes(schedule_, operand, box);
     return {1, bytes / kCacheLineBytes, bytes};
   }
@@ -221,6 +226,7 @@ class Model {
   double background_cycles_ = 0;
   double serial_cycles_ = 0;
   double prefetches_ = 0;
+  double buffer_bytes_ = 0;
   double l2_bytes_ = 0;
   double excess_ = 0;
 };
@@ -237,7 +243,7 @@ double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
   double memory = 0;
   for (const Operand operand : kOperands) {
     if (!is_present(schedule.op, operand)) continue;
-    const Footprint whole = footprint(schedule, operand, Box::Block);
+    const Footprint whole = footprint(schedule, operand, Box::Block, machine);
     const bool streams = operand == kC && first_fetch[kC] > 0 && should_stream(schedule, machine);
     memory += streams ? whole.lines * price::kStreamedLine
                       : (whole.lines + price::kRunInLines * whole.runs) * first_fetch[operand];

@@ -39,9 +39,12 @@ class BoxExtents {
 
 }  // namespace
 
-Footprint footprint(const Schedule& schedule, Operand operand, Box box) {
+Footprint footprint(const Schedule& schedule, Operand operand, Box box, const Machine& machine) {
   const BoxExtents extent_of(schedule, box);
-  const int64_t way_bytes = box == Box::Tile || box == Box::Sides ? kL1WayBytes : kL2WayBytes;
+  constexpr uint64_t kL2Ways = 16;
+  const auto l2_way_bytes =
+      static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(machine.caches.l2) / kL2Ways));
+  const int64_t way_bytes = box == Box::Tile || box == Box::Sides ? kL1WayBytes : l2_way_bytes;
   const int64_t element = element_bytes(schedule.op.dtype);
   int64_t run = element;
   int64_t gap_bits = kCacheLineBytes;
@@ -75,7 +78,8 @@ Footprint footprint(const Schedule& schedule, Operand operand, Box box) {
       static_cast<double>(((run + alignment - 1) & -alignment) + kCacheLineBytes - alignment);
   const double crowding =
       std::max({run_bytes, static_cast<double>(way_bytes) / places_in_way, static_cast<double>(finest_step)});
-  return {runs, runs * run_bytes / kCacheLineBytes, runs * crowding,
+  const bool collides = runs * crowding > static_cast<double>(way_bytes);
+  return {runs, runs * run_bytes / kCacheLineBytes, runs * (collides ? crowding : run_bytes),
           stretches * (1 + static_cast<double>(stretch) / kPageBytes)};
 }
 

@@ -6,9 +6,8 @@
 
 namespace mlc {
 
-/// Addresses this far apart map to the same set of a cache.
+/// Addresses this far apart map to the same set of L1.
 constexpr int64_t kL1WayBytes = 4096;
-constexpr int64_t kL2WayBytes = 65536;
 
 /// What a box of a strided tensor occupies.
 struct Footprint {
@@ -30,7 +29,7 @@ enum class Box : uint8_t {
 };
 
 /// In the tensor's own memory.
-Footprint footprint(const Schedule& schedule, Operand operand, Box box);
+Footprint footprint(const Schedule& schedule, Operand operand, Box box, const Machine& machine);
 
 /// In its buffer, without padding.
 double buffer_bytes(const Schedule& schedule, Operand operand, Box box);

@@ -109,7 +109,8 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const double b_loads = op.input_count < 2 ? 0
                          : schedule.b_in_lanes()
                              ? price::kLanewiseLoadFactor * access_weight(schedule, kB, machine)
-                             : parts;
+                         : facts.multiplies_by_lane ? 1
+                                                    : parts;
   const double b_misses = b_rows_collide(schedule, machine) ? price::kCollidingLoad : 0;
   const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;
   const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;

@@ -26,6 +26,15 @@ bool writes_whole_lines(const Kernel& kernel) {
   return has_row;
 }
 
+/// A list of prefetches has an entry for every few steps of its kernel, so it must stop somewhere.
+constexpr double kMostStepsWithPrefetches = 1 << 21;
+
+double tile_steps(const Kernel& kernel) {
+  double steps = 1;
+  for (const KernelLoop& loop : kernel.loops) steps *= static_cast<double>(ceil_div(loop.extent, loop.tile));
+  return steps;
+}
+
 class Lowering {
  public:
   Lowering(const Schedule& schedule, const Machine& machine, KernelSet& kernels)
@@ -163,7 +172,7 @@ class Lowering {
 
   void choose_prefetches(const BlockLayout& layout, const Kernel& main, Operand operand,
                          BlockKernels& variant) const {
-    if (!is_prefetched(transfers_[operand])) return;
+    if (!is_prefetched(transfers_[operand]) || tile_steps(main) > kMostStepsWithPrefetches) return;
     PrefetchList& lines = variant.prefetches[operand];
     const std::optional<int> innermost = schedule_.innermost_block_axis();
     const int64_t next_block =

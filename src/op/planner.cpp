@@ -121,7 +121,7 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   const double most =
       std::min({static_cast<double>(kMostPartials), op.terms() / kLeastTerms,
                 cycles / (4 * kLeastCyclesPerThread), kMostOverhead * cycles / cycles_per_partial,
-                4 * static_cast<double>(machine.caches.l2) / op.bytes(kC)});
+                static_cast<double>(machine.most_partial_sum_bytes) / op.bytes(kC)});
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));
 }
 

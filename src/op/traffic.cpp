@@ -46,7 +46,7 @@ bool writes_whole_lines(const Schedule& schedule) {
 
 /// How many runs of the tensor a kernel works through side by side; 0 unless they are long and read only
 /// once.
-double streams_of(const Schedule& schedule, Operand operand) {
+double streams_of(const Schedule& schedule, Operand operand, const Machine& machine) {
   const auto makes_passes = [&](int axis) {
     return schedule.loop_extent(axis, schedule.block) > schedule.tile[axis];
   };
@@ -68,7 +68,7 @@ double streams_of(const Schedule& schedule, Operand operand) {
                                                  : std::min(schedule.tile[axis], schedule.block[axis]));
   }
   if (streams > kMostStreams) return 0;
-  const Footprint tile = footprint(schedule, operand, Box::Tile);
+  const Footprint tile = footprint(schedule, operand, Box::Tile, machine);
   const double tile_run = tile.lines / tile.runs;
   if (tile_run >= kLeastLinesInStream) return streams;
   if (inner_loop < 0) return 0;
@@ -123,7 +123,7 @@ Traffic plan_traffic(const Schedule& schedule, const Machine& machine) {
       transfer = traffic.passes_through[operand] ? Transfer::PrefetchedBySlab
                  : moves_along(innermost)        ? Transfer::PrefetchedByBlock
                                                  : Transfer::OnDemand;
-      if (in_place && changes) traffic.streams += streams[operand] = streams_of(schedule, operand);
+      if (in_place && changes) traffic.streams += streams[operand] = streams_of(schedule, operand, machine);
     }
   }
   if (traffic.streams < 2 || traffic.streams > kMostStreams) return traffic;

@@ -197,6 +197,27 @@ TEST_CASE("a memory limit is kept by slicing, over kept and over summed labels")
   CHECK_THROWS_AS(Job(cases[0].text, cases[0].shapes).run({.memory_limit = 16}), Failure);
 }
 
+TEST_CASE("a memory limit caps the buffers, and leaves blocks far larger than a tile") {
+  const Tree tree = bind_shapes(parse_expression("ij,jk->ik"), {{512, 512}, {512, 512}}, false);
+  const Plan plan = compile(tree, {.caches = {32 << 10, 256 << 10, 0}, .memory_limit = 200'000});
+  CHECK(plan.workspace_bytes() <= 200'000);
+  CHECK(join(plan.describe_steps().front().details, "").find("in blocks of 1;") == std::string::npos);
+}
+
+TEST_CASE("lists of prefetches stay small on huge tensors") {
+  const auto compiles = [](const char* text, const std::vector<Shape>& shapes, int threads) {
+    const Plan plan = compile(bind_shapes(parse_expression(text), shapes, false), {.threads = threads});
+    for (const KernelListing& kernel : plan.kernels()) {
+      const size_t list = kernel.description.find("prefetching ");
+      CHECK((list == std::string::npos ||
+             kernel.description.size() - list <= sizeof("prefetching 16384+16384+16384 lines")));
+    }
+    return plan.workspace_bytes();
+  };
+  CHECK(compiles("i->i", {{(int64_t{1} << 40) + 3}}, 2) < 1 << 20);
+  CHECK(compiles("ji,j->ji", {{1'302'866, 316'369'378}, {1'302'866}}, 1) < 4 << 20);
+}
+
 TEST_CASE("a chain whose intermediate would leave the cache runs in slices") {
   Job job("[[a,b],[a,b]->[a,b]],[a,b]->[a,b]", {{601, 200}, {601, 200}, {601, 200}});
   const Plan plan = job.run({.caches = {8 << 10, 64 << 10, 0}, .threads = 2});
