@@ -45,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--filter", action="append", default=[], help="as for mlc bench")
     add("--threads", type=positive, help="default: the case's own, or all cores")
     add("--rounds", type=positive, default=3, help="default: 3")
+    add("--no-compare", action="store_true", help="only time the engines, which takes half as long")
     add("--json", type=Path, metavar="FILE", help="write all times; updated after each case")
     add("--plot", type=Path, metavar="FILE", help="draw the ratios as SVG; updated after each case")
     return parser.parse_args()
@@ -63,7 +64,7 @@ def race(arguments: argparse.Namespace) -> list[Result]:
     results: list[Result] = []
     for case in cases:
         threads = arguments.threads or case.spec.get("threads") or os.cpu_count() or 1
-        results.append(run_contest(case, mlc, peers, threads, arguments.rounds))
+        results.append(run_contest(case, mlc, peers, threads, arguments.rounds, not arguments.no_compare))
         print(format_result(results[-1], names), flush=True)
         if arguments.json:
             arguments.json.write_text(to_json(results, cpu, arguments.rounds), encoding="utf-8")

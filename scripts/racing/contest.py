@@ -19,7 +19,7 @@ TOLERANCE = {"float32": 1e-3, "complex64": 1e-3, "float64": 1e-10, "complex128":
 OUT_OF_REACH = 2.0
 
 
-def run_contest(case: Case, mlc: Engine, peers: list[Engine], threads: int, rounds: int) -> Result:
+def run_contest(case: Case, mlc: Engine, peers: list[Engine], threads: int, rounds: int, compare: bool) -> Result:
     result = Result(case.suite, case.name, threads)
     own_spec = {key: value for key, value in case.spec.items() if key != "reps"} | {"threads": threads}
     with tempfile.TemporaryDirectory(prefix="mlc-race-") as name:
@@ -27,16 +27,12 @@ def run_contest(case: Case, mlc: Engine, peers: list[Engine], threads: int, roun
         try:
             report = mlc.run(own_spec | {"output": "/dev/null"}, folder)
             peer_spec = spec_for_peers(own_spec, report["shapes"], report["dtype"])
-            inputs = save_inputs(report["shapes"], report["dtype"], folder)
-            mlc.run(own_spec | {"inputs": inputs, "output": str(folder / "mlc.npy")}, folder)
+            if compare:
+                compare_results(mlc, own_spec, peers, peer_spec, folder, result)
         except EngineError as error:
             drop_out(result, mlc, error)
             return result
         result.flops = report["flops"]
-        for peer in peers:
-            compare_with_mlc(peer, peer_spec | {"inputs": inputs}, folder, result)
-        for array_file in folder.glob("*.npy"):
-            array_file.unlink()  # Or the kernel would write them to the disk during the rounds.
         for _ in range(rounds):
             for engine in [mlc, *contenders(peers, result)]:
                 time_round(engine, own_spec if engine is mlc else peer_spec, folder, result)
@@ -62,6 +58,17 @@ def save_inputs(shapes: list[list[int]], dtype: str, folder: Path) -> list[str]:
     for seed, (name, shape) in enumerate(zip(names, shapes, strict=True)):
         np.save(name, random_array(shape, dtype, seed))
     return names
+
+
+def compare_results(
+    mlc: Engine, own_spec: Spec, peers: list[Engine], peer_spec: Spec, folder: Path, result: Result
+) -> None:
+    inputs = save_inputs(peer_spec["shapes"], peer_spec["dtype"], folder)
+    mlc.run(own_spec | {"inputs": inputs, "output": str(folder / "mlc.npy")}, folder)
+    for peer in peers:
+        compare_with_mlc(peer, peer_spec | {"inputs": inputs}, folder, result)
+    for array_file in folder.glob("*.npy"):
+        array_file.unlink()  # Or the kernel would write them to the disk during the rounds.
 
 
 def compare_with_mlc(peer: Engine, spec: Spec, folder: Path, result: Result) -> None:
