@@ -86,7 +86,7 @@ def main() -> int:
     print("| Case | Loops | " + " | ".join(CORES) + " |\n|---|---|" + "---|" * len(CORES))
     passed = True
     for case in cases:
-        loops = [list(loop) for loop in dict.fromkeys(map(tuple, full_tile_loops(arguments.mlc, case)))]
+        loops = list({"".join(loop): loop for loop in full_tile_loops(arguments.mlc, case)}.values())
         worst = [min(shares_of_peak(loops, core)) for core in CORES] if loops else []
         cells = [f"{share:.1%}" for share in worst] or ["-"] * len(CORES)
         print(f"| {case.get('name', case['expr'])} | {len(loops)} | " + " | ".join(cells) + " |", flush=True)

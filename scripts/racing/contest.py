@@ -19,7 +19,9 @@ TOLERANCE = {"float32": 1e-3, "complex64": 1e-3, "float64": 1e-10, "complex128":
 OUT_OF_REACH = 2.0
 
 
-def run_contest(case: Case, mlc: Engine, peers: list[Engine], threads: int, rounds: int, compare: bool) -> Result:
+def run_contest(
+    case: Case, mlc: Engine, peers: list[Engine], threads: int, rounds: int, compare: bool
+) -> Result:
     result = Result(case.suite, case.name, threads)
     own_spec = {key: value for key, value in case.spec.items() if key != "reps"} | {"threads": threads}
     with tempfile.TemporaryDirectory(prefix="mlc-race-") as name:

@@ -18,8 +18,9 @@ void validate(const CompileOptions& options) {
     throw Failure(Cause::InvalidOption, concat("relu is not defined for ", name_of(options.dtype),
                                                ": complex numbers have no order"));
   }
-  if (options.threads < 1)
+  if (options.threads < 1) {
     throw Failure(Cause::InvalidOption, concat("the thread count must be at least 1, not ", options.threads));
+  }
 }
 
 /// Most of a memory limit is left to the intermediates.
@@ -36,8 +37,9 @@ Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, M
   const int64_t limit = options.memory_limit.value_or(kMaxSize);
   const int64_t budget = limit - machine.most_buffer_bytes - machine.most_partial_sum_bytes;
   std::vector<Region> regions = options.optimize ? slice_for_cache(tree, costs) : unsliced_regions(tree);
-  if (lay_out_workspace(tree, regions, options.dtype, 1).bytes > budget)
+  if (lay_out_workspace(tree, regions, options.dtype, 1).bytes > budget) {
     regions = slice_for_memory(tree, budget, costs);
+  }
 
   // Threads give way last, since the slices must not depend on them.
   for (;; machine.threads /= 2) {

@@ -16,8 +16,9 @@ class Plan::Execution {
   void run(const Stage& stage) const {
     for_each_share(stage.threads, [&](int thread) {
       const int64_t end = stage.slice_count * (thread + 1) / stage.threads;
-      for (int64_t slice = stage.slice_count * thread / stage.threads; slice < end; ++slice)
+      for (int64_t slice = stage.slice_count * thread / stage.threads; slice < end; ++slice) {
         run_slice(stage, slice, thread);
+      }
     });
   }
 

@@ -30,8 +30,9 @@ class Plan {
   /// empty, each step's time is added to its entry.
   void execute(std::span<const void* const> inputs, void* output, std::byte* workspace,
                std::span<double> step_seconds = {}) const {
-    if (shortcut_.kernel == nullptr || !step_seconds.empty())
+    if (shortcut_.kernel == nullptr || !step_seconds.empty()) {
       return run_stages(inputs, output, workspace, step_seconds);
+    }
     shortcut_.kernel(inputs[shortcut_.a], inputs[shortcut_.b], output, nullptr);
   }
 

@@ -116,8 +116,9 @@ class ContractionWriter {
       for (int64_t next = 0; next < size; next += unit(loop)) {
         const int64_t index = overlaps ? std::min(next, size - unit(loop)) : next;
         Cell& cell = cells.emplace_back(outer);
-        for (const Operand operand : kOperands)
+        for (const Operand operand : kOperands) {
           cell.offsets[operand] += index * loop.strides[operand] * element_bytes_;
+        }
         if (loop.in_lanes) cell.bytes = static_cast<int>(std::min(size - index, unit(loop))) * element_bytes_;
       }
     }

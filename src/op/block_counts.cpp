@@ -17,8 +17,9 @@ BlockCounts::BlockCounts(const Schedule& schedule) {
     (info.is_sum() ? sum_blocks : tasks) *= count;
     if (!info.is_sum()) task_work *= exact;
     if (!info.is_sum() && !info.moves(schedule.held)) swept *= count;
-    for (const Operand operand : kOperands)
+    for (const Operand operand : kOperands) {
       info.moves(operand) ? own_work[operand] *= exact : foreign[operand] *= count;
+    }
   }
   const int64_t per_stage = schedule.sum_blocks_per_stage;
   stages = std::ceil(sum_blocks / static_cast<double>(per_stage));

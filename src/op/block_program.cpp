@@ -74,8 +74,9 @@ class Walker {
     for (int64_t sum = 0; sum < sum_count; ++sum) {
       const BlockPlace held = locate(program_.sums, first_sum + sum, outer);
       const unsigned place = sum_place(sum, sum_count, program_.sum_blocks_per_stage);
-      for (int64_t swept = first_swept; swept < end_swept; ++swept)
+      for (int64_t swept = first_swept; swept < end_swept; ++swept) {
         enqueue(locate(program_.swept, swept, held), place);
+      }
     }
   }
 
@@ -158,8 +159,9 @@ void BlockProgram::run(const KernelSet& kernels, const void* a, const void* b, v
                                           static_cast<std::byte*>(c)};
   auto* cursors = reinterpret_cast<Cursor*>(scratch + threads * scratch_bytes_per_thread);
   const bool threads_help = threads > 1 && task_count() >= int64_t{4} * threads;
-  for (int thread = 0; threads_help && thread < threads; ++thread)
+  for (int thread = 0; threads_help && thread < threads; ++thread) {
     new (&cursors[thread]) Cursor{first_tasks[thread]};
+  }
 
   for_each_share(threads, [&](int thread) {
     Walker walker(*this, kernels, tensors, scratch + thread * scratch_bytes_per_thread);

@@ -179,8 +179,9 @@ double balance_blocks(Schedule& schedule, const Machine& machine) {
     if (search.now().excess > excess) search.remove_excess(is_free);
     while (search.improve(search.cuts({1, 1.34, 1.75, 2, 3}, is_free))) {
     }
-    if (search.now().cycles < best_cycles)
+    if (search.now().cycles < best_cycles) {
       std::tie(best, best_cycles) = std::tie(schedule.block, search.now().cycles);
+    }
   } while (search.now().evenly_shared_cycles < 0.98 * best_cycles &&
            search.make_best(
                search.cuts({2}, is_free), [](const Estimate& after) { return after.evenly_shared_cycles; }));

@@ -69,8 +69,9 @@ std::vector<std::string> CompiledOperation::describe(const std::vector<KernelLis
   std::vector<std::string> lines = mlc::describe(main_.schedule, main_.program, machine_, listings);
   if (gather_) {
     lines.emplace_back("then the partial sums are added:");
-    for (const std::string& line : mlc::describe(gather_->schedule, gather_->program, machine_, listings))
+    for (const std::string& line : mlc::describe(gather_->schedule, gather_->program, machine_, listings)) {
       lines.push_back("  " + line);
+    }
   }
   return lines;
 }

@@ -39,8 +39,9 @@ bool is_present(const Operation& op, Operand operand) { return operand == kC || 
 /// For a line of each tensor, the first time that the operation needs it.
 PerOperand<double> first_fetch_cycles(const Schedule& schedule, const Machine& machine) {
   PerOperand<double> bytes{};
-  for (const Operand operand : kOperands)
+  for (const Operand operand : kOperands) {
     bytes[operand] = is_present(schedule.op, operand) ? schedule.resident_bytes(operand) : 0;
+  }
   const double far = fetch_cycles(bytes[kA] + bytes[kB] + bytes[kC], machine);
   for (double& each : bytes) each = fetch_cycles(each, machine) == 0 ? 0 : far;
   return bytes;
@@ -80,41 +81,46 @@ class Model {
     for (const Operand operand : kOperands) {
       if (is_present(op_, operand)) account_for(operand);
     }
-    l2_bytes_ += buffer_bytes_;
-    // Padding may take some room too.
-    excess_ += excess_of(buffer_bytes_, std::max(0.75 * static_cast<double>(machine_.most_buffer_bytes),
-                                                 kSmallestBufferBytes));
-    const auto l2 = static_cast<double>(machine_.caches.l2);
-    const double fill = std::min(l2_bytes_ / l2, kUsableL2);
-    const double instructions = kernel_cycles(schedule_, machine_) + prefetches_ * price::kPrefetch;
-    const double kernels =
-        contending(instructions, counts_.work * l2_cycles_per_block(), price::kL2Leak, price::kL2Contention);
-    const double cycles =
-        (contending(kernels, background_cycles_, price::kMemoryLeak, price::kMemoryContention) +
-         serial_cycles_ + tlb_cycles() + counts_.work * price::kBlock) *
-        (1 + price::kFullL2Slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
+    const double cycles = total_cycles();
     const double start = start_cycles(schedule_, counts_.work);
     return {.cycles = cycles * counts_.busiest_share(schedule_) + start,
             .evenly_shared_cycles = cycles / schedule_.threads + start,
-            .excess = excess_ + excess_of(l2_bytes_, kUsableL2 * l2) +
-                      excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence),
+            .excess = total_excess(),
             .terms_per_block = schedule_.terms / counts_.sum_blocks};
   }
 
  private:
+  double l2_fill() const {
+    return (tensor_bytes_in_l2_ + buffer_bytes_) / static_cast<double>(machine_.caches.l2);
+  }
+
+  /// Of all threads together.
+  double total_cycles() const {
+    const double instructions = kernel_cycles(schedule_, machine_) + prefetches_ * price::kPrefetch;
+    const double with_l2 =
+        contending(instructions, counts_.work * l2_cycles_per_block(), price::kL2Leak, price::kL2Contention);
+    const double with_memory =
+        contending(with_l2, background_cycles_, price::kMemoryLeak, price::kMemoryContention);
+    const double fill = std::min(l2_fill(), kUsableL2);
+    return (with_memory + serial_cycles_ + tlb_cycles() + counts_.work * price::kBlock) *
+           (1 + price::kFullL2Slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
+  }
+
+  double total_excess() const {
+    // Padding takes some room too.
+    const double room_for_buffers =
+        std::max(0.75 * static_cast<double>(machine_.most_buffer_bytes), kSmallestBufferBytes);
+    return list_excess_ + excess_of(buffer_bytes_, room_for_buffers) + excess_of(l2_fill(), kUsableL2) +
+           excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence);
+  }
+
   void account_for(Operand operand) {
     const Transfer transfer = traffic_.transfers[operand];
     const bool buffered = schedule_.buffered[operand];
     const Footprint& block = blocks_[operand] = footprint(schedule_, operand, Box::Block, machine_);
-    const double visits = counts_.visits(schedule_, operand);
-
     tiles_[operand] = as_kernel_sees(operand, Box::Tile);
+    const double visits = counts_.visits(schedule_, operand);
     page_visits_ += counts_.own_work[operand] * visits * block.pages;
-    // A page that a block uses only in part has left the TLB by the time that another block needs the rest.
-    if (first_fetch_[operand] >= price::kMemoryLine) {
-      serial_cycles_ += counts_.own_work[operand] * visits *
-                        std::max(0.0, block.pages - 2 * block.lines / kLinesPerPage) * price::kPartlyUsedPage;
-    }
 
     double copies = 0;
     if (buffered) {
@@ -126,14 +132,25 @@ class Model {
     const bool in_background =
         transfer != Transfer::OnDemand && !(transfer == Transfer::Streamed && buffered);
     background_cycles_ += in_background ? memory : 0;
-    serial_cycles_ += overlapped(copies, in_background ? 0 : memory, price::kCopyLeak);
-    if (operand == kC && first_fetch_[kC] > 0)
-      serial_cycles_ += counts_.own_work[kC] * block.lines * (visits - 1) * price::kRevisitedLine;
-    l2_bytes_ += l2_needed(operand);
+    serial_cycles_ +=
+        overlapped(copies, in_background ? 0 : memory, price::kCopyLeak) + stall_cycles(operand, visits);
+    tensor_bytes_in_l2_ += l2_needed(operand);
     if (is_prefetched(transfer)) {
       prefetches_ += counts_.work * block.lines;
-      excess_ += excess_of(block.lines, kMostListedLines);
+      list_excess_ += excess_of(block.lines, kMostListedLines);
     }
+  }
+
+  /// What no prefetch hides: pages that a block uses only in part, which have left the TLB by the time that
+  /// another block needs the rest, and lines of C that are read back.
+  double stall_cycles(Operand operand, double visits) const {
+    const Footprint& block = blocks_[operand];
+    const bool is_in_memory = first_fetch_[operand] >= price::kMemoryLine;
+    const double partly_used =
+        is_in_memory ? std::max(0.0, block.pages - 2 * block.lines / kLinesPerPage) : 0;
+    const double read_back = operand == kC && first_fetch_[kC] > 0 ? block.lines : 0;
+    return counts_.own_work[operand] *
+           (visits * partly_used * price::kPartlyUsedPage + (visits - 1) * read_back * price::kRevisitedLine);
   }
 
   double memory_cycles(Operand operand, double visits) const {
@@ -168,8 +185,9 @@ class Model {
   }
 
   Footprint as_kernel_sees(Operand operand, Box box) const {
-    if (!schedule_.buffered[operand])
+    if (!schedule_.buffered[operand]) {
       return box == Box::Block ? blocks_[operand] : footprint(schedule_, operand, box, machine_);
+    }
     const double bytes = buffer_bytes(schedule_, operand, box);
     return {1, bytes / kCacheLineBytes, bytes};
   }
@@ -227,8 +245,8 @@ class Model {
   double serial_cycles_ = 0;
   double prefetches_ = 0;
   double buffer_bytes_ = 0;
-  double l2_bytes_ = 0;
-  double excess_ = 0;
+  double tensor_bytes_in_l2_ = 0;
+  double list_excess_ = 0;
 };
 
 }  // namespace

@@ -33,8 +33,9 @@ std::string describe_loops(const BlockProgram& program) {
   std::string text =
       concat(program.outer.count, " outer > ", program.sums.count, " of k > ", program.swept.count, " swept");
   if (program.partials > 1) text += concat(", k split ", program.partials, " ways");
-  if (program.sum_blocks_per_stage > 1)
+  if (program.sum_blocks_per_stage > 1) {
     text += concat(", summed ", program.sum_blocks_per_stage, " at a time");
+  }
   return concat(text, ", on ", program.threads, program.threads == 1 ? " thread" : " threads");
 }
 
@@ -45,15 +46,17 @@ std::vector<std::string> describe(const Schedule& schedule, const BlockProgram& 
   const PerOperand<Transfer> transfers = plan_traffic(schedule, machine).transfers;
   std::vector<std::string> tensors;
   for (const Operand operand : kOperands) {
-    if (operand == kC || operand < schedule.op.input_count)
+    if (operand == kC || operand < schedule.op.input_count) {
       tensors.push_back(describe_tensor(schedule, operand, transfers[operand]));
+    }
   }
   if (schedule.swapped) tensors.emplace_back("A is the second operand");
 
   std::set<int> used;
   for (const BlockKernels& variant : program.variants) {
-    for (const auto& pair : {variant.packs, variant.mains, variant.unstages})
+    for (const auto& pair : {variant.packs, variant.mains, variant.unstages}) {
       used.insert({pair[0].number, pair[1].number});
+    }
   }
   used.erase(-1);
 
@@ -63,8 +66,9 @@ std::vector<std::string> describe(const Schedule& schedule, const BlockProgram& 
       concat("tensors: ", join(tensors, "; ")),
       concat("blocks: ", describe_loops(program), "; modelled at ",
              static_cast<int64_t>(estimate(schedule, machine).cycles), " cycles")};
-  for (const int number : used)
+  for (const int number : used) {
     lines.push_back(concat(listings[number].name, ": ", listings[number].description));
+  }
   return lines;
 }
 

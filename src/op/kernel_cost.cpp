@@ -98,8 +98,9 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
     const LoopCount count = count_loop(schedule, axis, lanes);
     side_sizes[static_cast<size_t>(schedule.side_of(axis))] *= count.units / count.passes;
     (schedule.side_of(axis) == Side::Sum ? steps : tiles) *= count.passes;
-    if (schedule.side_of(axis) == Side::Sum)
+    if (schedule.side_of(axis) == Side::Sum) {
       inner_steps = count.passes / static_cast<double>(schedule.block_count(axis));
+    }
   }
   const auto [a, b, batch, partial_sums] = side_sizes;
   const auto sum_blocks = static_cast<double>(schedule.sum_blocks);
@@ -148,8 +149,9 @@ double copy_cycles_per_element(const Schedule& schedule, Operand operand, const 
   const auto lanes = static_cast<double>(machine.lanes(op.dtype));
   const auto columns = static_cast<double>(row_length(schedule, operand, *written));
   const double vectors = whole(columns / lanes);
-  if (read == written || !op.axes[*written].moves(operand))
+  if (read == written || !op.axes[*written].moves(operand)) {
     return (price::kCopiedVector * vectors + price::kCopiedRow) / columns;
+  }
 
   const double side = static_cast<double>(kChunkBytes) / element_bytes(op.dtype);
   const auto rows = static_cast<double>(read ? schedule.block[*read] : 1);

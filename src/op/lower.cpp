@@ -177,8 +177,9 @@ class Lowering {
     const std::optional<int> innermost = schedule_.innermost_block_axis();
     const int64_t next_block =
         innermost ? schedule_.block[*innermost] * op_.axes[*innermost].strides[operand] : 0;
-    if (transfers_[operand] == Transfer::PrefetchedBySlab)
+    if (transfers_[operand] == Transfer::PrefetchedBySlab) {
       lines = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
+    }
     if (!lines.empty() || next_block == 0) return;
     const bool buffered = schedule_.buffered[operand];
     lines = buffered ? lines_touched(layout.transfer_kernel(operand), operand == kC ? kC : kA)

@@ -45,8 +45,9 @@ int32_t entry(int64_t offset) { return static_cast<int32_t>(offset / kListedOffs
 void append_lines(std::span<const Span> outer, int64_t start, int64_t length, bool aligned,
                   PrefetchList& lines) {
   if (outer.empty()) {
-    for (int64_t offset = 0; offset < length; offset += kCacheLineBytes)
+    for (int64_t offset = 0; offset < length; offset += kCacheLineBytes) {
       lines.push_back(entry(start + offset));
+    }
     // Where runs start anywhere, the last bytes may lie in one line more.
     if (!aligned) lines.push_back(entry(start + length - 1));
     return;
@@ -102,8 +103,9 @@ PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t s
 PrefetchList stretched(const PrefetchList& lines, int64_t slots) {
   PrefetchList result(static_cast<size_t>(slots));
   const double step = static_cast<double>(lines.size()) / static_cast<double>(slots);
-  for (size_t slot = 0; slot < result.size(); ++slot)
+  for (size_t slot = 0; slot < result.size(); ++slot) {
     result[slot] = lines[static_cast<size_t>(static_cast<double>(slot) * step)];
+  }
   return result;
 }
 

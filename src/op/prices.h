@@ -4,7 +4,8 @@
 /// to timings of random schedules; docs/architecture.md tells how.
 namespace mlc::price {
 
-// Register tiles.
+// Register tiles. A leak is the part of the lesser of two overlapping costs that still shows; contention adds
+// to it as the two come close.
 constexpr double kLoadLeak = 0.035;
 constexpr double kLoadContention = 0.91;
 constexpr double kVectorLoadFactor = 1.1;

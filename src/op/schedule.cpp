@@ -7,15 +7,15 @@ namespace mlc {
 void Schedule::settle_sums() {
   sum_blocks = 1;
   for (int axis = 0; axis < std::ssize(op.axes); ++axis) {
-    if (op.axes[axis].is_sum() && block[axis] < op.axes[axis].extent)
+    if (op.axes[axis].is_sum() && block[axis] < op.axes[axis].extent) {
       sum_blocks = checked_multiply(sum_blocks, block_count(axis));
+    }
   }
   const int64_t count = ceil_div(sum_blocks, partials);
   // A long sum is added up in two levels, the first of them in C's buffer.
   const bool is_long = count > kMostBlocksInSequence;
-  sum_blocks_per_stage = is_long ? static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))))
-                         : prefers_staging && is_narrow ? count
-                                                        : 1;
+  sum_blocks_per_stage = prefers_staging && is_narrow ? count : 1;
+  if (is_long) sum_blocks_per_stage = static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(count))));
   buffered[kC] = prefers_staging || is_long;
 }
 

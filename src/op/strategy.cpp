@@ -45,8 +45,9 @@ std::vector<AxisList> lane_groups(const Operation& op, const Machine& machine) {
   // Lanes in C's own order may cross from an m to an n axis: both inputs are then repeated to match.
   const AxisList output_order = op.memory_order(kC);
   add_prefixes(op, output_order, lanes, groups);
-  for (const Side side : {Side::A, Side::B, Side::Batch})
+  for (const Side side : {Side::A, Side::B, Side::Batch}) {
     add_prefixes(op, on_side(op, output_order, side), lanes, groups);
+  }
   for (const Operand input : {kA, kB}) {
     const AxisList order = op.memory_order(input);
     if (!order.empty()) add_prefixes(op, on_side(op, order, own_side(op.axes[order.front()])), lanes, groups);
@@ -163,8 +164,9 @@ std::vector<Strategy> variants_of(const Strategy& plain, const Machine& machine)
   std::vector<Strategy> variants = {plain};
   const auto double_with = [&](const auto& change) {
     variants.reserve(2 * variants.size());
-    for (size_t index = 0, count = variants.size(); index < count; ++index)
+    for (size_t index = 0, count = variants.size(); index < count; ++index) {
       change(variants.emplace_back(variants[index]));
+    }
   };
   for (const Operand operand : kOperands) {
     if (may_gain_from_buffer(plain, operand, machine)) {
@@ -174,8 +176,9 @@ std::vector<Strategy> variants_of(const Strategy& plain, const Machine& machine)
       });
     }
   }
-  if (has_side(plain, Side::A) || has_side(plain, Side::B))
+  if (has_side(plain, Side::A) || has_side(plain, Side::B)) {
     double_with([](Strategy& variant) { variant.held = kA; });
+  }
   for (Strategy& variant : variants) order_loops(variant);
   return variants;
 }

@@ -22,8 +22,9 @@ class TileSearch {
         is_quick_(choice == TileChoice::Quick),
         kind_(schedule.op.kind()) {
     for (auto axis = schedule.loop_order.rbegin(); axis != schedule.loop_order.rend(); ++axis) {
-      if (!schedule.is_lane_loop(*axis) && schedule.block[*axis] > 1)
+      if (!schedule.is_lane_loop(*axis) && schedule.block[*axis] > 1) {
         axes_of(schedule.side_of(*axis)).push_back(*axis);
+      }
     }
   }
 
@@ -113,8 +114,9 @@ class TileSearch {
     (lane_side() == Side::A ? shape.a_vectors : shape.groups) = vectors;
     if (keeps_sums_) {
       if (lane_side() == Side::Sum && schedule_.tile[lane_loop] != before[lane_loop]) return false;
-      for (const int axis : axes_of(Side::Sum))
+      for (const int axis : axes_of(Side::Sum)) {
         shape.groups *= static_cast<int>(schedule_.tile[axis] = before[axis]);
+      }
     }
     shape.a_vectors *= fill(axes_of(Side::A), rows);
     if (registers(shape) > machine_.facts().vector_registers) return false;

@@ -62,8 +62,9 @@ double streams_of(const Schedule& schedule, Operand operand, const Machine& mach
   for (const int axis : schedule.memory_orders[operand]) {
     const Axis& info = schedule.op.axes[axis];
     if (schedule.is_lane_axis(axis) || std::abs(info.strides[operand]) * element_bytes(schedule.op.dtype) <
-                                           kLeastLinesInStream * kCacheLineBytes)
+                                           kLeastLinesInStream * kCacheLineBytes) {
       continue;
+    }
     streams *= static_cast<double>(info.is_sum() ? schedule.block[axis]
                                                  : std::min(schedule.tile[axis], schedule.block[axis]));
   }
@@ -88,8 +89,9 @@ double streams_of(const Schedule& schedule, Operand operand, const Machine& mach
 bool should_stream(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
   if (schedule.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero ||
-      schedule.partials > 1 || schedule.sum_blocks > schedule.sum_blocks_per_stage)
+      schedule.partials > 1 || schedule.sum_blocks > schedule.sum_blocks_per_stage) {
     return false;
+  }
   return !schedule.lanes_are_summed() && writes_whole_lines(schedule);
 }
 

@@ -63,8 +63,9 @@ class Job {
                           .touches = touches_,
                           .prior_output = prior_.data(),
                           .output = {output_.data(), output_shape_}};
-    for (size_t number = 0; number < shapes_.size(); ++number)
+    for (size_t number = 0; number < shapes_.size(); ++number) {
       evaluation.inputs.push_back({pointers_[number], shapes_[number]});
+    }
     return check_against_reference(expression_, evaluation, 0).passed;
   }
 
@@ -104,9 +105,10 @@ TEST_CASE("random trees and NumPy forms agree with the reference, optimized or n
       CompileOptions options{
           .target = target, .threads = 1 + random.below(3), .optimize = random.chance(0.7)};
       if (random.chance(0.5)) options.caches = {1024, 2048, 0};
-      if (random.chance(0.3))
+      if (random.chance(0.3)) {
         options.touches = {is_complex(dtype) ? Touch::None : Touch::Relu,
                            is_complex(dtype) ? Touch::None : Touch::Relu};
+      }
       Job job(drawn.text, drawn.shapes, dtype);
       job.run(options);
       REQUIRE(job.is_right());
@@ -150,8 +152,9 @@ TEST_CASE("a million terms of 0.1f are right to 1e-5 in any layout") {
     for (const RandomExpression& each : cases) {
       INFO(name_of(target), " ", each.describe());
       Job job(each.text, each.shapes);
-      for (size_t input = 0; input < each.shapes.size(); ++input)
+      for (size_t input = 0; input < each.shapes.size(); ++input) {
         std::ranges::fill(job.input(input), input == 0 ? 0.1F : 1.0F);
+      }
       job.run({.target = target});
       for (const float sum : job.output()) CHECK(std::abs(sum / (0.1 * kTerms) - 1) < 1e-5);
     }

@@ -81,8 +81,9 @@ TEST_CASE("integer instructions and branches agree with GNU as") {
   for_registers(31, [&](int d, int n, int m) {
     for (const auto& [op, name] : Named<WideMove>{{WideMove::Movz, "movz"}, {WideMove::Movk, "movk"}}) {
       for (const int64_t value : values(16, false)) {
-        for (const int shift : {0, 16, 32, 48})
+        for (const int shift : {0, 16, 32, 48}) {
           sweep.add(move_wide(op, X{d}, value, shift), name, " x", d, ", #", value, ", lsl #", shift);
+        }
       }
     }
     for (const auto& [op, name] :
@@ -97,8 +98,9 @@ TEST_CASE("integer instructions and branches agree with GNU as") {
     }
   });
   sweep.add(arithmetic_immediate(Arithmetic::Sub, kSp, kSp, 64, 0), "sub sp, sp, #64");
-  for (const int64_t offset : values(19, true, 4))
+  for (const int64_t offset : values(19, true, 4)) {
     sweep.add(branch_if_not_equal(offset), "b.ne .+(", offset, ")");
+  }
   sweep.add(ret(), "ret");
   sweep.check();
 }
@@ -109,29 +111,34 @@ TEST_CASE("loads, stores and prefetches agree with GNU as") {
     const int x = t % 31;
     for (const auto& [direction, name] :
          Named<Direction>{{Direction::Load, "ld"}, {Direction::Store, "st"}}) {
-      for (const int64_t offset : offsets(8))
+      for (const int64_t offset : offsets(8)) {
         sweep.add(transfer(direction, X{x}, X{n}, offset), name, "r x", x, at(n, offset));
+      }
       for (const auto& [bytes, view] : Named<int>{{4, "s"}, {8, "d"}, {16, "q"}}) {
-        for (const int64_t offset : offsets(bytes))
+        for (const int64_t offset : offsets(bytes)) {
           sweep.add(transfer(direction, V{t}, bytes, X{n}, offset), name, "r ", view, t, at(n, offset));
+        }
       }
       for (int lane = 0; lane < 4; ++lane) {
         sweep.add(transfer_single_lane(direction, V{t}, lane, X{n}), name, "1 {v", t, ".s}[", lane, "], [",
                   base(n), "]");
       }
     }
-    for (const int64_t offset : offsets(4))
+    for (const int64_t offset : offsets(4)) {
       sweep.add(load_signed_word(X{x}, X{n}, offset), "ldrsw x", x, at(n, offset));
+    }
     for (const int64_t offset : values(7, true, 16)) {
       sweep.add(load_vector_pair(V{t}, V{m}, X{n}, offset), "ldp q", t, ", q", m, at(n, offset));
     }
     sweep.add(prefetch_indexed(X{n}, X{x}), "prfm pldl2keep, [", base(n), ", x", x, ", lsl #3]");
     for (const auto& [op, name] : Named<Pair>{{Pair::Ldp, "ldp"}, {Pair::Stp, "stp"}, {Pair::Stnp, "stnp"}}) {
-      for (const int64_t offset : values(7, true, 8))
+      for (const int64_t offset : values(7, true, 8)) {
         sweep.add(transfer_doubles(op, V{t}, V{m}, X{n}, offset), name, " d", t, ", d", m, at(n, offset));
+      }
     }
-    for (const Lanes lanes : {Lanes::S4, Lanes::D2})
+    for (const Lanes lanes : {Lanes::S4, Lanes::D2}) {
       sweep.add(load_replicated(lanes, V{t}, X{n}), "ld1r {", vec(t, lanes), "}, [", base(n), "]");
+    }
   });
   sweep.check();
 }
@@ -147,18 +154,21 @@ TEST_CASE("vector instructions agree with GNU as") {
   for_registers(32, [&](int d, int n, int m) {
     for (const Lanes lanes : {Lanes::S4, Lanes::D2}) {
       const std::string two = concat(" ", vec(d, lanes), ", ", vec(n, lanes));
-      for (const auto& [op, name] : arithmetic)
+      for (const auto& [op, name] : arithmetic) {
         sweep.add(three_same(op, lanes, V{d}, V{n}, V{m}), name, two, ", ", vec(m, lanes));
-      for (const auto& [op, name] : permutes)
+      }
+      for (const auto& [op, name] : permutes) {
         sweep.add(permute(op, lanes, V{d}, V{n}, V{m}), name, two, ", ", vec(m, lanes));
+      }
       for (int lane = 0; lane < (lanes == Lanes::S4 ? 4 : 2); ++lane) {
         sweep.add(fmla_by_lane(lanes, V{d}, V{n}, V{m}, lane), "fmla", two, ", v", m,
                   lanes == Lanes::S4 ? ".s[" : ".d[", lane, "]");
       }
       sweep.add(fneg(lanes, V{d}, V{n}), "fneg", two);
     }
-    for (int byte = 0; byte < 16; ++byte)
+    for (int byte = 0; byte < 16; ++byte) {
       sweep.add(extract(V{d}, V{n}, V{m}, byte), "ext v", d, ".16b, v", n, ".16b, v", m, ".16b, #", byte);
+    }
     sweep.add(swap_single_pairs(V{d}, V{n}), "rev64 v", d, ".4s, v", n, ".4s");
     sweep.add(move_zero(V{d}), "movi v", d, ".2d, #0");
   });

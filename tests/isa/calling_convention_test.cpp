@@ -69,8 +69,9 @@ TEST_CASE("code that uses every register, and nested loops, leaves the caller's 
     constexpr int64_t kCountOffset = 64;
     for (Pointer pointer = 1; pointer < kPointerCount; ++pointer) as->load_pointer(pointer, {0, 0});
     as->zero({0});
-    for (int vec = 1; vec < facts.vector_registers; ++vec)
+    for (int vec = 1; vec < facts.vector_registers; ++vec) {
       as->load({vec}, {kPointerCount - 1, kCountOffset}, 12);
+    }
     as->repeat(2, [&] {
       as->repeat(3, [&] { as->repeat(5, [&] { as->add({0}, {facts.vector_registers - 1}); }); });
     });

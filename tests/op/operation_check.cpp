@@ -34,8 +34,9 @@ class Tensor {
  private:
   static int64_t reach(const Operation& op, Operand operand, int direction) {
     int64_t distance = 0;
-    for (const Axis& axis : op.axes)
+    for (const Axis& axis : op.axes) {
       distance += std::max<int64_t>(0, (axis.extent - 1) * axis.strides[operand] * direction);
+    }
     return distance;
   }
 
@@ -72,8 +73,9 @@ bool agrees(const Operation& op, const RunOperation& run) {
   for_each_index({axes.begin(), sums.begin()}, {}, [&](const PerOperand<int64_t>& start) {
     Number sum = touched(expected.first()[start[kC]], op.touches.first);
     for_each_index(sums, start, [&](const PerOperand<int64_t>& at) {
-      if (op.input_count > 0)
+      if (op.input_count > 0) {
         sum += op.input_count == 2 ? a.first()[at[kA]] * b.first()[at[kB]] : a.first()[at[kA]];
+      }
     });
     expected.first()[start[kC]] = touched(sum, op.touches.last);
   });

@@ -27,8 +27,9 @@ Machine tiny_machine(Target target, Random& random) {
 /// Gives the tensor's axes a random order, and at times gaps, reversals and repeats.
 void lay_out(Operation& op, Operand operand, Random& random) {
   AxisList order = op.memory_order(operand);
-  for (size_t place = order.size(); place > 1; --place)
+  for (size_t place = order.size(); place > 1; --place) {
     std::swap(order[place - 1], order[random.below(place)]);
+  }
   const bool is_view = random.chance(0.2);
   int64_t stride = is_view && random.chance(0.3) ? 2 : 1;
   for (const int axis : order) {
@@ -121,8 +122,9 @@ TEST_CASE("strides past 4 GiB work") {
   const GuardedBuffer a(4 * (kFar + kWidth));
   const GuardedBuffer b(4 * (2 * kFar + 2));
   for (int64_t m = 0; m < kWidth; ++m) a.as<float>()[m] = 1, a.as<float>()[kFar + m] = static_cast<float>(m);
-  for (int64_t n = 0; n < 3; ++n)
+  for (int64_t n = 0; n < 3; ++n) {
     b.as<float>()[n * kFar] = static_cast<float>(n), b.as<float>()[n * kFar + 1] = 10;
+  }
   for (const Target target : runnable_targets()) {
     KernelSet kernels(target);
     const CompiledOperation compiled(op, {target, host_caches()}, kernels);
@@ -130,8 +132,9 @@ TEST_CASE("strides past 4 GiB work") {
     const GuardedBuffer c(4 * (2 * kFar + kWidth));
     compiled.run(kernels, a.data(), b.data(), c.data(), GuardedBuffer(compiled.scratch_bytes()).data());
     for (int64_t n = 0; n < 3; ++n) {
-      for (int64_t m = 0; m < kWidth; ++m)
+      for (int64_t m = 0; m < kWidth; ++m) {
         CHECK(c.as<float>()[n * kFar + m] == static_cast<float>(n + 10 * m));
+      }
     }
   }
 }
@@ -140,8 +143,9 @@ TEST_CASE("strides past 4 GiB work") {
 double imbalance(const BlockProgram& program, int threads) {
   const auto weight = [](const BlockNest& nest, int64_t index) {
     double part = 1;
-    for (const BlockLoop& loop : nest.loops)
+    for (const BlockLoop& loop : nest.loops) {
       part *= (locate(nest, index).edges & loop.edge_bit) != 0 ? loop.last_size : 1;
+    }
     return part;
   };
   std::vector<double> shares(threads);
@@ -191,8 +195,9 @@ TEST_CASE("work is shared evenly among 64 threads, with buffers no larger than L
 
 TEST_CASE("a tiny operation starts no threads") {
   const Operation op{.axes = {{16, {0, 16, 16}}, {16, {1, 0, 1}}, {16, {16, 1, 0}}}};
-  for (const Target target : kAllTargets)
+  for (const Target target : kAllTargets) {
     CHECK(plan_operation(op, 1, {target, host_caches(), 64}).threads == 1);
+  }
 }
 
 }  // namespace

@@ -14,13 +14,15 @@ Labels natural_layout(const Tree& tree, int consumer, int operand) {
   for (auto label = operation.labels.rbegin(); label != operation.labels.rend(); ++label) {
     if (tree.extent(*label) == 1) continue;
     if (!contains(own, *label) ||
-        (!lanes.empty() && contains(other, *label) != contains(other, lanes.front())))
+        (!lanes.empty() && contains(other, *label) != contains(other, lanes.front()))) {
       break;
+    }
     lanes.insert(lanes.begin(), *label);
   }
   Labels order = own;
-  for (const Labels& inner : {among(kept, other), without(kept, other), without(other, kept), lanes})
+  for (const Labels& inner : {among(kept, other), without(kept, other), without(other, kept), lanes}) {
     order = ending_in(order, inner);
+  }
   return order;
 }
 

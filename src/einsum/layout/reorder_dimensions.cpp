@@ -35,8 +35,9 @@ class LayoutSearch {
     for (int node = static_cast<int>(tree_.nodes.size()) - 1; node >= 0; --node) {
       lay_out_operands_naturally(node);
       for (const int operand : intermediates_of(node)) {
-        if (is_at_stake(work_[node] + work_[operand], kLeastWorkForGuesses, kLeastShareForGuesses))
+        if (is_at_stake(work_[node] + work_[operand], kLeastWorkForGuesses, kLeastShareForGuesses)) {
           choose_layout(node, operand);
+        }
       }
     }
   }
@@ -60,8 +61,9 @@ class LayoutSearch {
   }
 
   void lay_out_operands_naturally(int node) {
-    for (const int operand : intermediates_of(node))
+    for (const int operand : intermediates_of(node)) {
       tree_.nodes[operand].labels = natural_layout(tree_, node, operand);
+    }
   }
 
   /// The natural layout, and that layout ending in each group of labels that could fill the producer's lanes.

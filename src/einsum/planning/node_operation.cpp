@@ -42,8 +42,9 @@ NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& opt
       // A repeated label walks the diagonal, along all of its axes at once.
       lowered.op.axes[axis].strides[operand] += strides[place];
     }
-    if (!region.slices.empty())
+    if (!region.slices.empty()) {
       lowered.op.whole_bytes[operand] = result_bytes(tree, tensor, options.dtype, region);
+    }
   };
 
   add_tensor(kC, node);

@@ -40,8 +40,9 @@ class PlanBuilder {
 
   void find_shortcut() {
     const auto is_input = [](const Tree::Node& node) { return node.is_leaf(); };
-    if (plan_.steps_.size() != 1 || !std::all_of(tree_.nodes.begin(), tree_.nodes.end() - 1, is_input))
+    if (plan_.steps_.size() != 1 || !std::all_of(tree_.nodes.begin(), tree_.nodes.end() - 1, is_input)) {
       return;
+    }
     const auto sole = plan_.operations_.front().sole_kernel();
     if (!sole) return;
     const auto input = [&](Operand operand) {
@@ -85,8 +86,9 @@ class PlanBuilder {
   Plan::Step build_step(const Region& region, int node, Plan::Stage& stage) {
     Plan::Step step{.node = node, .flops = flops_at(tree_, node, options_.dtype)};
     const NodeOperation full = operation_at(tree_, node, options_, region);
-    for (int input = 0; input < full.op.input_count; ++input)
+    for (int input = 0; input < full.op.input_count; ++input) {
       step.tensors[input] = location_of(region, tree_.nodes[node].operands[input]);
+    }
     step.tensors[kC] = location_of(region, node);
 
     // The operation for each combination of edges, in the order of their bits.
@@ -103,8 +105,9 @@ class PlanBuilder {
       }
       if (const int64_t rest = tree_.extent(slice.label) % slice.size; rest != 0) {
         loop.edge_bit = static_cast<unsigned>(by_edges.size());
-        for (unsigned edges = 0; edges < loop.edge_bit; ++edges)
+        for (unsigned edges = 0; edges < loop.edge_bit; ++edges) {
           by_edges.emplace_back(Operation(by_edges[edges])).axes[axis].extent = rest;
+        }
       }
     }
 

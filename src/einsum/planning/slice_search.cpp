@@ -47,8 +47,9 @@ int64_t SliceSearch::bytes_of(int node) const {
 
 double SliceSearch::slice_count() const {
   double count = 1;
-  for (const Slice& slice : region_.slices)
+  for (const Slice& slice : region_.slices) {
     count *= static_cast<double>(ceil_div(tree_.extent(slice.label), slice.size));
+  }
   return count;
 }
 
@@ -56,9 +57,10 @@ double SliceSearch::slice_count() const {
 double SliceSearch::excess(int64_t most_bytes) const {
   double total = 0;
   for (const int node : region_.nodes) {
-    if (node != region_.top())
+    if (node != region_.top()) {
       total +=
           std::max(0.0, std::log2(static_cast<double>(bytes_of(node)) / static_cast<double>(most_bytes)));
+    }
   }
   return total;
 }
@@ -106,8 +108,9 @@ bool SliceSearch::cut_cheapest(const Labels& labels, int64_t most_bytes) {
     region_.slices.push_back(finer);
     const double score =
         (std::max(cycles() / cycles_before - 1, 0.0) + 1e-3) / (excess_before - excess(most_bytes));
-    if (score < best_score && slice_count() <= kMostSlices)
+    if (score < best_score && slice_count() <= kMostSlices) {
       std::tie(best, best_score) = std::tie(region_.slices, score);
+    }
     region_.slices = before;
   }
   if (!best.empty()) region_.slices = best;

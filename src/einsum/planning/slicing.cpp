@@ -49,8 +49,9 @@ std::vector<Region> separate_unsliced(const std::vector<Region>& groups) {
   std::vector<Region> regions;
   for (const Region& group : groups) {
     if (!group.slices.empty()) regions.push_back(group);
-    for (size_t index = 0; group.slices.empty() && index < group.nodes.size(); ++index)
+    for (size_t index = 0; group.slices.empty() && index < group.nodes.size(); ++index) {
       regions.push_back({{group.nodes[index]}});
+    }
   }
   return regions;
 }

@@ -61,8 +61,9 @@ WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& r
   WorkspaceLayout layout{std::vector<int64_t>(tree.nodes.size())};
   Arena shared;
   for (const Region& region : regions) {
-    if (&tree.nodes[region.top()] != &tree.root())
+    if (&tree.nodes[region.top()] != &tree.root()) {
       layout.offsets[region.top()] = shared.take(result_bytes(tree, region.top(), dtype));
+    }
 
     Arena slices;
     std::vector<int> read_by_every_slice;

@@ -57,8 +57,9 @@ class NeonAssembler final : public Assembler {
     load_in_pairs(scratch, vectors);
     int next_sum = 0;
     const auto multiply_by = [&](Vec factors, int lane) {
-      for (int v = 0; v < count; ++v)
+      for (int v = 0; v < count; ++v) {
         emit(fmla_by_lane(lanes(), reg(sums[next_sum++]), reg(scratch[v]), reg(factors), lane));
+      }
     };
 
     const int steps = std::min(kChunkBytes / format().real_bytes,

@@ -159,8 +159,9 @@ class AvxAssembler final : public Assembler {
     const Xmm total = whole(sum);
     const Xmm swapped = whole(numbers);
     x_.vpermilps(swapped, swapped, is_double() ? 0b01'00'11'10 : 0b10'11'00'01);
-    if (!has_masks_)
+    if (!has_masks_) {
       return is_double() ? x_.vaddsubpd(total, total, swapped) : x_.vaddsubps(total, total, swapped);
+    }
     const Xmm real_parts = total | mask(0x5555);
     is_double() ? x_.vsubpd(real_parts, total, swapped) : x_.vsubps(real_parts, total, swapped);
     add(total | mask(0xaaaa), total, swapped);
