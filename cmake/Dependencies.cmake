@@ -33,6 +33,8 @@ function(mlc_find_zlib)
 endfunction()
 
 mlc_header_library(xbyak xbyak/xbyak.h herumi/xbyak v6.68 .)
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+find_package(ISL REQUIRED)
 if(MLC_USE_OPENMP)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
 endif()

@@ -2,7 +2,7 @@
 # Sourced by the other scripts. Package names are Debian's.
 
 # shellcheck disable=SC2034 # The scripts that source this one use it.
-build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libxbyak-dev zlib1g-dev doctest-dev)
+build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libxbyak-dev zlib1g-dev libisl-dev doctest-dev)
 
 # Installs those of the given packages that are missing. Without apt, lists them and goes on.
 install_packages() {
@@ -23,11 +23,11 @@ install_packages() {
     apt-get -qq install --no-install-recommends "${missing[@]}" >&2
 }
 
-# Unpacks an arm64 package into a folder. Installing it by multiarch would force upgrades on the host, so
+# Unpacks arm64 packages into a folder. Installing them by multiarch would force upgrades on the host, so
 # this apt keeps its lists apart from the system's.
-unpack_arm64_package() (
-  local package=$1 folder=$2 scratch
-  echo "Unpacking $package:arm64 into $folder" >&2
+unpack_arm64_packages() (
+  local folder=$1 packages=("${@:2}") scratch archive
+  echo "Unpacking the arm64 build of ${packages[*]} into $folder" >&2
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   mkdir -p "$scratch/lists/partial" "$folder"
@@ -35,6 +35,6 @@ unpack_arm64_package() (
     -o Dir::State::Lists="$scratch/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$scratch"
     -o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)")
   "${apt[@]}" update >&2
-  (cd "$scratch" && "${apt[@]}" download "$package:arm64" >&2)
-  dpkg-deb -x "$scratch"/*.deb "$folder"
+  (cd "$scratch" && "${apt[@]}" download "${packages[@]/%/:arm64}" >&2)
+  for archive in "$scratch"/*.deb; do dpkg-deb -x "$archive" "$folder"; done
 )

@@ -13,7 +13,7 @@ target_include_directories(MachineLearningCompiler PRIVATE ${PROJECT_SOURCE_DIR}
 target_compile_features(MachineLearningCompiler INTERFACE cxx_std_17)
 
 find_package(Threads REQUIRED)
-target_link_libraries(MachineLearningCompiler PRIVATE Threads::Threads)
+target_link_libraries(MachineLearningCompiler PRIVATE Threads::Threads ISL::isl)
 if(MLC_USE_OPENMP)
   target_link_libraries(MachineLearningCompiler PRIVATE OpenMP::OpenMP_CXX)
 endif()

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "loops/ir/expr.h"
+
+namespace mlc::ir {
+
+/// A row-major array.
+struct Array {
+  /// An output that the program reads before it writes it holds what the caller left there.
+  enum class Role : uint8_t { Input, Output, Temporary };
+
+  std::string name;
+  Type type = Type::Float32;
+  /// In terms of symbols.
+  std::vector<Expr> shape;
+  Role role = Role::Temporary;
+};
+
+struct Stmt;
+using Body = std::vector<Stmt>;
+
+/// How a loop runs. Whoever sets a kind has made sure that running the loop in sequence gives the same result,
+/// up to the order of updates.
+enum class LoopKind : uint8_t {
+  Serial,
+  /// Its extent has a constant upper bound.
+  Unrolled,
+  /// Of any extent, around any body but another such loop. Its passes are independent, or update one element.
+  Vectorized,
+  Parallel,
+  /// The outermost of a perfect nest that the contraction engine runs: see `jit/dense_contraction.h`.
+  Contraction,
+  BlockX,
+  BlockY,
+  BlockZ,
+  ThreadX,
+  ThreadY,
+  ThreadZ,
+};
+
+/// Counts from `begin` up to, and without, `end`. No loop around it has the same variable.
+struct For {
+  std::string variable;
+  Expr begin;
+  Expr end;
+  LoopKind kind = LoopKind::Serial;
+  /// Whether its passes update the same elements, rather than each its own.
+  bool is_reduction = false;
+  Body body;
+};
+
+/// The updates of one element may be done in any order.
+enum class Update : uint8_t { Assign, Add, Max };
+
+struct Store {
+  std::string array;
+  std::vector<Expr> indices;
+  Expr value;
+  Update update = Update::Assign;
+  /// What each element is set to before the reduction loops of its block update it, even if they make no pass.
+  /// The bounds of the block's other loops then depend on no reduction loop.
+  std::optional<Expr> initial;
+};
+
+struct If {
+  Expr condition;
+  Body body;
+};
+
+/// Statements that can be found by name, usually all that compute the tensor of that name.
+struct Block {
+  std::string name;
+  /// Temporaries that live only here, so that each thread has its own.
+  std::vector<Array> locals;
+  Body body;
+};
+
+struct Stmt : std::variant<For, Store, If, Block> {
+  using variant::variant;
+
+  /// Null if it is another kind of statement.
+  template <typename Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(this);
+  }
+  template <typename Kind>
+  Kind* as() {
+    return std::get_if<Kind>(this);
+  }
+};
+
+/// Null for a store.
+const Body* body_of(const Stmt& stmt);
+Body* body_of(Stmt& stmt);
+
+/// Calls `visitor` on every statement, parents first.
+void visit(const Body& body, const std::function<void(const Stmt&)>& visitor);
+/// Replaces each whole expression (a bound, an index, a value, a condition or the extent of a local).
+Body map_expressions(Body body, const std::function<Expr(const Expr&)>& mapper);
+Body substitute(Body body, const Substitution& variables);
+
+}  // namespace mlc::ir

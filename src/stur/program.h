@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "loops/ir/program.h"
+
+namespace mlc::stur {
+
+/// An offset into the program's text, for carets.
+using Position = size_t;
+
+struct Product;
+
+/// An element of a tensor. The indices are variables of its rule, or symbols.
+struct Access {
+  std::string tensor;
+  std::vector<std::string> indices;
+};
+
+/// An element-wise function of a sum, whose products sum their own variables.
+struct Call {
+  ir::Op function = ir::Op::Exp;
+  std::vector<Product> argument;
+};
+
+/// The value of a symbol.
+struct SymbolValue {
+  std::string symbol;
+};
+
+struct Factor {
+  std::variant<double, SymbolValue, Access, Call> value;
+  bool is_inverted = false;
+  Position position = 0;
+};
+
+/// One link of a chain: Less, LessOrEqual, Equal or NotEqual of integers in variables and symbols.
+struct Comparison {
+  ir::Expr holds;
+  Position position = 0;
+};
+
+/// The sum of the factors' product, over those values of `summed` for which all comparisons hold.
+struct Product {
+  std::vector<Factor> factors;
+  std::vector<Comparison> comparisons;
+  std::vector<std::string> summed;
+  Position position = 0;
+};
+
+struct Rule {
+  /// Distinct, and no symbols.
+  std::vector<std::string> variables;
+  std::vector<Product> products;
+  Position position = 0;
+};
+
+struct Tensor {
+  std::string name;
+  /// From `:D`, in terms of symbols. None is negative.
+  std::vector<ir::Expr> shape;
+  /// Absent for an input.
+  std::optional<Rule> definition;
+  /// `:U`: the union of the products, which have only comparisons. If absent, all elements are unique.
+  std::optional<Rule> unique;
+  /// `:R`, on an element's indices and then those of its source. The factors are the coefficient.
+  std::optional<Rule> redundancy;
+  /// From `iters`: variables of the definition, outermost first.
+  std::vector<std::string> loop_order;
+  bool is_output = false;
+  bool is_preprocessed = false;
+};
+
+/// A program whose names, ranks and declarations have been checked.
+struct Program {
+  std::string file_name;
+  std::string text;
+  std::vector<std::string> symbols;
+  /// Each comes after those that it reads.
+  std::vector<Tensor> tensors;
+
+  const Tensor& tensor(const std::string& name) const;
+  /// Throws Failure, with the line and a caret.
+  [[noreturn]] void refuse(Position position, const std::string& message) const;
+};
+
+}  // namespace mlc::stur
