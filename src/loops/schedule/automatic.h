@@ -1,0 +1,22 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "isa/target.h"
+#include "loops/ir/program.h"
+
+namespace mlc::ir {
+
+struct AutomaticOptions {
+  Target target = Target::Neon;
+  int threads = 1;
+  /// Tensors that have a schedule already. So has any nest with a loop that is not serial.
+  std::set<std::string> left_alone;
+};
+
+/// Chooses a legal schedule for a program without symbols: inlines and fuses producers, hands dense
+/// contractions to their engine, and tiles, vectorizes and threads the other nests.
+Program schedule_automatically(Program program, const AutomaticOptions& options);
+
+}  // namespace mlc::ir
