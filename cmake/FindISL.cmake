@@ -4,7 +4,7 @@ find_library(ISL_LIBRARY isl)
 
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(ISL REQUIRED_VARS ISL_LIBRARY ISL_INCLUDE_DIR
-                                  REASON_FAILURE_MESSAGE "Install isl 0.25 or later; Debian calls it libisl-dev.")
+                                  REASON_FAILURE_MESSAGE "Install isl 0.25 or later (libisl-dev on Debian).")
 if(NOT ISL_FOUND OR TARGET ISL::isl)
   return()
 endif()

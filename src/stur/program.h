@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "loops/ir/program.h"
+#include "support/shape.h"
 
 namespace mlc::stur {
 
@@ -20,7 +23,8 @@ struct Access {
   std::vector<std::string> indices;
 };
 
-/// An element-wise function of a sum, whose products sum their own variables.
+/// An element-wise function of a sum, whose products sum their own variables. Where an outer variable indexes
+/// an axis in here, a comparison in the outer product keeps it within that axis.
 struct Call {
   ir::Op function = ir::Op::Exp;
   std::vector<Product> argument;
@@ -72,6 +76,8 @@ struct Tensor {
   std::vector<std::string> loop_order;
   bool is_output = false;
   bool is_preprocessed = false;
+  /// Of its `:D`, or of its first use if it is a scalar without one.
+  Position position = 0;
 };
 
 /// A program whose names, ranks and declarations have been checked.
@@ -81,10 +87,22 @@ struct Program {
   std::vector<std::string> symbols;
   /// Each comes after those that it reads.
   std::vector<Tensor> tensors;
+  std::map<std::string, Position> symbol_positions;
+  std::vector<std::string> warnings;
 
   const Tensor& tensor(const std::string& name) const;
+  /// "file.stur:12"
+  std::string locate(Position position) const;
   /// Throws Failure, with the line and a caret.
   [[noreturn]] void refuse(Position position, const std::string& message) const;
 };
+
+/// Calls `visitor` on every factor, also on those in the arguments of functions.
+void visit_factors(const std::vector<Product>& products, const std::function<void(const Factor&)>& visitor);
+
+/// An extent or a comparison (1 or 0), given all of its names. Throws Failure if a number exceeds 2^60.
+int64_t value_of(const ir::Expr& integer, const ir::Sizes& values);
+int64_t apply_to_integers(ir::Op op, int64_t left, int64_t right);
+Shape shape_of(const Tensor& tensor, const ir::Sizes& sizes);
 
 }  // namespace mlc::stur

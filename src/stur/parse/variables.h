@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stur/parse/statements.h"
+
+namespace mlc::stur {
+
+/// Tells symbols from tensors and variables, finds the product that sums each variable, and turns a symbol or
+/// a repeated variable on the left into an equation.
+Rule make_rule(const Program& program, const Statement& statement);
+
+/// Keeps each variable within the axes that it indexes in the arguments of functions. The ranks are right.
+void bound_arguments(const Program& program, Tensor& tensor);
+
+/// Those on the left, and all that are summed.
+std::vector<std::string> variables_of(const Rule& rule);
+
+}  // namespace mlc::stur
