@@ -34,6 +34,18 @@ enum class ErrorType {
   /// The system has too little memory, or the job does not fit its memory limit.
   OutOfMemory = 301,
 
+  // Loop nests.
+  /// An operation, an index, a store or an argument has a type that does not fit.
+  WrongType = 400,
+  /// No tensor, loop or size has this name.
+  UnknownName = 401,
+  /// Any other fault in a nest, such as two tensors of one name, or a store to an input.
+  InvalidProgram = 402,
+  /// An access leaves its tensor.
+  OutOfBounds = 403,
+  /// A step of a schedule would change the result, or does not apply to these loops.
+  IllegalSchedule = 404,
+
   /// A bug in mlc.
   Internal = 900,
 };

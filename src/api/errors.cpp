@@ -28,6 +28,16 @@ ErrorType error_type_of(Cause cause) {
       return ErrorType::EinsumTooManyInputTensors;
     case Cause::WrongShape:
       return ErrorType::ExecuteWrongDimension;
+    case Cause::WrongType:
+      return ErrorType::WrongType;
+    case Cause::UnknownName:
+      return ErrorType::UnknownName;
+    case Cause::InvalidProgram:
+      return ErrorType::InvalidProgram;
+    case Cause::OutOfBounds:
+      return ErrorType::OutOfBounds;
+    case Cause::IllegalSchedule:
+      return ErrorType::IllegalSchedule;
     case Cause::InvalidOption:
       return ErrorType::InvalidArgument;
     case Cause::LimitExceeded:

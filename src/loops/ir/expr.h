@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -26,7 +27,7 @@ enum class Op : uint8_t {
   Variable,  ///< A loop's variable, or a symbol.
   Load,      ///< From the array of its name. Its operands are the indices.
   Cast,      ///< A real becomes an integer by truncation; which one is unspecified if it does not fit.
-  Select,    ///< Condition, then, otherwise. A load in the branch that is not taken may lie outside its array.
+  Select,  ///< Condition, then, otherwise. A load in the branch that is not taken may lie outside its array.
   Add,
   Subtract,
   Multiply,
@@ -51,7 +52,16 @@ enum class Op : uint8_t {
   Sigmoid,
 };
 
-/// An immutable tree. Copies share it, and equal trees compare equal.
+/// The operator, such as "+", or the function, such as "exp".
+std::string_view name_of(Op op);
+constexpr bool is_comparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
+
+/// No expression is larger, so passes may recurse, and need not care that subtrees are shared.
+constexpr int kMaxExprDepth = 1000;
+constexpr int kMaxExprSize = 100'000;
+
+/// An immutable tree. Copies share it, and equal trees compare equal. Whatever builds one throws Failure if
+/// the operands' types do not fit, or if the tree grows too large.
 class Expr {
  public:
   /// An Int64 constant.
@@ -68,12 +78,17 @@ class Expr {
   const std::vector<Expr>& operands() const { return node_->operands; }
   const Expr& operator[](size_t operand) const { return node_->operands[operand]; }
   size_t hash() const { return node_->hash; }
+  /// The number of nodes, counting a shared one each time that it is used.
+  int size() const { return node_->size; }
+  int depth() const { return node_->depth; }
 
   std::optional<int64_t> as_integer() const;
   /// The same kind of node on other operands.
   Expr with_operands(std::vector<Expr> operands) const;
 
   bool operator==(const Expr& other) const;
+  /// An order for sorting trees. It says nothing about their values.
+  std::strong_ordering operator<=>(const Expr& other) const;
 
   static Expr constant(Type type, double value);
   static Expr integer_constant(Type type, int64_t value);
@@ -92,6 +107,8 @@ class Expr {
     std::string name;
     std::vector<Expr> operands;
     size_t hash = 0;
+    int size = 1;
+    int depth = 1;
   };
 
   explicit Expr(Node node);
@@ -100,8 +117,12 @@ class Expr {
 };
 
 inline Expr operator+(const Expr& left, const Expr& right) { return Expr::apply(Op::Add, {left, right}); }
-inline Expr operator-(const Expr& left, const Expr& right) { return Expr::apply(Op::Subtract, {left, right}); }
-inline Expr operator*(const Expr& left, const Expr& right) { return Expr::apply(Op::Multiply, {left, right}); }
+inline Expr operator-(const Expr& left, const Expr& right) {
+  return Expr::apply(Op::Subtract, {left, right});
+}
+inline Expr operator*(const Expr& left, const Expr& right) {
+  return Expr::apply(Op::Multiply, {left, right});
+}
 inline Expr operator/(const Expr& left, const Expr& right) { return Expr::apply(Op::Divide, {left, right}); }
 inline Expr operator%(const Expr& left, const Expr& right) { return Expr::apply(Op::Modulo, {left, right}); }
 inline Expr min(const Expr& left, const Expr& right) { return Expr::apply(Op::Min, {left, right}); }
@@ -115,5 +136,14 @@ Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& rewriter)
 using Substitution = std::map<std::string, Expr>;
 Expr substitute(const Expr& expr, const Substitution& variables);
 bool mentions(const Expr& expr, const std::string& variable);
+/// Whether any node is of this kind.
+bool contains(const Expr& expr, Op op);
+/// The conditions that `condition` joins with And.
+std::vector<Expr> conjuncts_of(const Expr& condition);
 
 }  // namespace mlc::ir
+
+template <>
+struct std::hash<mlc::ir::Expr> {
+  size_t operator()(const mlc::ir::Expr& expr) const { return expr.hash(); }
+};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,8 +25,8 @@ struct Array {
 struct Stmt;
 using Body = std::vector<Stmt>;
 
-/// How a loop runs. Whoever sets a kind has made sure that running the loop in sequence gives the same result,
-/// up to the order of updates.
+/// How a loop runs. Whoever sets a kind has made sure that running the loop in sequence gives the same
+/// result, up to the order of updates.
 enum class LoopKind : uint8_t {
   Serial,
   /// Its extent has a constant upper bound.
@@ -42,6 +43,10 @@ enum class LoopKind : uint8_t {
   ThreadY,
   ThreadZ,
 };
+
+/// "serial", "parallel", "blockIdx.x".
+std::string_view name_of(LoopKind kind);
+constexpr bool is_bound_to_gpu(LoopKind kind) { return kind >= LoopKind::BlockX; }
 
 /// Counts from `begin` up to, and without, `end`. No loop around it has the same variable.
 struct For {
@@ -62,8 +67,8 @@ struct Store {
   std::vector<Expr> indices;
   Expr value;
   Update update = Update::Assign;
-  /// What each element is set to before the reduction loops of its block update it, even if they make no pass.
-  /// The bounds of the block's other loops then depend on no reduction loop.
+  /// What each element is set to before the reduction loops of its block update it, even if they make no
+  /// pass. The bounds of the block's other loops then depend on no reduction loop.
   std::optional<Expr> initial;
 };
 
@@ -72,7 +77,8 @@ struct If {
   Body body;
 };
 
-/// Statements that can be found by name, usually all that compute the tensor of that name.
+/// Statements that can be found by name, usually all that compute the tensor of that name. One
+/// without a name only holds locals: its statements belong to the block around it.
 struct Block {
   std::string name;
   /// Temporaries that live only here, so that each thread has its own.
@@ -100,8 +106,14 @@ Body* body_of(Stmt& stmt);
 
 /// Calls `visitor` on every statement, parents first.
 void visit(const Body& body, const std::function<void(const Stmt&)>& visitor);
+/// Calls `visitor` on each whole expression.
+void visit_expressions(const Body& body, const std::function<void(const Expr&)>& visitor);
 /// Replaces each whole expression (a bound, an index, a value, a condition or the extent of a local).
 Body map_expressions(Body body, const std::function<Expr(const Expr&)>& mapper);
 Body substitute(Body body, const Substitution& variables);
+
+/// The arrays that are loaded from. An update alone does not count as a load.
+std::set<std::string> arrays_read(const Body& body);
+std::set<std::string> arrays_written(const Body& body);
 
 }  // namespace mlc::ir

@@ -1,0 +1,136 @@
+#include "loops/ir/interval.h"
+
+#include <algorithm>
+
+#include "loops/ir/scalar.h"
+
+namespace mlc::ir {
+namespace {
+
+using MaybeInterval = std::optional<Interval>;
+
+Interval whole_range(Type type) {
+  if (type == Type::Bool) return {0, 1};
+  if (type == Type::Int32) return {std::numeric_limits<int32_t>::min(), std::numeric_limits<int32_t>::max()};
+  return {};
+}
+
+MaybeInterval interval_sum(Interval left, Interval right) {
+  Interval sum;
+  if (__builtin_add_overflow(left.lowest, right.lowest, &sum.lowest) ||
+      __builtin_add_overflow(left.highest, right.highest, &sum.highest)) {
+    return std::nullopt;
+  }
+  return sum;
+}
+
+MaybeInterval interval_product(Interval left, Interval right) {
+  Interval hull{Interval().highest, Interval().lowest};
+  for (const int64_t first : {left.lowest, left.highest}) {
+    for (const int64_t second : {right.lowest, right.highest}) {
+      int64_t corner = 0;
+      if (__builtin_mul_overflow(first, second, &corner)) return std::nullopt;
+      hull = {std::min(hull.lowest, corner), std::max(hull.highest, corner)};
+    }
+  }
+  return hull;
+}
+
+MaybeInterval interval_quotient(Interval value, Interval divisor) {
+  if (divisor.lowest < 0) return std::nullopt;
+  const auto [lowest, highest] = std::minmax(
+      {floor_divide(value.lowest, divisor.lowest), floor_divide(value.highest, divisor.lowest),
+       floor_divide(value.lowest, divisor.highest), floor_divide(value.highest, divisor.highest)});
+  if (divisor.lowest > 0) return Interval{lowest, highest};
+  return Interval{std::min(lowest, value.lowest), std::max(highest, value.highest)};
+}
+
+MaybeInterval interval_remainder(Interval value, Interval divisor) {
+  if (divisor.lowest < 0) return std::nullopt;
+  const int64_t highest = std::max<int64_t>(divisor.highest - 1, 0);
+  return Interval{0, value.lowest >= 0 ? std::min(highest, value.highest) : highest};
+}
+
+MaybeInterval interval_of_operation(Op op, Interval left, Interval right) {
+  const MaybeInterval negated = interval_product(right, {-1, -1});
+  switch (op) {
+    case Op::Cast:
+      return left;
+    case Op::Select:
+      return Interval{std::min(left.lowest, right.lowest), std::max(left.highest, right.highest)};
+    case Op::Add:
+      return interval_sum(left, right);
+    case Op::Subtract:
+      return negated ? interval_sum(left, *negated) : std::nullopt;
+    case Op::Multiply:
+      return interval_product(left, right);
+    case Op::Divide:
+      return interval_quotient(left, right);
+    case Op::Modulo:
+      return interval_remainder(left, right);
+    case Op::Min:
+      return Interval{std::min(left.lowest, right.lowest), std::min(left.highest, right.highest)};
+    case Op::Max:
+      return Interval{std::max(left.lowest, right.lowest), std::max(left.highest, right.highest)};
+    case Op::Relu:
+      return Interval{std::max<int64_t>(left.lowest, 0), std::max<int64_t>(left.highest, 0)};
+    case Op::Negate:
+      return negated;
+    case Op::Abs:
+      if (!negated) return std::nullopt;
+      return Interval{std::max<int64_t>({left.lowest, negated->lowest, 0}),
+                      std::max(left.highest, negated->highest)};
+    default:
+      return std::nullopt;
+  }
+}
+
+bool is_int64_sum(const Expr& expr) {
+  if (expr.type() != Type::Int64) return false;
+  return expr.op() == Op::Add || expr.op() == Op::Subtract;
+}
+
+}  // namespace
+
+Interval interval_of(const Expr& expr, const Ranges& ranges) {
+  if (expr.as_integer()) return {expr.integer(), expr.integer()};
+  if (expr.op() == Op::Variable) {
+    const auto found = ranges.find(expr.name());
+    return found == ranges.end() ? Interval() : found->second;
+  }
+  const Interval whole = whole_range(expr.type());
+  if (expr.op() == Op::Load || !is_integer(expr.type()) || !is_integer(expr.operands().back().type()))
+    return whole;
+  // In the linear form, what cancels is gone: (i + 4) - i is just 4.
+  if (is_int64_sum(expr)) return exact_interval_of(to_linear(expr), ranges).value_or(whole);
+
+  const size_t count = expr.operands().size();
+  const Interval right = interval_of(expr[count - 1], ranges);
+  const Interval left = count == 1 ? right : interval_of(expr[count - 2], ranges);
+  const MaybeInterval result = interval_of_operation(expr.op(), left, right);
+  return result && result->is_within(whole.lowest, whole.highest) ? *result : whole;
+}
+
+std::optional<Interval> exact_interval_of(const Linear& form, const Ranges& ranges) {
+  MaybeInterval sum = Interval{form.constant, form.constant};
+  for (const auto& [factor, coefficient] : form.terms) {
+    const MaybeInterval multiple = interval_product(interval_of(factor, ranges), {coefficient, coefficient});
+    sum = multiple ? interval_sum(*sum, *multiple) : std::nullopt;
+    if (!sum) break;
+  }
+  return sum;
+}
+
+Interval range_of(const For& loop, const Ranges& ranges) {
+  const Interval begin = interval_of(loop.begin, ranges);
+  const int64_t end = interval_of(loop.end, ranges).highest;
+  return end > begin.lowest ? Interval{begin.lowest, end - 1} : begin;
+}
+
+Ranges ranges_of_symbols(const Program& program) {
+  Ranges ranges;
+  for (const std::string& symbol : program.symbols) ranges[symbol] = {0, kMaxSymbolValue};
+  return ranges;
+}
+
+}  // namespace mlc::ir

@@ -1,0 +1,101 @@
+#include "loops/ir/linear.h"
+
+#include <algorithm>
+
+#include "loops/ir/scalar.h"
+#include "support/failure.h"
+
+namespace mlc::ir {
+namespace {
+
+void add_term(Linear& form, const Expr& factor, int64_t coefficient) {
+  auto place = std::ranges::lower_bound(form.terms, factor, {}, &Linear::Term::factor);
+  if (place == form.terms.end() || place->factor != factor) place = form.terms.insert(place, {factor, 0});
+  place->coefficient = wrapping_add(place->coefficient, coefficient);
+  if (place->coefficient == 0) form.terms.erase(place);
+}
+
+void add_multiple(Linear& form, const Expr& expr, int64_t times) {
+  const Op op = expr.op();
+  if (op == Op::Constant) {
+    form.constant = wrapping_add(form.constant, wrapping_multiply(expr.integer(), times));
+  } else if (op == Op::Add || op == Op::Subtract) {
+    add_multiple(form, expr[0], times);
+    add_multiple(form, expr[1], op == Op::Add ? times : wrapping_negate(times));
+  } else if (op == Op::Negate) {
+    add_multiple(form, expr[0], wrapping_negate(times));
+  } else if (op == Op::Multiply && expr[1].as_integer()) {
+    add_multiple(form, expr[0], wrapping_multiply(times, expr[1].integer()));
+  } else if (op == Op::Multiply && expr[0].as_integer()) {
+    add_multiple(form, expr[1], wrapping_multiply(times, expr[0].integer()));
+  } else {
+    add_term(form, expr, times);
+  }
+}
+
+bool is_variable_named(const Expr& expr, const std::string& name) {
+  return expr.op() == Op::Variable && expr.name() == name;
+}
+
+}  // namespace
+
+int64_t Linear::coefficient_of(const std::string& variable) const {
+  for (const Term& term : terms) {
+    if (is_variable_named(term.factor, variable)) return term.coefficient;
+  }
+  return 0;
+}
+
+bool Linear::is_linear_in(const std::string& variable) const {
+  return std::ranges::all_of(terms, [&](const Term& term) {
+    return term.factor.op() == Op::Variable || !mentions(term.factor, variable);
+  });
+}
+
+bool Linear::is_affine() const {
+  return std::ranges::all_of(terms, [](const Term& term) { return term.factor.op() == Op::Variable; });
+}
+
+Linear operator+(const Linear& left, const Linear& right) {
+  Linear sum = left;
+  sum.constant = wrapping_add(left.constant, right.constant);
+  for (const Linear::Term& term : right.terms) add_term(sum, term.factor, term.coefficient);
+  return sum;
+}
+
+Linear operator-(const Linear& left, const Linear& right) { return left + right * -1; }
+
+Linear operator*(Linear form, int64_t factor) {
+  form.constant = wrapping_multiply(form.constant, factor);
+  for (Linear::Term& term : form.terms) term.coefficient = wrapping_multiply(term.coefficient, factor);
+  std::erase_if(form.terms, [](const Linear::Term& term) { return term.coefficient == 0; });
+  return form;
+}
+
+Linear to_linear(const Expr& expr) {
+  ensure(expr.type() == Type::Int64, "a linear form is of an Int64 expression");
+  Linear form;
+  add_multiple(form, expr, 1);
+  return form;
+}
+
+Expr to_expr(const Linear& form) {
+  std::vector<Linear::Term> terms = form.terms;
+  std::ranges::stable_sort(terms, std::greater(), &Linear::Term::coefficient);
+  // "3 - i" reads better than "-i + 3".
+  const bool starts_with_constant = terms.empty() || (terms[0].coefficient < 0 && form.constant != 0);
+  Expr sum = starts_with_constant ? form.constant : 0;
+  for (const auto& [factor, coefficient] : terms) {
+    if (coefficient > 0) {
+      sum = sum + factor * coefficient;
+    } else if (sum == 0) {
+      sum = coefficient == -1 ? Expr::apply(Op::Negate, {factor}) : factor * coefficient;
+    } else {
+      sum = sum - factor * wrapping_negate(coefficient);
+    }
+  }
+  if (starts_with_constant) return sum;
+  return form.constant < 0 ? sum - wrapping_negate(form.constant) : sum + form.constant;
+}
+
+}  // namespace mlc::ir
