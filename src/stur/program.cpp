@@ -1,6 +1,7 @@
 #include "stur/program.h"
 
 #include <algorithm>
+#include <set>
 
 #include "einsum/parse/scanner.h"
 #include "einsum/parse/unicode.h"
@@ -37,6 +38,21 @@ void visit_factors(const std::vector<Product>& products, const std::function<voi
       if (const auto* call = std::get_if<Call>(&factor.value)) visit_factors(call->argument, visitor);
     }
   }
+}
+
+std::vector<const Tensor*> needed_tensors(const Program& program) {
+  std::vector<const Tensor*> needed;
+  std::set<std::string> read;
+  for (auto tensor = program.tensors.rbegin(); tensor != program.tensors.rend(); ++tensor) {
+    if (!tensor->is_output && !read.contains(tensor->name)) continue;
+    needed.push_back(&*tensor);
+    if (!tensor->definition) continue;
+    visit_factors(tensor->definition->products, [&](const Factor& factor) {
+      if (const auto* access = std::get_if<Access>(&factor.value)) read.insert(access->tensor);
+    });
+  }
+  std::ranges::reverse(needed);
+  return needed;
 }
 
 int64_t value_of(const ir::Expr& integer, const ir::Sizes& values) {

@@ -100,6 +100,9 @@ struct Program {
 /// Calls `visitor` on every factor, also on those in the arguments of functions.
 void visit_factors(const std::vector<Product>& products, const std::function<void(const Factor&)>& visitor);
 
+/// The outputs and all that they depend on, in the program's order.
+std::vector<const Tensor*> needed_tensors(const Program& program);
+
 /// An extent or a comparison (1 or 0), given all of its names. Throws Failure if a number exceeds 2^60.
 int64_t value_of(const ir::Expr& integer, const ir::Sizes& values);
 int64_t apply_to_integers(ir::Op op, int64_t left, int64_t right);

@@ -1,0 +1,164 @@
+#include "stur/brute_force/search.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/text.h"
+
+namespace mlc::stur::brute_force {
+
+using ir::Op;
+
+Search::Search(const Program& program, const Product& product, const ir::Sizes& sizes,
+               std::vector<std::string> variables, std::vector<Interval> bounds)
+    : program_(&program),
+      position_(product.position),
+      variables_(std::move(variables)),
+      bounds_(std::move(bounds)) {
+  for (const Comparison& comparison : product.comparisons) {
+    const bool is_folded = comparison.holds.op() == Op::Constant;
+    Constraint nodes;
+    const size_t left = append(is_folded ? 0 : comparison.holds[0], sizes, nodes);
+    const size_t right = append(is_folded ? comparison.holds.integer() : comparison.holds[1], sizes, nodes);
+    nodes.push_back({is_folded ? Op::NotEqual : comparison.holds.op(), left, right});
+    constraints_.push_back(std::move(nodes));
+  }
+}
+
+size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& nodes) const {
+  const auto is_free = [&](const std::string& variable) { return mentions(expr, variable); };
+  if (std::ranges::none_of(variables_, is_free)) {
+    const int64_t value = value_of(expr, sizes);
+    nodes.push_back({.values = {value, value}});
+  } else if (expr.op() == Op::Variable) {
+    const auto found = std::ranges::find(variables_, expr.name());
+    nodes.push_back({Op::Variable, static_cast<size_t>(found - variables_.begin())});
+  } else {
+    const bool negates = expr.op() == Op::Negate;
+    const size_t left = append(negates ? 0 : expr[0], sizes, nodes);
+    const size_t right = append(expr.operands().back(), sizes, nodes);
+    nodes.push_back({negates ? Op::Subtract : expr.op(), left, right});
+  }
+  return nodes.size() - 1;
+}
+
+void Search::start(std::span<const int64_t> given) {
+  pending_ = bounds_;
+  for (size_t variable = 0; variable < given.size(); ++variable) {
+    pending_[variable] = bounds_[variable] & Interval{given[variable], given[variable]};
+  }
+  pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
+}
+
+bool Search::next(Work& work) {
+  while (pending_count_ > 0) {
+    --pending_count_;
+    box_.assign(pending_.end() - std::ssize(bounds_), pending_.end());
+    pending_.resize(pending_.size() - bounds_.size());
+    const Holds holds = narrow(work);
+    if (holds == Holds::Everywhere) return true;
+    if (holds == Holds::Perhaps) halve();
+  }
+  return false;
+}
+
+Search::Holds Search::narrow_by(Constraint& nodes) {
+  const std::span<Node> sides(nodes.data(), nodes.size() - 1);
+  for (Node& node : sides) {
+    if (node.op == Op::Variable) {
+      node.values = box_[node.left];
+    } else if (node.op != Op::Constant) {
+      node.values = result_of(node.op, nodes[node.left].values, nodes[node.right].values);
+    }
+  }
+  const Node& root = nodes.back();
+  if (always_holds(root.op, nodes[root.left].values, nodes[root.right].values)) return Holds::Everywhere;
+
+  // Constants keep their values for the next call.
+  const auto narrow_both = [&](const Node& node, const auto& narrower) {
+    Interval left = nodes[node.left].values;
+    Interval right = nodes[node.right].values;
+    narrower(left, right);
+    if (nodes[node.left].op != Op::Constant) nodes[node.left].values = left;
+    if (nodes[node.right].op != Op::Constant) nodes[node.right].values = right;
+    return !left.is_empty() && !right.is_empty();
+  };
+  bool may_hold =
+      narrow_both(root, [&](Interval& left, Interval& right) { narrow_sides(root.op, left, right); });
+  for (auto node = sides.rbegin(); node != sides.rend() && may_hold; ++node) {
+    if (node->op == Op::Variable) {
+      const Interval narrowed = box_[node->left] & node->values;
+      if (std::exchange(box_[node->left], narrowed) != narrowed) has_shrunk_ = true;
+      in_doubt_ |= uint64_t{1} << node->left;
+      may_hold = !narrowed.is_empty();
+    } else if (node->op != Op::Constant) {
+      may_hold = narrow_both(*node, [&](Interval& left, Interval& right) {
+        narrow_operands(node->op, node->values, left, right);
+      });
+    }
+  }
+  return may_hold ? Holds::Perhaps : Holds::Nowhere;
+}
+
+Search::Holds Search::narrow(Work& work) {
+  constexpr double kStepsToStart = 4;
+  work.charge(kStepsToStart);
+  Holds holds = Holds::Perhaps;
+  has_shrunk_ = true;
+  // A bound passes through each variable at most once. Beyond that, halving is faster.
+  for (size_t pass = 0; pass <= box_.size() + 1 && has_shrunk_; ++pass) {
+    holds = Holds::Everywhere;
+    has_shrunk_ = false;
+    in_doubt_ = 0;
+    for (Constraint& constraint : constraints_) {
+      work.charge(2.0 * static_cast<double>(constraint.size()));
+      holds = std::min(holds, narrow_by(constraint));
+      if (holds == Holds::Nowhere) return holds;
+    }
+  }
+  return holds;
+}
+
+void Search::halve() {
+  size_t narrowest = box_.size();
+  for (size_t variable = 0; variable < box_.size(); ++variable) {
+    if ((in_doubt_ >> variable & 1) == 0 || box_[variable].is_point()) continue;
+    if (narrowest == box_.size() || box_[variable].size() < box_[narrowest].size()) narrowest = variable;
+  }
+  const auto push = [&] {
+    pending_.insert(pending_.end(), box_.begin(), box_.end());
+    ++pending_count_;
+  };
+  if (narrowest == box_.size()) {
+    if (has_shrunk_) return push();
+    program_->refuse(position_, "the integers of this product exceed 2^60");
+  }
+  const Interval whole = box_[narrowest];
+  if (whole.high == Interval::kInfinity) {
+    program_->refuse(position_, concat("--check finds no bound for '", variables_[narrowest],
+                                       "'; add one such as (", variables_[narrowest], " < N)"));
+  }
+  const int64_t middle = whole.low + whole.size() / 2;
+  box_[narrowest] = {middle, whole.high};
+  push();
+  box_[narrowest] = {whole.low, middle - 1};
+  push();
+}
+
+double volume_of(Box box) {
+  double volume = 1;
+  for (const Interval& interval : box) volume *= static_cast<double>(interval.size());
+  return volume;
+}
+
+Search search_in_declaration(const Program& program, const Rule& rule, const Product& product,
+                             const Shape& shape, const ir::Sizes& sizes) {
+  std::vector<std::string> variables = rule.variables;
+  variables.insert(variables.end(), product.summed.begin(), product.summed.end());
+  std::vector<Interval> bounds(variables.size(), {.low = 0});
+  for (size_t axis = 0; axis < rule.variables.size(); ++axis)
+    bounds[axis].high = shape[axis % shape.size()] - 1;
+  return {program, product, sizes, std::move(variables), std::move(bounds)};
+}
+
+}  // namespace mlc::stur::brute_force

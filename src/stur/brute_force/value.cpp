@@ -1,0 +1,64 @@
+#include "stur/brute_force/value.h"
+
+namespace mlc::stur::brute_force {
+namespace {
+
+bool may_be_zero(const Value& value, double tolerance) {
+  constexpr double kMargin = 4;
+  return std::abs(value.number) < kMargin * tolerance * value.scale;
+}
+
+/// A function's value, with the error of its argument carried through its slope.
+Value carried(double result, double slope, const Value& argument) {
+  const double scale = std::abs(result) + std::abs(slope) * (argument.scale + std::abs(argument.number));
+  return {result, std::isfinite(scale) ? scale : std::abs(result), Value::State::Known};
+}
+
+Value function_value(ir::Op function, const Value& argument) {
+  const double x = argument.number;
+  const double logistic = function == ir::Op::Sigmoid ? 1 / (1 + std::exp(-x)) : 0;
+  switch (function) {
+    case ir::Op::Exp:
+      return carried(std::exp(x), std::exp(x), argument);
+    case ir::Op::Log:
+      return carried(std::log(x), 1 / x, argument);
+    case ir::Op::Sqrt:
+      return carried(std::sqrt(x), 0.5 / std::sqrt(x), argument);
+    case ir::Op::Tanh:
+      return carried(std::tanh(x), std::pow(std::cosh(x), -2), argument);
+    case ir::Op::Sigmoid:
+      return carried(logistic, logistic * (1 - logistic), argument);
+    case ir::Op::Abs:
+      return carried(std::abs(x), 1, argument);
+    default:
+      return carried(x < 0 ? 0 : x, 1, argument);
+  }
+}
+
+}  // namespace
+
+Value inverse_of(const Value& value, double tolerance) {
+  if (value.state != Value::State::Known || may_be_zero(value, tolerance)) return Value::unspecified();
+  const double inverse = 1 / value.number;
+  return carried(inverse, inverse * inverse, value);
+}
+
+Value apply_function(ir::Op function, const Value& argument, double tolerance) {
+  const bool is_steep_at_zero = function == ir::Op::Log || function == ir::Op::Sqrt;
+  if (argument.state == Value::State::Unspecified || (is_steep_at_zero && may_be_zero(argument, tolerance))) {
+    return Value::unspecified();
+  }
+  const Value result = function_value(function, argument);
+  return argument.state == Value::State::StructuralZero && result.number == 0 ? Value() : result;
+}
+
+Value Total::value() const {
+  // The tolerance allows for the additions of a sum of this many terms.
+  constexpr double kUsualTerms = 1024;
+  const double growth = std::max(1.0, std::sqrt(terms_ / kUsualTerms));
+  // The errors of the terms are independent. Added outright, they would dwarf the values in a chain of rules.
+  const double inherited = std::isfinite(squared_scales_) ? std::sqrt(squared_scales_) : magnitudes_;
+  return {sum_, growth * magnitudes_ + inherited, state_};
+}
+
+}  // namespace mlc::stur::brute_force
