@@ -1,0 +1,255 @@
+#include "loops/affine/space.h"
+
+#include <algorithm>
+
+#include "support/failure.h"
+
+namespace mlc::ir::affine {
+namespace {
+
+isl::pw_aff divided(const isl::pw_aff& dividend, int64_t divisor) {
+  if (divisor == 0) return dividend.scale(0);
+  const isl::val size = isl::val(dividend.ctx(), divisor).abs();
+  return (divisor > 0 ? dividend : dividend.neg()).scale_down(size).floor();
+}
+
+/// So that `N * M` and `M * N` are one parameter.
+Expr with_sorted_factors(const Expr& term) {
+  if (term.op() != Op::Multiply || term[0].hash() <= term[1].hash()) return term;
+  return term[1] * term[0];
+}
+
+std::optional<Op> operation_named(isl_ast_expr_op_type type) {
+  switch (type) {
+    case isl_ast_expr_op_and:
+    case isl_ast_expr_op_and_then:
+      return Op::And;
+    case isl_ast_expr_op_or:
+    case isl_ast_expr_op_or_else:
+      return Op::Or;
+    case isl_ast_expr_op_max:
+      return Op::Max;
+    case isl_ast_expr_op_min:
+      return Op::Min;
+    case isl_ast_expr_op_add:
+      return Op::Add;
+    case isl_ast_expr_op_sub:
+      return Op::Subtract;
+    case isl_ast_expr_op_mul:
+      return Op::Multiply;
+    case isl_ast_expr_op_div:
+    case isl_ast_expr_op_fdiv_q:
+    case isl_ast_expr_op_pdiv_q:
+      return Op::Divide;
+    case isl_ast_expr_op_pdiv_r:
+    case isl_ast_expr_op_zdiv_r:  // Only ever compared with zero.
+      return Op::Modulo;
+    case isl_ast_expr_op_eq:
+      return Op::Equal;
+    case isl_ast_expr_op_le:
+    case isl_ast_expr_op_ge:
+      return Op::LessOrEqual;
+    case isl_ast_expr_op_lt:
+    case isl_ast_expr_op_gt:
+      return Op::Less;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// isl writes a condition that is constant as a number.
+Expr as_condition(const Expr& expr) {
+  return expr.type() == Type::Bool ? expr : Expr::apply(Op::NotEqual, {expr, 0});
+}
+
+}  // namespace
+
+Space::Space(Context& context, std::vector<std::string> variables)
+    : context_(context),
+      variables_(std::move(variables)),
+      space_(isl::space::unit(context.get()).add_unnamed_tuple(static_cast<unsigned>(variables_.size()))) {}
+
+bool Space::is_parameter(const Expr& term) const {
+  bool varies = false;
+  visit(term, [&](const Expr& node) {
+    varies |=
+        node.op() == Op::Load || (node.op() == Op::Variable && std::ranges::count(variables_, node.name()));
+  });
+  return !varies;
+}
+
+/// Most expressions are plain sums, which isl handles much faster than piecewise functions.
+std::optional<isl::aff> Space::sum_of(const Expr& integer) const {
+  const Op op = integer.op();
+  if (op == Op::Constant) return isl::aff::zero_on_domain(space_).add_constant(integer.integer());
+  if (op == Op::Variable) {
+    const auto position =
+        static_cast<unsigned>(std::ranges::find(variables_, integer.name()) - variables_.begin());
+    if (position == variables_.size()) {
+      const isl::id parameter = context_.parameter_for(integer);
+      return space_.add_param(parameter).param_aff_on_domain(parameter);
+    }
+    return isl::manage(
+        isl_aff_var_on_domain(isl_local_space_from_space(space_.copy()), isl_dim_set, position));
+  }
+  if (op != Op::Add && op != Op::Subtract && op != Op::Multiply) return std::nullopt;
+  if (op == Op::Multiply && !integer[0].as_integer() && !integer[1].as_integer()) return std::nullopt;
+  const auto left = sum_of(integer[0]);
+  const auto right = left ? sum_of(integer[1]) : std::nullopt;
+  if (!right) return std::nullopt;
+  if (op == Op::Multiply) {
+    return integer[1].as_integer() ? left->scale(integer[1].integer()) : right->scale(integer[0].integer());
+  }
+  return op == Op::Add ? left->add(*right) : left->sub(*right);
+}
+
+std::optional<isl::pw_aff> Space::operation_of(const Expr& integer) const {
+  const Op op = integer.op();
+  if (op == Op::Load || op == Op::Cast) return std::nullopt;
+  const size_t first = op == Op::Select ? 1 : 0;
+  const bool by_constant = integer.operands().back().as_integer().has_value();
+  if ((op == Op::Divide || op == Op::Modulo) && !by_constant) return std::nullopt;
+  if (op == Op::Multiply && !by_constant && !integer[0].as_integer()) return std::nullopt;
+
+  std::vector<isl::pw_aff> values;
+  for (size_t operand = first; operand < integer.operands().size(); ++operand) {
+    const auto value = value_of(integer[operand]);
+    if (!value) return std::nullopt;
+    values.push_back(*value);
+  }
+  switch (op) {
+    case Op::Add:
+      return values[0].add(values[1]);
+    case Op::Subtract:
+      return values[0].sub(values[1]);
+    case Op::Multiply:
+      return by_constant ? values[0].scale(integer[1].integer()) : values[1].scale(integer[0].integer());
+    case Op::Divide:
+      return divided(values[0], integer[1].integer());
+    case Op::Modulo:
+      if (integer[1].integer() == 0) return values[1];
+      return values[0].sub(divided(values[0], integer[1].integer()).scale(integer[1].integer()));
+    case Op::Min:
+      return values[0].min(values[1]);
+    case Op::Max:
+      return values[0].max(values[1]);
+    case Op::Negate:
+      return values[0].neg();
+    case Op::Abs:
+      return values[0].max(values[0].neg());
+    case Op::Relu:
+      return values[0].max(*sum_of(0));
+    case Op::Select:
+      if (const auto taken = where(integer[0])) {
+        return values[0].intersect_domain(*taken).union_add(values[1].subtract_domain(*taken));
+      }
+      return std::nullopt;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<isl::pw_aff> Space::value_of(const Expr& integer) const {
+  if (integer.type() != Type::Int64) return std::nullopt;
+  if (const auto sum = sum_of(integer)) return isl::pw_aff(*sum);
+  if (auto value = operation_of(integer)) return value;
+  if (!is_parameter(integer)) return std::nullopt;
+  const isl::id parameter = context_.parameter_for(with_sorted_factors(integer));
+  return isl::pw_aff(space_.add_param(parameter).param_aff_on_domain(parameter));
+}
+
+std::optional<isl::set> Space::where_ordered(const Expr& low, const Expr& high, bool strictly) const {
+  // Taken apart, the usual bounds of a loop give one convex piece.
+  if (low.op() == Op::Max || high.op() == Op::Min) {
+    const bool splits_low = low.op() == Op::Max;
+    const auto first = where_ordered(splits_low ? low[0] : low, splits_low ? high : high[0], strictly);
+    const auto second = where_ordered(splits_low ? low[1] : low, splits_low ? high : high[1], strictly);
+    return first && second ? std::optional(first->intersect(*second)) : std::nullopt;
+  }
+  const auto gap = value_of(high - low);
+  if (!gap) return std::nullopt;
+  return isl::manage(strictly ? isl_pw_aff_pos_set(gap->copy()) : isl_pw_aff_nonneg_set(gap->copy()));
+}
+
+/// Where the condition has the value `holds`.
+std::optional<isl::set> Space::region_of(const Expr& condition, bool holds, bool may_widen) const {
+  const Op op = condition.op();
+  std::optional<isl::set> region;
+  if (op == Op::Constant) {
+    region = (condition.integer() != 0) == holds ? universe() : isl::set::empty(space_);
+  } else if (op == Op::Not) {
+    region = region_of(condition[0], !holds, may_widen);
+  } else if (op == Op::And || op == Op::Or) {
+    const auto left = region_of(condition[0], holds, may_widen);
+    const auto right = region_of(condition[1], holds, may_widen);
+    if (left && right) region = (op == Op::And) == holds ? left->intersect(*right) : left->unite(*right);
+  } else if (op == Op::Less || op == Op::LessOrEqual) {
+    region = where_ordered(condition[holds ? 0 : 1], condition[holds ? 1 : 0], (op == Op::Less) == holds);
+  } else if ((op == Op::Equal || op == Op::NotEqual) && condition[0].type() == Type::Int64) {
+    if (const auto gap = value_of(condition[0] - condition[1])) {
+      const bool is_zero = (op == Op::Equal) == holds;
+      region = isl::manage(is_zero ? isl_pw_aff_zero_set(gap->copy()) : isl_pw_aff_non_zero_set(gap->copy()));
+    }
+  }
+  return region || !may_widen ? region : universe();
+}
+
+std::optional<isl::set> Space::where(const Expr& condition) const {
+  return region_of(condition, true, false);
+}
+
+isl::set Space::where_possibly(const std::vector<Expr>& conditions) const {
+  isl::set region = universe();
+  for (const Expr& condition : conditions) region = region.intersect(*region_of(condition, true, true));
+  return region;
+}
+
+isl::multi_id Space::names() const {
+  isl::id_list names(context_.get(), static_cast<int>(variables_.size()));
+  for (const std::string& variable : variables_) {
+    names = names.add(context_.parameter_for(Expr::variable(variable)));
+  }
+  return isl::multi_id(space_, names);
+}
+
+Expr Space::expression_for(const isl::pw_aff& function) const {
+  const bool is_bound = checked(isl_set_is_params(function.domain().get()));
+  const isl::pw_aff bound = is_bound ? function : function.bind_domain(names());
+  return affine::expression_for(context_, isl::ast_build::from_context(bound.domain()).expr_from(bound));
+}
+
+Expr Space::condition_for(const isl::set& set, const isl::set& known) const {
+  const auto bound = [&](const isl::set& points) {
+    return checked(isl_set_is_params(points.get())) ? points : points.bind(names());
+  };
+  const isl::set context =
+      isl::manage(isl_set_align_params(bound(known).release(), bound(set).space().release()));
+  const isl::set rest = bound(set).gist(context).coalesce();
+  return as_condition(
+      affine::expression_for(context_, isl::ast_build::from_context(context).expr_from(rest)));
+}
+
+Expr expression_for(const Context& context, const isl::ast_expr& expr) {
+  if (expr.isa<isl::ast_expr_int>()) return integer_of(expr.as<isl::ast_expr_int>().val());
+  if (expr.isa<isl::ast_expr_id>()) return context.meaning_of(expr.as<isl::ast_expr_id>().id());
+
+  const auto call = expr.as<isl::ast_expr_op>();
+  std::vector<Expr> operands;
+  for (int argument = 0; argument < static_cast<int>(call.n_arg()); ++argument) {
+    operands.push_back(expression_for(context, call.arg(argument)));
+  }
+  const isl_ast_expr_op_type type = isl_ast_expr_op_get_type(call.get());
+  if (type == isl_ast_expr_op_minus) return Expr::apply(Op::Negate, operands);
+  if (type == isl_ast_expr_op_cond || type == isl_ast_expr_op_select) {
+    return Expr::apply(Op::Select, {as_condition(operands[0]), operands[1], operands[2]});
+  }
+  const std::optional<Op> op = operation_named(type);
+  ensure(op.has_value(), "isl builds only arithmetic and conditions");
+  if (type == isl_ast_expr_op_ge || type == isl_ast_expr_op_gt) std::swap(operands[0], operands[1]);
+  if (op == Op::And || op == Op::Or) std::ranges::transform(operands, operands.begin(), as_condition);
+  Expr result = operands[0];
+  for (size_t next = 1; next < operands.size(); ++next) result = Expr::apply(*op, {result, operands[next]});
+  return result;
+}
+
+}  // namespace mlc::ir::affine
