@@ -13,6 +13,10 @@ isl::pw_aff divided(const isl::pw_aff& dividend, int64_t divisor) {
   return (divisor > 0 ? dividend : dividend.neg()).scale_down(size).floor();
 }
 
+isl::aff with_parameters_of(const isl::aff& sum, const isl::aff& model) {
+  return isl::manage(isl_aff_align_params(sum.copy(), isl_aff_get_space(model.get())));
+}
+
 /// So that `N * M` and `M * N` are one parameter.
 Expr with_sorted_factors(const Expr& term) {
   if (term.op() != Op::Multiply || term[0].hash() <= term[1].hash()) return term;
@@ -100,7 +104,9 @@ std::optional<isl::aff> Space::sum_of(const Expr& integer) const {
   if (op == Op::Multiply) {
     return integer[1].as_integer() ? left->scale(integer[1].integer()) : right->scale(integer[0].integer());
   }
-  return op == Op::Add ? left->add(*right) : left->sub(*right);
+  const isl::aff first = with_parameters_of(*left, *right);
+  const isl::aff second = with_parameters_of(*right, first);
+  return op == Op::Add ? first.add(second) : first.sub(second);
 }
 
 std::optional<isl::pw_aff> Space::operation_of(const Expr& integer) const {
