@@ -6,6 +6,16 @@ target_compile_definitions(mlc_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERT
 if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_definitions(mlc_test_main PUBLIC MLC_TESTS_RUN_SLOWLY)
 endif()
+# What compiled_source.h needs to try out emitted source.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(host_compiler ${CMAKE_CXX_COMPILER})
+  find_program(MLC_NVCC nvcc PATHS /usr/local/cuda/bin)
+endif()
+target_compile_definitions(mlc_test_main PUBLIC
+                           MLC_CXX="${host_compiler}" MLC_NVCC="$<$<BOOL:${MLC_NVCC}>:${MLC_NVCC}>"
+                           MLC_CXX_OPENMP="$<$<BOOL:${MLC_USE_OPENMP}>:-fopenmp>"
+                           MLC_CUDA_ON_CPU="${CMAKE_CURRENT_SOURCE_DIR}/loops/cuda_on_cpu")
+target_link_libraries(mlc_test_main PUBLIC ${CMAKE_DL_LIBS})
 # Higher levels cost the tests more time in the compiler than they win back.
 target_compile_options(mlc_test_main PUBLIC $<$<NOT:$<CONFIG:Debug>>:-O1>)
 

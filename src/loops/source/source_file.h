@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "loops/source/identifiers.h"
+#include "loops/source/source.h"
+
+namespace mlc::ir {
+
+enum class Language : uint8_t { Cpp, Cuda };
+
+/// Lines of code, indented by their braces.
+class Code {
+ public:
+  void line(std::string_view text);
+  /// Writes `heading {`.
+  void open(std::string_view heading);
+  void close();
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+  size_t depth_ = 0;
+};
+
+/// What the functions of one file share: the identifiers, and the small functions in namespace `op` that give
+/// the IR's operations their exact meaning.
+class SourceFile {
+ public:
+  explicit SourceFile(Language language) : language_(language) {}
+
+  Language language() const { return language_; }
+  Identifiers& identifiers() { return identifiers_; }
+
+  /// Notes that the file needs this helper, and returns its qualified name.
+  std::string helper(const std::string& name);
+  /// The includes and the helpers that were asked for.
+  std::string preamble() const;
+
+ private:
+  Language language_;
+  Identifiers identifiers_;
+  std::set<std::string, std::less<>> helpers_;
+};
+
+}  // namespace mlc::ir
