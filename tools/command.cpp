@@ -48,6 +48,9 @@ std::string advice_on_unexpected(const std::string& word, const Command& command
     return suggest_if_misspelled(name, known);
   }
   std::error_code ignored;
+  if (is_known("--set") && word.find('=') != std::string::npos) {
+    return "; each NAME=VALUE needs its own --set, --input or --output";
+  }
   if (is_known("--input") && std::filesystem::is_regular_file(word, ignored))
     return "; put -i before each input file";
   return "; put an expression or a list with spaces in quotes";

@@ -44,6 +44,7 @@ struct Command {
 };
 
 Command einsum_command();
+Command stur_command();
 Command bench_command();
 Command info_command();
 

@@ -1,7 +1,6 @@
 #include "command.h"
 #include "job/run.h"
-#include "report/json_report.h"
-#include "report/text_report.h"
+#include "report/print_report.h"
 #include "spec/settings.h"
 #include "spec/spec_file.h"
 
@@ -14,12 +13,7 @@ ExitStatus run_einsum(const Arguments& arguments) {
   if (arguments.operand) spec.expr = arguments.operand;
   apply_options(arguments, spec);
 
-  const Report report = run_spec(spec);
-  for (const std::string& warning : report.warnings) print_warning(warning);
-  print(spec.json ? format_json_report(report) : format_text_report(report));
-  if (!report.check_failed()) return ExitStatus::Success;
-  print_error("the result differs from the reference");
-  return ExitStatus::CheckFailed;
+  return print_report(run_spec(spec), spec.json);
 }
 
 }  // namespace

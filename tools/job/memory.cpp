@@ -110,4 +110,13 @@ MemoryRoom memory_room(int threads) {
   return room;
 }
 
+int64_t room_beyond(int64_t needed, int threads, std::string_view needers) {
+  check_room_for_threads(threads);
+  const MemoryRoom room = memory_room(threads);
+  if (needed <= room.bytes) return room.bytes - needed;
+  throw Failure(Cause::OutOfMemory, concat("not enough memory: ", needers, " need ", needed, " bytes (",
+                                           format_bytes(static_cast<double>(needed)), "), but ", room.bound,
+                                           " leaves ", format_bytes(static_cast<double>(room.bytes))));
+}
+
 }  // namespace mlc::cli

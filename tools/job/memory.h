@@ -15,6 +15,10 @@ struct MemoryRoom {
 /// stacks.
 MemoryRoom memory_room(int threads);
 
+/// What is left of that room beside `needed` bytes. Throws Failure (OutOfMemory) if they or the stacks do not
+/// fit. `needers` is "the inputs and the output", for example.
+int64_t room_beyond(int64_t needed, int threads, std::string_view needers);
+
 /// Throws Failure if the threads' stacks do not fit, where OpenMP would end the process.
 void check_room_for_threads(int threads);
 

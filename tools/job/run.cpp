@@ -14,26 +14,11 @@
 namespace mlc::cli {
 namespace {
 
-void check_target_suffices(const Job& job) {
-  if (host_can_run(job.target) || (!job.spec.check && job.spec.output.empty())) return;
-  throw Failure(Cause::InvalidOption,
-                concat(job.spec.check ? "--check" : "--output", " needs a run, but this CPU cannot run ",
-                       name_of(job.target), " code"));
-}
-
 /// The user's limit, or what the tensors leave of the machine's memory if that is less.
 std::optional<int64_t> workspace_limit(const Job& job) {
   if (!host_can_run(job.target)) return job.spec.memory_limit;
-  check_room_for_threads(job.threads);
-  const int64_t needed = tensor_bytes(job);
-  const MemoryRoom room = memory_room(job.threads);
-  if (needed > room.bytes) {
-    throw Failure(Cause::OutOfMemory,
-                  concat("not enough memory: the inputs and the output need ", needed, " bytes (",
-                         format_bytes(static_cast<double>(needed)), "), but ", room.bound, " leaves ",
-                         format_bytes(static_cast<double>(room.bytes))));
-  }
-  return std::min(room.bytes - needed, job.spec.memory_limit.value_or(room.bytes));
+  const int64_t room = room_beyond(tensor_bytes(job), job.threads, "the inputs and the output");
+  return std::min(room, job.spec.memory_limit.value_or(room));
 }
 
 CompileOptions compile_options(const Job& job) {
@@ -104,11 +89,6 @@ class Evaluator {
   int64_t calls_ = 0;
 };
 
-Timing time_job(const Spec& spec, Evaluator& evaluator) {
-  const TimeCalls time_calls = [&evaluator](int64_t calls) { return evaluator.evaluate(calls); };
-  return !spec.output.empty() && !spec.reps ? time_once(time_calls) : time_repeatedly(time_calls, spec.reps);
-}
-
 /// Runs of their own, since reading the clock between steps would slow the timed ones.
 std::vector<double> time_steps(Evaluator& evaluator, size_t steps, const Timing& timing) {
   constexpr double kProfileSeconds = 0.1;
@@ -140,7 +120,7 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
   if (spec.perf_map) add_to_perf_map(einsum.plan().kernels());
 
   Evaluator evaluator(einsum, tensors);
-  const Timing timing = time_job(spec, evaluator);
+  const Timing timing = time_as_asked(spec, [&](int64_t calls) { return evaluator.evaluate(calls); });
   report.timing = timing;
   if (auto& explanation = report.explanation) {
     explanation->step_seconds = time_steps(evaluator, explanation->steps.size(), timing);
@@ -149,19 +129,33 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
   if (!spec.check && spec.output.empty()) return;
   if (spec.touches.first != Touch::Zero) evaluator.undo_repetitions();
   if (spec.check) report.check = check_output(job, tensors);
-  if (spec.output.empty()) return;
-  if (report.check_failed()) {
-    report.warnings.push_back(concat("'", spec.output, "' was not written, since the check failed"));
-  } else {
-    save_array(spec.output, job.dtype, job.output_shape, tensors.output.data());
-  }
+  if (!spec.output.empty()) save_if_sound(spec.output, job.output_shape, tensors.output.data(), report);
 }
 
 }  // namespace
 
+void check_target_suffices(const Spec& spec, Target target) {
+  if (host_can_run(target) || (!spec.check && spec.output.empty())) return;
+  throw Failure(Cause::InvalidOption,
+                concat(spec.check ? "--check" : "--output", " needs a run, but this CPU cannot run ",
+                       name_of(target), " code"));
+}
+
+Timing time_as_asked(const Spec& spec, const TimeCalls& time_calls) {
+  return !spec.output.empty() && !spec.reps ? time_once(time_calls) : time_repeatedly(time_calls, spec.reps);
+}
+
+void save_if_sound(const std::string& path, const Shape& shape, const void* data, Report& report) {
+  if (report.check_failed()) {
+    report.warnings.push_back(concat("'", path, "' was not written, since the check failed"));
+  } else {
+    save_array(path, report.dtype, shape, data);
+  }
+}
+
 Report run_spec(const Spec& spec) {
   const Job job = make_job(spec);
-  check_target_suffices(job);
+  check_target_suffices(spec, job.target);
   if (!spec.output.empty()) check_can_save_array(spec.output);
   const CompileOptions options = compile_options(job);
 

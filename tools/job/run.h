@@ -9,4 +9,12 @@ namespace mlc::cli {
 /// Throws Failure, and wherever it can before any long work.
 Report run_spec(const Spec& spec);
 
+// The steps that a STUR program shares with an einsum.
+
+/// Throws Failure if the spec needs a run of code that this CPU cannot run.
+void check_target_suffices(const Spec& spec, Target target);
+Timing time_as_asked(const Spec& spec, const TimeCalls& time_calls);
+/// After a failed check, adds a warning instead.
+void save_if_sound(const std::string& path, const Shape& shape, const void* data, Report& report);
+
 }  // namespace mlc::cli

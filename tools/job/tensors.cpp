@@ -12,10 +12,9 @@ namespace mlc::cli {
 namespace {
 
 Array random_array(const Job& job, size_t input) {
-  // Spaced out, so that neighbouring seeds share no operand.
-  const uint64_t seed = job.spec.seed * 0x9E3779B97F4A7C15 + input;
   const auto buffer = std::make_shared<Buffer>(job.bytes_of(job.shapes[input]));
-  fill_uniform(buffer->data(), element_count(job.shapes[input]), job.dtype, seed);
+  fill_uniform(buffer->data(), element_count(job.shapes[input]), job.dtype,
+               seed_of_input(job.spec.seed, input));
   return {buffer->data(), buffer};
 }
 
@@ -80,15 +79,17 @@ Tensors load_tensors(const Job& job) {
   return tensors;
 }
 
+void warn_if_rounded(const ArrayFile& file, const Array& array, DType dtype,
+                     std::vector<std::string>& warnings) {
+  if (!array.notes.rounded) return;
+  warnings.push_back(concat("'", file.name, "' has values that are inexact in ", name_of(dtype)));
+}
+
 std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tensors) {
   std::vector<std::string> warnings;
-  const auto warn_if_rounded = [&](const ArrayFile& file, const Array& array) {
-    if (!array.notes.rounded) return;
-    warnings.push_back(concat("'", file.name, "' has values that are inexact in ", name_of(job.dtype)));
-  };
   for (size_t input = 0; input < job.files.size(); ++input)
-    warn_if_rounded(job.files[input], tensors.inputs[input]);
-  if (job.init && tensors.init) warn_if_rounded(*job.init, *tensors.init);
+    warn_if_rounded(job.files[input], tensors.inputs[input], job.dtype, warnings);
+  if (job.init && tensors.init) warn_if_rounded(*job.init, *tensors.init, job.dtype, warnings);
 
   if (warnings.empty() && has_only_integer_inputs(job) &&
       largest_possible_result(job.tree, tensors.inputs) > exact_integer_limit(job.dtype)) {

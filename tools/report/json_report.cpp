@@ -62,6 +62,17 @@ OrderedJson timing_json(const Report& report) {
           {"gbs", report.gbs()}};
 }
 
+void add_program(const ProgramReport& program, OrderedJson& json) {
+  json.erase("gbs");
+  json["program"] = program.file;
+  json["symbols"] = json["outputs"] = OrderedJson::object();
+  for (const auto& [symbol, value] : program.symbols) json["symbols"][symbol] = value;
+  for (const auto& [tensor, shape] : program.outputs) json["outputs"][tensor] = shape;
+  json["dense_flops"] = count_json(program.dense_flops);
+  if (program.preprocess_seconds) json["preprocess_seconds"] = *program.preprocess_seconds;
+  if (program.explanation) json["explain"] = *program.explanation;
+}
+
 OrderedJson report_json(const Report& report) {
   OrderedJson json = OrderedJson::object();
   if (!report.name.empty()) json["name"] = report.name;
@@ -75,6 +86,7 @@ OrderedJson report_json(const Report& report) {
                {"workspace_bytes", report.workspace_bytes},
                {"compile_seconds", report.compile_seconds}});
   json.update(timing_json(report));
+  if (report.program) add_program(*report.program, json);
   if (report.check) json["check"] = check_json(*report.check);
   if (report.explanation) json["explain"] = explanation_json(*report.explanation);
   if (report.dump) json["dump"] = dump_json(*report.dump);

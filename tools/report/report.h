@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "einsum/compile.h"
@@ -36,6 +37,16 @@ struct Dump {
   std::vector<Kernel> kernels;
 };
 
+/// What is told of a STUR program, beyond what an einsum has.
+struct ProgramReport {
+  std::string file;
+  std::vector<std::pair<std::string, int64_t>> symbols;
+  std::vector<std::pair<std::string, Shape>> outputs;
+  double dense_flops = 0;
+  std::optional<double> preprocess_seconds;
+  std::optional<std::string> explanation;
+};
+
 /// All that is told of one job.
 struct Report {
   std::string name;
@@ -46,7 +57,7 @@ struct Report {
   Shapes shapes;
   Shape output_shape;
 
-  double bytes = 0;  ///< The least that an evaluation reads and writes.
+  double bytes = 0;  ///< The least that an evaluation reads and writes; 0 for a STUR program.
   double flops = 0;
   double compile_seconds = 0;
   int64_t workspace_bytes = 0;
@@ -55,7 +66,10 @@ struct Report {
   std::optional<CheckResult> check;
   std::optional<Explanation> explanation;
   std::optional<Dump> dump;
+  std::optional<ProgramReport> program;
   std::vector<std::string> warnings;
+  /// If the check failed, what it found.
+  std::string check_fault = "the result differs from the reference";
 
   double gflops() const { return billions_a_second(flops); }
   double gbs() const { return billions_a_second(bytes); }

@@ -43,6 +43,31 @@ std::string describe_explanation(const Explanation& explanation) {
   return text;
 }
 
+std::string describe_einsum(const Report& report) {
+  std::string text = report.explanation ? describe_explanation(*report.explanation) : "";
+  if (!report.name.empty()) text += report_line("name", shorten(report.name, kLongestEcho));
+  text += report_line("einsum", shorten(report.expr, kLongestEcho));
+  return text + report_line("output", concat(format_shape(report.output_shape), ' ', name_of(report.dtype)));
+}
+
+std::string describe_program(const ProgramReport& program, const Report& report) {
+  std::string text = program.explanation ? *program.explanation + '\n' : "";
+  const std::string sizes = join(
+      program.symbols, "", [](const auto& symbol) { return concat(", ", symbol.first, '=', symbol.second); });
+  text += report_line("program", shorten(program.file + sizes, kLongestEcho));
+  for (const auto& [tensor, shape] : program.outputs) {
+    text += report_line("output", concat(tensor, ' ', format_shape(shape), ' ', name_of(report.dtype)));
+  }
+  return text;
+}
+
+std::string describe_savings(const ProgramReport& program, double flops) {
+  const std::string dense = format_flops(program.dense_flops);
+  if (flops >= program.dense_flops) return dense + ", of which nothing is saved";
+  if (flops == 0) return dense + ", all of which is saved";
+  return concat(dense, ", ", format_rounded(program.dense_flops / flops), " times the plan's");
+}
+
 std::string describe_timing(const Timing& timing) {
   if (timing.reps == 1 && timing.calls_per_rep == 1) return format_seconds(timing.median) + ", one run";
   return concat(format_seconds(timing.median), " median, ", format_seconds(timing.min), " min, of ",
@@ -53,6 +78,7 @@ std::string describe_timing(const Timing& timing) {
 std::string describe_speed(const Report& report) {
   // Today's CPUs do some ten operations in the time that one byte takes to come from memory.
   constexpr double kFlopsForEachByte = 10;
+  if (report.program) return format_rounded(report.gflops()) + " GFLOPS";
   std::string bandwidth = format_rounded(report.gbs()) + " GB/s";
   if (report.flops == 0) return bandwidth;
   const bool memory_bound = report.flops < kFlopsForEachByte * report.bytes;
@@ -95,14 +121,16 @@ std::string describe_target(Target target, Target native) {
 }  // namespace
 
 std::string format_text_report(const Report& report) {
-  std::string text = report.explanation ? describe_explanation(*report.explanation) : "";
-  if (!report.name.empty()) text += report_line("name", shorten(report.name, kLongestEcho));
-  text += report_line("einsum", shorten(report.expr, kLongestEcho));
-  text += report_line("output", concat(format_shape(report.output_shape), ' ', name_of(report.dtype)));
+  std::string text = report.program ? describe_program(*report.program, report) : describe_einsum(report);
   text += report_line("target", concat(name_of(report.target), ", ", format_count(report.threads, "thread")));
   text += report_line("plan", concat(format_flops(report.flops), ", ",
                                      format_bytes(static_cast<double>(report.workspace_bytes)),
                                      " of workspace, compiled in ", format_seconds(report.compile_seconds)));
+  if (const auto& program = report.program) {
+    text += report_line("dense", describe_savings(*program, report.flops));
+    const std::optional<double>& seconds = program->preprocess_seconds;
+    if (seconds) text += report_line("preprocess", format_seconds(*seconds) + ", one run");
+  }
   if (report.timing) {
     text += report_line("time", describe_timing(*report.timing));
     text += report_line("speed", describe_speed(report));

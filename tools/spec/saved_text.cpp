@@ -42,16 +42,6 @@ std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
   return text;
 }
 
-/// JSON starts with an ASCII character, so even without a mark a zero byte gives UTF-16 away.
-std::string decode_to_utf8(std::string_view saved) {
-  const bool big_endian = saved.starts_with("\xFE\xFF") || saved.starts_with('\0');
-  const bool little_endian = saved.starts_with("\xFF\xFE") || (saved.size() > 1 && saved[1] == '\0');
-  std::string text = big_endian || little_endian ? utf16_to_utf8(saved, big_endian) : std::string(saved);
-  if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
-  if (text.find('\0') != std::string::npos) throw_unreadable("it is not text in UTF-8 or UTF-16");
-  return text;
-}
-
 size_t string_length(std::string_view rest) {
   size_t end = 1;
   while (end < rest.size() && rest[end] != '"') end += rest[end] == '\\' ? 2 : 1;
@@ -98,6 +88,16 @@ void blank(std::string& text, std::string_view part) {
 }
 
 }  // namespace
+
+/// Specs and programs start with an ASCII character, so even without a mark a zero byte gives UTF-16 away.
+std::string decode_to_utf8(std::string_view saved) {
+  const bool big_endian = saved.starts_with("\xFE\xFF") || saved.starts_with('\0');
+  const bool little_endian = saved.starts_with("\xFF\xFE") || (saved.size() > 1 && saved[1] == '\0');
+  std::string text = big_endian || little_endian ? utf16_to_utf8(saved, big_endian) : std::string(saved);
+  if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
+  if (text.find('\0') != std::string::npos) throw_unreadable("it is not text in UTF-8 or UTF-16");
+  return text;
+}
 
 std::string to_strict_json(std::string_view saved) {
   std::string text = decode_to_utf8(saved);

@@ -13,14 +13,15 @@ namespace {
 
 constexpr size_t kLongestQuote = 60;
 
-/// Levenshtein's distance, blind to the case of `typed`.
+/// Levenshtein's distance, blind to case.
 size_t edit_distance(std::string_view typed, std::string_view known) {
   std::vector<size_t> row(known.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const unsigned char letter : typed) {
     size_t diagonal = row[0]++;
     for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replacing = diagonal + (std::tolower(letter) == known[i - 1] ? 0 : 1);
+      const bool is_same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(known[i - 1]));
+      const size_t replacing = diagonal + (is_same ? 0 : 1);
       diagonal = std::exchange(row[i], std::min({replacing, row[i] + 1, row[i - 1] + 1}));
     }
   }

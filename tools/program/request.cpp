@@ -1,0 +1,153 @@
+#include "program/request.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <utility>
+
+#include "io/context.h"
+#include "io/read_file.h"
+#include "isa/host.h"
+#include "job/job.h"
+#include "program/sizes.h"
+#include "report/format.h"
+#include "spec/saved_text.h"
+#include "spec/settings.h"
+#include "spec/suggest.h"
+#include "spec/values.h"
+#include "stur/parse/parse.h"
+
+namespace mlc::cli {
+namespace {
+
+stur::Program read_program(const std::string& path) {
+  const std::string name = path == "-" ? "standard input" : path;
+  const std::string text =
+      with_context(name, [&] { return decode_to_utf8(read_file(path, 2 * stur::kMaxProgramBytes).view); });
+  return stur::parse(text, name);
+}
+
+/// The names that an option can give values to.
+struct Assignable {
+  std::string_view form;
+  std::string_view noun;
+  std::vector<std::string> names;
+};
+
+std::pair<std::string, std::string> split_assignment(std::string_view text, const Assignable& assignable) {
+  constexpr size_t kLongestList = 200;
+  const size_t equals = text.find('=');
+  if (equals == std::string_view::npos || equals + 1 == text.size()) {
+    throw_bad_value(concat(quote(text), " is not of the form ", assignable.form));
+  }
+  const std::string name(trim(text.substr(0, equals)));
+  const std::vector<std::string>& known = assignable.names;
+  if (std::ranges::count(known, name) > 0) return {name, std::string(text.substr(equals + 1))};
+  throw_bad_value(concat("the program has no ", assignable.noun, ' ', quote(name), " (it has ",
+                         known.empty() ? "none" : shorten(join(known, ", "), kLongestList), ')',
+                         known.size() > 1 ? suggest_if_misspelled(name, known) : ""));
+}
+
+template <typename Use>
+void for_each_value(const Arguments& arguments, std::string_view option, const Use& use) {
+  const auto given = arguments.options.find(option);
+  if (given == arguments.options.end()) return;
+  for (const std::string& value : given->second) with_context(concat("--", option), [&] { use(value); });
+}
+
+ir::Sizes read_sizes(const Arguments& arguments, const stur::Program& program) {
+  const Assignable symbols{"NAME=SIZE", "symbol", program.symbols};
+  ir::Sizes sizes;
+  for_each_value(arguments, "set", [&](std::string_view list) {
+    while (!trim(list).empty()) {
+      const std::string_view item = list.substr(0, list.find(','));
+      list.remove_prefix(std::min(item.size() + 1, list.size()));
+      const auto [symbol, value] = split_assignment(item, symbols);
+      sizes[symbol] = parse_whole(value, 0, kMaxSymbol);
+    }
+  });
+  return sizes;
+}
+
+void read_files(const Arguments& arguments, Request& request) {
+  Assignable inputs{"NAME=FILE", "input"};
+  Assignable outputs{"NAME=FILE", "output"};
+  for (const stur::Tensor& tensor : request.program.tensors) {
+    if (!tensor.definition) inputs.names.push_back(tensor.name);
+    if (tensor.is_output) outputs.names.push_back(tensor.name);
+  }
+  ArrayOpener opener;
+  for_each_value(arguments, "input", [&](const std::string& text) {
+    const auto [tensor, name] = split_assignment(text, inputs);
+    if (request.inputs.contains(tensor)) throw_bad_value(concat(quote(tensor), " is given twice"));
+    request.inputs[tensor] = is_raw_name(name) ? ArrayFile{name} : opener.open(name);
+  });
+  std::set<std::filesystem::path> paths;
+  for_each_value(arguments, "output", [&](const std::string& text) {
+    const auto [tensor, name] = split_assignment(text, outputs);
+    if (!paths.insert(std::filesystem::path(name).lexically_normal()).second && name != "/dev/null") {
+      throw_bad_value(concat(quote(name), " is given twice"));
+    }
+    request.outputs.emplace(tensor, name);
+  });
+}
+
+Emission::Form parse_form(const std::string& text) {
+  if (text == "loops") return Emission::Form::Loops;
+  if (text == "cpp") return Emission::Form::Cpp;
+  if (text == "cuda") return Emission::Form::Cuda;
+  throw_bad_value(concat("--emit: ", quote(text), " is not loops, cpp or cuda"));
+}
+
+std::optional<Emission> read_emission(const Arguments& arguments) {
+  if (!arguments.has("emit") && !arguments.has("emit-to") && !arguments.has("init-tensors"))
+    return std::nullopt;
+  Emission emission{.file = arguments.value("emit-to").value_or("-"),
+                    .with_main = arguments.has("init-tensors")};
+  if (emission.file.empty()) throw_bad_value("--emit-to: the name is empty");
+  if (emission.file == "-") emission.file.clear();
+  emission.form =
+      parse_form(arguments.value("emit").value_or(emission.file.ends_with(".cu") ? "cuda" : "cpp"));
+  if (emission.with_main && emission.form == Emission::Form::Loops) {
+    throw_bad_value("--init-tensors adds a main to source code, so it needs --emit cpp or --emit cuda");
+  }
+  if (arguments.has("json") && emission.file.empty()) {
+    throw_bad_value("--json and --emit both need stdout; add --emit-to FILE");
+  }
+  return emission;
+}
+
+}  // namespace
+
+int64_t Request::bytes_of(const stur::Tensor& tensor) const {
+  return checked_multiply(element_count(shape_of(tensor)), element_bytes(dtype));
+}
+
+Request read_request(const Arguments& arguments) {
+  if (!arguments.operand) throw_bad_value("no program given; name a .stur file, or - for stdin");
+  Request request{.emission = read_emission(arguments)};
+  apply_options(arguments, request.spec);
+  const Spec& spec = request.spec;
+  request.dtype = spec.dtype.value_or(DType::Float64);
+  if (is_complex(request.dtype)) throw_bad_value("--dtype: STUR programs run in float32 or float64");
+  const auto is_given = [&](std::string_view option) { return arguments.has(option); };
+  request.runs =
+      !request.emission ||
+      std::ranges::any_of(std::array{"check", "output", "reps", "dump", "perf-map", "json"}, is_given);
+
+  request.program = read_program(*arguments.operand);
+  request.options = {.type = request.dtype == DType::Float32 ? ir::Type::Float32 : ir::Type::Float64,
+                     .sizes = read_sizes(arguments, request.program),
+                     .machine = {spec.target ? *spec.target : native_target(), host_caches(),
+                                 spec.threads.value_or(default_threads())},
+                     .only_computation = arguments.has("only-computation"),
+                     .explain = spec.explain};
+  for_each_value(arguments, "schedule",
+                 [&](const std::string& text) { request.options.schedule += text + '\n'; });
+  read_files(arguments, request);
+  infer_sizes(request);
+  if (request.runs) check_sizes(request);
+  return request;
+}
+
+}  // namespace mlc::cli

@@ -1,0 +1,68 @@
+#include "program/storage.h"
+
+#include <cstring>
+
+#include "job/tensors.h"
+#include "support/buffer.h"
+#include "support/text.h"
+
+namespace mlc::cli {
+
+Storage::Storage(const Request& request) : request_(request) {
+  for (const stur::Tensor* tensor : stur::needed_tensors(request.program)) {
+    if (request.inputs.contains(tensor->name)) {
+      files_[tensor->name] = &request.inputs.at(tensor->name);
+    } else if (!tensor->definition) {
+      random_inputs_.emplace(tensor->name, RandomInput(request, *tensor));
+    } else if (tensor->is_output || tensor->is_preprocessed) {
+      result_bytes_[tensor->name] = request.bytes_of(*tensor);
+    }
+  }
+}
+
+int64_t Storage::bytes() const {
+  int64_t total = 0;
+  for (const auto& [name, file] : files_) {
+    total = checked_add(total, bytes_to_load(*file, request_.dtype));
+    if (file->header.fortran_order)
+      total = checked_add(total, request_.bytes_of(request_.program.tensor(name)));
+  }
+  for (const auto& [name, input] : random_inputs_) total = checked_add(total, input.bytes());
+  for (const auto& [name, bytes] : result_bytes_) total = checked_add(total, bytes);
+  return total;
+}
+
+void Storage::load(std::vector<std::string>& warnings) {
+  for (const auto& [name, file] : files_) {
+    arrays_[name] = load_array_in_c_order(*file, request_.dtype);
+    warn_if_rounded(*file, arrays_[name], request_.dtype, warnings);
+  }
+  for (const auto& [name, input] : random_inputs_) {
+    arrays_[name] = input.make();
+    if (request_.inputs.empty() || request_.outputs.empty()) continue;
+    warnings.push_back(concat("'", name, "' has no --input, so its elements are random"));
+  }
+  for (const auto& [name, bytes] : result_bytes_) {
+    const auto buffer = std::make_shared<Buffer>(bytes);
+    std::memset(buffer->data(), 0, bytes);
+    arrays_[name] = {buffer->data(), buffer};
+  }
+}
+
+std::map<std::string, const void*> Storage::arrays() const {
+  std::map<std::string, const void*> addresses;
+  for (const auto& [name, array] : arrays_) addresses[name] = array.data;
+  return addresses;
+}
+
+std::vector<void*> Storage::arguments_of(const ir::Program& loops) const {
+  std::vector<void*> arguments;
+  for (const ir::Array& array : loops.arrays) {
+    if (array.role == ir::Array::Role::Temporary) continue;
+    ensure(arrays_.contains(array.name), "the loops take only tensors that the outputs depend on");
+    arguments.push_back(const_cast<void*>(arrays_.at(array.name).data));
+  }
+  return arguments;
+}
+
+}  // namespace mlc::cli
