@@ -1,0 +1,127 @@
+#include "loops/schedule/producer.h"
+
+#include <algorithm>
+
+#include "loops/affine/image.h"
+#include "support/text.h"
+
+namespace mlc::ir {
+namespace {
+
+int count_blocks(const Body& body, const std::string& name) {
+  int count = 0;
+  ir::visit(body,
+            [&](const Stmt& stmt) { count += stmt.as<Block>() && stmt.as<Block>()->name == name ? 1 : 0; });
+  return count;
+}
+
+/// Statements that were built by hand may have no block, or have it inside their loops.
+void give_block(Body& body, const std::string& tensor) {
+  const auto writes_it = [&](const Stmt& stmt) { return arrays_written({stmt}).contains(tensor); };
+  const auto first = std::ranges::find_if(body, writes_it);
+  if (first == body.end() || (first->as<Block>() && first->as<Block>()->name == tensor)) return;
+  const auto last = std::find_if(body.rbegin(), body.rend(), writes_it).base();
+  if (last == first + 1 && arrays_written({*first}).size() > 1) return give_block(*body_of(*first), tensor);
+
+  Body nests(first, last);
+  rewrite_statements(nests, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
+    if (auto* block = stmt.as<Block>(); block && block->name == tensor) block->name.clear();
+    return std::nullopt;
+  });
+  *first = Block{tensor, {}, std::move(nests)};
+  body.erase(first + 1, last);
+}
+
+}  // namespace
+
+Producer::Producer(Program& program, const std::string& tensor) : declarations_(&program.arrays) {
+  if (count_blocks(program.body, tensor) > 1)
+    refuse_step(concat("'", tensor, "' is computed in several places"));
+  give_block(program.body, tensor);
+  const bool is_found = find(program.body, Place::top_of(program), tensor);
+  const auto declaration = std::ranges::find(*declarations_, tensor, &Array::name);
+  if (!is_found || declaration == declarations_->end()) {
+    refuse_step(concat("the block '", tensor, "' does not compute a tensor of that name for others"));
+  }
+  array_ = *declaration;
+  if (arrays_written(program.body).contains(tensor))
+    refuse_step(concat("'", tensor, "' is also written outside its block"));
+
+  for (const Access& access : accesses_in(Body{block_})) {
+    if (access.array == tensor && !access.is_write()) {
+      refuse_step(concat("'", tensor, "' depends on its own elements: it reads ", to_string(access)));
+    }
+    if (access.array != tensor && access.is_write() && !access.local) {
+      refuse_step(concat("the loops of '", tensor, "' also write ", to_string(access)));
+    }
+  }
+}
+
+bool Producer::find(Body& body, const Place& place, const std::string& tensor) {
+  for (size_t position = 0; position < body.size(); ++position) {
+    Block* block = body[position].as<Block>();
+    if (block && block->name == tensor) {
+      block_ = std::move(*block);
+      body.erase(body.begin() + static_cast<ptrdiff_t>(position));
+      place_ = place;
+      siblings_ = &body;
+      position_ = position;
+      return true;
+    }
+    if (!body_of(body[position]) || !find(*body_of(body[position]), place.inside(body[position]), tensor))
+      continue;
+    if (block && std::ranges::count(block->locals, tensor, &Array::name) > 0) {
+      declarations_ = &block->locals;
+      loops_around_declaration_ = place.loops.size();
+    }
+    return true;
+  }
+  return false;
+}
+
+void Producer::require_same_inputs_until(size_t sibling) const {
+  const std::set<std::string> inputs = arrays_read(block_.body);
+  const Body between(siblings_->begin() + static_cast<ptrdiff_t>(position_),
+                     siblings_->begin() + static_cast<ptrdiff_t>(sibling + 1));
+  for (const Access& access : accesses_in(between)) {
+    if (!access.is_write() || access.local || !inputs.contains(access.array)) continue;
+    refuse_step(concat("'", block_.name, "' reads '", access.array, "', and ", to_string(access),
+                       " is written before the last use of '", block_.name, "'"));
+  }
+}
+
+bool Producer::is_read_fresh() const {
+  if (place_.loops.size() == loops_around_declaration_) return true;
+  const auto elements_in = [&](const Body& body) {
+    std::vector<Image> images;
+    for (const Access& access : accesses_in(body)) {
+      if (access.array == block_.name && access.update.value_or(Update::Assign) == Update::Assign) {
+        images.push_back(elements_of(access));
+      }
+    }
+    return images;
+  };
+  return covers(elements_in({block_}), elements_in(*siblings_), place_.known);
+}
+
+void Producer::remove_declaration() const {
+  std::erase_if(*declarations_, [&](const Array& array) { return array.name == block_.name; });
+}
+
+int count_loads(const Body& body, const std::string& array) {
+  int count = 0;
+  visit_expressions(body, [&](const Expr& expr) {
+    visit(expr, [&](const Expr& node) { count += node.op() == Op::Load && node.name() == array ? 1 : 0; });
+  });
+  return count;
+}
+
+Body replace_loads(Body body, const std::string& array, const std::function<Expr(const Expr&)>& replacement) {
+  return map_expressions(std::move(body), [&](const Expr& expr) {
+    return rewrite(expr, [&](const Expr& node) {
+      return node.op() == Op::Load && node.name() == array ? replacement(node) : node;
+    });
+  });
+}
+
+}  // namespace mlc::ir
