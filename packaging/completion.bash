@@ -5,6 +5,7 @@
 _mlc_values() {
   case $1 in
     --dtype) echo float32 float64 complex64 complex128 ;;
+    --emit) echo loops cpp cuda ;;
     --first-touch | --last-touch) echo none zero identity relu ;;
     --path) echo auto greedy optimal ;;
     --target) echo native neon avx2 avx512 ;;

@@ -1,0 +1,147 @@
+#include "stur/brute_force.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include "einsum/refusal.h"
+#include "stur/brute_force/search.h"
+#include "stur/parse/parse.h"
+#include "support/mentions.h"
+#include "support/random.h"
+#include "support/text.h"
+
+namespace mlc::stur {
+namespace {
+
+using Elements = std::map<std::string, std::vector<double>>;
+
+constexpr double kUnread = std::numeric_limits<double>::quiet_NaN();
+
+/// Of a program with the vectors x and y and the matrices A and B, all of extent N.
+Verdict verdict_on(const std::string& rules, int64_t extent, const Elements& elements,
+                   double budget = kDefaultBruteForceBudget, Run run = {}) {
+  const Program program = parse(rules +
+                                "\nsymbols: N\nx:D(i) := i < N\ny:D(i) := i < N\n"
+                                "A:D(i, j) := (i < N) * (j < N)\nB:D(i, j) := (i < N) * (j < N)");
+  run.sizes = {{"N", extent}};
+  for (const auto& [name, values] : elements) run.arrays[name] = values.data();
+  return check_by_brute_force(program, run, 0, budget);
+}
+
+TEST_CASE("inputs are expanded from their unique elements, and a wrong element is caught") {
+  const std::string skew =
+      "y(i) := A(i, j) * x(j)\nA:U(i, j) := i < j\nA:R(i, j, k, l) := -1 * (i > j) * (k = j) * (l = i)";
+  Elements elements = {{"A", {kUnread, 1, 2, kUnread, kUnread, 3, kUnread, kUnread, kUnread}},
+                       {"x", {1, 10, 100}},
+                       {"y", {210, 299, -32}}};
+  const Verdict right = verdict_on(skew, 3, elements);
+  CHECK(right.passed);
+  CHECK(!right.sampled);
+  CHECK(right.checked_elements == 3);
+  for (const double wrong : {299.000001, -299.0, kUnread, HUGE_VAL}) {
+    elements["y"][1] = wrong;
+    const Verdict verdict = verdict_on(skew, 3, elements);
+    CHECK(!verdict.passed);
+    CHECK(verdict.worst_element.starts_with("y(1) is "));
+    CHECK(verdict.worst_element.ends_with(", not 299"));
+  }
+}
+
+TEST_CASE("what comes of inverting a structural zero is skipped, and so is what was left out") {
+  const std::string rules = "outputs: y\nB(i, j) := A^-1(i, j)\ny(i) := B(i, j)\nA:U(i, j) := i <= j";
+  const Verdict verdict = verdict_on(rules, 2, {{"A", {2, 4, kUnread, 8}}, {"y", {0.75, 12345}}});
+  CHECK(verdict.passed);
+  CHECK(verdict.checked_elements == 1);
+
+  const Elements half = {{"x", {2, 3}}, {"B", {4, 6, 0, 9}}};
+  const Run lower_left_out{.is_left_out = {{"B", [](auto indices) { return indices[0] > indices[1]; }}}};
+  CHECK(verdict_on("B(i, j) := x(i) * x(j)", 2, half, kDefaultBruteForceBudget, lower_left_out).passed);
+  CHECK(!verdict_on("B(i, j) := x(i) * x(j)", 2, half).passed);
+}
+
+TEST_CASE("functions, symbols and counted variables have their values") {
+  const auto gives = [](const std::string& right_side, double value) {
+    return verdict_on("t() := " + right_side, 2, {{"x", {3, -4}}, {"t", {value}}}).passed;
+  };
+  CHECK(gives("sqrt(x(i) * x(i))", 5));
+  CHECK(gives("abs(x(i)) + relu(x(i)) * N^-1()", 8.5));
+  CHECK(gives("exp(x(i)) * (i = 1) + log(2) * tanh(1) * sigmoid(0)",
+              std::exp(-4) + std::log(2) * std::tanh(1) / 2));
+  CHECK(gives("(k < 10) * (k % 3 != 1) + x(N) + (1 > 2)", 7));
+  CHECK(gives("x(i) * (k = 1000000000000 * i + 5) * (k > 5)", -4));
+  CHECK(!gives("x(i)", 1));
+}
+
+TEST_CASE("the tolerance follows the magnitudes that were summed") {
+  CHECK(verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1 + 1e-7}}}).passed);
+  CHECK(!verdict_on("t() := x(i)", 3, {{"x", {1, 1, -1}}, {"t", {1 + 1e-7}}}).passed);
+  const std::string squared = "outputs: u\nt() := x(i)\nu() := t() * t()";
+  CHECK(verdict_on(squared, 3, {{"x", {1e9, 1, -1e9}}, {"u", {1 + 2e-7}}}).passed);
+}
+
+TEST_CASE("a sample finds a fault on a diagonal, and says that it is one") {
+  constexpr int64_t kExtent = 300;
+  constexpr double kBudget = 1e5;
+  Elements elements = {{"x", std::vector<double>(kExtent, 2)}, {"B", std::vector<double>(kExtent * kExtent)}};
+  for (int64_t i = 0; i < kExtent; ++i) elements["B"][i * kExtent + i] = 2;
+  const Verdict verdict = verdict_on("B(i, i) := x(i)", kExtent, elements, kBudget);
+  CHECK(verdict.passed);
+  CHECK(verdict.sampled);
+  for (int64_t i = kExtent / 2; i < kExtent - 1; ++i) elements["B"][i * kExtent + i] = 3;
+  CHECK(!verdict_on("B(i, i) := x(i)", kExtent, elements, kBudget).passed);
+
+  const auto endless = [] { verdict_on("t() := (k < 1000000000000)", 1, {{"t", {0}}}); };
+  CHECK_MENTIONS(refusal_of(endless).message, "too long for even one element of 't'");
+}
+
+std::string random_integer(Random& random, int depth) {
+  if (depth == 0 || random.chance(0.3)) {
+    return random.chance(0.6) ? concat("ijkN"[random.below(4)]) : concat(random.below(9) - 2);
+  }
+  const std::string left = random_integer(random, depth - 1);
+  const char sign = "+-*/%"[random.below(5)];
+  return concat('(', left, sign, random_integer(random, depth - 1), ')');
+}
+
+TEST_CASE("a search finds just the points at which the comparisons hold, each once") {
+  constexpr std::array kRelations = {"<", "<=", "=", "!=", ">=", ">"};
+  constexpr int64_t kExtent = 6;
+  Random random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    std::string text =
+        "symbols: N\nt() := T(i, j, k)\nT:D(i, j, k) := (i < N) * (j < N) * (k < N)\nT:U(i, j, k) := 1";
+    for (int count = 1 + random.below(2); count > 0; --count) {
+      text += " * (" + random_integer(random, 2);
+      text += kRelations[random.below(kRelations.size())];
+      text += random_integer(random, 2) + ')';
+    }
+    CAPTURE(text);
+    Program program;
+    if (refusal_of([&] { program = parse(text); }).cause) continue;  // It divides by zero.
+    const Rule& unique = *program.tensor("T").unique;
+
+    std::multiset<Shape> found;
+    Shape point;
+    brute_force::Work work{.limit = 1e9};
+    auto search =
+        brute_force::search_in_declaration(program, unique, unique.products[0], {kExtent}, {{"N", kExtent}});
+    for (search.start({}); search.next(work);)
+      for_each_point(search.box(), point, [&] { found.insert(point); });
+
+    std::multiset<Shape> wanted;
+    for_each_point(std::vector<brute_force::Interval>(3, {0, kExtent - 1}), point, [&] {
+      const ir::Sizes values = {{"i", point[0]}, {"j", point[1]}, {"k", point[2]}, {"N", kExtent}};
+      const auto holds = [&](const Comparison& each) { return value_of(each.holds, values) != 0; };
+      if (std::ranges::all_of(unique.products[0].comparisons, holds)) wanted.insert(point);
+    });
+    CHECK(found == wanted);
+  }
+}
+
+}  // namespace
+}  // namespace mlc::stur
