@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "samples" / "stur"
 FLAGS = ["-std=c++17", "-O3", "-march=native", "-ffast-math"]
-BUILDS = {"C++": [], "OpenMP": ["-fopenmp"]}
+BUILDS: dict[str, list[str]] = {"C++": [], "OpenMP": ["-fopenmp"]}
 
 
 def output_of(*command: str | Path, threads: int = 1) -> str:
