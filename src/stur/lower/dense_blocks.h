@@ -1,0 +1,14 @@
+#pragma once
+
+#include "stur/lower/lowering.h"
+
+namespace mlc::stur {
+
+/// A nest for the contraction engine. Absent unless the region is a box, and the engine knows the product.
+std::optional<ir::Body> lower_to_engine(const Lowering& lowering, const Nest& nest);
+
+/// Cuts a large product of two matrices on a region such as a triangle into boxes, which the engine can take,
+/// and the convex rest. Any other nest comes back whole. `axes` are those of its target.
+std::vector<Nest> cut_out_boxes(const Lowering& lowering, const Nest& nest, const Names& axes);
+
+}  // namespace mlc::stur

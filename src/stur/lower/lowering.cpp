@@ -1,0 +1,158 @@
+#include "stur/lower/lowering.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "support/arithmetic.h"
+
+namespace mlc::stur {
+namespace {
+
+/// Visits loops, parents first, and those within a loop only if `visitor` returns true.
+void change_loops(ir::Body& body, const std::function<bool(ir::For&)>& visitor) {
+  for (ir::Stmt& stmt : body) {
+    auto* loop = stmt.as<ir::For>();
+    if (loop != nullptr && !visitor(*loop)) continue;
+    if (ir::Body* inner = ir::body_of(stmt)) change_loops(*inner, visitor);
+  }
+}
+
+/// A loop over `variable` from 0 to `extent`, in unrolled steps of one vector.
+ir::Body in_vectors(const std::string& variable, int64_t extent, int64_t lanes, const ir::Body& body) {
+  const std::string vector = variable + ".vector";
+  const Expr index = Expr::variable(vector) * lanes + Expr::variable(variable);
+  const ir::For each_lane{
+      variable, 0, lanes, ir::LoopKind::Vectorized, false, ir::substitute(body, {{variable, index}})};
+  return {ir::For{vector, 0, extent / lanes, ir::LoopKind::Unrolled, false, {each_lane}}};
+}
+
+}  // namespace
+
+ir::Body Scope::loops(const Region& region, const Names& order, const Inner& inner,
+                      const Names& summed) const {
+  const Names all = joined(variables, order);
+  const Region points = (region & known).only(all);
+  if (points.is_empty()) return {};
+  const ir::Body body = inner({all, points});
+  if (body.empty()) return {};
+  ir::Body nest = points.scan(order, known, body);
+  change_loops(nest, [&](ir::For& loop) {
+    loop.is_reduction |= has(summed, loop.variable);
+    return true;
+  });
+  return nest;
+}
+
+ir::Body Scope::loops(const Region& region, const Names& order, const ir::Body& inner,
+                      const Names& summed) const {
+  return loops(region, order, [&](const Scope&) { return inner; }, summed);
+}
+
+ir::Body marked(ir::Body body, const std::string& variable, ir::LoopKind kind) {
+  change_loops(body, [&](ir::For& loop) {
+    if (loop.variable == variable) loop.kind = kind;
+    return true;
+  });
+  return body;
+}
+
+ir::Body threaded(ir::Body body, const Names& variables) {
+  change_loops(body, [&](ir::For& loop) {
+    if (!has(variables, loop.variable) || loop.kind != ir::LoopKind::Serial) return true;
+    loop.kind = ir::LoopKind::Parallel;
+    return false;
+  });
+  return body;
+}
+
+ir::Body operator+(ir::Body first, const ir::Body& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::optional<int64_t> Lowering::stride(const Expr& load, const std::string& variable) const {
+  const Exprs& shape = std::ranges::find(arrays, load.name(), &ir::Array::name)->shape;
+  // Strides only guide choices, so those of a tensor too large to exist need not be exact.
+  double stride = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto step = slope(with_sizes(load[axis], model.universe.typical()), variable);
+    if (!step) return std::nullopt;
+    stride = stride * static_cast<double>(model.universe.typical(shape[axis])) + static_cast<double>(*step);
+  }
+  return static_cast<int64_t>(std::clamp<double>(stride, -kMaxSize, kMaxSize));
+}
+
+ir::Array Lowering::local(const std::string& name, Exprs shape) {
+  return {model.fresh_tensor_name(name), options.type, std::move(shape)};
+}
+
+ir::Body Lowering::update(const Nest& nest) const {
+  const bool assigns = nest.overwrites && nest.summed.empty();
+  const ir::Body body =
+      store(target_of(nest), nest.value(options.type), assigns ? ir::Update::Assign : ir::Update::Add);
+  return nest.guards.empty() ? body : ir::Body{ir::If{all_of(nest.guards), body}};
+}
+
+ir::Body Lowering::update_from_zero(const Nest& nest) const {
+  ir::Body body = update(nest);
+  if (nest.overwrites && !nest.summed.empty())
+    body.front().as<ir::Store>()->initial = Expr::constant(options.type, 0);
+  return body;
+}
+
+ir::Body Lowering::store(const Expr& element, const Expr& value, ir::Update update) {
+  return {ir::Store{element.name(), element.operands(), value, update}};
+}
+
+Tiling::Tiling(const Region& region, const std::map<std::string, int64_t>& sizes)
+    : all_(region.universe().all()), sizes_(sizes) {
+  for (const auto& [variable, size] : sizes) {
+    // From 0, the tiles of two variables line up, which keeps the edge of a triangle thin.
+    const int64_t first = region.universe().symbols().empty() ? region.interval_of(variable).first : 0;
+    const int64_t origin = first >= 0 && first < size && !region.is_independent({variable}) ? 0 : first;
+    values_[variable] = Expr(size) * Expr::variable(tile_of(variable)) + Expr::variable(variable) + origin;
+  }
+}
+
+Names Tiling::tiles_of(Names variables) {
+  for (std::string& variable : variables) variable = tile_of(variable);
+  return variables;
+}
+
+Region Tiling::box(const Names& variables) const {
+  Exprs shape;
+  for (const std::string& variable : variables) shape.emplace_back(size_of(variable));
+  return all_.within(as_variables(variables), shape);
+}
+
+Nest Tiling::apply(const Nest& nest) const {
+  Nest tiled = nest.substitute(values_);
+  for (const auto& [variable, size] : sizes_) {
+    tiled.region = tiled.region & box({variable});
+    (has(nest.summed, variable) ? tiled.summed : tiled.spatial).push_back(tile_of(variable));
+  }
+  return tiled;
+}
+
+Region Tiling::full_tiles(const Region& tiled, const Names& offsets) const {
+  const Region touched = tiled.without(offsets);
+  return touched - ((touched & box(offsets)) - tiled).without(offsets);
+}
+
+ir::Body Tiling::whole_tile(const Names& offsets, int64_t lanes, ir::Body body) const {
+  for (const std::string& variable : std::views::reverse(offsets)) {
+    const int64_t size = size_of(variable);
+    if (size == 1) {
+      body = ir::substitute(std::move(body), {{variable, 0}});
+    } else if (variable != offsets.back()) {
+      body = {ir::For{variable, 0, size, ir::LoopKind::Unrolled, false, std::move(body)}};
+    } else if (size % lanes == 0) {
+      body = in_vectors(variable, size, lanes, body);
+    } else {
+      body = {ir::For{variable, 0, size, ir::LoopKind::Vectorized, false, std::move(body)}};
+    }
+  }
+  return body;
+}
+
+}  // namespace mlc::stur

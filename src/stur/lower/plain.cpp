@@ -1,0 +1,160 @@
+#include "stur/lower/plain.h"
+
+#include <algorithm>
+
+#include "stur/sets/count.h"
+#include "support/buffer.h"
+
+namespace mlc::stur {
+namespace {
+
+constexpr int64_t kGpuBlockThreads = 128;
+
+Exprs accesses_of(const Lowering& lowering, const Nest& nest) {
+  Exprs accesses = loads_in(nest.factors);
+  accesses.push_back(lowering.target_of(nest));
+  return accesses;
+}
+
+/// Rough cycles for each point, with this variable innermost.
+double cost_as_innermost(const Lowering& lowering, const Nest& nest, const std::string& variable) {
+  const double run = std::max(nest.run_of(variable), 1.0);
+  const double lanes = std::min(run, static_cast<double>(lowering.lanes()));
+  const auto cost_of = [&](const Expr& access) {
+    const auto stride = lowering.stride(access, variable);
+    if (stride == 0) return 0.0;
+    if (stride == 1 || stride == -1) return (stride == 1 ? 1 : 2) / lanes;
+    return stride && std::abs(*stride) < lowering.lanes() ? 1.0 : 2.0;
+  };
+  double cost = (has(nest.summed, variable) ? 12 : 4) / run + 2 * cost_of(lowering.target_of(nest));
+  for (const Expr& load : loads_in(nest.factors)) cost += cost_of(load);
+  return cost;
+}
+
+/// Factors that change least come first, so that the JIT and C++ compilers can hoist their product.
+void sort_factors(Nest& nest, const Names& order) {
+  std::ranges::stable_sort(nest.factors, {}, [&](const Expr& factor) {
+    const Names used = common(order, names_in({factor}));
+    return used.empty() ? -1 : std::ranges::find(order, used.back()) - order.begin();
+  });
+}
+
+/// The spatial variables that come before any summed one.
+Names leading_spatial(const Nest& nest, const Names& order) {
+  return {order.begin(), std::ranges::find_first_of(order, nest.summed)};
+}
+
+/// Whether the passes of an innermost loop each have their own element, or all have the same.
+bool can_vectorize(const Nest& nest, const std::string& variable) {
+  return !has(names_in(nest.target), variable) || std::ranges::any_of(nest.target, [&](const Expr& index) {
+    return slope(index, variable).value_or(0) != 0;
+  });
+}
+
+/// A nest that overwrites clears each element as late as it can, so that it is still in the cache for the
+/// sum.
+ir::Body serial_loops(const Lowering& lowering, const Nest& nest, const Names& order) {
+  if (!nest.overwrites || nest.summed.empty()) {
+    const Names reductions = except(nest.summed, names_in(nest.target));
+    return tighten_bounds(lowering.top().loops(nest.region, order, lowering.update(nest), reductions));
+  }
+  const Names outer = leading_spatial(nest, order);
+  const Names inner = except(order, outer);
+  return lowering.top().loops(nest.region, outer, [&](const Scope& scope) {
+    return scope.loops(nest.region, except(inner, nest.summed), Lowering::clear(lowering.target_of(nest))) +
+           scope.loops(nest.region, inner, lowering.update(nest), nest.summed);
+  });
+}
+
+/// A variable along which some access is contiguous, while the innermost loop jumps through it.
+std::optional<std::string> transposed_variable(const Lowering& lowering, const Nest& nest,
+                                               const Names& order) {
+  for (const Expr& access : accesses_of(lowering, nest)) {
+    if (std::abs(lowering.stride(access, order.back()).value_or(0)) < 8 * lowering.lanes()) continue;
+    for (const std::string& variable : order) {
+      if (lowering.stride(access, variable) == 1) return variable;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Names order_loops(const Lowering& lowering, const Nest& nest, const Names& fixed) {
+  const Names first = common(fixed, nest.variables());
+  Names rest = except(nest.variables(), first);
+  if (rest.size() < 2) return joined(first, rest);
+
+  std::map<std::string, double> costs;
+  for (const std::string& variable : rest) costs[variable] = cost_as_innermost(lowering, nest, variable);
+  const std::string innermost =
+      std::ranges::min(rest, {}, [&](const std::string& variable) { return costs[variable]; });
+  std::erase(rest, innermost);
+  const Exprs accesses = accesses_of(lowering, nest);
+  std::ranges::stable_sort(rest, std::greater(), [&](const std::string& variable) {
+    double distance = 0;
+    for (const Expr& access : accesses) {
+      distance += std::abs(static_cast<double>(lowering.stride(access, variable).value_or(1 << 20)));
+    }
+    // Without a sum, the order of the target is the one that matters most.
+    return std::pair(has(nest.spatial, variable), nest.summed.empty() ? 0 : distance);
+  });
+  return joined(joined(first, rest), {innermost});
+}
+
+ir::Body lower_plainly(const Lowering& lowering, Nest nest, const Names& order) {
+  sort_factors(nest, order);
+  ir::Body body = serial_loops(lowering, nest, order);
+  if (lowering.options.backend != Backend::Jit || order.empty()) return body;
+  if (can_vectorize(nest, order.back()))
+    body = marked(std::move(body), order.back(), ir::LoopKind::Vectorized);
+
+  // Threads start anew in each pass of the summed loops outside theirs.
+  const auto first = std::ranges::find_first_of(order, nest.spatial);
+  const double starts = count_points(nest.region, Names(order.begin(), first));
+  if (first == order.end() || !lowering.is_large(nest.points() / starts)) return body;
+  return threaded(std::move(body), leading_spatial(nest, Names(first, order.end())));
+}
+
+ir::Body lower_pointwise(const Lowering& lowering, const Nest& nest) {
+  const Names order = order_loops(lowering, nest, {});
+  if (order.empty() || !lowering.is_large(nest.points())) return lower_plainly(lowering, nest, order);
+  const std::string& inner = order.back();
+  if (order.size() == 1) {
+    const Tiling blocks(nest.region, {{inner, lowering.elements_in(lowering.options.machine.caches.l1) / 2}});
+    return lower_plainly(lowering, blocks.apply(nest), {Tiling::tile_of(inner), inner});
+  }
+  const auto across = transposed_variable(lowering, nest, order);
+  if (!across) return lower_plainly(lowering, nest, order);
+  const int64_t line = lowering.elements_in(kCacheLineBytes);
+  const Tiling tiles(nest.region, {{*across, 4 * line}, {inner, line}});
+  const Names offsets = {*across, inner};
+  return lower_plainly(lowering, tiles.apply(nest),
+                       joined(joined(except(order, offsets), Tiling::tiles_of(offsets)), offsets));
+}
+
+ir::Body lower_for_gpu(const Lowering& lowering, const Nest& nest, const Names& fixed) {
+  const Names order = joined(common(fixed, nest.variables()), nest.variables());
+  const Names outer = leading_spatial(nest, order);
+  if (outer.empty()) {
+    return {ir::For{"only.block", 0, 1, ir::LoopKind::BlockX, false, serial_loops(lowering, nest, order)}};
+  }
+  const std::string& lane = outer.back();
+  const std::string tile = Tiling::tile_of(lane);
+  Names tiled_order = order;
+  tiled_order.insert(std::ranges::find(tiled_order, lane), tile);
+  ir::Body body =
+      serial_loops(lowering, Tiling(nest.region, {{lane, kGpuBlockThreads}}).apply(nest), tiled_order);
+  body = marked(std::move(body), tile, outer.size() == 1 ? ir::LoopKind::BlockX : ir::LoopKind::BlockY);
+  body = marked(std::move(body), outer.front(), ir::LoopKind::BlockX);
+  return marked(std::move(body), lane, ir::LoopKind::ThreadX);
+}
+
+ir::Body lower_as_written(const Lowering& lowering, const Nest& nest, const Names& fixed) {
+  const Names order = joined(common(fixed, nest.variables()), nest.variables());
+  const Names reductions = except(nest.summed, names_in(nest.target));
+  return tighten_bounds(
+      lowering.top().loops(nest.region, order, lowering.update_from_zero(nest), reductions));
+}
+
+}  // namespace mlc::stur

@@ -1,0 +1,129 @@
+#include "stur/plan/plan.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "stur/structure/inlining.h"
+
+namespace mlc::stur {
+namespace {
+
+class Planner {
+ public:
+  Planner(const Model& model, bool is_preprocessing) : model_(model) {
+    Names needed;
+    for (const Node& node : std::views::reverse(model.nodes)) {
+      const bool is_given = node.is_input || (node.is_preprocessed && !is_preprocessing);
+      const bool is_result = !is_given && (is_preprocessing ? node.is_preprocessed : node.is_output);
+      if (is_result) plan_.outputs.push_back(node.name);
+      if (!is_result && !has(needed, node.name)) continue;
+      if (is_given) {
+        plan_.inputs.push_back(node.name);
+        continue;
+      }
+      drafts_.push_back({&node, node.terms});
+      for (const Term& term : node.terms) {
+        for (const Expr& load : loads_in(term.factors)) needed = joined(std::move(needed), {load.name()});
+      }
+    }
+    std::ranges::reverse(drafts_);
+  }
+
+  Plan plan(bool completes_outputs) && {
+    for (Draft& draft : drafts_) {
+      if (!model_.uses_structure || draft.node->is_pinned) continue;
+      if (has(plan_.outputs, draft.node->name)) {
+        try_recomputing(draft);
+      } else {
+        try_inlining(draft);
+      }
+    }
+    for (Draft& draft : drafts_) {
+      if (!has(plan_.inlined, draft.node->name)) plan_.kept.push_back({draft.node, computation_of(draft)});
+    }
+    for (Plan::Kept& kept : plan_.kept) {
+      kept.is_completed =
+          (completes_outputs && has(plan_.outputs, kept.node->name)) || is_read_in_full(*kept.node);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  struct Draft {
+    const Node* node;
+    Terms terms;
+    std::optional<Computation> computation;
+  };
+
+  const Computation& computation_of(Draft& draft) const {
+    if (!draft.computation) draft.computation = plan_computation(model_, *draft.node, draft.terms);
+    return *draft.computation;
+  }
+
+  std::optional<Draft> with_inlined(const Draft& consumer, const Draft& producer) const {
+    if (consumer.node->is_pinned) return std::nullopt;
+    auto terms = inline_into(model_, *consumer.node, consumer.terms, *producer.node, producer.terms);
+    return terms ? std::optional(Draft{consumer.node, std::move(*terms)}) : std::nullopt;
+  }
+
+  void try_inlining(Draft& producer) {
+    std::vector<std::pair<Draft*, Draft>> changes;
+    for (Draft& consumer : drafts_) {
+      if (!reads(consumer.terms, producer.node->name)) continue;
+      auto changed = with_inlined(consumer, producer);
+      if (!changed) return;
+      changes.emplace_back(&consumer, std::move(*changed));
+    }
+    double gain = computation_of(producer).cost;
+    for (auto& [consumer, changed] : changes)
+      gain += computation_of(*consumer).cost - computation_of(changed).cost;
+    if (gain < 0) return;
+    for (auto& [consumer, changed] : changes) *consumer = std::move(changed);
+    plan_.inlined.push_back(producer.node->name);
+  }
+
+  /// An output is there anyway, but a sum over it may still be cheaper from its factors: (u v') x is u (v'
+  /// x).
+  void try_recomputing(const Draft& producer) {
+    const auto sums_over_it = [&](const Term& term) {
+      return !term.summed.empty() && reads({term}, producer.node->name);
+    };
+    for (Draft& consumer : drafts_) {
+      if (std::ranges::none_of(consumer.terms, sums_over_it)) continue;
+      auto changed = with_inlined(consumer, producer);
+      if (changed && 2 * computation_of(*changed).cost < computation_of(consumer).cost)
+        consumer = std::move(*changed);
+    }
+  }
+
+  bool is_read_in_full(const Node& node) const {
+    const auto reads_redundant = [&](const Nest& nest) {
+      return std::ranges::any_of(loads_in(nest.factors), [&](const Expr& load) {
+        if (load.name() != node.name) return false;
+        const auto is_affine = [&](const Expr& index) { return model_.universe.is_affine(index); };
+        return !std::ranges::all_of(load.operands(), is_affine) ||
+               !nest.region.is_within(node.at(node.unique, load.operands()));
+      });
+    };
+    if (node.groups.empty() && node.copies.empty()) return false;
+    return std::ranges::any_of(plan_.kept, [&](const Plan::Kept& reader) {
+      return std::ranges::any_of(reader.computation.stages, [&](const Stage& stage) {
+        return std::ranges::any_of(stage.nests, reads_redundant);
+      });
+    });
+  }
+
+  const Model& model_;
+  std::vector<Draft> drafts_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan plan_preprocessing(const Model& model) { return Planner(model, true).plan(true); }
+
+Plan plan_main(const Model& model, bool only_computation) {
+  return Planner(model, false).plan(!only_computation);
+}
+
+}  // namespace mlc::stur

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loops/ir/program.h"
+
+namespace mlc::stur {
+
+using ir::Expr;
+using Exprs = std::vector<Expr>;
+using Names = std::vector<std::string>;
+
+bool has(const Names& names, const std::string& name);
+/// Those of `left`, and then the others of `right`.
+Names joined(Names left, const Names& right);
+Names except(Names names, const Names& unwanted);
+Names common(Names names, const Names& wanted);
+
+Exprs as_variables(const Names& names);
+ir::Substitution pairing(const Names& variables, const Exprs& values);
+Exprs substituted(Exprs exprs, const ir::Substitution& variables);
+/// Variables and symbols, in the order of their first use.
+Names names_in(const Exprs& exprs);
+Exprs loads_in(const Exprs& exprs);
+
+inline Expr less(const Expr& left, const Expr& right) { return Expr::apply(ir::Op::Less, {left, right}); }
+inline Expr at_most(const Expr& left, const Expr& right) {
+  return Expr::apply(ir::Op::LessOrEqual, {left, right});
+}
+inline Expr equal(const Expr& left, const Expr& right) { return Expr::apply(ir::Op::Equal, {left, right}); }
+/// True if there is no condition.
+Expr all_of(const Exprs& conditions);
+/// What `expr` joins by `op`, however it is nested.
+Exprs operands_of(ir::Op op, const Expr& expr);
+
+/// How far an integer moves with each step of a variable. Absent unless that is a constant.
+std::optional<int64_t> slope(const Expr& integer, const std::string& variable);
+
+/// The values of a variable that a comparison allows: from `begin` up to, and without, `end`.
+struct Limits {
+  std::optional<Expr> begin;
+  std::optional<Expr> end;
+};
+/// Absent unless the comparison has the slope 1 or -1 in the variable.
+std::optional<Limits> solve_for(const std::string& variable, const Expr& comparison);
+
+/// Puts in the given sizes. Throws Failure if a number exceeds 2^60.
+Expr with_sizes(const Expr& integer, const ir::Sizes& sizes);
+
+}  // namespace mlc::stur

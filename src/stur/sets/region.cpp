@@ -1,0 +1,197 @@
+#include "stur/sets/region.h"
+
+#include <algorithm>
+
+#include "loops/affine/scan.h"
+#include "stur/sets/count.h"
+#include "support/failure.h"
+#include "support/text.h"
+
+namespace mlc::stur {
+namespace {
+
+using ir::affine::checked;
+using ir::affine::Context;
+using ir::affine::Space;
+
+isl::multi_id identifiers(Context& context, const Names& variables) {
+  isl::id_list list(context.get(), static_cast<int>(variables.size()));
+  for (const std::string& variable : variables)
+    list = list.add(context.parameter_for(Expr::variable(variable)));
+  const auto rank = static_cast<unsigned>(variables.size());
+  return isl::multi_id(isl::space::unit(context.get()).add_unnamed_tuple(rank), list);
+}
+
+std::vector<isl::id> parameters_of(const isl::set& set) {
+  std::vector<isl::id> parameters;
+  for (int position = 0; position < checked(isl_set_dim(set.get(), isl_dim_param)); ++position) {
+    parameters.push_back(
+        isl::manage(isl_set_get_dim_id(set.get(), isl_dim_param, static_cast<unsigned>(position))));
+  }
+  return parameters;
+}
+
+}  // namespace
+
+Universe::Universe(Names symbols, ir::Sizes typical, std::chrono::milliseconds budget)
+    : context_(std::make_unique<Context>(budget.count() * (Context::kOperationsPerSecond / 1000))),
+      symbols_(std::move(symbols)),
+      typical_(std::move(typical)) {}
+
+Universe::~Universe() = default;
+
+bool Universe::completes(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const isl::exception&) {
+    // Not only exception_quota: what fails for the budget may first show as a null operand.
+    return false;
+  }
+}
+
+int64_t Universe::typical(const Expr& integer) const { return value_at(integer, typical_); }
+
+Region Universe::all() {
+  Region region(this, isl::set::universe(isl::space::unit(context_->get())));
+  for (const std::string& symbol : symbols_) region = region.where(at_most(0, Expr::variable(symbol)));
+  return region;
+}
+
+Region Universe::none() { return {this, isl::set::empty(isl::space::unit(context_->get()))}; }
+
+bool Universe::is_affine(const Expr& expr) {
+  const Space space(*context_, except(names_in({expr}), symbols_));
+  return expr.type() == ir::Type::Bool ? space.where(expr).has_value() : space.value_of(expr).has_value();
+}
+
+Region::Region(Universe* universe, const isl::set& set)
+    : universe_(universe), set_(std::make_shared<const isl::set>(set)) {}
+
+Names Region::variables() const {
+  Names names;
+  for (const isl::id& parameter : parameters_of(*set_)) {
+    const Expr meaning = universe_->context_->meaning_of(parameter);
+    if (meaning.op() == ir::Op::Variable) names.push_back(meaning.name());
+  }
+  return except(names, universe_->symbols_);
+}
+
+isl::set Region::as_tuples(const Names& variables) const {
+  return set_->unbind_params(identifiers(*universe_->context_, variables));
+}
+
+Region Region::where(const Expr& condition) const {
+  const Names variables = except(names_in({condition}), universe_->symbols_);
+  const std::optional<isl::set> holds = Space(*universe_->context_, variables).where(condition);
+  ensure(holds.has_value(), "a region's conditions are affine");
+  return {universe_, set_->intersect(holds->bind(identifiers(*universe_->context_, variables)))};
+}
+
+Region Region::within(const Exprs& indices, const Exprs& shape) const {
+  Exprs bounds;
+  for (size_t axis = 0; axis < indices.size(); ++axis) {
+    // An extent is max(0, ...), and would split the region in two.
+    const Expr& extent = shape[axis];
+    const bool is_clamped = extent.op() == ir::Op::Max && (extent[0] == Expr(0) || extent[1] == Expr(0));
+    bounds.push_back(at_most(0, indices[axis]));
+    bounds.push_back(less(indices[axis], is_clamped ? extent[extent[0] == Expr(0) ? 1 : 0] : extent));
+  }
+  return where(all_of(bounds));
+}
+
+Region Region::operator&(const Region& other) const { return {universe_, set_->intersect(*other.set_)}; }
+Region Region::operator|(const Region& other) const {
+  return {universe_, set_->unite(*other.set_).coalesce()};
+}
+Region Region::operator-(const Region& other) const {
+  return {universe_, set_->subtract(*other.set_).coalesce()};
+}
+
+Region Region::without(const Names& variables) const {
+  return {universe_, as_tuples(variables).params().coalesce()};
+}
+
+Region Region::only(const Names& variables) const { return without(except(this->variables(), variables)); }
+
+Region Region::substitute(const ir::Substitution& values) const {
+  Names replaced;
+  Names places;
+  Exprs equations;
+  for (const auto& [variable, value] : values) {
+    if (value == Expr::variable(variable)) continue;
+    replaced.push_back(variable);
+    places.push_back(concat('#', places.size()));
+    equations.push_back(equal(Expr::variable(places.back()), value));
+  }
+  if (replaced.empty()) return *this;
+  const isl::set placed =
+      as_tuples(replaced).intersect(*Space(*universe_->context_, places).where(all_of(equations)));
+  return {universe_, placed.params()};
+}
+
+Region Region::hull() const { return {universe_, isl::manage(isl_set_simple_hull(set_->copy()))}; }
+
+std::vector<Region> Region::pieces() const {
+  std::vector<Region> convex;
+  isl::manage(isl_set_make_disjoint(set_->coalesce().release()))
+      .foreach_basic_set([&](const isl::basic_set& piece) {
+        if (!piece.is_empty()) convex.push_back({universe_, piece});
+      });
+  return convex;
+}
+
+bool Region::is_empty() const { return set_->is_empty(); }
+bool Region::is_within(const Region& other) const { return set_->is_subset(*other.set_); }
+bool Region::operator==(const Region& other) const { return set_->is_equal(*other.set_); }
+
+bool Region::is_independent(const Names& variables) const {
+  return (only(variables) & without(variables)).is_within(*this);
+}
+
+std::optional<Expr> Region::formula_for(const std::string& variable) const {
+  const isl::set values = as_tuples({variable});
+  if (!checked(isl_set_is_bounded(values.get())) || !values.is_singleton()) return std::nullopt;
+  const isl::pw_aff formula = values.lexmin_pw_multi_aff().at(0).coalesce();
+  if (checked(isl_pw_aff_n_piece(formula.get())) != 1) return std::nullopt;
+  return Space(*universe_->context_, {}).expression_for(formula);
+}
+
+std::optional<Expr> Region::extent_for(const std::string& variable) const {
+  const isl::set values = only({variable}).where(at_most(0, Expr::variable(variable))).as_tuples({variable});
+  if (values.is_empty()) return 0;
+  if (!checked(isl_set_is_bounded(values.get()))) return std::nullopt;
+  const isl::pw_aff extent = isl::manage(isl_set_dim_max(values.copy(), 0)).add_constant(1).coalesce();
+  return ir::max(Space(*universe_->context_, {}).expression_for(extent), 0);
+}
+
+Region::Interval Region::interval_of(const std::string& variable) const {
+  isl::set values = only({variable}).as_tuples({variable});
+  unsigned position = 0;
+  for (const isl::id& parameter : parameters_of(values)) {
+    const isl::val size(values.ctx(), universe_->typical(universe_->context_->meaning_of(parameter)));
+    values = isl::manage(isl_set_fix_val(values.release(), isl_dim_param, position++, size.copy()));
+  }
+  if (values.is_empty()) return {};
+  return {ir::affine::integer_of(values.dim_min_val(0)), ir::affine::integer_of(values.dim_max_val(0))};
+}
+
+Expr Region::condition(const Region& known) const {
+  return Space(*universe_->context_, {}).condition_for(*set_, *known.set_);
+}
+
+ir::Body Region::scan(const Names& order, const Region& known, const ir::Body& body) const {
+  return ir::affine::scan(Space(*universe_->context_, order), as_tuples(order), *known.set_,
+                          [&](const ir::Substitution& point) { return ir::substitute(body, point); });
+}
+
+std::string Region::describe(const Names& axes) const {
+  const isl::set tuples = as_tuples(axes).gist_params(*only({}).set_).coalesce();
+  char* const printed = isl_set_to_str(tuples.get());
+  if (printed == nullptr) isl::exception::throw_last_error(tuples.ctx());
+  const std::string text = printed;
+  std::free(printed);
+  return text.substr(text.find('{'));
+}
+
+}  // namespace mlc::stur

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "stur/sets/algebra.h"
+
+namespace isl {
+class set;
+}
+namespace mlc::ir::affine {
+class Context;
+}
+
+namespace mlc::stur {
+
+class Region;
+
+/// What all regions of a program share. It must outlive them.
+class Universe {
+ public:
+  /// `typical` has a value for each symbol, by which work is estimated.
+  Universe(Names symbols, ir::Sizes typical, std::chrono::milliseconds budget);
+  ~Universe();
+  Universe(const Universe&) = delete;
+  Universe& operator=(const Universe&) = delete;
+
+  /// Calls `work`, and tells whether that came to its end before the budget did.
+  static bool completes(const std::function<void()>& work);
+
+  const Names& symbols() const { return symbols_; }
+  const ir::Sizes& typical() const { return typical_; }
+  /// Of an integer that holds no variables.
+  int64_t typical(const Expr& integer) const;
+
+  /// No symbol is negative. Variables may be.
+  Region all();
+  Region none();
+  /// Whether a Region can hold this condition, or this integer. A product of symbols counts as a symbol.
+  bool is_affine(const Expr& expr);
+
+ private:
+  friend class Region;
+
+  std::unique_ptr<ir::affine::Context> context_;
+  Names symbols_;
+  ir::Sizes typical_;
+};
+
+/// The values of variables and symbols that meet some affine conditions. Variables go by name, so regions
+/// combine without regard to the order of axes, and a variable that a region does not mention is free.
+class Region {
+ public:
+  struct Interval {
+    int64_t first = 0;
+    int64_t last = -1;
+
+    int64_t size() const { return last - first + 1; }
+  };
+
+  Region() = default;
+
+  Universe& universe() const { return *universe_; }
+
+  Region where(const Expr& condition) const;
+  /// Where `0 <= index < extent` on each axis.
+  Region within(const Exprs& indices, const Exprs& shape) const;
+  Region operator&(const Region& other) const;
+  Region operator|(const Region& other) const;
+  Region operator-(const Region& other) const;
+  /// The shadow: where some values of these variables are in the region.
+  Region without(const Names& variables) const;
+  /// The shadow on these variables.
+  Region only(const Names& variables) const;
+  /// Where the region holds with affine values in place of some variables.
+  Region substitute(const ir::Substitution& values) const;
+  /// A convex region around this one.
+  Region hull() const;
+  /// Convex and disjoint, and none is empty.
+  std::vector<Region> pieces() const;
+
+  bool is_empty() const;
+  bool is_within(const Region& other) const;
+  bool operator==(const Region& other) const;
+  /// Whether these variables vary independently of all others.
+  bool is_independent(const Names& variables) const;
+
+  /// The one value that the other variables leave to this one, if a single formula gives it.
+  std::optional<Expr> formula_for(const std::string& variable) const;
+  /// In terms of symbols, and not negative: the extent of an axis that holds all values of the variable.
+  /// Absent if there is no end of them.
+  std::optional<Expr> extent_for(const std::string& variable) const;
+  /// At the typical sizes. The variable is bounded.
+  Interval interval_of(const std::string& variable) const;
+
+  /// What a point of `known` must meet to be in this region.
+  Expr condition(const Region& known) const;
+  /// Runs `body` for each point, in lexicographic order. `known` holds of the variables that are not in
+  /// `order`.
+  ir::Body scan(const Names& order, const Region& known, const ir::Body& body) const;
+  /// "{ [i, j] : 0 <= i <= j < N }"
+  std::string describe(const Names& axes) const;
+
+ private:
+  friend class Universe;
+
+  Region(Universe* universe, const isl::set& set);
+  Names variables() const;
+  isl::set as_tuples(const Names& variables) const;
+
+  Universe* universe_ = nullptr;
+  /// Variables and symbols alike are its parameters.
+  std::shared_ptr<const isl::set> set_;
+};
+
+}  // namespace mlc::stur

@@ -1,0 +1,92 @@
+#include "stur/structure/inlining.h"
+
+#include <algorithm>
+
+namespace mlc::stur {
+namespace {
+
+constexpr size_t kMostInlinedTerms = 16;
+constexpr size_t kMostInlinedVariables = 12;
+constexpr double kMostInlinedOperations = 32;
+
+bool is_element_of(const Node& node, const Expr& value) {
+  return value.op() == ir::Op::Load && value.name() == node.name;
+}
+
+/// An element of the producer as one expression, if it needs no sum and no condition.
+std::optional<Expr> pointwise_value(const Model& model, const Node& producer, const Terms& definition) {
+  std::optional<Expr> sum;
+  for (const Term& term : definition) {
+    if (!term.summed.empty() || !term.guards.empty() || term.region != model.box_of(producer))
+      return std::nullopt;
+    sum = sum ? *sum + term.value(model.type) : term.value(model.type);
+  }
+  return sum;
+}
+
+/// `outer` times `inner`, whose axes become `indices`, and whose summed variables get names of their own.
+Term product_of(Term outer, const Term& inner, const Node& producer, const Exprs& indices,
+                const Names& taken) {
+  ir::Substitution values = pairing(producer.axes, indices);
+  for (const std::string& variable : inner.summed) {
+    std::string name = variable;
+    while (has(taken, name) || has(outer.summed, name)) name += '_';
+    outer.summed.push_back(name);
+    values[variable] = Expr::variable(name);
+  }
+  const Term placed = inner.substitute(values);
+  outer.region = outer.region & placed.region;
+  outer.guards.insert(outer.guards.end(), placed.guards.begin(), placed.guards.end());
+  outer.coefficient *= placed.coefficient;
+  outer.factors.insert(outer.factors.end(), placed.factors.begin(), placed.factors.end());
+  return outer;
+}
+
+}  // namespace
+
+bool reads(const Terms& terms, const std::string& tensor) {
+  return std::ranges::any_of(terms, [&](const Term& term) {
+    return std::ranges::count(loads_in(term.factors), tensor, &Expr::name) > 0;
+  });
+}
+
+std::optional<Terms> inline_into(const Model& model, const Node& consumer, const Terms& terms,
+                                 const Node& producer, const Terms& definition) {
+  const Names taken = joined(consumer.axes, model.program.symbols);
+  Terms pending(terms.rbegin(), terms.rend());
+  Terms inlined;
+  while (!pending.empty()) {
+    Term term = std::move(pending.back());
+    pending.pop_back();
+    const auto use = std::ranges::find_if(
+        term.factors, [&](const Expr& factor) { return is_element_of(producer, factor); });
+    if (use != term.factors.end()) {
+      const Exprs indices = use->operands();
+      term.factors.erase(use);
+      for (auto inner = definition.rbegin(); inner != definition.rend(); ++inner) {
+        pending.push_back(product_of(term, *inner, producer, indices, taken));
+      }
+      if (pending.size() + inlined.size() > std::max(kMostInlinedTerms, terms.size())) return std::nullopt;
+      continue;
+    }
+    if (reads({term}, producer.name)) {
+      const std::optional<Expr> value = pointwise_value(model, producer, definition);
+      if (!value) return std::nullopt;
+      for (Expr& factor : term.factors) {
+        factor = ir::rewrite(factor, [&](const Expr& node) {
+          return is_element_of(producer, node)
+                     ? ir::substitute(*value, pairing(producer.axes, node.operands()))
+                     : node;
+        });
+      }
+    }
+    if (consumer.axes.size() + term.summed.size() > kMostInlinedVariables ||
+        operations_in(term.value(model.type)) > kMostInlinedOperations) {
+      return std::nullopt;
+    }
+    inlined.push_back(std::move(term));
+  }
+  return inlined;
+}
+
+}  // namespace mlc::stur

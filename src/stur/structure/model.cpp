@@ -1,0 +1,50 @@
+#include "stur/structure/model.h"
+
+#include <algorithm>
+
+namespace mlc::stur {
+
+void Term::multiply(const Expr& value) {
+  for (const Expr& factor : operands_of(ir::Op::Multiply, value)) {
+    if (factor.op() == ir::Op::Constant) {
+      coefficient *= factor.real();
+    } else if (factor.op() == ir::Op::Negate) {
+      coefficient = -coefficient;
+      multiply(factor[0]);
+    } else {
+      factors.push_back(factor);
+    }
+  }
+}
+
+Term Term::substitute(const ir::Substitution& values) const {
+  return {summed, region.substitute(values), substituted(guards, values), coefficient,
+          substituted(factors, values)};
+}
+
+Expr Term::value(ir::Type type) const {
+  if (factors.empty()) return Expr::constant(type, coefficient);
+  Expr product = coefficient == 1 ? factors.front() : Expr::constant(type, coefficient) * factors.front();
+  for (size_t next = 1; next < factors.size(); ++next) product = product * factors[next];
+  return product;
+}
+
+Node& Model::add(Node node) {
+  index_[node.name] = nodes.size();
+  return nodes.emplace_back(std::move(node));
+}
+
+std::string Model::fresh_tensor_name(std::string name) {
+  while (has(given_names_, name) || std::ranges::count(program.tensors, name, &Tensor::name) > 0) name += '_';
+  given_names_.push_back(name);
+  return name;
+}
+
+double operations_in(const Expr& value) {
+  if (value.op() == ir::Op::Load || value.op() == ir::Op::Cast || value.operands().empty()) return 0;
+  double operations = 1;
+  for (const Expr& operand : value.operands()) operations += operations_in(operand);
+  return operations;
+}
+
+}  // namespace mlc::stur
