@@ -27,6 +27,7 @@ int64_t in_units_of(int64_t value, int unit) {
 }
 
 Word registers(int rd, int rn, int rm = 0) { return field(rd, 0, 5) | field(rn, 5, 5) | field(rm, 16, 5); }
+int bits_of(Lanes lanes) { return lanes == Lanes::D2 ? 64 : 32; }
 Word size_bit(Lanes lanes) { return field(lanes == Lanes::D2 ? 1 : 0, 22, 1); }
 Word load_bit(Direction direction) { return field(direction == Direction::Load ? 1 : 0, 22, 1); }
 
@@ -67,7 +68,39 @@ Word arithmetic_register(Arithmetic op, X rd, X rn, X rm) {
   return static_cast<Word>(op) | 0x0b000000 | registers(rd.id, rn.id, rm.id);
 }
 
-Word branch_if_not_equal(int64_t offset) { return 0x54000001 | signed_field(in_units_of(offset, 4), 5, 19); }
+Word three_general(ThreeGeneral op, X rd, X rn, X rm) {
+  return static_cast<Word>(op) | registers(rd.id, rn.id, rm.id);
+}
+
+Word shift_left(X rd, X rn, int bits) {
+  return 0xd3400000 | field((64 - bits) % 64, 16, 6) | field(63 - bits, 10, 6) | registers(rd.id, rn.id);
+}
+
+Word shift_right_signed(X rd, X rn, int bits) {
+  return 0x9340fc00 | field(bits, 16, 6) | registers(rd.id, rn.id);
+}
+
+Word extend_signed_word(X rd, X rn) { return 0x93407c00 | registers(rd.id, rn.id); }
+
+Word conditional_select(X rd, X rn, X rm, Condition condition) {
+  return 0x9a800000 | field(static_cast<int>(condition), 12, 4) | registers(rd.id, rn.id, rm.id);
+}
+
+Word conditional_set(X rd, Condition condition) {
+  return 0x9a9f07e0 | field(static_cast<int>(condition) ^ 1, 12, 4) | field(rd.id, 0, 5);
+}
+
+Word branch(int64_t offset) { return 0x14000000 | signed_field(in_units_of(offset, 4), 0, 26); }
+
+Word branch_if(Condition condition, int64_t offset) {
+  return 0x54000000 | static_cast<Word>(condition) | signed_field(in_units_of(offset, 4), 5, 19);
+}
+
+Word branch_if_not_equal(int64_t offset) { return branch_if(Condition::Ne, offset); }
+
+Word branch_if_bit_clear(X rt, int bit, int64_t offset) {
+  return 0x36000000 | field(bit, 19, 5) | signed_field(in_units_of(offset, 4), 5, 14) | field(rt.id, 0, 5);
+}
 
 Word ret() { return 0xd65f03c0; }
 
@@ -85,6 +118,8 @@ Word load_signed_word(X rt, X rn, int64_t offset) {
   return immediate_access(0xb8800000, 4, rt.id, rn, offset);
 }
 
+Word store_word(X rt, X rn, int64_t offset) { return immediate_access(0xb8000000, 4, rt.id, rn, offset); }
+
 Word prefetch_indexed(X rn, X rm) { return 0xf8a07802 | registers(0, rn.id, rm.id); }
 
 Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset) {
@@ -100,6 +135,10 @@ Word transfer_single_lane(Direction direction, V vt, int lane, X rn) {
          registers(vt.id, rn.id);
 }
 
+Word transfer_double_lane(Direction direction, V vt, int lane, X rn) {
+  return 0x0d008400 | load_bit(direction) | field(lane, 30, 1) | registers(vt.id, rn.id);
+}
+
 Word load_replicated(Lanes lanes, V vt, X rn) {
   return 0x4d40c000 | field(lanes == Lanes::D2 ? 3 : 2, 10, 2) | registers(vt.id, rn.id);
 }
@@ -107,6 +146,32 @@ Word load_replicated(Lanes lanes, V vt, X rn) {
 Word three_same(ThreeSame op, Lanes lanes, V vd, V vn, V vm) {
   return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id, vm.id);
 }
+
+Word bitwise(Bitwise op, V vd, V vn, V vm) { return static_cast<Word>(op) | registers(vd.id, vn.id, vm.id); }
+
+Word two_same(TwoSame op, Lanes lanes, V vd, V vn) {
+  return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id);
+}
+
+Word resize(Resize op, V vd, V vn) { return static_cast<Word>(op) | registers(vd.id, vn.id); }
+
+Word shift_left(Lanes lanes, V vd, V vn, int bits) {
+  ensure(bits >= 0 && bits < bits_of(lanes), "a shift stays within its lane");
+  return 0x4f005400 | field(bits_of(lanes) + bits, 16, 7) | registers(vd.id, vn.id);
+}
+
+Word shift_right_unsigned(Lanes lanes, V vd, V vn, int bits) {
+  ensure(bits > 0 && bits <= bits_of(lanes), "a shift stays within its lane");
+  return 0x6f000400 | field(2 * bits_of(lanes) - bits, 16, 7) | registers(vd.id, vn.id);
+}
+
+Word duplicate_lane(Lanes lanes, V vd, V vn, int lane) {
+  return 0x4e000400 | field((2 * lane + 1) * bits_of(lanes) / 8, 16, 5) | registers(vd.id, vn.id);
+}
+
+Word to_scalar(ToScalar op, V vd, X rn) { return static_cast<Word>(op) | registers(vd.id, rn.id); }
+
+Word from_scalar(FromScalar op, X rd, V vn) { return static_cast<Word>(op) | registers(rd.id, vn.id); }
 
 Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane) {
   const int single = lanes == Lanes::D2 ? 2 * lane : lane;
@@ -127,5 +192,23 @@ Word extract(V vd, V vn, V vm, int first_byte) {
 Word swap_single_pairs(V vd, V vn) { return 0x4ea00800 | registers(vd.id, vn.id); }
 
 Word move_zero(V vd) { return 0x6f00e400 | field(vd.id, 0, 5); }
+
+void append_constant(std::vector<Word>& words, X rd, int64_t value) {
+  const int64_t filler = value < 0 ? 0xffff : 0;
+  words.push_back(move_wide(value < 0 ? WideMove::Movn : WideMove::Movz, rd, (value & 0xffff) ^ filler, 0));
+  for (int shift = 16; shift < 64; shift += 16) {
+    const int64_t part = (value >> shift) & 0xffff;
+    if (part != filler) words.push_back(move_wide(WideMove::Movk, rd, part, shift));
+  }
+}
+
+std::vector<uint8_t> to_bytes(const std::vector<Word>& words) {
+  std::vector<uint8_t> bytes;
+  bytes.reserve(4 * words.size());
+  for (const Word word : words) {
+    for (int shift = 0; shift < 32; shift += 8) bytes.push_back(static_cast<uint8_t>(word >> shift));
+  }
+  return bytes;
+}
 
 }  // namespace mlc::a64

@@ -138,13 +138,7 @@ class NeonAssembler final : public Assembler {
     transfer_saved(Pair::Ldp);
     move_stack(Arithmetic::Add, 16 * saved_pairs);
     emit(ret());
-
-    MachineCode code;
-    code.reserve(4 * words_.size());
-    for (const Word word : words_) {
-      for (int shift = 0; shift < 32; shift += 8) code.push_back(static_cast<uint8_t>(word >> shift));
-    }
-    return code;
+    return to_bytes(words_);
   }
 
  private:
@@ -177,7 +171,7 @@ class NeonAssembler final : public Assembler {
   }
 
   void emit_loop(int64_t count, const std::function<void()>& body) override {
-    move_constant(kCounter, count);
+    append_constant(words_, kCounter, count);
     anchors_ = {};
     const auto start = std::ssize(words_);
     body();
@@ -230,19 +224,12 @@ class NeonAssembler final : public Assembler {
     return static_cast<int>(std::bit_floor(count));
   }
 
-  void move_constant(X to, int64_t value) {
-    emit(move_wide(WideMove::Movz, to, value & 0xffff, 0));
-    for (int shift = 16; shift < 64; shift += 16) {
-      if (const int64_t part = (value >> shift) & 0xffff) emit(move_wide(WideMove::Movk, to, part, shift));
-    }
-  }
-
   void add_constant(X to, X from, int64_t value) {
     const Arithmetic op = value < 0 ? Arithmetic::Sub : Arithmetic::Add;
     const int64_t high = std::abs(value) >> 12;
     const int64_t low = std::abs(value) & 0xfff;
     if (high > 0xfff) {
-      move_constant(kTemporary, std::abs(value));
+      append_constant(words_, kTemporary, std::abs(value));
       return emit(arithmetic_register(op, to, from, kTemporary));
     }
     if (high > 0) emit(arithmetic_immediate(op, to, from, high, 12));

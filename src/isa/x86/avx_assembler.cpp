@@ -1,12 +1,11 @@
 #include "isa/x86/avx_assembler.h"
 
-#include <xbyak/xbyak.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <utility>
 
+#include "isa/x86/emitter.h"
 #include "support/failure.h"
 
 namespace mlc {
@@ -32,24 +31,6 @@ Xmm sized(Vec vec, int bytes) {
   if (bytes > 16) return Ymm(vec.id);
   return Xmm(vec.id);
 }
-
-/// Xbyak on plain heap memory: the code is copied out and made executable elsewhere.
-class Emitter : public Xbyak::CodeGenerator {
- public:
-  Emitter() : CodeGenerator(4096, Xbyak::AutoGrow, &heap()) {}
-  void append_to(MachineCode& code) const { code.insert(code.end(), getCode(), getCode() + getSize()); }
-
- private:
-  struct Heap : Xbyak::Allocator {
-    uint8_t* alloc(size_t size) override { return new uint8_t[size]; }
-    void free(uint8_t* memory) override { delete[] memory; }
-    bool useProtect() const override { return false; }
-  };
-  static Heap& heap() {
-    static Heap instance;
-    return instance;
-  }
-};
 
 class AvxAssembler final : public Assembler {
  public:

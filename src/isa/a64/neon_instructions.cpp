@@ -1,0 +1,352 @@
+#include "isa/a64/neon_instructions.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/a64/encoder.h"
+#include "support/arithmetic.h"
+
+namespace mlc::isa {
+namespace {
+
+using namespace a64;
+
+constexpr X kScratch{16};
+constexpr V kScratchVector{31};
+/// Our numbers from these on are x19-x28 and v8-v15, which are the caller's.
+constexpr int kFirstSavedGeneral = 17;
+constexpr int kFirstSavedVector = 23;
+/// A conditional branch reaches 2^18 words, and none of our instructions takes more than 32.
+constexpr size_t kMostInstructionsForNearJumps = size_t{1} << 13;
+
+X x(Register reg) {
+  if (reg.number >= kFirstSavedGeneral) return {reg.number + 2};
+  return {reg.number < kScratch.id ? reg.number : reg.number + 1};
+}
+
+V v(Register reg) {
+  if (reg.number >= kFirstSavedVector) return {reg.number - kFirstSavedVector + 8};
+  return {reg.number < 8 ? reg.number : reg.number + 8};
+}
+
+Lanes lanes_of_size(int bytes) { return bytes == 8 ? Lanes::D2 : Lanes::S4; }
+
+class NeonEncoder {
+ public:
+  MachineCode encode(std::span<const Instruction> instructions) {
+    jumps_far_ = instructions.size() > kMostInstructionsForNearJumps;
+    const int generals = std::max(0, last_register(Bank::General, instructions) + 1 - kFirstSavedGeneral);
+    const int vectors = std::max(0, last_register(Bank::Vector, instructions) + 1 - kFirstSavedVector);
+    const int64_t stack_bytes = round_up(8 * (generals + vectors), 16);
+    const auto transfer_saved = [&](Direction direction) {
+      for (int n = 0; n < generals; ++n) emit(transfer(direction, X{19 + n}, kSp, 8 * n));
+      for (int n = 0; n < vectors; ++n) emit(transfer(direction, V{8 + n}, 8, kSp, 8 * (generals + n)));
+    };
+
+    if (stack_bytes > 0) emit(arithmetic_immediate(Arithmetic::Sub, kSp, kSp, stack_bytes, 0));
+    transfer_saved(Direction::Store);
+    while (!instructions.empty()) instructions = instructions.subspan(encode_next(instructions));
+    transfer_saved(Direction::Load);
+    if (stack_bytes > 0) emit(arithmetic_immediate(Arithmetic::Add, kSp, kSp, stack_bytes, 0));
+    emit(ret());
+
+    for (const Jump& jump : jumps_) {
+      const int64_t offset = 4 * (labels_[jump.label] - jump.position);
+      words_[jump.position] = jumps_far_ ? branch(offset) : branch_if(jump.condition, offset);
+    }
+    return to_bytes(words_);
+  }
+
+ private:
+  struct Jump {
+    int64_t position;
+    int64_t label;
+    Condition condition;
+  };
+
+  void emit(Word word) { words_.push_back(word); }
+  int64_t here() const { return std::ssize(words_); }
+
+  /// Returns how many instructions it took.
+  size_t encode_next(std::span<const Instruction> instructions) {
+    const Instruction& in = instructions[0];
+    if (counts_down(instructions)) {
+      emit(arithmetic_immediate(Arithmetic::Subs, x(in.result), x(in.result), -in.immediate, 0));
+      jump(true, instructions[1].immediate);
+      return 2;
+    }
+    if (in.opcode >= Opcode::Label) {
+      control(in);
+    } else if (in.opcode == Opcode::Load || in.opcode == Opcode::Store) {
+      access(in);
+    } else if (in.opcode == Opcode::Move || in.opcode == Opcode::Convert) {
+      move_or_convert(in);
+    } else if (in.result.bank == Bank::General) {
+      general(in);
+    } else {
+      vector(in);
+    }
+    return 1;
+  }
+
+  void control(const Instruction& in) {
+    if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
+      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1));
+      labels_[in.immediate] = here();
+      return;
+    }
+    emit(arithmetic_immediate(Arithmetic::Subs, kZero, x(in.operands[0]), 0, 0));
+    jump(in.opcode == Opcode::JumpIfPositive, in.immediate);
+  }
+
+  void jump(bool if_greater, int64_t label) {
+    if (jumps_far_) emit(branch_if(if_greater ? Condition::Le : Condition::Gt, 8));
+    jumps_.push_back({here(), label, if_greater ? Condition::Gt : Condition::Le});
+    emit(0);
+  }
+
+  void add_immediate(X to, X from, int64_t value) {
+    for (const int shift : {0, 12}) {
+      const int64_t units = value >> shift;
+      if (units > -4096 && units < 4096 && value % (1 << shift) == 0) {
+        return emit(arithmetic_immediate(units < 0 ? Arithmetic::Sub : Arithmetic::Add, to, from,
+                                         std::abs(units), shift));
+      }
+    }
+    append_constant(words_, kScratch, value);
+    emit(arithmetic_register(Arithmetic::Add, to, from, kScratch));
+  }
+
+  /// A base and an offset that an access of `bytes` can hold.
+  std::pair<X, int64_t> reach(const Instruction& in, int bytes) {
+    if (fits_scaled(in.immediate, bytes) || fits_unscaled(in.immediate))
+      return {x(in.operands[0]), in.immediate};
+    const int64_t rest = fits_scaled(in.immediate & 0xfff, bytes) ? in.immediate & 0xfff : 0;
+    add_immediate(kScratch, x(in.operands[0]), in.immediate - rest);
+    return {kScratch, rest};
+  }
+
+  void access(const Instruction& in) {
+    const Direction direction = in.opcode == Opcode::Load ? Direction::Load : Direction::Store;
+    const Register data = direction == Direction::Load ? in.result : in.operands[2];
+    if (in.operands[1]) return masked_access(in, direction, v(data));
+    const int bytes = in.format.bytes();
+    const auto [base, offset] = reach(in, bytes);
+    if (data.bank == Bank::Vector) return emit(transfer(direction, v(data), bytes, base, offset));
+    if (bytes == 8) return emit(transfer(direction, x(data), base, offset));
+    emit(direction == Direction::Load ? load_signed_word(x(data), base, offset)
+                                      : store_word(x(data), base, offset));
+  }
+
+  /// Lane by lane, unless all are wanted.
+  void masked_access(const Instruction& in, Direction direction, V data) {
+    const X bits = x(in.operands[1]);
+    const int size = bytes_of(in.format.element);
+    emit(arithmetic_immediate(Arithmetic::Subs, kZero, bits, (1 << in.format.lanes) - 1, 0));
+    const int64_t to_whole = here();
+    emit(0);
+    if (direction == Direction::Load) emit(move_zero(data));
+    for (int lane = 0; lane < in.format.lanes; ++lane) {
+      add_immediate(kScratch, lane == 0 ? x(in.operands[0]) : kScratch, lane == 0 ? in.immediate : size);
+      emit(branch_if_bit_clear(bits, lane, 8));
+      emit(size == 8 ? transfer_double_lane(direction, data, lane, kScratch)
+                     : transfer_single_lane(direction, data, lane, kScratch));
+    }
+    const int64_t to_end = here();
+    emit(0);
+    words_[to_whole] = branch_if(Condition::Eq, 4 * (here() - to_whole));
+    const auto [base, offset] = reach(in, in.format.bytes());
+    emit(transfer(direction, data, in.format.bytes(), base, offset));
+    words_[to_end] = branch(4 * (here() - to_end));
+  }
+
+  void copy(V to, V from) {
+    if (to.id != from.id) emit(bitwise(Bitwise::Orr, to, from, from));
+  }
+
+  void move_or_convert(const Instruction& in) {
+    const Register from = in.operands[0];
+    const bool moves = in.opcode == Opcode::Move;
+    if (in.result.bank == Bank::General && from.bank == Bank::General) {
+      emit(three_general(ThreeGeneral::Orr, x(in.result), kZero, x(from)));
+    } else if (in.result.bank == Bank::General) {
+      const FromScalar truncate =
+          bytes_of(in.source) == 8 ? FromScalar::FcvtzsDouble : FromScalar::FcvtzsSingle;
+      emit(from_scalar(moves ? FromScalar::Fmov : truncate, x(in.result), v(from)));
+    } else if (from.bank == Bank::General) {
+      const ToScalar round = bytes_of(in.format.element) == 8 ? ToScalar::ScvtfDouble : ToScalar::ScvtfSingle;
+      emit(to_scalar(moves ? ToScalar::Fmov : round, v(in.result), x(from)));
+    } else if (moves) {
+      copy(v(in.result), v(from));
+    } else {
+      convert_lanes(v(in.result), in.format.element, v(from), in.source);
+    }
+  }
+
+  /// Widens, changes between integer and real, and narrows, each as needed.
+  void convert_lanes(V to, Element target, V from, Element source) {
+    if (bytes_of(source) < bytes_of(target)) {
+      emit(resize(is_real(source) ? Resize::Fcvtl : Resize::Sxtl, to, std::exchange(from, to)));
+    }
+    if (is_real(source) != is_real(target)) {
+      const Lanes lanes = lanes_of_size(std::max(bytes_of(source), bytes_of(target)));
+      emit(two_same(is_real(target) ? TwoSame::Scvtf : TwoSame::Fcvtzs, lanes, to, std::exchange(from, to)));
+    }
+    if (bytes_of(source) > bytes_of(target))
+      emit(resize(is_real(target) ? Resize::Fcvtn : Resize::Xtn, to, from));
+  }
+
+  X second_operand(const Instruction& in) {
+    if (in.operands[1]) return x(in.operands[1]);
+    if (in.immediate == 0) return kZero;
+    append_constant(words_, kScratch, in.immediate);
+    return kScratch;
+  }
+
+  void general(const Instruction& in) {
+    const X to = x(in.result);
+    const X a = x(in.operands[0]);
+    const auto compute = [&](ThreeGeneral op) { emit(three_general(op, to, a, second_operand(in))); };
+    const auto compare = [&](Condition condition, bool selects) {
+      const X b = second_operand(in);
+      emit(arithmetic_register(Arithmetic::Subs, kZero, a, b));
+      emit(selects ? conditional_select(to, a, b, condition) : conditional_set(to, condition));
+    };
+    switch (in.opcode) {
+      case Opcode::Constant:
+        return append_constant(words_, to, in.immediate);
+      case Opcode::Add:
+        if (!in.operands[1]) return add_immediate(to, a, in.immediate);
+        return emit(arithmetic_register(Arithmetic::Add, to, a, x(in.operands[1])));
+      case Opcode::Subtract:
+        return emit(arithmetic_register(Arithmetic::Sub, to, a, second_operand(in)));
+      case Opcode::Multiply:
+        return compute(ThreeGeneral::Mul);
+      case Opcode::MultiplyHigh:
+        return compute(ThreeGeneral::Umulh);
+      case Opcode::Divide:
+        return compute(ThreeGeneral::Sdiv);
+      case Opcode::And:
+        return compute(ThreeGeneral::And);
+      case Opcode::Or:
+        return compute(ThreeGeneral::Orr);
+      case Opcode::Xor:
+        return compute(ThreeGeneral::Eor);
+      case Opcode::Min:
+        return compare(Condition::Lt, true);
+      case Opcode::Max:
+        return compare(Condition::Gt, true);
+      case Opcode::Less:
+        return compare(Condition::Lt, false);
+      case Opcode::LessOrEqual:
+        return compare(Condition::Le, false);
+      case Opcode::Equal:
+        return compare(Condition::Eq, false);
+      case Opcode::ShiftLeft:
+        return emit(shift_left(to, a, static_cast<int>(in.immediate)));
+      case Opcode::ShiftRight:
+        return emit(shift_right_signed(to, a, static_cast<int>(in.immediate)));
+      case Opcode::WrapToInt32:
+        return emit(extend_signed_word(to, a));
+      case Opcode::PowerOfTwo:
+        append_constant(words_, kScratch, 1);
+        return emit(three_general(ThreeGeneral::Lsl, to, kScratch, a));
+      default:
+        ensure(false, "general registers have the instruction");
+    }
+  }
+
+  void vector(const Instruction& in) {
+    const V to = v(in.result);
+    const V a = v(in.operands[0]);
+    const V b = v(in.operands[1]);
+    const Lanes lanes = lanes_of_size(bytes_of(in.format.element));
+    const auto compute = [&](ThreeSame real, ThreeSame integer, V left, V right) {
+      emit(three_same(is_real(in.format.element) ? real : integer, lanes, to, left, right));
+    };
+    switch (in.opcode) {
+      case Opcode::Constant:
+        return emit(move_zero(to));
+      case Opcode::Add:
+        return compute(ThreeSame::Fadd, ThreeSame::Add, a, b);
+      case Opcode::Subtract:
+        return compute(ThreeSame::Fsub, ThreeSame::Sub, a, b);
+      case Opcode::Multiply:
+        return compute(ThreeSame::Fmul, ThreeSame::Mul, a, b);
+      case Opcode::Min:
+        return compute(ThreeSame::Fmin, ThreeSame::Smin, a, b);
+      case Opcode::Max:
+        return compute(ThreeSame::Fmax, ThreeSame::Smax, a, b);
+      case Opcode::Less:
+        return compute(ThreeSame::Fcmgt, ThreeSame::Cmgt, b, a);
+      case Opcode::Equal:
+        return compute(ThreeSame::Fcmeq, ThreeSame::Cmeq, a, b);
+      case Opcode::LessOrEqual:
+        return emit(three_same(ThreeSame::Fcmge, lanes, to, b, a));
+      case Opcode::Divide:
+        return emit(three_same(ThreeSame::Fdiv, lanes, to, a, b));
+      case Opcode::Sqrt:
+        return emit(two_same(TwoSame::Fsqrt, lanes, to, a));
+      case Opcode::And:
+        return emit(bitwise(Bitwise::And, to, a, b));
+      case Opcode::Or:
+        return emit(bitwise(Bitwise::Orr, to, a, b));
+      case Opcode::Xor:
+        return emit(bitwise(Bitwise::Eor, to, a, b));
+      case Opcode::ShiftLeft:
+        return emit(shift_left(lanes, to, a, static_cast<int>(in.immediate)));
+      case Opcode::ShiftRight:
+        return emit(shift_right_unsigned(lanes, to, a, static_cast<int>(in.immediate)));
+      case Opcode::MultiplyAdd:
+      case Opcode::MultiplyAddByLane:
+        return multiply_add(in, lanes);
+      case Opcode::Select:
+        return select(to, a, b, v(in.operands[2]));
+      case Opcode::Broadcast:
+        return emit(duplicate_lane(lanes, to, a, 0));
+      case Opcode::UpperHalf:
+        return emit(duplicate_lane(lanes_of_size(in.format.bytes()), to, a, 1));
+      case Opcode::Join:
+        return emit(permute(Permute::Zip1, lanes_of_size(in.format.bytes() / 2), to, a, b));
+      case Opcode::Reverse:
+        return reverse(to, a, in.format);
+      default:
+        ensure(false, "NEON has the instruction");
+    }
+  }
+
+  void multiply_add(const Instruction& in, Lanes lanes) {
+    const auto [a, b, c] = in.operands;
+    const bool would_lose_factor = in.result != c && (in.result == a || in.result == b);
+    const V sum = would_lose_factor ? kScratchVector : v(in.result);
+    copy(sum, v(c));
+    emit(in.opcode == Opcode::MultiplyAdd ? three_same(ThreeSame::Fmla, lanes, sum, v(a), v(b))
+                                          : fmla_by_lane(lanes, sum, v(a), v(b), 0));
+    copy(v(in.result), sum);
+  }
+
+  void select(V to, V mask, V chosen, V otherwise) {
+    if (to.id == chosen.id) return emit(bitwise(Bitwise::Bif, to, otherwise, mask));
+    if (to.id == otherwise.id) return emit(bitwise(Bitwise::Bit, to, chosen, mask));
+    copy(to, mask);
+    emit(bitwise(Bitwise::Bsl, to, chosen, otherwise));
+  }
+
+  void reverse(V to, V from, Format format) {
+    if (bytes_of(format.element) == 4) emit(swap_single_pairs(to, std::exchange(from, to)));
+    if (format.bytes() == 16) emit(extract(to, from, from, 8));
+  }
+
+  std::vector<Word> words_;
+  std::vector<int64_t> labels_;
+  std::vector<Jump> jumps_;
+  bool jumps_far_ = false;
+};
+
+}  // namespace
+
+MachineCode encode_neon(std::span<const Instruction> instructions) {
+  return NeonEncoder().encode(instructions);
+}
+
+}  // namespace mlc::isa

@@ -1,0 +1,204 @@
+#include "isa/x86/avx_instructions.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "isa/x86/avx_operands.h"
+#include "support/failure.h"
+
+namespace mlc::isa {
+namespace {
+
+using x86::general;
+using Xbyak::Reg64;
+
+constexpr size_t kLoopAlignment = 32;
+
+bool is_all_general(const Instruction& in) {
+  return in.result.bank <= Bank::General &&
+         std::ranges::all_of(in.operands, [](Register reg) { return reg.bank <= Bank::General; });
+}
+
+/// The frame of a function, its jumps, and its work in general registers.
+class AvxEncoder {
+ public:
+  MachineCode encode(Target target, std::span<const Instruction> instructions) {
+    const int last = last_register(Bank::General, instructions);
+    const bool streams = std::ranges::count(instructions, Opcode::Stream, &Instruction::opcode) > 0;
+    for (int n = x86::kFirstSavedGeneral; n <= last; ++n) x_.push(general({Bank::General, n}));
+    for (; !instructions.empty(); instructions = instructions.subspan(1)) {
+      const Instruction& in = instructions.front();
+      if (counts_down(instructions)) {
+        x_.sub(general(in.result), static_cast<uint32_t>(-in.immediate));
+        instructions = instructions.subspan(1);
+        jump(instructions.front());
+      } else if (in.opcode >= Opcode::Label) {
+        control(in);
+      } else if (is_all_general(in)) {
+        compute(in);
+      } else {
+        x86::encode_vector(x_, target, in);
+      }
+    }
+    if (streams) x_.sfence();
+    for (int n = last; n >= x86::kFirstSavedGeneral; --n) x_.pop(general({Bank::General, n}));
+    x_.vzeroupper();
+    x_.ret();
+
+    for (const auto& [end, label] : jumps_) x_.rewrite(end - 4, labels_[label] - end, 4);
+    MachineCode code;
+    x_.append_to(code);
+    return code;
+  }
+
+ private:
+  void control(const Instruction& in) {
+    if (in.opcode == Opcode::LoopLabel)
+      x_.nop((kLoopAlignment - x_.getSize() % kLoopAlignment) % kLoopAlignment);
+    if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
+      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1));
+      labels_[in.immediate] = x_.getSize();
+      return;
+    }
+    x_.test(general(in.operands[0]), general(in.operands[0]));
+    jump(in);
+  }
+
+  /// JG or JLE with a 32-bit distance, which is filled in at the end.
+  void jump(const Instruction& in) {
+    x_.db(0x0f);
+    x_.db(in.opcode == Opcode::JumpIfPositive ? 0x8f : 0x8e);
+    x_.dd(0);
+    jumps_.emplace_back(x_.getSize(), in.immediate);
+  }
+
+  Reg64 second_operand(const Instruction& in) {
+    if (in.operands[1]) return general(in.operands[1]);
+    x_.mov(x_.rax, static_cast<uint64_t>(in.immediate));
+    return x_.rax;
+  }
+
+  void copy(const Reg64& to, const Reg64& from) {
+    if (to != from) x_.mov(to, from);
+  }
+
+  /// Puts one operand of a commutative operation in the result, and returns the other.
+  Reg64 other_operand(const Instruction& in) {
+    if (in.result == in.operands[1]) return general(in.operands[0]);
+    copy(general(in.result), general(in.operands[0]));
+    return second_operand(in);
+  }
+
+  void compute(const Instruction& in) {
+    const Reg64 to = general(in.result);
+    const Reg64 a = general(in.operands[0]);
+    const bool is_short = !in.operands[1] && std::in_range<int32_t>(in.immediate);
+    const auto immediate = static_cast<int32_t>(in.immediate);
+    switch (in.opcode) {
+      case Opcode::Constant:
+        return x_.mov(to, static_cast<uint64_t>(in.immediate));
+      case Opcode::Move:
+        return copy(to, a);
+      case Opcode::Load:
+      case Opcode::Store:
+        return access(in);
+      case Opcode::Add:
+        if (is_short && to == a) return x_.add(to, static_cast<uint32_t>(immediate));
+        return x_.lea(
+            to, is_short ? x_.ptr[a + static_cast<size_t>(in.immediate)] : x_.ptr[a + second_operand(in)]);
+      case Opcode::Subtract:
+        return subtract(to, a, second_operand(in));
+      case Opcode::Multiply:
+        return is_short ? x_.imul(to, a, immediate) : x_.imul(to, other_operand(in));
+      case Opcode::MultiplyHigh:
+      case Opcode::Divide:
+        return compute_in_rdx(in);
+      case Opcode::And:
+        return x_.and_(to, other_operand(in));
+      case Opcode::Or:
+        return x_.or_(to, other_operand(in));
+      case Opcode::Xor:
+        return x_.xor_(to, other_operand(in));
+      case Opcode::Min:
+      case Opcode::Max:
+        return choose(in.opcode, to, other_operand(in));
+      case Opcode::Less:
+      case Opcode::LessOrEqual:
+      case Opcode::Equal:
+        is_short ? x_.cmp(a, static_cast<uint32_t>(immediate)) : x_.cmp(a, second_operand(in));
+        return set_from_flags(in.opcode, to);
+      case Opcode::ShiftLeft:
+      case Opcode::ShiftRight:
+        copy(to, a);
+        return in.opcode == Opcode::ShiftLeft ? x_.shl(to, immediate) : x_.sar(to, immediate);
+      case Opcode::WrapToInt32:
+        return x_.movsxd(to, a.cvt32());
+      case Opcode::PowerOfTwo:
+        x_.xor_(x_.eax, x_.eax);
+        x_.bts(x_.eax, a.cvt32());
+        return x_.mov(to, x_.rax);
+      default:
+        ensure(false, "general registers have the instruction");
+    }
+  }
+
+  void access(const Instruction& in) {
+    const Xbyak::Address at = x86::memory(x_, in);
+    const bool is_wide = in.format.bytes() == 8;
+    if (in.opcode == Opcode::Load)
+      return is_wide ? x_.mov(general(in.result), at)
+                     : x_.movsxd(general(in.result), x_.dword[at.getRegExp()]);
+    is_wide ? x_.mov(at, general(in.operands[2])) : x_.mov(at, general(in.operands[2]).cvt32());
+  }
+
+  void subtract(const Reg64& to, const Reg64& a, const Reg64& b) {
+    if (to == b && to != a) {
+      x_.neg(to);
+      return x_.add(to, a);
+    }
+    copy(to, a);
+    x_.sub(to, b);
+  }
+
+  void choose(Opcode opcode, const Reg64& to, const Reg64& other) {
+    x_.cmp(to, other);
+    opcode == Opcode::Min ? x_.cmovg(to, other) : x_.cmovl(to, other);
+  }
+
+  void set_from_flags(Opcode opcode, const Reg64& to) {
+    if (opcode == Opcode::Less) x_.setl(x_.al);
+    if (opcode == Opcode::LessOrEqual) x_.setle(x_.al);
+    if (opcode == Opcode::Equal) x_.sete(x_.al);
+    x_.movzx(to.cvt32(), x_.al);
+  }
+
+  /// These need RDX, which waits on the stack along with the second operand.
+  void compute_in_rdx(const Instruction& in) {
+    x_.push(x_.rdx);
+    x_.push(second_operand(in));
+    x_.mov(x_.rax, general(in.operands[0]));
+    if (in.opcode == Opcode::Divide) {
+      x_.cqo();
+      x_.idiv(x_.qword[x_.rsp]);
+    } else {
+      x_.mul(x_.qword[x_.rsp]);
+      x_.mov(x_.rax, x_.rdx);
+    }
+    x_.pop(x_.rdx);
+    x_.pop(x_.rdx);
+    x_.mov(general(in.result), x_.rax);
+  }
+
+  Emitter x_;
+  std::vector<size_t> labels_;
+  /// Where each jump ends, and its label.
+  std::vector<std::pair<size_t, int64_t>> jumps_;
+};
+
+}  // namespace
+
+MachineCode encode_avx(Target target, std::span<const Instruction> instructions) {
+  return AvxEncoder().encode(target, instructions);
+}
+
+}  // namespace mlc::isa

@@ -1,0 +1,255 @@
+#include "isa/x86/avx_operands.h"
+#include "support/failure.h"
+
+namespace mlc::isa::x86 {
+namespace {
+
+using Xbyak::Xmm;
+
+using Binary = void (Xbyak::CodeGenerator::*)(const Xmm&, const Xmm&, const Xbyak::Operand&);
+using RealBinary = void (Xbyak::CodeGenerator::*)(const Xmm&, const Xbyak::Operand&, const Xbyak::Operand&);
+using Code = Xbyak::CodeGenerator;
+
+constexpr uint8_t kEqual = 0;
+constexpr uint8_t kLess = 17;
+constexpr uint8_t kLessOrEqual = 18;
+
+/// Encodes one instruction.
+class VectorEncoder {
+ public:
+  VectorEncoder(Emitter& x, Target target, const Instruction& in)
+      : x_(x),
+        in_(in),
+        is_evex_(target == Target::Avx512),
+        is_wide_(bytes_of(in.format.element) == 8),
+        bytes_(in.format.bytes()),
+        to_(vector(in.result, bytes_)),
+        a_(vector(in.operands[0], bytes_)),
+        b_(vector(in.operands[1], bytes_)),
+        c_(vector(in.operands[2], bytes_)) {}
+
+  void encode() {
+    const auto shift = static_cast<uint8_t>(in_.immediate);
+    switch (in_.opcode) {
+      case Opcode::Constant:
+        return x_.vxorps(vector(in_.result), vector(in_.result), vector(in_.result));
+      case Opcode::Move:
+        return move();
+      case Opcode::Load:
+        return load(memory(x_, in_));
+      case Opcode::Store:
+        return store(memory(x_, in_));
+      case Opcode::Stream:
+        return x_.vmovntps(memory(x_, in_), c_);
+      case Opcode::LoadBroadcast:
+        return broadcast(memory(x_, in_));
+      case Opcode::Broadcast:
+        return broadcast(vector(in_.operands[0]));
+      case Opcode::Add:
+        return compute(&Code::vaddps, &Code::vaddpd, &Code::vpaddd, &Code::vpaddq);
+      case Opcode::Subtract:
+        return compute(&Code::vsubps, &Code::vsubpd, &Code::vpsubd, &Code::vpsubq);
+      case Opcode::Multiply:
+        return compute(&Code::vmulps, &Code::vmulpd, &Code::vpmulld, &Code::vpmullq);
+      case Opcode::Min:
+        return compute(&Code::vminps, &Code::vminpd, &Code::vpminsd, &Code::vpminsq);
+      case Opcode::Max:
+        return compute(&Code::vmaxps, &Code::vmaxpd, &Code::vpmaxsd, &Code::vpmaxsq);
+      case Opcode::Divide:
+        return is_wide_ ? x_.vdivpd(to_, a_, b_) : x_.vdivps(to_, a_, b_);
+      case Opcode::Sqrt:
+        return is_wide_ ? x_.vsqrtpd(to_, a_) : x_.vsqrtps(to_, a_);
+      case Opcode::And:
+      case Opcode::Or:
+      case Opcode::Xor:
+        return logic();
+      case Opcode::ShiftLeft:
+        return is_wide_ ? x_.vpsllq(to_, a_, shift) : x_.vpslld(to_, a_, shift);
+      case Opcode::ShiftRight:
+        return is_wide_ ? x_.vpsrlq(to_, a_, shift) : x_.vpsrld(to_, a_, shift);
+      case Opcode::Less:
+      case Opcode::LessOrEqual:
+      case Opcode::Equal:
+        return is_evex_ ? compare(opmask(in_.result)) : compare(to_);
+      case Opcode::Convert:
+        return convert();
+      case Opcode::MultiplyAdd:
+        return multiply_add();
+      case Opcode::Select:
+        return select();
+      case Opcode::Reverse:
+        return reverse();
+      case Opcode::Join:
+        return join();
+      case Opcode::UpperHalf:
+        return upper_half();
+      default:
+        ensure(false, "AVX has the instruction");
+    }
+  }
+
+ private:
+  void compute(RealBinary float32, RealBinary float64, Binary int32, Binary int64) {
+    if (is_real(in_.format.element)) return (x_.*(is_wide_ ? float64 : float32))(to_, a_, b_);
+    (x_.*(is_wide_ ? int64 : int32))(to_, a_, b_);
+  }
+
+  void move() {
+    const Register to = in_.result;
+    const Register from = in_.operands[0];
+    if (to.bank == Bank::General) {
+      return from.bank == Bank::Mask ? x_.kmovw(general(to).cvt32(), opmask(from))
+                                     : x_.vmovq(general(to), vector(from));
+    }
+    if (from.bank == Bank::General) {
+      return to.bank == Bank::Mask ? x_.kmovw(opmask(to), general(from).cvt32())
+                                   : x_.vmovq(vector(to), general(from));
+    }
+    if (to != from) to.bank == Bank::Mask ? x_.kmovw(opmask(to), opmask(from)) : x_.vmovaps(to_, a_);
+  }
+
+  void load(const Xbyak::Address& from) {
+    if (in_.result.bank == Bank::Mask) return x_.kmovw(opmask(in_.result), from);
+    if (in_.operands[1].bank == Bank::Mask) {
+      const Xmm lanes = to_ | opmask(in_.operands[1]) | x_.T_z;
+      return is_wide_ ? x_.vmovupd(lanes, from) : x_.vmovups(lanes, from);
+    }
+    if (in_.operands[1]) return x_.vmaskmovps(to_, b_, from);
+    if (bytes_ == 4) return x_.vmovss(to_, from);
+    bytes_ == 8 ? x_.vmovsd(to_, from) : x_.vmovups(to_, from);
+  }
+
+  void store(const Xbyak::Address& to) {
+    if (in_.operands[2].bank == Bank::Mask) return x_.kmovw(to, opmask(in_.operands[2]));
+    if (in_.operands[1].bank == Bank::Mask) {
+      const Xbyak::Address lanes = to | opmask(in_.operands[1]);
+      return is_wide_ ? x_.vmovupd(lanes, c_) : x_.vmovups(lanes, c_);
+    }
+    if (in_.operands[1]) return x_.vmaskmovps(to, b_, c_);
+    if (bytes_ == 4) return x_.vmovss(to, c_);
+    bytes_ == 8 ? x_.vmovsd(to, c_) : x_.vmovups(to, c_);
+  }
+
+  void broadcast(const Xbyak::Operand& from) {
+    if (!is_wide_) return x_.vbroadcastss(to_, from);
+    bytes_ <= 16 ? x_.vmovddup(to_, from) : x_.vbroadcastsd(wide(in_.result, bytes_), from);
+  }
+
+  void logic() {
+    if (in_.result.bank == Bank::Vector) {
+      if (in_.opcode == Opcode::And) return x_.vandps(to_, a_, b_);
+      return in_.opcode == Opcode::Or ? x_.vorps(to_, a_, b_) : x_.vxorps(to_, a_, b_);
+    }
+    const Xbyak::Opmask to = opmask(in_.result);
+    const Xbyak::Opmask a = opmask(in_.operands[0]);
+    const Xbyak::Opmask b = opmask(in_.operands[1]);
+    if (in_.opcode == Opcode::And) return x_.kandw(to, a, b);
+    in_.opcode == Opcode::Or ? x_.korw(to, a, b) : x_.kxorw(to, a, b);
+  }
+
+  template <typename Mask>
+  void compare(const Mask& to) {
+    if (is_real(in_.format.element)) {
+      const uint8_t order = in_.opcode == Opcode::Less ? kLess : kLessOrEqual;
+      const uint8_t predicate = in_.opcode == Opcode::Equal ? kEqual : order;
+      return is_wide_ ? x_.vcmppd(to, a_, b_, predicate) : x_.vcmpps(to, a_, b_, predicate);
+    }
+    if (in_.opcode == Opcode::Equal) return is_wide_ ? x_.vpcmpeqq(to, a_, b_) : x_.vpcmpeqd(to, a_, b_);
+    is_wide_ ? x_.vpcmpgtq(to, b_, a_) : x_.vpcmpgtd(to, b_, a_);
+  }
+
+  void convert() {
+    const Register source = in_.operands[0];
+    const Xmm from = vector(source, in_.format.lanes * bytes_of(in_.source));
+    if (in_.result.bank == Bank::General) {
+      return in_.source == Element::Float64 ? x_.vcvttsd2si(general(in_.result), from)
+                                            : x_.vcvttss2si(general(in_.result), from);
+    }
+    if (source.bank == Bank::General) {
+      x_.vxorps(to_, to_, to_);
+      return is_wide_ ? x_.vcvtsi2sd(to_, to_, general(source)) : x_.vcvtsi2ss(to_, to_, general(source));
+    }
+    switch (in_.format.element) {
+      case Element::Int32:
+        if (in_.source == Element::Int64) return narrow(from);
+        return in_.source == Element::Float32 ? x_.vcvttps2dq(to_, from) : x_.vcvttpd2dq(to_, from);
+      case Element::Int64:
+        return in_.source == Element::Int32 ? x_.vpmovsxdq(to_, from) : x_.vcvttpd2qq(to_, from);
+      case Element::Float32:
+        return in_.source == Element::Int32 ? x_.vcvtdq2ps(to_, from) : x_.vcvtpd2ps(to_, from);
+      case Element::Float64:
+        if (in_.source == Element::Int64) return x_.vcvtqq2pd(to_, from);
+        return in_.source == Element::Int32 ? x_.vcvtdq2pd(to_, from) : x_.vcvtps2pd(to_, from);
+    }
+  }
+
+  void narrow(const Xmm& from) {
+    if (is_evex_) return x_.vpmovqd(to_, from);
+    constexpr uint8_t kEvenFirst = 0b11'01'10'00;
+    x_.vpshufd(vector(in_.result, 2 * bytes_), from, kEvenFirst);
+    if (bytes_ == 16) x_.vpermq(wide(in_.result, 32), wide(in_.result, 32), kEvenFirst);
+  }
+
+  void multiply_add() {
+    const auto [a, b, c] = in_.operands;
+    if (in_.result != c && (in_.result == a || in_.result == b)) {
+      const Xmm& factor = in_.result == a ? b_ : a_;
+      return is_wide_ ? x_.vfmadd213pd(to_, factor, c_) : x_.vfmadd213ps(to_, factor, c_);
+    }
+    if (in_.result != c) x_.vmovaps(to_, c_);
+    is_wide_ ? x_.vfmadd231pd(to_, a_, b_) : x_.vfmadd231ps(to_, a_, b_);
+  }
+
+  void select() {
+    if (!is_evex_) return x_.vblendvps(to_, c_, b_, a_);
+    const Xmm lanes = to_ | opmask(in_.operands[0]);
+    is_wide_ ? x_.vblendmpd(lanes, c_, b_) : x_.vblendmps(lanes, c_, b_);
+  }
+
+  /// Within each 16 bytes, and then their order.
+  void reverse() {
+    constexpr uint8_t kBackwards = 0b00'01'10'11;
+    constexpr uint8_t kHalvesSwapped = 0b01'00'11'10;
+    constexpr uint8_t kPairsSwapped = 0b10'11'00'01;
+    const Xbyak::Ymm whole = wide(in_.result, bytes_);
+    if (is_wide_ && bytes_ == 32) return x_.vpermpd(whole, a_, kBackwards);
+    const uint8_t singles = bytes_ == 8 ? kPairsSwapped : kBackwards;
+    x_.vpermilps(to_, a_, is_wide_ ? kHalvesSwapped : singles);
+    if (bytes_ == 32) x_.vpermpd(whole, whole, kHalvesSwapped);
+    if (bytes_ == 64) x_.vshuff64x2(whole, whole, whole, kBackwards);
+  }
+
+  void join() {
+    if (bytes_ <= 16) return bytes_ == 8 ? x_.vunpcklps(to_, a_, b_) : x_.vunpcklpd(to_, a_, b_);
+    const Xbyak::Ymm to = wide(in_.result, bytes_);
+    const Xbyak::Ymm low = wide(in_.operands[0], bytes_);
+    const Xmm high = vector(in_.operands[1], bytes_ / 2);
+    if (bytes_ == 64) return x_.vinsertf64x4(Xbyak::Zmm(to.getIdx()), Xbyak::Zmm(low.getIdx()), high, 1);
+    is_evex_ ? x_.vinsertf32x4(to, low, high, 1) : x_.vinsertf128(to, low, high, 1);
+  }
+
+  void upper_half() {
+    if (bytes_ <= 8) return bytes_ == 4 ? x_.vmovshdup(to_, a_) : x_.vunpckhpd(to_, a_, a_);
+    if (bytes_ == 32) return x_.vextractf64x4(to_, Xbyak::Zmm(a_.getIdx()), 1);
+    const Xbyak::Ymm from = wide(in_.operands[0], 32);
+    is_evex_ ? x_.vextractf32x4(to_, from, 1) : x_.vextractf128(to_, from, 1);
+  }
+
+  Emitter& x_;
+  const Instruction& in_;
+  bool is_evex_;
+  bool is_wide_;
+  int bytes_;
+  Xmm to_;
+  Xmm a_;
+  Xmm b_;
+  Xmm c_;
+};
+
+}  // namespace
+
+void encode_vector(Emitter& x, Target target, const Instruction& in) {
+  VectorEncoder(x, target, in).encode();
+}
+
+}  // namespace mlc::isa::x86

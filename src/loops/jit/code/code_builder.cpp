@@ -1,0 +1,196 @@
+#include "loops/jit/code/code_builder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/failure.h"
+
+namespace mlc::jit {
+namespace {
+
+/// Beyond this, a kernel would take seconds to compile.
+constexpr size_t kMostValues = size_t{1} << 22;
+
+/// Keeps the instructions without a result, and whatever they depend on.
+void remove_dead_code(VirtualCode& code) {
+  std::vector<bool> is_needed(code.register_count);
+  // A second round finds the assignments that reach an earlier use through a loop.
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (auto in = code.instructions.rbegin(); in != code.instructions.rend(); ++in) {
+      if (in->result && !is_needed[in->result.number]) continue;
+      for (const Register operand : in->operands) {
+        if (operand && !is_needed[operand.number]) has_grown = is_needed[operand.number] = true;
+      }
+    }
+  }
+  std::erase_if(code.instructions,
+                [&](const Instruction& in) { return in.result && !is_needed[in.result.number]; });
+}
+
+}  // namespace
+
+size_t CodeBuilder::KeyHash::operator()(const Key& key) const {
+  auto hash = static_cast<uint64_t>(key.immediate);
+  for (const int part : {static_cast<int>(key.opcode), key.result.number, key.operands[0].number,
+                         key.operands[1].number, key.operands[2].number}) {
+    hash = (hash ^ (hash >> 29)) * 0x9e3779b97f4a7c15 + static_cast<uint64_t>(part);
+  }
+  return hash;
+}
+
+CodeBuilder::CodeBuilder(Target target, ConstantPool& pool)
+    : instruction_set_(isa::instruction_set(target)),
+      vector_bytes_(facts_of(target).vector_bytes),
+      pool_(pool),
+      regions_(1),
+      values_(isa::kArgumentRegisters) {}
+
+Register CodeBuilder::define(Bank bank, Instruction instruction, int depth) {
+  if (values_.size() > kMostValues) {
+    throw Failure(Cause::LimitExceeded, "the loops are too large to compile: unroll or inline less");
+  }
+  instruction.result = {bank, static_cast<int>(values_.size())};
+  values_.push_back({instruction, depth, regions_[depth].number});
+  regions_[depth].code.push_back(instruction);
+  return instruction.result;
+}
+
+Register CodeBuilder::define_once(const Key& key, int depth) {
+  Register& value = known_[key];
+  if (!is_available(value)) value = define(key.result.bank, key, depth);
+  return value;
+}
+
+bool CodeBuilder::is_available(Register value) const {
+  return value && depth_of(value) <= depth() &&
+         regions_[depth_of(value)].number == values_[value.number].region;
+}
+
+int CodeBuilder::deepest_operand(const Instruction& instruction) const {
+  int deepest = 0;
+  for (const Register operand : instruction.operands) {
+    if (!operand) continue;
+    ensure(is_available(operand), "a value is used inside its region");
+    deepest = std::max(deepest, depth_of(operand));
+  }
+  return deepest;
+}
+
+bool CodeBuilder::reads_variable(const Instruction& instruction) const {
+  return std::ranges::any_of(instruction.operands, [&](Register operand) { return is_variable(operand); });
+}
+
+Register CodeBuilder::compute(Bank bank, Instruction instruction) {
+  if (reads_variable(instruction)) return define(bank, instruction, depth());
+  const int earliest = deepest_operand(instruction);
+  int place = earliest;
+  while (place < depth() && regions_[place + 1].kind != RegionKind::Loop) ++place;
+  while (place > earliest && regions_[place].kind == RegionKind::Transparent) --place;
+  instruction.result = {bank, 0};
+  return define_once(instruction, place);
+}
+
+CodeBuilder::Version& CodeBuilder::version_of(int array) {
+  while (std::ssize(versions_) <= array) versions_.push_back({++version_count_, 0});
+  return versions_[array];
+}
+
+Register CodeBuilder::load(Bank bank, Instruction instruction, int array) {
+  const Version version = version_of(array);
+  const int earliest = std::max(deepest_operand(instruction), version.depth);
+  int place = depth();
+  while (place > earliest && regions_[place].kind == RegionKind::Loop) --place;
+  instruction.result = {bank, version.number};
+  return define_once(instruction, place);
+}
+
+void CodeBuilder::store(const Instruction& instruction, int array) {
+  regions_.back().code.push_back(instruction);
+  const Version version = version_of(array) = {++version_count_, depth()};
+  const auto [base, mask, value] = instruction.operands;
+  if (mask || is_variable(value)) return;
+  known_[{Opcode::Load, instruction.format, {value.bank, version.number}, {base}, instruction.immediate}] =
+      value;
+}
+
+Register CodeBuilder::variable(Register initial, int depth) {
+  Instruction definition = definition_of(initial);
+  const bool is_constant = definition.opcode == Opcode::Constant || definition.operands[0] == isa::kPool;
+  if (!is_constant) definition = {Opcode::Move, definition.format, {}, {initial}};
+  const Register result = define(initial.bank, definition, depth);
+  values_.back().is_variable = true;
+  return result;
+}
+
+void CodeBuilder::assign(Register variable, Register value) {
+  std::vector<Instruction>& code = regions_.back().code;
+  // What was computed from a variable is not shared, so it can go straight to its place.
+  if (!code.empty() && code.back().result == value && reads_variable(code.back())) {
+    code.back().result = variable;
+  } else {
+    code.push_back({Opcode::Move, definition_of(variable).format, variable, {value}});
+  }
+}
+
+void CodeBuilder::open(RegionKind kind) { regions_.push_back({kind, ++region_count_}); }
+
+void CodeBuilder::close(const Instruction& before, const Instruction& after) {
+  const Region region = std::move(regions_.back());
+  regions_.pop_back();
+  std::vector<Instruction>& code = regions_.back().code;
+  code.push_back(before);
+  code.insert(code.end(), region.code.begin(), region.code.end());
+  code.insert(code.end(), region.steps.begin(), region.steps.end());
+  code.push_back(after);
+  for (Version& version : versions_) {
+    if (version.depth > depth()) version = {++version_count_, depth()};
+  }
+}
+
+void CodeBuilder::when(Register condition, Condition kind, const std::function<void()>& body) {
+  const int label = label_count_++;
+  open(kind == Condition::Opaque ? RegionKind::Opaque : RegionKind::Transparent);
+  body();
+  close({Opcode::JumpUnlessPositive, {}, {}, {condition}, label}, {Opcode::Label, {}, {}, {}, label});
+}
+
+void CodeBuilder::repeat(Register count, int64_t step, std::span<const int> written,
+                         const std::function<void(Register)>& body) {
+  const int label = label_count_++;
+  open(RegionKind::Loop);
+  for (const int array : written) version_of(array) = {++version_count_, depth()};
+  const Register pass = induction(compute(Bank::General, {Opcode::Constant}), 1);
+  regions_.back().pass = pass;
+  body(pass);
+  const Register left = variable(count, depth() - 1);
+  regions_.back().steps.push_back({Opcode::Add, {}, left, {left}, -step});
+  close({Opcode::LoopLabel, {}, {}, {}, label}, {Opcode::JumpIfPositive, {}, {}, {left}, label});
+}
+
+int CodeBuilder::innermost_loop() const {
+  int loop = depth();
+  while (loop > 0 && regions_[loop].kind != RegionKind::Loop) --loop;
+  return loop;
+}
+
+Register CodeBuilder::innermost_pass() const { return regions_[innermost_loop()].pass; }
+
+Register CodeBuilder::induction(Register start, int64_t step) {
+  const int loop = innermost_loop();
+  ensure(depth_of(start) < loop, "an induction starts outside its loop");
+  Register& known = known_[{Opcode::LoopLabel, {}, {Bank::General, regions_[loop].number}, {start}, step}];
+  if (known) return known;
+  known = variable(start, loop - 1);
+  // Within a pass, it is a value like any other.
+  values_.back() = {{Opcode::LoopLabel}, loop, regions_[loop].number};
+  regions_[loop].steps.push_back({Opcode::Add, {}, known, {known}, step});
+  return known;
+}
+
+VirtualCode CodeBuilder::finish() {
+  VirtualCode code{std::move(regions_.front().code), static_cast<int>(values_.size())};
+  remove_dead_code(code);
+  return code;
+}
+
+}  // namespace mlc::jit

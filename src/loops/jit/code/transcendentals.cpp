@@ -1,0 +1,158 @@
+#include "loops/jit/code/transcendentals.h"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+namespace mlc::jit {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// What the functions need to know of a type. Every polynomial is a Taylor series, cut off where the next
+/// term stays below a fifth of the last place.
+struct Precision {
+  int fraction_bits;
+  int bias;
+  int exp_degree;
+  int atanh_terms;
+  /// ln 2 in two parts. The first is short enough that its product with any exponent is exact.
+  double ln2_high;
+  double ln2_low;
+
+  /// The least number whose last place is 1: adding it rounds to an integer, which the low bits then hold.
+  double rounder() const { return std::ldexp(1.0, fraction_bits); }
+};
+
+const Precision& precision_of(const VectorMath& math) {
+  static constexpr Precision kSingle = {23, 127, 7, 4, 0x1.62e4p-1, 0x1.7f7d1cf79abcap-20};
+  static constexpr Precision kDouble = {52, 1023, 13, 9, 0x1.62e42fee00000p-1, 0x1.a39ef35793c76p-33};
+  return math.is_wide() ? kDouble : kSingle;
+}
+
+/// The sum of coefficient(k) * x^(k - first), for k from `first` to `last`.
+template <typename Coefficient>
+Register polynomial(const VectorMath& math, Register x, int first, int last, const Coefficient& coefficient) {
+  Register sum = math.real(coefficient(last));
+  for (int k = last - 1; k >= first; --k) sum = math.multiply_add(sum, x, math.real(coefficient(k)));
+  return sum;
+}
+
+double inverse_factorial(int k) {
+  double factorial = 1;
+  for (int factor = 2; factor <= k; ++factor) factorial *= factor;
+  return 1 / factorial;
+}
+
+/// x = n * ln 2 + rest, with an integer n and |rest| <= ln 2 / 2.
+struct Reduction {
+  Register n;
+  /// Holds n + offset in its low bits.
+  Register biased;
+  Register rest;
+};
+
+Reduction reduce_by_ln2(const VectorMath& math, Register x, int offset) {
+  const Precision& precision = precision_of(math);
+  const Register shifter = math.real(precision.rounder() + offset);
+  const Register biased = math.multiply_add(x, math.real(std::numbers::log2e), shifter);
+  const Register n = math.subtract(biased, shifter);
+  const Register coarse = math.multiply_add(n, math.real(-precision.ln2_high), x);
+  return {n, biased, math.multiply_add(n, math.real(-precision.ln2_low), coarse)};
+}
+
+/// The power of two whose biased exponent lies in the low bits.
+Register power_of_two(const VectorMath& math, Register biased) {
+  return math.shift(Opcode::ShiftLeft, biased, precision_of(math).fraction_bits);
+}
+
+/// Beyond this magnitude, exp is 0 or infinite.
+double exp_limit(const Precision& precision) { return 0.7 * (precision.bias + precision.fraction_bits + 1); }
+
+/// For |x| <= exp_limit. Scaling in two steps lets the result overflow, or fade through the subnormals.
+Register exp_within_limits(const VectorMath& math, Register x) {
+  const Precision& precision = precision_of(math);
+  const auto [n, biased, rest] = reduce_by_ln2(math, x, 2 * precision.bias);
+  const Register half = math.multiply_add(n, math.real(0.5), math.real(precision.rounder() + precision.bias));
+  const Register other_half = math.on_bits().subtract(biased, half);
+  const Register series = polynomial(math, rest, 0, precision.exp_degree, inverse_factorial);
+  const Register scaled = math.multiply(series, power_of_two(math, half));
+  return math.multiply(scaled, power_of_two(math, other_half));
+}
+
+/// For a positive, finite x = 2^e * (1 + f), where 1 + f lies within a factor of sqrt 2 from 1.
+Register log_of_positive(const VectorMath& math, Register x) {
+  const Precision& precision = precision_of(math);
+  const VectorMath bits = math.on_bits();
+  const Register is_subnormal = math.compare(Opcode::Less, x, math.real(std::ldexp(1.0, 1 - precision.bias)));
+  const Register rounder = math.real(precision.rounder());
+  const Register normal = math.select(is_subnormal, math.multiply(x, rounder), x);
+
+  constexpr double kLowest = std::numbers::sqrt2 / 2;
+  const int64_t lowest =
+      math.is_wide() ? std::bit_cast<int64_t>(kLowest) : std::bit_cast<int32_t>(float{kLowest});
+  const int64_t one = int64_t{precision.bias} << precision.fraction_bits;
+  const Register carried = bits.add(normal, bits.integer(one - lowest));
+  const Register fraction =
+      bits.apply(Opcode::And, carried, bits.integer((int64_t{1} << precision.fraction_bits) - 1));
+  const Register f = math.subtract(bits.add(fraction, bits.integer(lowest)), math.real(1));
+  const Register field =
+      bits.apply(Opcode::Or, bits.shift(Opcode::ShiftRight, carried, precision.fraction_bits), rounder);
+  const double offset = precision.rounder() + precision.bias;
+  const Register larger_offset = math.real(offset + precision.fraction_bits);
+  const Register e = math.subtract(field, math.select(is_subnormal, larger_offset, math.real(offset)));
+
+  // log(1 + f) = 2 atanh(s) with s = f / (2 + f), and 2 s = f - s f keeps the largest term exact.
+  const Register s = math.divide(f, math.add(f, math.real(2)));
+  const Register square = math.multiply(s, s);
+  const Register series =
+      polynomial(math, square, 1, precision.atanh_terms, [](int k) { return 2.0 / (2 * k + 1); });
+  const Register correction = math.multiply_add(square, series, math.negate(f));
+  const Register small = math.multiply_add(s, correction, math.multiply(e, math.real(precision.ln2_low)));
+  return math.multiply_add(e, math.real(precision.ln2_high), math.add(f, small));
+}
+
+}  // namespace
+
+Register exp_of(const VectorMath& math, Register x) {
+  const double limit = exp_limit(precision_of(math));
+  const Register not_too_low = math.apply(Opcode::Max, math.real(-limit), x);
+  return exp_within_limits(math, math.apply(Opcode::Min, math.real(limit), not_too_low));
+}
+
+Register log_of(const VectorMath& math, Register x) {
+  const Register result = log_of_positive(math, x);
+  const Register zero = math.real(0);
+  const Register at_zero = math.real(-kInfinity);
+  const Register below_zero = math.real(std::numeric_limits<double>::quiet_NaN());
+  const Register undefined = math.select(math.compare(Opcode::Equal, x, zero), at_zero, below_zero);
+  const Register finite = math.select(math.compare(Opcode::Less, zero, x), result, undefined);
+  return math.select(math.compare(Opcode::Equal, x, math.real(kInfinity)), x, finite);
+}
+
+/// tanh |x| = m / (m + 2) with m = exp(2 |x|) - 1, which is formed without a cancellation near 0.
+Register tanh_of(const VectorMath& math, Register x) {
+  constexpr double kSaturated = 20;
+  const Precision& precision = precision_of(math);
+  const Register magnitude = math.apply(Opcode::Min, math.real(kSaturated), math.abs(x));
+  const auto [n, biased, rest] = reduce_by_ln2(math, math.add(magnitude, magnitude), precision.bias);
+  const Register series = polynomial(math, rest, 2, precision.exp_degree, inverse_factorial);
+  const Register rest_less_one = math.multiply_add(math.multiply(rest, rest), series, rest);
+  const Register scale = power_of_two(math, biased);
+  const Register m = math.multiply_add(scale, rest_less_one, math.subtract(scale, math.real(1)));
+  const Register result = math.divide(m, math.add(m, math.real(2)));
+  return math.apply(Opcode::Or, result, math.apply(Opcode::And, x, math.real(-0.0)));
+}
+
+/// From exp(-|x|), which cannot overflow.
+Register sigmoid_of(const VectorMath& math, Register x) {
+  const Register negative = math.apply(Opcode::Or, x, math.real(-0.0));
+  const Register e =
+      exp_within_limits(math, math.apply(Opcode::Max, math.real(-exp_limit(precision_of(math))), negative));
+  const Register one = math.real(1);
+  const Register numerator = math.select(math.compare(Opcode::Less, x, math.real(0)), e, one);
+  return math.divide(numerator, math.add(e, one));
+}
+
+}  // namespace mlc::jit

@@ -1,0 +1,150 @@
+#include "loops/jit/code/vector_math.h"
+
+#include <bit>
+#include <utility>
+#include <vector>
+
+namespace mlc::jit {
+
+Register VectorMath::real(double value) const {
+  return integer(is_wide() ? std::bit_cast<int64_t>(value)
+                           : std::bit_cast<int32_t>(static_cast<float>(value)));
+}
+
+Register VectorMath::integer(int64_t bits) const {
+  if (bits == 0) return apply(Opcode::Constant, {});
+  return integers([bits](int /*lane*/) { return bits; });
+}
+
+Register VectorMath::integers(const std::function<int64_t(int)>& bits_of) const {
+  std::vector<uint8_t> bytes;
+  bytes.reserve(format_.bytes());
+  for (int lane = 0; lane < format_.lanes; ++lane) {
+    const int64_t bits = bits_of(lane);
+    for (int byte = 0; byte < isa::bytes_of(format_.element); ++byte)
+      bytes.push_back(static_cast<uint8_t>(bits >> 8 * byte));
+  }
+  return code_.compute(Bank::Vector,
+                       {Opcode::Load, format_, {}, {isa::kPool}, code_.pool().offset_of(bytes)});
+}
+
+Register VectorMath::apply(Opcode opcode, Register a, Register b, Register c) const {
+  return code_.compute(Bank::Vector, {opcode, format_, {}, {a, b, c}});
+}
+
+Register VectorMath::multiply_add(Register a, Register b, Register c) const {
+  if (code_.instruction_set().multiplies_by_lane) {
+    if (code_.definition_of(a).opcode == Opcode::Broadcast) std::swap(a, b);
+    const Instruction& factor = code_.definition_of(b);
+    if (factor.opcode == Opcode::Broadcast) return apply(Opcode::MultiplyAddByLane, a, factor.operands[0], c);
+  }
+  return apply(Opcode::MultiplyAdd, a, b, c);
+}
+
+Register VectorMath::shift(Opcode opcode, Register a, int bits) const {
+  return code_.compute(Bank::Vector, {opcode, format_, {}, {a}, bits});
+}
+
+Register VectorMath::extreme(Opcode opcode, Register a, Register b) const {
+  if (format_.element == Element::Int64) {
+    return opcode == Opcode::Min ? select(compare(Opcode::Less, a, b), a, b)
+                                 : select(compare(Opcode::Less, a, b), b, a);
+  }
+  const bool is_zero = code_.definition_of(a).opcode == Opcode::Constant && !code_.is_variable(a);
+  if (!isa::is_real(format_.element) || is_zero || code_.instruction_set().keeps_any_nan)
+    return apply(opcode, a, b);
+  const Register is_number = compare(Opcode::Equal, a, a);
+  return select(is_number, apply(opcode, a, b), a);
+}
+
+Register VectorMath::negate(Register a) const {
+  return isa::is_real(format_.element) ? apply(Opcode::Xor, a, real(-0.0)) : subtract(integer(0), a);
+}
+
+Register VectorMath::abs(Register a) const {
+  if (!isa::is_real(format_.element)) return extreme(Opcode::Max, a, negate(a));
+  return apply(Opcode::And, a, integer(is_wide() ? INT64_MAX : INT32_MAX));
+}
+
+Register VectorMath::convert(Register a, Element source) const {
+  return code_.compute(Bank::Vector, {Opcode::Convert, format_, {}, {a}, 0, source});
+}
+
+Register VectorMath::compare(Opcode opcode, Register a, Register b) const {
+  if (opcode == Opcode::LessOrEqual && !isa::is_real(format_.element)) {
+    return combine_masks(Opcode::Xor, compare(Opcode::Less, b, a), mask_of(all_lanes()));
+  }
+  return code_.compute(code_.instruction_set().masks, {opcode, format_, {}, {a, b}});
+}
+
+Register VectorMath::select(Register mask, Register chosen, Register otherwise) const {
+  return apply(Opcode::Select, adapt_mask(mask), chosen, otherwise);
+}
+
+Register VectorMath::combine_masks(Opcode opcode, Register a, Register b) const {
+  return code_.compute(a.bank, {opcode, format_, {}, {adapt_mask(a), adapt_mask(b)}});
+}
+
+Register VectorMath::adapt_mask(Register mask) const {
+  if (mask.bank == Bank::Mask || code_.definition_of(mask).format.bytes() == format_.bytes()) return mask;
+  return on_bits().convert(mask, is_wide() ? Element::Int32 : Element::Int64);
+}
+
+Register VectorMath::bit_of_each_lane() const {
+  return integers([](int lane) { return int64_t{1} << lane; });
+}
+
+Register VectorMath::test_bits(const Integer& bits, Register bit_of_lane) const {
+  const Register spread = broadcast(with_lanes(1).apply(Opcode::Move, IntegerMath(code_).in_register(bits)));
+  return on_bits().compare(Opcode::Equal, apply(Opcode::And, spread, bit_of_lane), bit_of_lane);
+}
+
+Register VectorMath::mask_of(const Integer& bits) const {
+  if (code_.instruction_set().masks == Bank::Mask) {
+    return code_.compute(Bank::Mask, {Opcode::Move, {}, {}, {IntegerMath(code_).in_register(bits)}});
+  }
+  if (bits.known()) return integers([&](int lane) { return -(bits.constant >> lane & 1); });
+  return test_bits(bits, bit_of_each_lane());
+}
+
+Register VectorMath::reversed_mask_of(const Integer& bits) const {
+  return test_bits(bits, integers([&](int lane) { return int64_t{1} << (format_.lanes - 1 - lane); }));
+}
+
+Integer VectorMath::bits_of(Register mask) const {
+  if (mask.bank == Bank::Vector) {
+    mask =
+        reduce(apply(Opcode::And, adapt_mask(mask), bit_of_each_lane()),
+               [](const VectorMath& math, Register a, Register b) { return math.apply(Opcode::Or, a, b); });
+  }
+  return IntegerMath(code_).apply(Opcode::And, code_.compute(Bank::General, {Opcode::Move, {}, {}, {mask}}),
+                                  all_lanes());
+}
+
+Register VectorMath::broadcast(Register scalar) const {
+  return format_.lanes == 1 ? scalar : apply(Opcode::Broadcast, scalar);
+}
+
+Register VectorMath::join(std::span<const Register> scalars) const {
+  if (format_.lanes == 1) return scalars.front();
+  const int half = format_.lanes / 2;
+  const Register low = with_lanes(half).join(scalars.first(half));
+  return apply(Opcode::Join, low, with_lanes(half).join(scalars.last(half)));
+}
+
+Register VectorMath::lane(Register vector, int index) const {
+  if (index == 0) return vector;
+  const VectorMath half = with_lanes(format_.lanes / 2);
+  const int lanes = half.format_.lanes;
+  return index < lanes ? half.lane(vector, index)
+                       : half.lane(half.apply(Opcode::UpperHalf, vector), index - lanes);
+}
+
+Register VectorMath::reduce(
+    Register vector, const std::function<Register(const VectorMath&, Register, Register)>& combine) const {
+  if (format_.lanes == 1) return vector;
+  const VectorMath half = with_lanes(format_.lanes / 2);
+  return half.reduce(combine(half, vector, half.apply(Opcode::UpperHalf, vector)), combine);
+}
+
+}  // namespace mlc::jit

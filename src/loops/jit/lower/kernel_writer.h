@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "isa/assembler.h"
+#include "loops/ir/interval.h"
+#include "loops/jit/code/constant_pool.h"
+#include "loops/jit/lower/storage.h"
+
+namespace mlc::jit {
+
+/// Takes a frame, which starts with the slots and belongs to one thread, and the constant pool.
+using LoopFunction = void(int64_t* frame, const void* pool);
+
+/// What one generated function does. Its arrays have one index, and it holds no blocks or initial values, and
+/// no loops but serial, unrolled and vectorized ones.
+struct LoopKernel {
+  ir::Body body;
+  /// Integers or conditions that it leaves in slots afterwards.
+  std::map<int, ir::Expr> results;
+  /// The slots of the variables that come from outside, and their ranges.
+  std::map<std::string, int> variables;
+  ir::Ranges ranges;
+};
+
+struct WrittenKernel {
+  MachineCode code;
+  int64_t frame_bytes = 0;
+};
+
+/// The frame from `spill_offset` on is the kernel's to use.
+WrittenKernel write_kernel(const LoopKernel& kernel, const Storages& arrays, Target target,
+                           ConstantPool& pool, int64_t spill_offset);
+
+}  // namespace mlc::jit

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "isa/target.h"
+#include "loops/ir/interval.h"
+
+/// What expressions and loops look like to the lanes of a vector.
+namespace mlc::jit {
+
+/// A vectorized loop of at most so many vectors can be straight code, with its sums in registers.
+constexpr int64_t kMostVectorsInTile = 16;
+
+/// How much an Int64 expression grows with each step of the variable, if that is constant.
+std::optional<int64_t> stride_of(const ir::Expr& index, const std::string& variable);
+/// Whether it compares two Int64 whose difference cannot wrap around.
+bool compares_indices(const ir::Expr& expr, const ir::Ranges& ranges);
+/// The stride of that difference, right less left. The lanes where the comparison holds then follow from the
+/// first lane alone.
+std::optional<int64_t> stride_of_comparison(const ir::Expr& expr, const std::string& variable,
+                                            const ir::Ranges& ranges);
+/// Whether it is an Int64 with a constant stride, which 32-bit lanes can hold.
+bool is_short_index(const ir::Expr& expr, const std::string& variable, const ir::Ranges& ranges);
+
+int64_t most_passes(const ir::For& loop, const ir::Ranges& ranges);
+std::optional<int64_t> constant_passes(const ir::For& loop);
+ir::Ranges ranges_inside(const ir::For& loop, ir::Ranges ranges);
+/// Whether its bounds depend on variables alone.
+bool has_plain_bounds(const ir::For& loop);
+
+/// Whether a store in the body updates elements that do not depend on the variable.
+bool accumulates(const ir::Body& body, const std::string& variable);
+
+/// How many passes of a vectorized loop one vector takes: as many as its widest values allow.
+int lanes_of(const ir::For& loop, const ir::Ranges& ranges, Target target);
+
+/// Whether the loop can become straight code.
+bool is_tile_loop(const ir::For& loop, const ir::Ranges& ranges, Target target);
+
+/// The size of a body with those loops written out.
+struct BodySize {
+  int64_t stores = 0;
+  int64_t operations = 0;
+  /// Whether any other loops are left.
+  bool has_loops = false;
+};
+BodySize size_of(const ir::Body& body, const ir::Ranges& ranges, Target target);
+
+}  // namespace mlc::jit

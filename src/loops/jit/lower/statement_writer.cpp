@@ -1,0 +1,213 @@
+#include "loops/jit/lower/statement_writer.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "loops/jit/lower/lane_analysis.h"
+
+namespace mlc::jit {
+namespace {
+
+constexpr auto kOpaque = CodeBuilder::Condition::Opaque;
+constexpr auto kTransparent = CodeBuilder::Condition::Transparent;
+
+/// So many sums at once keep the FMA pipes of any target busy.
+constexpr int64_t kIndependentSums = 8;
+constexpr int64_t kMostSerialCopies = 4;
+/// A body with more operations than this hides its own latencies.
+constexpr int64_t kMostOperationsToCopy = 16;
+
+}  // namespace
+
+StatementWriter::StatementWriter(Surroundings& surroundings, Target target)
+    : surroundings_(surroundings),
+      target_(target),
+      integers_(surroundings.code),
+      memory_(surroundings.code),
+      accumulators_(surroundings.code) {}
+
+void StatementWriter::write(const ir::Body& body) {
+  for (const ir::Stmt& stmt : body) {
+    if (const auto* loop = stmt.as<ir::For>()) {
+      write_loop(*loop);
+    } else if (const auto* branch = stmt.as<ir::If>()) {
+      write_if(branch->condition, branch->body);
+    } else {
+      for (int group = 0; group < std::ssize(groups_); ++group) {
+        write_store(std::get<ir::Store>(stmt), groups_[group], copy_ * group_copies_ + group % group_copies_);
+      }
+    }
+  }
+}
+
+void StatementWriter::write_store(const ir::Store& store, const LaneGroup& group, int copy) {
+  if (group.active == 0) return;
+  const ExpressionWriter writer(surroundings_, group);
+  const Storage& array = surroundings_.arrays.at(store.array);
+  const ir::Expr& index = store.indices.front();
+  const VectorMath math(surroundings_.code, {element_of(array.type), group.lanes});
+  const std::optional<int64_t> stride =
+      writer.varies(index) ? stride_of(index, surroundings_.lane_variable) : 0;
+  if (!stride) {
+    const Register value = writer.value(store.value);
+    return memory_.for_each_active_lane(group.active, group.lanes, [&](int lane) {
+      const Integer offset = ExpressionWriter(surroundings_, {group.first + lane}).integer(index);
+      memory_.write({&array, offset}, store.update, math.lane(value, lane));
+    });
+  }
+
+  const Elements elements{&array, writer.integer(index), *stride, group.lanes, group.active};
+  if (&store == streaming_) return memory_.stream(elements, writer.value(store.value));
+  if (store.update != ir::Update::Assign) {
+    const auto updated = [&](Register old) {
+      return store.update == ir::Update::Add ? writer.value_plus(store.value, old)
+                                             : combine(math, store.update, writer.value(store.value), old);
+    };
+    if (accumulators_.try_update(elements, store.update, copy, updated)) return;
+    if (elements.is_contiguous())
+      return memory_.write(elements, ir::Update::Assign, updated(memory_.load(elements)));
+  }
+  memory_.write(elements, store.update, writer.value(store.value));
+}
+
+void StatementWriter::write_if(const ir::Expr& condition, const ir::Body& body) {
+  if (surroundings_.lane_variable.empty() || !mentions(condition, surroundings_.lane_variable)) {
+    return accumulators_.when(ExpressionWriter(surroundings_, {}).bits(condition), kOpaque,
+                              [&] { write(body); });
+  }
+  const std::vector<LaneGroup> outer = groups_;
+  Integer any_active;
+  for (LaneGroup& group : groups_) {
+    const Integer holds = ExpressionWriter(surroundings_, group).bits(condition);
+    const bool was_whole = group.active == (int64_t{1} << group.lanes) - 1;
+    group.active = was_whole ? holds : integers_.apply(Opcode::And, group.active, holds);
+    any_active = integers_.apply(Opcode::Or, any_active, group.active);
+  }
+  accumulators_.when(any_active, kOpaque, [&] { write(body); });
+  groups_ = outer;
+}
+
+Usage StatementWriter::usage_of(const ir::For& loop) const {
+  Usage usage;
+  ir::visit(loop.body, [&](const ir::Stmt& stmt) {
+    const auto* store = stmt.as<ir::Store>();
+    if (store == nullptr) return;
+    ir::Update& update =
+        usage.emplace(surroundings_.arrays.at(store->array).slot, store->update).first->second;
+    if (update != store->update) update = ir::Update::Assign;
+  });
+  for (const std::string& name : arrays_read(loop.body)) {
+    const auto written = usage.find(surroundings_.arrays.at(name).slot);
+    if (written != usage.end()) written->second = ir::Update::Assign;
+  }
+  return usage;
+}
+
+void StatementWriter::write_loop(const ir::For& loop) {
+  const Usage usage = usage_of(loop);
+  const std::string& lane_variable = surroundings_.lane_variable;
+  const int64_t most = most_passes(loop, surroundings_.ranges);
+  if (most == 0) return;
+  const ir::Interval range = range_of(loop, surroundings_.ranges);
+  surroundings_.ranges[loop.variable] = range;
+  if (!lane_variable.empty() && (mentions(loop.begin, lane_variable) || mentions(loop.end, lane_variable))) {
+    return write_ragged(loop, usage);
+  }
+
+  const ExpressionWriter writer(surroundings_, {});
+  const Integer begin = writer.integer(loop.begin);
+  const Integer count = writer.integer(loop.end) - begin;
+  const Passes passes{loop, usage, begin, count, count.known().value_or(most)};
+  accumulators_.when(count, kTransparent, [&] {
+    if (loop.kind == ir::LoopKind::Vectorized) return write_vectorized(passes);
+    if (count.known() && (loop.kind == ir::LoopKind::Unrolled || count == 1)) return write_unrolled(passes);
+    write_serial(passes);
+  });
+}
+
+void StatementWriter::write_pass(const ir::For& loop, const Integer& value) {
+  surroundings_.variables[loop.variable] = value;
+  write(loop.body);
+}
+
+void StatementWriter::write_unrolled(const Passes& passes) {
+  const bool sums = accumulates(passes.loop.body, passes.loop.variable);
+  const int64_t outer = std::exchange(unrolled_, unrolled_ * passes.most);
+  accumulators_.around(passes.usage, sums ? passes.most : 1, [&] {
+    for (int64_t pass = 0; pass < passes.most; ++pass) write_pass(passes.loop, passes.begin + pass);
+  });
+  unrolled_ = outer;
+}
+
+/// A loop with few sums takes turns among copies of them.
+void StatementWriter::write_serial(const Passes& passes) {
+  const ir::For& loop = passes.loop;
+  const BodySize size = size_of(loop.body, surroundings_.ranges, target_);
+  int64_t copies = 1;
+  if (!size.has_loops && size.operations <= kMostOperationsToCopy && accumulates(loop.body, loop.variable)) {
+    const int64_t wanted = kIndependentSums / std::max<int64_t>(size.stores * std::ssize(groups_), 1);
+    copies = std::bit_floor<uint64_t>(
+        std::clamp<int64_t>(std::min(wanted, passes.most / 8), 1, kMostSerialCopies));
+  }
+
+  accumulators_.around(passes.usage, 1, [&] {
+    Integer done;
+    if (copies > 1) {
+      done = write_steps(passes, done, copies, passes.most / copies, [&](const Integer& value) {
+        for (copy_ = 0; copy_ < copies; ++copy_) write_pass(loop, value + copy_);
+        copy_ = 0;
+      });
+    }
+    write_steps(passes, done, 1, copies > 1 ? copies : passes.most,
+                [&](const Integer& value) { write_pass(loop, value); });
+  });
+}
+
+/// A loop whose bounds differ from lane to lane runs over them all, with each lane active within its own.
+void StatementWriter::write_ragged(const ir::For& loop, const Usage& usage) {
+  const auto extreme_of = [&](Opcode opcode, const ir::Expr& bound) {
+    Integer extreme = ExpressionWriter(surroundings_, groups_.front()).integer(bound);
+    for (const LaneGroup& group : groups_) {
+      for (int lane = 0; lane < group.lanes; ++lane) {
+        extreme = integers_.apply(opcode, extreme,
+                                  ExpressionWriter(surroundings_, group).for_lane(lane).integer(bound));
+      }
+    }
+    return extreme;
+  };
+  const ir::Expr variable = ir::Expr::variable(loop.variable);
+  const ir::Expr is_within =
+      ir::Expr::apply(ir::Op::And, {ir::Expr::apply(ir::Op::LessOrEqual, {loop.begin, variable}),
+                                    ir::Expr::apply(ir::Op::Less, {variable, loop.end})});
+  const Integer begin = extreme_of(Opcode::Min, loop.begin);
+  const Passes passes{loop, usage, begin, extreme_of(Opcode::Max, loop.end) - begin,
+                      most_passes(loop, surroundings_.ranges)};
+  accumulators_.when(passes.count, kTransparent, [&] {
+    write_steps(passes, 0, 1, passes.most, [&](const Integer& value) {
+      surroundings_.variables[loop.variable] = value;
+      write_if(is_within, loop.body);
+    });
+  });
+}
+
+Integer StatementWriter::write_steps(const Passes& passes, const Integer& done, int64_t step, int64_t most,
+                                     const std::function<void(const Integer&)>& body) {
+  Integer count = passes.count - done;
+  if (step > 1)
+    count = count.known() ? count.constant / step * step : integers_.apply(Opcode::And, count, -step);
+  std::vector<int> written;
+  for (const auto& [slot, update] : passes.usage) written.push_back(slot);
+
+  const bool surely_runs = step == 1 && done == 0;
+  integers_.when(surely_runs ? 1 : count, kTransparent, [&] {
+    if (count == step) return body(passes.begin + done);
+    accumulators_.around(passes.usage, most, [&] {
+      surroundings_.code.repeat(integers_.in_register(count), step, written,
+                                [&](Register pass) { body(passes.begin + done + Integer(pass) * step); });
+    });
+  });
+  return done + count;
+}
+
+}  // namespace mlc::jit

@@ -1,0 +1,148 @@
+#include "loops/jit/lower/tiles.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "loops/ir/simplify.h"
+#include "loops/jit/lower/accumulators.h"
+#include "loops/jit/lower/lane_analysis.h"
+#include "loops/jit/lower/versions.h"
+#include "support/arithmetic.h"
+
+namespace mlc::jit {
+namespace {
+
+using ir::Body;
+using ir::Expr;
+using ir::For;
+using ir::LoopKind;
+using ir::Op;
+
+/// A loop that would unroll into more runs as a serial one.
+constexpr int64_t kMostUnrolledOperations = 4096;
+/// The passes in a piece of a long sum, where each has a loop of its own.
+constexpr int64_t kPassesAroundLoops = 64;
+
+/// The operands of nested minima or maxima.
+std::vector<Expr> arms_of(const Expr& bound, Op op) {
+  if (bound.op() != op) return {bound};
+  std::vector<Expr> arms = arms_of(bound[0], op);
+  std::ranges::move(arms_of(bound[1], op), std::back_inserter(arms));
+  return arms;
+}
+
+/// A constant number of passes that covers those of a loop.
+struct Window {
+  Expr start;
+  int64_t passes = kMaxSize;
+
+  /// Of two equally narrow windows, that with the simpler start moves less often.
+  auto rank() const { return std::tuple(passes, !start.as_integer(), start.size()); }
+};
+
+Window narrowest_window(const For& loop, const ir::Ranges& ranges) {
+  std::vector<Expr> starts = arms_of(loop.begin, Op::Max);
+  starts.emplace_back(interval_of(loop.begin, ranges).lowest);
+  Window best;
+  for (const Expr& start : starts) {
+    if (!interval_of(start, ranges).is_within(-kMaxSize, kMaxSize)) continue;
+    for (const Expr& end : arms_of(loop.end, Op::Min)) {
+      const Window window{start, most_passes({"", start, end}, ranges)};
+      if (window.rank() < best.rank()) best = window;
+    }
+  }
+  return best;
+}
+
+For in_window(For loop, const Window& window) {
+  const Expr value = window.start + Expr::variable(loop.variable);
+  Expr is_within = Expr::integer_constant(ir::Type::Bool, 1);
+  const auto require = [&](Op op, const Expr& left, const Expr& right) {
+    is_within = Expr::apply(Op::And, {is_within, Expr::apply(op, {left, right})});
+  };
+  for (const Expr& arm : arms_of(loop.begin, Op::Max)) require(Op::LessOrEqual, arm, value);
+  for (const Expr& arm : arms_of(loop.end, Op::Min)) require(Op::Less, value, arm);
+  loop.body = {ir::If{is_within, substitute(std::move(loop.body), {{loop.variable, value}})}};
+  loop.begin = 0;
+  loop.end = window.passes;
+  return loop;
+}
+
+bool sums_float32(const Body& body, const std::string& variable) {
+  return std::ranges::any_of(body, [&](const ir::Stmt& stmt) {
+    const auto* store = stmt.as<ir::Store>();
+    if (store == nullptr) return sums_float32(*body_of(stmt), variable);
+    return store->update == ir::Update::Add && store->value.type() == ir::Type::Float32 &&
+           !mentions(store->indices.front(), variable);
+  });
+}
+
+For in_pieces(For loop, int64_t length) {
+  For pieces{loop.variable + "\npiece", 0, (loop.end - loop.begin + (length - 1)) / length};
+  loop.begin = loop.begin + Expr::variable(pieces.variable) * length;
+  loop.end = min(loop.end, loop.begin + length);
+  pieces.body.emplace_back(std::move(loop));
+  return pieces;
+}
+
+class TileShaper {
+ public:
+  explicit TileShaper(Target target) : target_(target) {}
+
+  void shape(Body& body, const ir::Ranges& ranges) {
+    for (ir::Stmt& stmt : body) {
+      if (auto* loop = stmt.as<For>()) shape(*loop, ranges);
+      if (auto* branch = stmt.as<ir::If>()) shape(branch->body, ranges);
+    }
+  }
+
+ private:
+  void shape(For& loop, const ir::Ranges& ranges) {
+    // Bounds that load are read once, since the body may change them.
+    if (loop.kind != LoopKind::Serial && has_plain_bounds(loop) && !constant_passes(loop)) {
+      const Window window = narrowest_window(loop, ranges);
+      if (gains_from(window, loop, ranges)) loop = in_window(std::move(loop), window);
+    }
+    const ir::Ranges inside = ranges_inside(loop, ranges);
+    around_.push_back(loop.variable);
+    shape(loop.body, inside);
+    around_.pop_back();
+
+    if (loop.kind == LoopKind::Unrolled) {
+      const int64_t most =
+          kMostUnrolledOperations / std::max<int64_t>(size_of(loop.body, inside, target_).operations, 1);
+      if (constant_passes(loop).value_or(kMaxSize) > most) loop.kind = LoopKind::Serial;
+    }
+    if (has_plain_bounds(loop) && most_passes(loop, ranges) > Accumulators::kMostTermsInSequence &&
+        sums_float32(loop.body, loop.variable)) {
+      const int lanes = loop.kind == LoopKind::Vectorized ? lanes_of(loop, ranges, target_) : 1;
+      const int64_t passes = size_of(loop.body, inside, target_).has_loops
+                                 ? kPassesAroundLoops
+                                 : Accumulators::kMostTermsInSequence / 2;
+      if (most_passes(loop, ranges) > 2 * passes * lanes) loop = in_pieces(std::move(loop), passes * lanes);
+    }
+  }
+
+  /// Masks cost more than a tail, unless they let sums stay in registers.
+  bool gains_from(const Window& window, const For& loop, const ir::Ranges& ranges) const {
+    if (loop.kind == LoopKind::Unrolled) return window.passes <= kMostUnrolledOperations;
+    if (window.passes > kMostVectorsInTile * lanes_of(loop, ranges, target_)) return false;
+    if (size_of(loop.body, ranges_inside(loop, ranges), target_).has_loops) return true;
+    return !accumulates(loop.body, loop.variable) &&
+           std::ranges::any_of(around_, [&](const std::string& variable) {
+             return accumulates(loop.body, variable) && !mentions(window.start, variable);
+           });
+  }
+
+  Target target_;
+  std::vector<std::string> around_;
+};
+
+}  // namespace
+
+Body shape_tiles(Body body, const ir::Ranges& ranges, Target target) {
+  TileShaper(target).shape(body, ranges);
+  return add_whole_versions(simplify(std::move(body), ranges), ranges, target);
+}
+
+}  // namespace mlc::jit

@@ -1,0 +1,174 @@
+#include "loops/jit/lower/versions.h"
+
+#include <algorithm>
+
+#include "loops/ir/simplify.h"
+#include "loops/jit/lower/lane_analysis.h"
+#include "support/failure.h"
+
+namespace mlc::jit {
+namespace {
+
+using ir::Body;
+using ir::Expr;
+using ir::For;
+using ir::Linear;
+using ir::Op;
+
+/// On any path, so many loops may take their guarded version before the rest are left as they are.
+constexpr int kMostGuardedChoices = 2;
+constexpr int kMostVersionedLoops = 64;
+constexpr int64_t kMostOperationsToVersion = 2048;
+
+Expr conjunction(const Expr& left, const Expr& right) { return Expr::apply(Op::And, {left, right}); }
+Expr always() { return Expr::integer_constant(ir::Type::Bool, 1); }
+
+/// Takes out of a loop's tiles the guards that a condition further out can vouch for.
+class GuardRemover {
+ public:
+  /// With `may_move`, the conditions may be linear in the variable of the loop.
+  GuardRemover(Target target, bool may_move) : target_(target), may_move_(may_move) {}
+
+  /// Each must be at least 0.
+  const std::vector<Linear>& margins() const { return margins_; }
+
+  void remove(For& loop, const ir::Ranges& ranges) {
+    loops_.push_back({&loop, is_tile_loop(loop, ranges, target_) && has_plain_bounds(loop)});
+    remove(loop.body, ranges_inside(loop, ranges));
+    loops_.pop_back();
+  }
+
+ private:
+  struct Enclosing {
+    const For* loop;
+    bool is_tile;
+  };
+
+  void remove(Body& body, const ir::Ranges& ranges) {
+    for (ir::Stmt& stmt : body) {
+      if (auto* loop = stmt.as<For>()) remove(*loop, ranges);
+      auto* branch = stmt.as<ir::If>();
+      if (branch == nullptr) continue;
+      Expr kept = always();
+      for (const Expr& guard : conjuncts_of(branch->condition)) {
+        const std::optional<Linear> margin = least_margin(guard, ranges);
+        if (!margin) kept = conjunction(kept, guard);
+        if (margin && std::ranges::count(margins_, *margin) == 0) margins_.push_back(*margin);
+      }
+      branch->condition = kept;
+      remove(branch->body, ranges);
+    }
+  }
+
+  /// By how much the guard holds in the pass of the tile where it holds least.
+  std::optional<Linear> least_margin(const Expr& guard, const ir::Ranges& ranges) const {
+    const bool is_inequality = guard.op() == Op::Less || guard.op() == Op::LessOrEqual;
+    if (!is_inequality || contains(guard, Op::Load) || !compares_indices(guard, ranges)) return std::nullopt;
+    Linear margin = ir::to_linear(guard[1] - guard[0] - (guard.op() == Op::Less ? 1 : 0));
+    bool cuts_tile = false;
+    for (auto around = loops_.rbegin(); around != loops_.rend(); ++around) {
+      const For& loop = *around->loop;
+      if (!margin.is_linear_in(loop.variable)) return std::nullopt;
+      const int64_t slope = margin.coefficient_of(loop.variable);
+      if (slope == 0 || (may_move_ && &loop == loops_.front().loop)) continue;
+      if (!around->is_tile) return std::nullopt;
+      cuts_tile = true;
+      margin = margin +
+               ir::to_linear((slope > 0 ? loop.begin : loop.end - 1) - Expr::variable(loop.variable)) * slope;
+    }
+    const std::optional<ir::Interval> range = exact_interval_of(margin, ranges);
+    return cuts_tile && range && range->highest >= 0 ? std::optional(margin) : std::nullopt;
+  }
+
+  Target target_;
+  bool may_move_;
+  std::vector<Enclosing> loops_;
+  std::vector<Linear> margins_;
+};
+
+/// `whole` where all margins are at least 0, and `loop` before and after.
+Body cut_at_margins(const For& loop, For whole, const std::vector<Linear>& margins,
+                    const ir::Ranges& ranges) {
+  for (const Linear& margin : margins) {
+    const int64_t slope = margin.coefficient_of(loop.variable);
+    const Expr rest = to_expr(margin - ir::to_linear(Expr::variable(loop.variable)) * slope);
+    ensure(slope != 0, "a margin that stays the same has had its own version");
+    if (slope > 0) whole.begin = max(whole.begin, (slope - 1 - rest) / slope);
+    if (slope < 0) whole.end = min(whole.end, rest / -slope + 1);
+  }
+  const auto part = [&](For source, const Expr& begin, const Expr& end) {
+    source.begin = simplify(begin, ranges);
+    source.end = simplify(end, ranges);
+    return source;
+  };
+  Body parts;
+  if (whole.begin != loop.begin) parts.emplace_back(part(loop, loop.begin, min(whole.begin, loop.end)));
+  parts.emplace_back(part(whole, whole.begin, whole.end));
+  if (whole.end != loop.end) parts.emplace_back(part(loop, max(whole.begin, whole.end), loop.end));
+  return parts;
+}
+
+class Versioner {
+ public:
+  explicit Versioner(Target target) : target_(target) {}
+
+  Body with_versions(Body body, const ir::Ranges& ranges, int choices) {
+    Body result;
+    for (ir::Stmt& stmt : body) {
+      if (auto* branch = stmt.as<ir::If>())
+        branch->body = with_versions(std::move(branch->body), ranges, choices);
+      if (auto* loop = stmt.as<For>()) {
+        std::ranges::move(versions_of(std::move(*loop), ranges, choices), std::back_inserter(result));
+      } else {
+        result.push_back(std::move(stmt));
+      }
+    }
+    return result;
+  }
+
+ private:
+  /// Inside a vectorized loop, a condition might differ from lane to lane.
+  For with_inner_versions(For loop, const ir::Ranges& ranges, int choices) {
+    if (loop.kind != ir::LoopKind::Vectorized)
+      loop.body = with_versions(std::move(loop.body), ranges_inside(loop, ranges), choices);
+    return loop;
+  }
+
+  Body versions_of(For loop, const ir::Ranges& ranges, int choices) {
+    bool has_guards = false;
+    ir::visit(loop.body,
+              [&](const ir::Stmt& stmt) { has_guards = has_guards || stmt.as<ir::If>() != nullptr; });
+    if (!has_guards || choices == 0 || loops_left_ <= 0) return {std::move(loop)};
+
+    const BodySize size = size_of(loop.body, ranges_inside(loop, ranges), target_);
+    const bool can_be_cut = loop.kind == ir::LoopKind::Serial && !size.has_loops && has_plain_bounds(loop);
+    for (const bool may_move : {false, true}) {
+      if (size.operations > kMostOperationsToVersion || (may_move && !can_be_cut)) break;
+      For whole = loop;
+      GuardRemover remover(target_, may_move);
+      remover.remove(whole, ranges);
+      if (remover.margins().empty()) continue;
+      --loops_left_;
+      if (may_move) return cut_at_margins(loop, std::move(whole), remover.margins(), ranges);
+
+      Expr is_whole = always();
+      for (const Linear& margin : remover.margins())
+        is_whole = conjunction(is_whole, Expr::apply(Op::LessOrEqual, {0, to_expr(margin)}));
+      return {ir::If{is_whole, versions_of(std::move(whole), ranges, choices)},
+              ir::If{Expr::apply(Op::Not, {is_whole}),
+                     {with_inner_versions(std::move(loop), ranges, choices - 1)}}};
+    }
+    return {with_inner_versions(std::move(loop), ranges, choices)};
+  }
+
+  Target target_;
+  int loops_left_ = kMostVersionedLoops;
+};
+
+}  // namespace
+
+Body add_whole_versions(Body body, const ir::Ranges& ranges, Target target) {
+  return Versioner(target).with_versions(std::move(body), ranges, kMostGuardedChoices);
+}
+
+}  // namespace mlc::jit
