@@ -88,13 +88,7 @@ Block with_local(Body body, Array array, const Box& box, const Place& place) {
     for (size_t axis = 0; axis < indices.size(); ++axis) indices[axis] = indices[axis] - origin[axis];
     return indices;
   };
-  body = replace_loads(std::move(body), array.name,
-                       [&](const Expr& load) { return load.with_operands(shifted(load.operands())); });
-  rewrite_statements(body, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
-    if (auto* store = stmt.as<Store>(); store && store->array == array.name)
-      store->indices = shifted(store->indices);
-    return std::nullopt;
-  });
+  body = reindexed(std::move(body), array.name, shifted);
   return {"", {std::move(array)}, std::move(body)};
 }
 

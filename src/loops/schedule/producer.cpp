@@ -124,4 +124,16 @@ Body replace_loads(Body body, const std::string& array, const std::function<Expr
   });
 }
 
+Body reindexed(Body body, const std::string& array,
+               const std::function<std::vector<Expr>(std::vector<Expr>)>& change) {
+  rewrite_statements(body, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
+    if (auto* store = stmt.as<Store>(); store && store->array == array)
+      store->indices = change(store->indices);
+    return std::nullopt;
+  });
+  return replace_loads(std::move(body), array, [&](const Expr& load) {
+    return Expr::load(array, load.type(), change(load.operands()));
+  });
+}
+
 }  // namespace mlc::ir

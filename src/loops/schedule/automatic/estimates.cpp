@@ -1,0 +1,163 @@
+#include "loops/schedule/automatic/estimates.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+#include "loops/ir/simplify.h"
+#include "loops/schedule/kinds.h"
+#include "support/arithmetic.h"
+
+namespace mlc::ir {
+namespace {
+
+constexpr int64_t kGuessedPasses = 64;
+constexpr double kTranscendentalCost = 16;
+constexpr double kDivisionCost = 4;
+/// Of adding up the lanes of a vector.
+constexpr double kHorizontalCost = 8;
+
+double cost_of_operation(Op op) {
+  if (op == Op::Constant || op == Op::Variable) return 0;
+  if (op == Op::Divide || op == Op::Modulo || op == Op::Sqrt) return kDivisionCost;
+  return op >= Op::Exp ? kTranscendentalCost : 1;
+}
+
+/// What occurs twice is computed once, and addresses are free.
+double cost_of_new_parts(const Expr& expr, std::unordered_set<Expr>& seen) {
+  if (!seen.insert(expr).second) return 0;
+  double cost = cost_of_operation(expr.op());
+  for (const Expr& operand : expr.operands()) {
+    if (expr.op() != Op::Load || contains(operand, Op::Load)) cost += cost_of_new_parts(operand, seen);
+  }
+  return cost;
+}
+
+Linear flat_offset(const Access& access, const Array& array, const Ranges& ranges) {
+  Expr offset = 0;
+  for (size_t axis = 0; axis < access.indices.size() && axis < array.shape.size(); ++axis) {
+    offset = offset * array.shape[axis] + access.indices[axis];
+  }
+  return to_linear(simplify(offset, access.ranges(ranges)));
+}
+
+}  // namespace
+
+double cost_of(const Expr& expr) {
+  std::unordered_set<Expr> seen;
+  return cost_of_new_parts(expr, seen);
+}
+
+int64_t passes_of(const For& loop, const Ranges& ranges) {
+  const int64_t most = greatest_distance(loop.begin, loop.end, ranges);
+  const bool is_read = contains(loop.begin, Op::Load) || contains(loop.end, Op::Load);
+  return std::clamp<int64_t>(most, 0, is_read ? kGuessedPasses : kMaxSymbolValue);
+}
+
+double work_of(const For& loop, const Ranges& ranges) {
+  Ranges inner = ranges;
+  inner[loop.variable] = range_of(loop, ranges);
+  return static_cast<double>(passes_of(loop, ranges)) * work_of(loop.body, inner);
+}
+
+double work_of(const Body& body, const Ranges& ranges) {
+  double work = 0;
+  for (const Stmt& stmt : body) {
+    if (const auto* store = stmt.as<Store>()) {
+      work += 1 + cost_of(store->value);
+    } else {
+      work += stmt.as<For>() ? work_of(*stmt.as<For>(), ranges) : work_of(*body_of(stmt), ranges);
+    }
+  }
+  return work;
+}
+
+std::vector<Array> all_arrays_of(const Program& program) {
+  std::vector<Array> arrays = program.arrays;
+  ir::visit(program.body, [&](const Stmt& stmt) {
+    if (const auto* block = stmt.as<Block>()) arrays = joined(std::move(arrays), block->locals);
+  });
+  return arrays;
+}
+
+const For* only_loop_in(const For& loop) {
+  return loop.body.size() == 1 ? loop.body.front().as<For>() : nullptr;
+}
+
+size_t perfect_depth_of(const For& nest) {
+  return only_loop_in(nest) ? 1 + perfect_depth_of(*only_loop_in(nest)) : 1;
+}
+
+bool is_innermost_nest(const For& nest) {
+  return only_loop_in(nest) ? is_innermost_nest(*only_loop_in(nest)) : loop_variables_in(nest.body).empty();
+}
+
+NestProfile::NestProfile(const For& nest, const Ranges& ranges, std::span<const Array> arrays,
+                         Target target) {
+  Ranges inner = ranges;
+  for (const For* loop = &nest; loop; loop = only_loop_in(*loop)) {
+    loops_.push_back({loop->variable, passes_of(*loop, inner), loop->is_reduction});
+    inner[loop->variable] = range_of(*loop, inner);
+    if (!only_loop_in(*loop)) cost_of_pass_ = work_of(loop->body, inner);
+  }
+  int widest = bytes_of(Type::Float32);
+  for (const Access& access : accesses_in(nest)) {
+    // Initial values and bounds are outside the innermost loop.
+    if (access.local || access.loops.size() < loops_.size()) continue;
+    const Array& array = *std::ranges::find(arrays, access.array, &Array::name);
+    if (access.is_write()) widest = std::max(widest, bytes_of(array.type));
+    const Linear offset = flat_offset(access, array, ranges);
+    Stream& stream = streams_.emplace_back(Stream{.is_write = access.is_write()});
+    for (const Loop& loop : loops_) {
+      const bool is_even = offset.is_linear_in(loop.variable);
+      stream.strides.push_back(is_even ? std::optional(offset.coefficient_of(loop.variable)) : std::nullopt);
+    }
+  }
+  lanes_ = facts_of(target).vector_bytes / widest;
+}
+
+bool NestProfile::has_reduction() const { return std::ranges::any_of(loops_, &Loop::is_reduction); }
+
+/// For each pass of the innermost loop.
+double NestProfile::cost_with_vectors_along(size_t loop) const {
+  const int64_t passes = loops_[loop].passes;
+  const auto vectors = static_cast<double>(ceil_div(passes, lanes_));
+  double cost = cost_of_pass_ * vectors + (loops_[loop].is_reduction ? kHorizontalCost : 0);
+  for (const Stream& stream : streams_) {
+    if (stream.strides[loop] == 0 || stream.strides[loop] == 1) continue;
+    cost += static_cast<double>(passes) * (stream.is_write ? 2 : 1);
+  }
+  return cost / static_cast<double>(passes);
+}
+
+std::vector<size_t> NestProfile::vector_candidates() const {
+  std::vector<size_t> candidates;
+  for (size_t loop = loops_.size(); loop-- > 0;) {
+    if (loops_[loop].passes > 1 && cost_with_vectors_along(loop) < cost_of_pass_) candidates.push_back(loop);
+  }
+  std::ranges::stable_sort(candidates, {}, [&](size_t loop) { return cost_with_vectors_along(loop); });
+  return candidates;
+}
+
+bool NestProfile::shares_loads(size_t loop) const {
+  if (loops_[loop].is_reduction || loops_[loop].passes <= 1) return false;
+  return std::ranges::any_of(streams_, [&](const Stream& stream) {
+    bool is_walked = false;
+    for (size_t other = 0; other < loops_.size(); ++other)
+      is_walked |= loops_[other].is_reduction && stream.strides[other] != 0;
+    return is_walked && stream.strides[loop] == 0;
+  });
+}
+
+bool NestProfile::is_contiguous(size_t outer) const {
+  const size_t inner = outer + 1;
+  return loops_[outer].is_reduction == loops_[inner].is_reduction &&
+         std::ranges::all_of(streams_, [&](const Stream& stream) {
+           int64_t row = 0;
+           return stream.strides[inner] &&
+                  !__builtin_mul_overflow(*stream.strides[inner], loops_[inner].passes, &row) &&
+                  stream.strides[outer] == row;
+         });
+}
+
+}  // namespace mlc::ir

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "isa/target.h"
+#include "loops/schedule/band.h"
+
+// Rough measures of a nest. A unit of cost is one cheap operation, or one load from the cache.
+
+namespace mlc::ir {
+
+double cost_of(const Expr& expr);
+/// The most passes that a loop makes, or a guess if it reads its bounds.
+int64_t passes_of(const For& loop, const Ranges& ranges);
+/// The cost of running statements once, without vectors.
+double work_of(const Body& body, const Ranges& ranges);
+double work_of(const For& loop, const Ranges& ranges);
+
+/// The program's arrays, and the locals of all its blocks.
+std::vector<Array> all_arrays_of(const Program& program);
+
+/// The loop that is all of this loop's body, if there is one.
+const For* only_loop_in(const For& loop);
+/// How many loops there are from this one on, each the whole body of the one before.
+size_t perfect_depth_of(const For& nest);
+/// Whether the body of those holds no further loop.
+bool is_innermost_nest(const For& nest);
+
+/// How the loops of an innermost nest move through memory. Loops are numbered from the outermost.
+class NestProfile {
+ public:
+  struct Loop {
+    std::string variable;
+    int64_t passes = 1;
+    bool is_reduction = false;
+  };
+
+  /// An access to an array that is not local to the nest.
+  struct Stream {
+    bool is_write = false;
+    /// In elements, for each loop. Absent where the distance varies.
+    std::vector<std::optional<int64_t>> strides;
+  };
+
+  NestProfile(const For& nest, const Ranges& ranges, std::span<const Array> arrays, Target target);
+
+  const std::vector<Loop>& loops() const { return loops_; }
+  const std::vector<Stream>& streams() const { return streams_; }
+  int64_t lanes() const { return lanes_; }
+  bool has_reduction() const;
+
+  /// The loops whose vectors would beat scalar code, best first.
+  std::vector<size_t> vector_candidates() const;
+  /// Whether all passes of this spatial loop read the same part of an array that a reduction walks through.
+  bool shares_loads(size_t loop) const;
+  /// Whether every stream steps from the end of `outer + 1` to the next pass of `outer` as if they were one
+  /// loop.
+  bool is_contiguous(size_t outer) const;
+
+ private:
+  double cost_with_vectors_along(size_t loop) const;
+
+  std::vector<Loop> loops_;
+  std::vector<Stream> streams_;
+  double cost_of_pass_ = 0;
+  int64_t lanes_ = 1;
+};
+
+}  // namespace mlc::ir

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "loops/schedule/automatic.h"
+#include "loops/schedule/place.h"
+#include "support/failure.h"
+
+// The parts of the automatic schedule, in the order in which they run.
+
+namespace mlc::ir {
+
+/// Inlines each producer for which that costs less than storing it and reading it back.
+void inline_cheap_producers(Program& program, const AutomaticOptions& options);
+
+/// Lets neighbours that work on the same data share their outer loops, and shrinks the temporaries between
+/// them.
+void share_outer_loops(Program& program, const AutomaticOptions& options);
+
+/// Orders, tiles and vectorizes a perfect nest that has no further loops inside.
+For tile_innermost_nest(For nest, const Place& place, std::span<const Array> arrays,
+                        const AutomaticOptions& options);
+
+/// Makes one of the outer loops parallel, if that is legal and pays.
+bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& options);
+
+/// Cuts a long reduction into few elements into parts that threads can share, each with its own results.
+/// The parts do not depend on the number of threads, and so neither do the bits of a sum.
+std::optional<Body> split_into_partial_results(const For& nest, const Place& place,
+                                               std::vector<Array>& arrays);
+
+/// Whether the user, or whoever built it, has chosen how the statement runs.
+bool is_left_alone(const Stmt& stmt, const AutomaticOptions& options);
+
+/// Whether the nest is a sum of products that the contraction engine takes.
+bool is_dense_product(const For& nest, std::span<const Array> arrays);
+
+/// Runs steps that may be refused, and tells whether they went through.
+template <typename Steps>
+bool attempt(const Steps& steps) {
+  try {
+    steps();
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+}  // namespace mlc::ir

@@ -1,0 +1,245 @@
+#include <algorithm>
+
+#include "loops/ir/simplify.h"
+#include "loops/schedule/automatic/estimates.h"
+#include "loops/schedule/automatic/passes.h"
+#include "loops/schedule/kinds.h"
+#include "loops/schedule/reshape.h"
+#include "loops/schedule/step.h"
+#include "support/arithmetic.h"
+
+namespace mlc::ir {
+namespace {
+
+/// An inner loop of fewer vectors loses much to its start and its last, partial vector.
+constexpr int64_t kVectorsInLongLoop = 16;
+/// A tile of a transposition. Its strided side stays in the first cache, even if all its lines map to few
+/// sets.
+constexpr int64_t kTransposedRows = 64;
+constexpr int64_t kTransposedColumns = 16;
+/// Of accumulators in memory: they fit the first cache, and make runs long enough to be prefetched.
+constexpr int64_t kVectorsInStrip = 128;
+constexpr int64_t kRowsInRegisterTile = 4;
+
+/// The largest factor up to `most` that divides the passes, unless that is much smaller.
+int64_t fitting_factor(int64_t passes, int64_t most) {
+  for (int64_t factor = most; 2 * factor > most; --factor) {
+    if (passes % factor == 0) return factor;
+  }
+  return std::min(passes, most);
+}
+
+/// Rearranges one nest around a chosen vector loop. Its steps may be refused.
+class Tiler {
+ public:
+  Tiler(const For& nest, const NestProfile& profile, size_t vector, const Place& place,
+        const AutomaticOptions& options)
+      : band_(band_of(nest, profile.loops().size())),
+        profile_(profile),
+        vector_(vector),
+        place_(place),
+        options_(options) {
+    for (const NestProfile::Loop& loop : profile.loops()) {
+      (loop.is_reduction ? reductions_ : outer_).push_back(loop.variable);
+    }
+  }
+
+  /// The vector loop goes innermost, and that is all.
+  For plain() && {
+    outer_ = band_.variables();
+    reductions_.clear();
+    move_inside(vector_, LoopKind::Vectorized);
+    return finish();
+  }
+
+  For tiled() && {
+    if (!profile_.has_reduction()) {
+      tile_transposition();
+    } else if (profile_.loops()[vector_].is_reduction) {
+      tile_dot_products();
+    } else {
+      tile_accumulators();
+    }
+    return finish();
+  }
+
+ private:
+  /// Keeps each cache line that the vector loop crosses in use until all of it has been read.
+  void tile_transposition() {
+    for (const NestProfile::Stream& stream : profile_.streams()) {
+      const auto along = static_cast<size_t>(std::ranges::find(stream.strides, 1) - stream.strides.begin());
+      if (along == stream.strides.size() || stream.strides[vector_].value_or(0) <= 1) continue;
+      cut(along, {{kTransposedRows, LoopKind::Serial}});
+      return cut(vector_, {{kTransposedColumns, LoopKind::Vectorized}});
+    }
+    move_inside(vector_, LoopKind::Vectorized);
+  }
+
+  /// Several dot products at once share their loads.
+  void tile_dot_products() {
+    move_inside(vector_, LoopKind::Vectorized);
+    int64_t most = kRowsInRegisterTile;
+    int64_t registers = accumulator_registers();
+    for (size_t loop = profile_.loops().size(); loop-- > 0 && most > 1;) {
+      if (!profile_.shares_loads(loop)) continue;
+      const int64_t factor = fitting_factor(profile_.loops()[loop].passes, most);
+      cut(loop, {{factor, LoopKind::Unrolled}});
+      registers /= factor;
+      most = std::min(most, registers);
+    }
+  }
+
+  void tile_accumulators() {
+    const int64_t vectors = ceil_div(profile_.loops()[vector_].passes, profile_.lanes());
+    std::optional<size_t> rows;
+    for (size_t loop = 0; loop < profile_.loops().size(); ++loop) {
+      if (loop != vector_ && profile_.shares_loads(loop)) rows = loop;
+    }
+    int64_t depth = 1;
+    for (const NestProfile::Loop& loop : profile_.loops()) {
+      if (loop.is_reduction)
+        depth = std::min(depth * std::min(loop.passes, kVectorsInStrip), kVectorsInStrip);
+    }
+    const int64_t most_columns = accumulator_registers() / (rows ? kRowsInRegisterTile : 2);
+    // Where nothing is read twice, memory is the limit, and it likes long runs.
+    if (!rows && depth == kVectorsInStrip && vectors > most_columns) {
+      const int64_t strip = std::min(kVectorsInStrip, ceil_div(vectors, options_.threads));
+      return cut(vector_, {{strip * profile_.lanes(), LoopKind::Vectorized}});
+    }
+    if (rows)
+      cut(*rows, {{fitting_factor(profile_.loops()[*rows].passes, kRowsInRegisterTile), LoopKind::Unrolled}});
+    cut(vector_, {{fitting_factor(vectors, most_columns), LoopKind::Unrolled},
+                  {profile_.lanes(), LoopKind::Vectorized}});
+  }
+
+  int64_t accumulator_registers() const { return facts_of(options_.target).vector_registers / 2; }
+
+  void move_inside(size_t loop, LoopKind kind) {
+    const std::string& variable = profile_.loops()[loop].variable;
+    std::erase(outer_, variable);
+    std::erase(reductions_, variable);
+    inner_.emplace_back(variable, kind);
+  }
+
+  /// Splits loops of these extents and kinds off a spatial loop, and moves them inside.
+  void cut(size_t loop, std::vector<std::pair<int64_t, LoopKind>> parts) {
+    std::erase_if(parts, [](const auto& part) { return part.first <= 1; });
+    if (parts.empty()) return;
+    const std::string& variable = profile_.loops()[loop].variable;
+    if (parts.size() == 1 && parts.front().first >= profile_.loops()[loop].passes)
+      return move_inside(loop, parts.front().second);
+
+    std::set<std::string> taken = place_.variables;
+    for (const For& other : band_.loops) taken.insert(other.variable);
+    std::vector<int64_t> factors = {Split::kInferred};
+    Names variables = {free_variable("", variable + "_outer", taken)};
+    for (const auto& [factor, kind] : parts) {
+      factors.push_back(factor);
+      variables.push_back(
+          free_variable("", variable + (kind == LoopKind::Unrolled ? "_tile" : "_inner"), taken));
+      inner_.emplace_back(variables.back(), kind);
+    }
+    std::ranges::replace(outer_, variable, variables.front());
+
+    const auto position = std::ranges::find(band_.loops, variable, &For::variable);
+    const Band from_here{{position, band_.loops.end()}, {}, std::move(band_.body)};
+    band_.loops.erase(position, band_.loops.end());
+    Band split = band_of(split_loop(from_here.assembled(), factors, variables, place_),
+                         from_here.loops.size() + parts.size());
+    band_.loops = joined(std::move(band_.loops), split.loops);
+    band_.body = std::move(split.body);
+  }
+
+  For finish() {
+    Names order = joined(outer_, reductions_);
+    for (const auto& [variable, kind] : inner_) order.push_back(variable);
+    Body nest = simplify({reorder_loops(std::move(band_), order, place_)}, place_.facts);
+    Place place = place_;
+    For* loop = nest.front().as<For>();
+    for (size_t level = 0; level < order.size(); ++level) {
+      if (level + inner_.size() >= order.size())
+        loop->kind = inner_[level + inner_.size() - order.size()].second;
+      check_kind(*loop, place);
+      if (level + 1 == order.size()) break;
+      place = place.inside(*loop);
+      loop = loop->body.front().as<For>();
+    }
+    return std::move(*nest.front().as<For>());
+  }
+
+  Band band_;
+  const NestProfile& profile_;
+  size_t vector_;
+  const Place& place_;
+  const AutomaticOptions& options_;
+  /// The new order: these three, one after the other.
+  Names outer_;
+  Names reductions_;
+  std::vector<std::pair<std::string, LoopKind>> inner_;
+};
+
+/// Whether the variable serves only to find elements. Any other use would take a division in a fused loop.
+bool only_indexes(const Expr& expr, const std::string& variable) {
+  if (expr.op() == Op::Load) return true;
+  if (expr.op() == Op::Variable) return expr.name() != variable;
+  return std::ranges::all_of(expr.operands(),
+                             [&](const Expr& operand) { return only_indexes(operand, variable); });
+}
+
+/// Joins the two innermost loops if the last is short, and their elements follow each other in memory.
+bool join_short_loops(For& nest, const NestProfile& profile, const Place& place) {
+  const size_t depth = profile.loops().size();
+  if (depth < 2 || profile.loops().back().passes >= kVectorsInLongLoop * profile.lanes() ||
+      !profile.is_contiguous(depth - 2))
+    return false;
+  Band band = band_of(nest, depth);
+  Band pair{{band.loops.end() - 2, band.loops.end()}, {}, std::move(band.body)};
+  bool is_plain = true;
+  for (const For& loop : pair.loops) {
+    is_plain &= loop.begin.as_integer() && loop.end.as_integer();
+    ir::visit(pair.body, [&](const Stmt& stmt) {
+      if (stmt.as<Store>()) is_plain &= only_indexes(stmt.as<Store>()->value, loop.variable);
+      if (stmt.as<If>()) is_plain &= only_indexes(stmt.as<If>()->condition, loop.variable);
+    });
+  }
+  if (!is_plain) return false;
+
+  std::set<std::string> taken = place.variables;
+  for (const For& loop : band.loops) taken.insert(loop.variable);
+  const std::string variable =
+      free_variable("", pair.loops[0].variable + '_' + pair.loops[1].variable, taken);
+  For fused = fuse_loops(std::move(pair), variable, place);
+  band.body = std::move(fused.body);
+  band.loops.resize(depth - 1);
+  band.loops.back() = std::move(fused);
+  nest = band.assembled();
+  return true;
+}
+
+/// Leaves all loops where they are.
+void vectorize_in_place(For& nest, size_t level, const Place& place) {
+  if (level > 0) return vectorize_in_place(*nest.body.front().as<For>(), level - 1, place.inside(nest));
+  if (const auto objection = objection_to(nest, LoopKind::Vectorized, place)) refuse_step(*objection);
+  nest.kind = LoopKind::Vectorized;
+}
+
+}  // namespace
+
+For tile_innermost_nest(For nest, const Place& place, std::span<const Array> arrays,
+                        const AutomaticOptions& options) {
+  NestProfile profile(nest, place.facts.ranges(), arrays, options.target);
+  for (bool is_joined = true; is_joined;) {
+    if (!attempt([&] { is_joined = join_short_loops(nest, profile, place); })) break;
+    if (is_joined) profile = NestProfile(nest, place.facts.ranges(), arrays, options.target);
+  }
+  const bool may_move = can_keep_initial_values(nest, place);
+  for (const size_t vector : profile.vector_candidates()) {
+    const auto tiler = [&] { return Tiler(nest, profile, vector, place, options); };
+    if (may_move && (attempt([&] { nest = tiler().tiled(); }) || attempt([&] { nest = tiler().plain(); })))
+      break;
+    if (attempt([&] { vectorize_in_place(nest, vector, place); })) break;
+  }
+  return nest;
+}
+
+}  // namespace mlc::ir
