@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -76,10 +77,41 @@ std::string vec(int id, Lanes lanes) { return concat("v", id, lanes == Lanes::S4
 template <typename Op>
 using Named = std::vector<std::pair<Op, const char*>>;
 
+constexpr std::array<std::pair<Condition, const char*>, 5> kConditions = {{{Condition::Eq, "eq"},
+                                                                           {Condition::Ne, "ne"},
+                                                                           {Condition::Lt, "lt"},
+                                                                           {Condition::Gt, "gt"},
+                                                                           {Condition::Le, "le"}}};
+
+TEST_CASE("logic, multiplication, shifts and selection agree with GNU as") {
+  const Named<ThreeGeneral> operations = {{ThreeGeneral::And, "and"},     {ThreeGeneral::Orr, "orr"},
+                                          {ThreeGeneral::Eor, "eor"},     {ThreeGeneral::Mul, "mul"},
+                                          {ThreeGeneral::Umulh, "umulh"}, {ThreeGeneral::Sdiv, "sdiv"},
+                                          {ThreeGeneral::Lsl, "lsl"}};
+  const auto x = [](int id) { return id == kZero.id ? "xzr" : concat("x", id); };
+  Sweep sweep;
+  for_registers(32, [&](int d, int n, int m) {
+    const std::string two = concat(" ", x(d), ", ", x(n), ", ");
+    for (const auto& [op, name] : operations) sweep.add(three_general(op, X{d}, X{n}, X{m}), name, two, x(m));
+    for (const int64_t bits : values(6, false)) {
+      sweep.add(shift_left(X{d}, X{n}, static_cast<int>(bits)), "lsl", two, "#", bits);
+      sweep.add(shift_right_signed(X{d}, X{n}, static_cast<int>(bits)), "asr", two, "#", bits);
+    }
+    for (const auto& [condition, name] : kConditions) {
+      sweep.add(conditional_select(X{d}, X{n}, X{m}, condition), "csel", two, x(m), ", ", name);
+      sweep.add(conditional_set(X{d}, condition), "cset ", x(d), ", ", name);
+    }
+    sweep.add(extend_signed_word(X{d}, X{n % 31}), "sxtw ", x(d), ", w", n % 31);
+    sweep.add(arithmetic_register(Arithmetic::Subs, kZero, X{n}, X{m}), "cmp ", x(n), ", ", x(m));
+  });
+  sweep.check();
+}
+
 TEST_CASE("integer instructions and branches agree with GNU as") {
   Sweep sweep;
   for_registers(31, [&](int d, int n, int m) {
-    for (const auto& [op, name] : Named<WideMove>{{WideMove::Movz, "movz"}, {WideMove::Movk, "movk"}}) {
+    for (const auto& [op, name] :
+         Named<WideMove>{{WideMove::Movn, "movn"}, {WideMove::Movz, "movz"}, {WideMove::Movk, "movk"}}) {
       for (const int64_t value : values(16, false)) {
         for (const int shift : {0, 16, 32, 48}) {
           sweep.add(move_wide(op, X{d}, value, shift), name, " x", d, ", #", value, ", lsl #", shift);
@@ -100,6 +132,14 @@ TEST_CASE("integer instructions and branches agree with GNU as") {
   sweep.add(arithmetic_immediate(Arithmetic::Sub, kSp, kSp, 64, 0), "sub sp, sp, #64");
   for (const int64_t offset : values(19, true, 4)) {
     sweep.add(branch_if_not_equal(offset), "b.ne .+(", offset, ")");
+    for (const auto& [condition, name] : kConditions)
+      sweep.add(branch_if(condition, offset), "b.", name, " .+(", offset, ")");
+  }
+  for (const int64_t offset : values(26, true, 4)) sweep.add(branch(offset), "b .+(", offset, ")");
+  for (const int64_t offset : values(14, true, 4)) {
+    for (int bit = 0; bit < 32; ++bit)
+      sweep.add(branch_if_bit_clear(X{bit % 31}, bit, offset), "tbz x", bit % 31, ", #", bit, ", .+(", offset,
+                ")");
   }
   sweep.add(ret(), "ret");
   sweep.check();
@@ -123,9 +163,14 @@ TEST_CASE("loads, stores and prefetches agree with GNU as") {
         sweep.add(transfer_single_lane(direction, V{t}, lane, X{n}), name, "1 {v", t, ".s}[", lane, "], [",
                   base(n), "]");
       }
+      for (int lane = 0; lane < 2; ++lane) {
+        sweep.add(transfer_double_lane(direction, V{t}, lane, X{n}), name, "1 {v", t, ".d}[", lane, "], [",
+                  base(n), "]");
+      }
     }
     for (const int64_t offset : offsets(4)) {
       sweep.add(load_signed_word(X{x}, X{n}, offset), "ldrsw x", x, at(n, offset));
+      sweep.add(store_word(X{x}, X{n}, offset), "str w", x, at(n, offset));
     }
     for (const int64_t offset : values(7, true, 16)) {
       sweep.add(load_vector_pair(V{t}, V{m}, X{n}, offset), "ldp q", t, ", q", m, at(n, offset));
@@ -144,10 +189,12 @@ TEST_CASE("loads, stores and prefetches agree with GNU as") {
 }
 
 TEST_CASE("vector instructions agree with GNU as") {
-  const Named<ThreeSame> arithmetic = {{ThreeSame::Fadd, "fadd"},
-                                       {ThreeSame::Faddp, "faddp"},
-                                       {ThreeSame::Fmax, "fmax"},
-                                       {ThreeSame::Fmla, "fmla"}};
+  const Named<ThreeSame> arithmetic = {
+      {ThreeSame::Fadd, "fadd"},   {ThreeSame::Faddp, "faddp"}, {ThreeSame::Fmax, "fmax"},
+      {ThreeSame::Fmla, "fmla"},   {ThreeSame::Fsub, "fsub"},   {ThreeSame::Fmul, "fmul"},
+      {ThreeSame::Fdiv, "fdiv"},   {ThreeSame::Fmin, "fmin"},   {ThreeSame::Fcmeq, "fcmeq"},
+      {ThreeSame::Fcmge, "fcmge"}, {ThreeSame::Fcmgt, "fcmgt"}, {ThreeSame::Add, "add"},
+      {ThreeSame::Sub, "sub"},     {ThreeSame::Cmeq, "cmeq"},   {ThreeSame::Cmgt, "cmgt"}};
   const Named<Permute> permutes = {
       {Permute::Trn1, "trn1"}, {Permute::Trn2, "trn2"}, {Permute::Zip1, "zip1"}, {Permute::Zip2, "zip2"}};
   Sweep sweep;
@@ -171,6 +218,46 @@ TEST_CASE("vector instructions agree with GNU as") {
     }
     sweep.add(swap_single_pairs(V{d}, V{n}), "rev64 v", d, ".4s, v", n, ".4s");
     sweep.add(move_zero(V{d}), "movi v", d, ".2d, #0");
+  });
+  sweep.check();
+}
+
+TEST_CASE("instructions on the bits of vectors, and conversions, agree with GNU as") {
+  const Named<Bitwise> logic = {{Bitwise::And, "and"}, {Bitwise::Orr, "orr"}, {Bitwise::Eor, "eor"},
+                                {Bitwise::Bsl, "bsl"}, {Bitwise::Bit, "bit"}, {Bitwise::Bif, "bif"}};
+  const Named<ThreeSame> on_singles = {
+      {ThreeSame::Mul, "mul"}, {ThreeSame::Smin, "smin"}, {ThreeSame::Smax, "smax"}};
+  const Named<TwoSame> unary = {
+      {TwoSame::Fsqrt, "fsqrt"}, {TwoSame::Scvtf, "scvtf"}, {TwoSame::Fcvtzs, "fcvtzs"}};
+  Sweep sweep;
+  for_registers(32, [&](int d, int n, int m) {
+    for (const auto& [op, name] : logic)
+      sweep.add(bitwise(op, V{d}, V{n}, V{m}), name, " v", d, ".16b, v", n, ".16b, v", m, ".16b");
+    for (const auto& [op, name] : on_singles)
+      sweep.add(three_same(op, Lanes::S4, V{d}, V{n}, V{m}), name, " v", d, ".4s, v", n, ".4s, v", m, ".4s");
+    for (const auto& [lanes, count] : {std::pair(Lanes::S4, 4), std::pair(Lanes::D2, 2)}) {
+      const std::string two = concat(" ", vec(d, lanes), ", ", vec(n, lanes));
+      for (const auto& [op, name] : unary) sweep.add(two_same(op, lanes, V{d}, V{n}), name, two);
+      for (int bits = 0; bits < 128 / count; ++bits) {
+        sweep.add(shift_left(lanes, V{d}, V{n}, bits), "shl", two, ", #", bits);
+        sweep.add(shift_right_unsigned(lanes, V{d}, V{n}, bits + 1), "ushr", two, ", #", bits + 1);
+      }
+      for (int lane = 0; lane < count; ++lane) {
+        sweep.add(duplicate_lane(lanes, V{d}, V{n}, lane), "dup ", vec(d, lanes), ", v", n,
+                  count == 4 ? ".s[" : ".d[", lane, "]");
+      }
+    }
+    sweep.add(resize(Resize::Fcvtl, V{d}, V{n}), "fcvtl v", d, ".2d, v", n, ".2s");
+    sweep.add(resize(Resize::Sxtl, V{d}, V{n}), "sxtl v", d, ".2d, v", n, ".2s");
+    sweep.add(resize(Resize::Fcvtn, V{d}, V{n}), "fcvtn v", d, ".2s, v", n, ".2d");
+    sweep.add(resize(Resize::Xtn, V{d}, V{n}), "xtn v", d, ".2s, v", n, ".2d");
+    const X x{m % 31};
+    sweep.add(to_scalar(ToScalar::Fmov, V{d}, x), "fmov d", d, ", x", x.id);
+    sweep.add(to_scalar(ToScalar::ScvtfSingle, V{d}, x), "scvtf s", d, ", x", x.id);
+    sweep.add(to_scalar(ToScalar::ScvtfDouble, V{d}, x), "scvtf d", d, ", x", x.id);
+    sweep.add(from_scalar(FromScalar::Fmov, x, V{n}), "fmov x", x.id, ", d", n);
+    sweep.add(from_scalar(FromScalar::FcvtzsSingle, x, V{n}), "fcvtzs x", x.id, ", s", n);
+    sweep.add(from_scalar(FromScalar::FcvtzsDouble, x, V{n}), "fcvtzs x", x.id, ", d", n);
   });
   sweep.check();
 }

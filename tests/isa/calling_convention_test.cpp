@@ -6,6 +6,7 @@
 
 #include "isa/assembler.h"
 #include "isa/executable_memory.h"
+#include "isa/instruction.h"
 #include "targets.h"
 
 // Loads the callee-saved registers from `registers`, calls `function(data)`, and stores them back.
@@ -62,6 +63,14 @@ mlc_call_with_registers:
 namespace mlc {
 namespace {
 
+void call_and_check_registers(const ExecutableMemory& code, void* data) {
+  std::array<uint64_t, kSavedRegisters> registers{};
+  std::iota(registers.begin(), registers.end(), 0x0123456789abcd00);
+  const auto before = registers;
+  mlc_call_with_registers(data, code.data(), registers.data());
+  CHECK(registers == before);
+}
+
 TEST_CASE("code that uses every register, and nested loops, leaves the caller's registers as they were") {
   for (const Target target : runnable_targets()) {
     const TargetFacts& facts = facts_of(target);
@@ -82,12 +91,32 @@ TEST_CASE("code that uses every register, and nested loops, leaves the caller's 
       void* self = this;
       alignas(kCountOffset) std::array<float, 3> count = {1, 0, 0};
     } data;
-    std::array<uint64_t, kSavedRegisters> registers{};
-    std::iota(registers.begin(), registers.end(), 0x0123456789abcd00);
-    const auto before = registers;
-    mlc_call_with_registers(&data, code.data(), registers.data());
-    CHECK(registers == before);
+    call_and_check_registers(code, &data);
     CHECK(data.count[0] == 30);
+  }
+}
+
+TEST_CASE("single instructions on every register, in a loop too long for a near jump, do likewise") {
+  using namespace isa;
+  constexpr int64_t kAdditions = 300'000;
+  for (const Target target : runnable_targets()) {
+    std::vector<Instruction> code;
+    for (const Bank bank : {Bank::General, Bank::Vector}) {
+      const int count = instruction_set(target).registers[static_cast<size_t>(bank)];
+      for (int n = kArgumentRegisters; n < count; ++n)
+        code.push_back({Opcode::Load, {}, {bank, n}, {kFrame}});
+    }
+    const Register passes{Bank::General, kArgumentRegisters};
+    const Register sum{Bank::General, kArgumentRegisters + 1};
+    code.push_back({Opcode::LoopLabel});
+    code.insert(code.end(), kAdditions, {Opcode::Add, {}, sum, {sum}, 1});
+    code.push_back({Opcode::Add, {}, passes, {passes}, -1});
+    code.push_back({Opcode::JumpIfPositive, {}, {}, {passes}});
+    code.push_back({Opcode::Store, {}, {}, {kFrame, {}, sum}});
+
+    int64_t value = 2;
+    call_and_check_registers(ExecutableMemory(encode(target, code)), &value);
+    CHECK(value == 2 + 2 * kAdditions);
   }
 }
 

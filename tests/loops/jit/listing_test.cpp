@@ -1,0 +1,90 @@
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "loops/jit/agreement.h"
+#include "support/text.h"
+
+namespace mlc::jit::testing {
+namespace {
+
+/// The lines that objdump makes of a program's one kernel, less its heading.
+std::vector<std::string> disassemble(const Program& program, Target target) {
+  const CompiledProgram compiled(program, target, 1);
+  const std::vector<KernelListing> listings = compiled.listings();
+  REQUIRE(listings.size() == 1);
+  const std::string stem = std::filesystem::temp_directory_path() / concat("mlc-jit-", getpid());
+  std::ofstream(stem + ".bin", std::ios::binary)
+      .write(reinterpret_cast<const char*>(listings[0].code.data()), std::ssize(listings[0].code));
+  const int status = std::system(
+      concat(facts_of(target).objdump, " --no-show-raw-insn '", stem, ".bin' > '", stem, ".txt'").c_str());
+  std::vector<std::string> lines;
+  std::ifstream text(stem + ".txt");
+  for (std::string line; std::getline(text, line);) {
+    if (line.find(":\t") != std::string::npos) lines.push_back(line);
+  }
+  for (const char* suffix : {".bin", ".txt"}) std::filesystem::remove(stem + suffix);
+  REQUIRE(status == 0);
+  return lines;
+}
+
+int64_t count_lines(std::span<const std::string> lines, std::string_view part) {
+  return std::ranges::count_if(lines,
+                               [&](const std::string& line) { return line.find(part) != std::string::npos; });
+}
+
+TEST_CASE("the JIT's code is nothing but instructions, for every target") {
+  Program program;
+  Body body;
+  for (const Type type : kNumberTypes) {
+    const Array a = program.arrays.emplace_back(input(name_of(type).data(), {300}, type));
+    const Array y = program.arrays.emplace_back(output(concat("y", name_of(type)).c_str(), {300}, type));
+    Expr value =
+        choose(less(at(a, {299 - i}), at(a, {2 * i})), at(a, {i + 7}) / at(a, {0}), Expr::cast(type, i / 3));
+    if (is_real(type)) {
+      for (const Op op : {Op::Exp, Op::Log, Op::Tanh, Op::Sigmoid, Op::Sqrt}) value = unary(op, value);
+    }
+    for (const LoopKind kind : kScalarAndVector)
+      body.push_back(loop(i, j, {update(at(y, {i}), value, Update::Max)}, kind));
+  }
+  program.body = {loop(j, 100, body)};
+  for (const Target target : kAllTargets) {
+    const std::vector<std::string> lines = disassemble(program, target);
+    for (const std::string_view fault : {"(bad)", "undefined", ".inst", ".byte", "udf"})
+      CHECK(count_lines(lines, fault) == 0);
+    CHECK(count_lines(std::span(lines).last(1), "ret") == 1);
+  }
+}
+
+TEST_CASE("the loop around a register tile holds its multiply-adds, their loads, and three counters") {
+  constexpr int64_t kRows = 4;
+  constexpr int64_t kVectors = 2;
+  for (const Target target : kAllTargets) {
+    const int64_t columns = kVectors * facts_of(target).vector_bytes / 4;
+    const Array a = input("A", {kRows, 100});
+    const Array b = input("B", {100, columns});
+    const Array c = output("C", {kRows, columns});
+    const Stmt tile = loop(
+        i, kRows, {loop(j, columns, {update(at(c, {i, j}), at(a, {i, k}) * at(b, {k, j}))}, kVectorized)},
+        LoopKind::Unrolled);
+    const std::vector<std::string> lines = disassemble({{}, {a, b, c}, {loop(k, 100, {tile})}}, target);
+
+    const auto is_jump = [](const std::string& line) {
+      return count_lines({&line, 1}, "\tjg ") + count_lines({&line, 1}, "\tb.gt") > 0;
+    };
+    const auto jump = std::ranges::find_if(lines, is_jump);
+    REQUIRE(jump != lines.end());
+    const int64_t start = std::stoll(jump->substr(jump->find("0x")), nullptr, 16);
+    const auto first = std::ranges::find(
+        lines, start, [](const std::string& line) { return std::stoll(line, nullptr, 16); });
+    const std::span<const std::string> pass(first, jump);
+    INFO(join(pass, "\n"));
+    CHECK(count_lines(pass, target == Target::Neon ? "fmla" : "vfmadd") == kRows * kVectors);
+    CHECK(std::ssize(pass) <= kRows * kVectors + kRows + kVectors + 3);
+  }
+}
+
+}  // namespace
+}  // namespace mlc::jit::testing
