@@ -27,26 +27,29 @@ class SourceBatch {
   explicit SourceBatch(std::string flags = "-w") : flags_(std::move(flags)) {}
 
   /// Each returns the number by which to run the program.
-  int add_cpp(const ir::Program& program) { return add(program, ir::emit_cpp(program)); }
+  int add_cpp(const ir::Program& program) {
+    return add(ir::emit_cpp(program), ir::arguments_of(program).size(), program.symbols);
+  }
   /// The grid is stepped through on the CPU, by tests/loops/cuda_on_cpu/cuda_runtime.h.
-  int add_cuda(const ir::Program& program) { return add(program, ir::emit_cuda(program)); }
+  int add_cuda(const ir::Program& program) {
+    return add(ir::emit_cuda(program), ir::arguments_of(program).size(), program.symbols);
+  }
 
-  /// `source` has the function `fn` of this program.
-  int add(const ir::Program& program, const std::string& source) {
+  /// `source` has a function `fn` of so many arrays, and these symbols.
+  int add(const std::string& source, size_t array_count, const std::vector<std::string>& symbols) {
     ensure(library_ == nullptr, "all programs are added before one is run");
     const int number = static_cast<int>(symbols_.size());
-    symbols_.push_back(program.symbols);
+    symbols_.push_back(symbols);
     code_ += concat("namespace program_", number, " {\n");
     std::istringstream lines(source);
     for (std::string line; std::getline(lines, line);)
       (line.starts_with("#include") ? includes_ : code_) += line + '\n';
 
     std::vector<std::string> arguments;
-    for (size_t index = 0; index < ir::arguments_of(program).size(); ++index) {
+    for (size_t index = 0; index < array_count; ++index) {
       arguments.push_back(concat("AnyPointer{arrays[", index, "]}"));
     }
-    for (size_t index = 0; index < program.symbols.size(); ++index)
-      arguments.push_back(concat("sizes[", index, ']'));
+    for (size_t index = 0; index < symbols.size(); ++index) arguments.push_back(concat("sizes[", index, ']'));
     code_ += concat("extern \"C\" void run_", number, "(void* const* arrays, const int64_t* sizes) {\n",
                     "(void)arrays, (void)sizes, fn(", join(arguments, ", "), ");\n}\n}\n");
     return number;

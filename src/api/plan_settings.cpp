@@ -15,14 +15,14 @@ using detail::PlanSettings;
 /// OpenMP ends the process when it cannot start a thread, so an absurd count must not reach it.
 constexpr int kMostThreads = 1024;
 
+}  // namespace
+
 int settled_thread_count(int threads) {
   if (threads == 0) return default_thread_count();
   if (threads > 0 && threads <= kMostThreads) return threads;
   throw Failure(Cause::InvalidOption, concat("the thread count must be from 1 to ", kMostThreads,
                                              ", or 0 for the default, not ", threads));
 }
-
-}  // namespace
 
 PlanSettings PlanSettings::of(const PlanOptions& options) {
   return options.settings_ ? *options.settings_ : PlanSettings();

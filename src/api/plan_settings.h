@@ -8,6 +8,13 @@
 #include "einsum/options.h"
 #include "runtime/scaling.h"
 
+namespace mlc {
+
+/// The count itself, or the default for 0. Throws Failure.
+int settled_thread_count(int threads);
+
+}  // namespace mlc
+
 namespace mlc::detail {
 
 /// What a PlanOptions holds: the values as they were set, unchecked.

@@ -1,0 +1,96 @@
+#include "api/loops/internals.h"
+#include "api/loops/signature.h"
+#include "api/plan_settings.h"
+#include "isa/host.h"
+#include "loops/clamp_indices.h"
+#include "loops/jit/compiled_program.h"
+#include "runtime/workspace_pool.h"
+#include "support/failure.h"
+#include "support/text.h"
+
+namespace mlc::loops {
+
+using detail::CompiledState;
+using detail::CompileSettings;
+using detail::Internals;
+using detail::valid;
+
+struct detail::CompiledState {
+  struct Parts {
+    Parts(const ir::Program& program, mlc::Target instructions, int threads)
+        : target(instructions),
+          signature(program),
+          code(program, instructions, threads),
+          workspaces(code.workspace_bytes()) {}
+
+    mlc::Target target;
+    Signature signature;
+    jit::CompiledProgram code;
+    WorkspacePool workspaces;
+  };
+
+  Error error{ErrorType::InvalidArgument, "the compiled nest is empty"};
+  /// Missing if there is an error.
+  std::optional<Parts> parts;
+};
+
+mlc::Target detail::target_of(const CompileOptions& options) {
+  const Target target = Internals::settings_of(options).target;
+  switch (target) {
+    case Target::Native:
+      return native_target();
+    case Target::Neon:
+      return mlc::Target::Neon;
+    case Target::Avx2:
+      return mlc::Target::Avx2;
+    case Target::Avx512:
+      return mlc::Target::Avx512;
+  }
+  throw Failure(Cause::InvalidOption, concat(static_cast<int>(target), " is no Target"));
+}
+
+int detail::threads_of(const CompileOptions& options) {
+  return settled_thread_count(Internals::settings_of(options).threads);
+}
+
+CompileOptions& CompileOptions::threads(int count) {
+  settings_ =
+      std::make_shared<const CompileSettings>(CompileSettings{count, Internals::settings_of(*this).target});
+  return *this;
+}
+
+CompileOptions& CompileOptions::target(Target instructions) {
+  settings_ = std::make_shared<const CompileSettings>(
+      CompileSettings{Internals::settings_of(*this).threads, instructions});
+  return *this;
+}
+
+Error CompiledNest::error() const { return Internals::state_of(*this).error; }
+
+Error CompiledNest::run(const std::vector<Argument>& arguments) const {
+  return guarded([&] {
+    const CompiledState::Parts& parts = *valid(*this).parts;
+    if (!host_can_run(parts.target)) {
+      throw Failure(Cause::InvalidOption, concat("this CPU cannot run code for ", name_of(parts.target)));
+    }
+    const detail::Signature::Call call = parts.signature.match(arguments);
+    parts.workspaces.lend([&](std::byte* workspace) { parts.code.run(call.pointers, workspace); });
+  });
+}
+
+CompiledNest LoopNest::compile(const Sizes& sizes, const CompileOptions& options) const {
+  return Internals::make<CompiledNest>([&](CompiledState& compiled) {
+    const ir::Program program =
+        ir::clamp_data_dependent_indices(detail::scheduled_program(valid(*this), sizes, options));
+    compiled.parts.emplace(program, detail::target_of(options), detail::threads_of(options));
+  });
+}
+
+Error LoopNest::evaluate(const std::vector<Argument>& arguments, const Sizes& sizes) const {
+  return guarded([&] {
+    const ir::Program program = detail::with_sizes(valid(*this), sizes);
+    detail::Signature(program).evaluate(program, arguments);
+  });
+}
+
+}  // namespace mlc::loops
