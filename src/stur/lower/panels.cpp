@@ -29,7 +29,9 @@ class PanelWriter {
 
   ir::Body write() {
     const Names chunks = Tiling::tiles_of(nest_.summed);
-    const bool assigns = nest_.overwrites && count_points(tiled_.region, chunks) == 1;
+    const bool assigns = nest_.overwrites && std::ranges::all_of(chunks, [&](const std::string& chunk) {
+                           return tiled_.region.interval_of(chunk).size() == 1;
+                         });
     const bool threads_batch =
         count_points(nest_.region, shape_.batch) >= 2 * lowering_.options.machine.threads;
     const Names blocks = joined(except(blocked_->tiles, {blocked_->tiles.back()}), {block_});

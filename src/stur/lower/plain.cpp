@@ -1,6 +1,7 @@
 #include "stur/lower/plain.h"
 
 #include <algorithm>
+#include <array>
 
 #include "stur/sets/count.h"
 #include "support/buffer.h"
@@ -135,18 +136,19 @@ ir::Body lower_pointwise(const Lowering& lowering, const Nest& nest) {
 
 ir::Body lower_for_gpu(const Lowering& lowering, const Nest& nest, const Names& fixed) {
   const Names order = joined(common(fixed, nest.variables()), nest.variables());
-  const Names outer = leading_spatial(nest, order);
-  if (outer.empty()) {
+  Names bound = leading_spatial(nest, order);
+  if (bound.empty()) {
     return {ir::For{"only.block", 0, 1, ir::LoopKind::BlockX, false, serial_loops(lowering, nest, order)}};
   }
-  const std::string& lane = outer.back();
-  const std::string tile = Tiling::tile_of(lane);
-  Names tiled_order = order;
-  tiled_order.insert(std::ranges::find(tiled_order, lane), tile);
-  ir::Body body =
-      serial_loops(lowering, Tiling(nest.region, {{lane, kGpuBlockThreads}}).apply(nest), tiled_order);
-  body = marked(std::move(body), tile, outer.size() == 1 ? ir::LoopKind::BlockX : ir::LoopKind::BlockY);
-  body = marked(std::move(body), outer.front(), ir::LoopKind::BlockX);
+  // A grid has three axes. Threads take the target's last, so that their accesses coalesce.
+  if (bound.size() > 3 && fixed.empty()) bound[2] = bound.back();
+  bound.resize(std::min<size_t>(bound.size(), 3));
+  const std::string lane = bound.back();
+  bound.back() = Tiling::tile_of(lane);
+  const Nest tiled = Tiling(nest.region, {{lane, kGpuBlockThreads}}).apply(nest);
+  ir::Body body = serial_loops(lowering, tiled, joined(joined(bound, {lane}), order));
+  constexpr std::array kGrid = {ir::LoopKind::BlockX, ir::LoopKind::BlockY, ir::LoopKind::BlockZ};
+  for (size_t axis = 0; axis < bound.size(); ++axis) body = marked(std::move(body), bound[axis], kGrid[axis]);
   return marked(std::move(body), lane, ir::LoopKind::ThreadX);
 }
 

@@ -14,7 +14,7 @@ ir::Body lower_plainly(const Lowering& lowering, Nest nest, const Names& order);
 /// The same for a nest without sums, with tiles where it transposes or has no outer loop to thread.
 ir::Body lower_pointwise(const Lowering& lowering, const Nest& nest);
 
-/// Binds the first and the last of the spatial loops that are outside all sums.
+/// Binds up to three of the spatial loops that are outside all sums.
 ir::Body lower_for_gpu(const Lowering& lowering, const Nest& nest, const Names& fixed);
 
 /// Serial loops in the order of the rule, for a schedule to work on.

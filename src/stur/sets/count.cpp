@@ -69,7 +69,7 @@ class PassCounter {
 PassCounter counter_for(const Region& region, const Names& variables, const Exprs& guards, int64_t effort) {
   ir::Body body = {ir::Store{}};
   if (!guards.empty()) body = {ir::If{all_of(guards), body}};
-  body = region.only(variables).scan(variables, region.universe().all(), body);
+  body = region.only(variables).scan_roughly(variables, body);
   return {tighten_bounds(std::move(body)), region.universe().typical(), effort};
 }
 

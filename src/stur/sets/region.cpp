@@ -31,6 +31,42 @@ std::vector<isl::id> parameters_of(const isl::set& set) {
   return parameters;
 }
 
+/// Expressions that are not negative just where the set, which has no local variables, holds.
+Exprs inequalities_of(const isl::basic_set& set, const Exprs& dimensions) {
+  Exprs inequalities;
+  for (const auto matrix_of : {isl_basic_set_inequalities_matrix, isl_basic_set_equalities_matrix}) {
+    const std::unique_ptr<isl_mat, isl_mat* (*)(isl_mat*)> matrix(
+        matrix_of(set.get(), isl_dim_cst, isl_dim_param, isl_dim_set, isl_dim_div), isl_mat_free);
+    for (int row = 0; row < checked(isl_mat_rows(matrix.get())); ++row) {
+      const auto entry = [&](int column) {
+        return ir::affine::integer_of(isl::manage(isl_mat_get_element_val(matrix.get(), row, column)));
+      };
+      Expr sum = entry(0);
+      for (int column = 1; column < checked(isl_mat_cols(matrix.get())); ++column) {
+        if (const int64_t factor = entry(column))
+          sum = sum + dimensions[static_cast<size_t>(column - 1)] * factor;
+      }
+      inequalities.push_back(sum);
+      if (matrix_of == isl_basic_set_equalities_matrix) inequalities.push_back(Expr(0) - sum);
+    }
+  }
+  return inequalities;
+}
+
+ir::For loop_within(const Exprs& inequalities, const std::string& variable, ir::Body body) {
+  std::optional<Expr> first;
+  std::optional<Expr> last;
+  for (const Expr& inequality : inequalities) {
+    const int64_t rise = *slope(inequality, variable);
+    if (rise == 0) continue;
+    const Expr rest = ir::substitute(inequality, {{variable, 0}}) / std::abs(rise);
+    if (rise > 0) first = first ? ir::max(*first, Expr(0) - rest) : Expr(0) - rest;
+    if (rise < 0) last = last ? ir::min(*last, rest) : rest;
+  }
+  ensure(first && last, "a region that is counted is bounded");
+  return {variable, *first, *last + 1, ir::LoopKind::Serial, false, std::move(body)};
+}
+
 }  // namespace
 
 Universe::Universe(Names symbols, ir::Sizes typical, std::chrono::milliseconds budget)
@@ -183,6 +219,28 @@ Expr Region::condition(const Region& known) const {
 ir::Body Region::scan(const Names& order, const Region& known, const ir::Body& body) const {
   return ir::affine::scan(Space(*universe_->context_, order), as_tuples(order), *known.set_,
                           [&](const ir::Substitution& point) { return ir::substitute(body, point); });
+}
+
+ir::Body Region::scan_roughly(const Names& order, const ir::Body& body) const {
+  const isl::set tuples = as_tuples(order);
+  if (tuples.n_basic_set() != 1 || tuples.involves_locals() || tuples.is_empty())
+    return scan(order, universe_->all(), body);
+  Exprs dimensions;
+  for (const isl::id& parameter : parameters_of(tuples))
+    dimensions.push_back(universe_->context_->meaning_of(parameter));
+  for (const Expr& variable : as_variables(order)) dimensions.push_back(variable);
+
+  isl::basic_set shadow;
+  tuples.foreach_basic_set([&](const isl::basic_set& convex) { shadow = convex; });
+  ir::Body loops = body;
+  for (auto depth = static_cast<unsigned>(order.size()); depth-- > 0;) {
+    loops = {loop_within(inequalities_of(shadow, dimensions), order[depth], std::move(loops))};
+    shadow = isl::manage(isl_basic_set_remove_dims(shadow.release(), isl_dim_set, depth, 1));
+  }
+  Exprs conditions;
+  for (const Expr& inequality : inequalities_of(shadow, dimensions))
+    conditions.push_back(at_most(0, inequality));
+  return {ir::If{all_of(conditions), std::move(loops)}};
 }
 
 std::string Region::describe(const Names& axes) const {

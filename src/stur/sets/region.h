@@ -100,6 +100,9 @@ class Region {
   /// Runs `body` for each point, in lexicographic order. `known` holds of the variables that are not in
   /// `order`.
   ir::Body scan(const Names& order, const Region& known, const ir::Body& body) const;
+  /// The same for a region of no other variables, for counting: the loops take far less time to make, but may
+  /// have needless bounds and passes.
+  ir::Body scan_roughly(const Names& order, const ir::Body& body) const;
   /// "{ [i, j] : 0 <= i <= j < N }"
   std::string describe(const Names& axes) const;
 

@@ -1,0 +1,136 @@
+// Each way to lower a nest is reached, and gives right values.
+
+#include <doctest/doctest.h>
+
+#include "compiled_source.h"
+#include "loops/ir/print.h"
+#include "stur/parse/parse.h"
+#include "stur/trial.h"
+#include "support/mentions.h"
+#include "targets.h"
+
+namespace mlc::stur {
+namespace {
+
+struct Example {
+  std::string rules;
+  std::vector<std::string> tensors;
+  /// Of what the loops must show.
+  std::vector<std::string> marks;
+  int64_t size = 37;
+
+  Program program() const { return parse(with_extents(rules, tensors)); }
+  ir::Sizes sizes() const { return {{"N", size}, {"M", 70}, {"W", 5}}; }
+};
+
+const std::string kLowerHalf = "S:U(i, j) := (j <= i)\nS:R(i, j, p, q) := (i < j) * (p = j) * (q = i)\n";
+
+const std::vector<Example> kExamples = {
+    {"C(a, b) := X(n, a) * X(n, b)", {"C N N", "X M N"}, {"contraction", "C.copies"}},
+    {"C(a, b) := X(n, a) * w(n) * X(n, b)", {"C N N", "X M N", "w M"}, {"C.rows", "C.columns", "parallel"}},
+    {"C(a, b, c, d) := X(n, a) * X(n, b) * X(n, c) * X(n, d)", {"C N N N N", "X W+4 N"}, {"C.sums"}, 11},
+    {"C(i, j) := L(i, k) * B(j, k)\nL:U(i, k) := (k <= i)", {"C N M", "L N N", "B M N"}, {"contraction"}},
+    {"C(b, i, j) := L(b, i, k) * L(b, k, j)\nL:U(b, i, k) := (k <= i)",
+     {"C W N N", "L W N N"},
+     {"C.rows"},
+     41},
+    {"y(t) := H(t, s) * x(s)\nH:U(t, s) := (s = 0) * (t < W)\nH:R(t, s, p, q) := (0 < s <= t < s + W) * (p = "
+     "t - s) * (q = 0)",
+     {"y N+W", "H N+W N", "x N"},
+     {"t.vector"},
+     150},
+    {"y(j) := L(i, j) * x(i)\nL:U(i, j) := (j <= i)", {"y N", "L N N", "x N"}, {"y.shares"}, 150},
+    {kLowerHalf + "y(i) := S(i, j) * x(j)", {"y N", "S N N", "x N"}, {"y.shares"}},
+    {"s() := exp(L(i, j))\nL:U(i, j) := (j <= i)", {"L N N"}, {"s.shares"}},
+    {"C(i, j) := A(j, i) + A(i, j) * x(i)", {"C N N", "A N N", "x N"}, {"j.tile"}, 70},
+    {"@preprocess_start\nP(p) := L(i, j) * (j <= i) * (p = i * (i + 1) / 2 + j)\n@preprocess_end\n"
+     "C(i, k) := P(p) * B(j, k) * (j <= i) * (p = i * (i + 1) / 2 + j)",
+     {"C N M", "L N N", "B N M", "P N*(N+1)/2"},
+     {"C.rows"}},
+};
+
+TEST_CASE("each way to lower a nest is right on each target") {
+  size_t turn = 0;
+  for (const Example& example : kExamples) {
+    const Program program = example.program();
+    for (const Target target : runnable_targets()) {
+      Options options = options_with_tiny_caches(example.sizes(), target);
+      options.type = ++turn % 3 == 0 ? ir::Type::Float32 : ir::Type::Float64;
+      const Compilation compilation = compile(program, options);
+      INFO(example.rules, " on ", std::string(name_of(target)));
+      for (const std::string& mark : example.marks) CHECK_MENTIONS(ir::to_string(compilation.main), mark);
+      CHECK(compilation.warnings.empty());
+      CHECK(Trial(program, options, compilation).fault_of_jit() == "");
+    }
+  }
+}
+
+TEST_CASE("emitted C++ and CUDA agree with brute force" * doctest::skip(!kCanCompileSource)) {
+  struct Emitted {
+    Program program;
+    Options options;
+    Compilation compilation;
+    int preprocessing = 0;
+    int main = 0;
+  };
+  SourceBatch batch;
+  std::vector<Emitted> emitted;
+  for (const Example& example : kExamples) {
+    for (const Backend backend : {Backend::Cpp, Backend::Cuda}) {
+      Emitted& next = emitted.emplace_back(Emitted{example.program(), {.backend = backend}});
+      next.compilation = compile(next.program, next.options);
+      const auto add = [&](const ir::Program& loops) {
+        return backend == Backend::Cpp ? batch.add_cpp(loops) : batch.add_cuda(loops);
+      };
+      if (next.compilation.preprocessing) next.preprocessing = add(*next.compilation.preprocessing);
+      next.main = add(next.compilation.main);
+    }
+  }
+  for (Emitted& each : emitted) {
+    for (const int64_t size : {0, 1, 4}) {
+      each.options.sizes = {{"N", size}, {"M", 3}, {"W", 2}};
+      INFO(each.program.text, "with N = ", size);
+      const auto run = [&](const ir::Program& loops, std::span<void* const> arguments) {
+        batch.run(&loops == &each.compilation.main ? each.main : each.preprocessing, arguments,
+                  each.options.sizes);
+      };
+      CHECK(Trial(each.program, each.options, each.compilation).fault_of(run) == "");
+    }
+  }
+}
+
+TEST_CASE("a schedule works on the rule's own loops, and other tensors keep theirs") {
+  const Program program =
+      parse(with_extents("outputs: C, y\nT(i, j) := 2 * B(i, j)\nC(i, j) := L(i, k) * T(k, j)\n"
+                         "y(i) := L(i, k) * x(k)\nL:U(i, k) := (k <= i)",
+                         {"C N M", "L N N", "B N M", "T N M", "x N", "y N"}));
+  Options options = options_for({{"N", 9}, {"M", 21}, {"W", 0}}, native_target());
+  for (const char* first : {"", "T: inline\n", "T: compute_at(C, i)\n"}) {
+    options.schedule =
+        concat(first, "C: split(j, 8, jo, ji); reorder(i, jo, k, ji); vectorize(ji); parallel(i)");
+    INFO(options.schedule);
+    const Compilation compilation = compile(program, options);
+    CHECK_MENTIONS(ir::to_string(compilation.main), "jo");
+    CHECK(Trial(program, options, compilation).fault_of_jit() == "");
+  }
+  options.schedule = "C: parallel(k)";
+  CHECK_THROWS_AS(compile(program, options), Failure);
+}
+
+TEST_CASE("iters fixes the order of loops") {
+  const Program program =
+      parse(with_extents("iters: G -> n, b\nG(a, b) := X(n, a) * X(n, b)", {"G N N", "X M N"}));
+  const Options options = options_with_tiny_caches({{"N", 30}, {"M", 20}, {"W", 0}}, native_target());
+  const Compilation compilation = compile(program, options);
+  std::string order;
+  ir::visit(compilation.main.body, [&](const ir::Stmt& stmt) {
+    const auto* loop = stmt.as<ir::For>();
+    if (loop != nullptr && (loop->variable == "n" || (!order.empty() && order.size() < 3)))
+      order += loop->variable;
+  });
+  CHECK(order == "nba");
+  CHECK(Trial(program, options, compilation).fault_of_jit() == "");
+}
+
+}  // namespace
+}  // namespace mlc::stur

@@ -1,0 +1,84 @@
+// Random programs against brute force. MLC_STUR_SEEDS=FIRST,COUNT runs other seeds than the usual few.
+
+#include <doctest/doctest.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "loops/source/source.h"
+#include "stur/parse/parse.h"
+#include "stur/random_rules.h"
+#include "stur/trial.h"
+#include "support/text.h"
+#include "targets.h"
+
+namespace mlc::stur {
+namespace {
+
+using Arranger = std::function<Options(Random&)>;
+
+void try_random_programs(int usual_count, int most_variables, const Arranger& arrange) {
+  int first = 0;
+  int count = std::max(1, usual_count / kSampling);
+  if (const char* seeds = std::getenv("MLC_STUR_SEEDS"))
+    REQUIRE(std::sscanf(seeds, "%d,%d", &first, &count) == 2);
+  for (int seed = first; seed < first + count; ++seed) {
+    Random random(static_cast<uint64_t>(seed * 1000 + usual_count));
+    const std::string text = random_rules(random, most_variables);
+    Options options = arrange(random);
+    options.type = random.chance(0.25) ? ir::Type::Float32 : ir::Type::Float64;
+    options.only_computation = options.backend == Backend::Jit && random.chance(0.25);
+    INFO("seed ", seed, " on ", std::string(name_of(options.machine.target)),
+         " with N, M, W = ", options.sizes["N"], ", ", options.sizes["M"], ", ", options.sizes["W"], "\n",
+         text);
+    CHECK_NOTHROW([&] {
+      const Program program = parse(text);
+      const Compilation compilation = compile(program, options);
+      Trial trial(program, options, compilation, random.bits());
+      if (options.sizes["N"] < 10) CHECK(trial.fault_of_evaluator() == "");
+      if (options.backend == Backend::Jit) CHECK(trial.fault_of_jit() == "");
+      if (options.backend == Backend::Cuda && !compilation.main.body.empty()) ir::emit_cuda(compilation.main);
+    }());
+  }
+}
+
+Target any_target(Random& random) {
+  const std::vector<Target> targets = runnable_targets();
+  return targets[random.below(targets.size())];
+}
+
+ir::Sizes small_sizes(Random& random) {
+  return {{"N", random.below(8)}, {"M", random.below(7)}, {"W", random.below(3)}};
+}
+
+TEST_CASE("random programs are right at small sizes, down to 0") {
+  try_random_programs(28, 5,
+                      [](Random& random) { return options_for(small_sizes(random), any_target(random)); });
+}
+
+TEST_CASE("random programs are right in tiles and threads") {
+  try_random_programs(14, 3, [](Random& random) {
+    const ir::Sizes sizes = {
+        {"N", 17 + random.below(30)}, {"M", 9 + random.below(40)}, {"W", random.below(12)}};
+    return options_with_tiny_caches(sizes, any_target(random));
+  });
+}
+
+TEST_CASE("random programs are right with symbols for sizes") {
+  try_random_programs(8, 4, [](Random& random) {
+    Options options = options_for(small_sizes(random));
+    options.backend = random.chance(0.5) ? Backend::Cpp : Backend::Cuda;
+    return options;
+  });
+}
+
+TEST_CASE("random programs are right without structure") {
+  try_random_programs(7, 4, [](Random& random) {
+    Options options = options_for(small_sizes(random), any_target(random));
+    options.analysis_budget = {};
+    return options;
+  });
+}
+
+}  // namespace
+}  // namespace mlc::stur

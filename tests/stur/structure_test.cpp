@@ -1,0 +1,179 @@
+// What is inferred and planned for known programs.
+
+#include <doctest/doctest.h>
+
+#include "stur/parse/parse.h"
+#include "stur/trial.h"
+#include "support/mentions.h"
+#include "support/text.h"
+
+namespace mlc::stur {
+namespace {
+
+const std::string kSymmetric = "S:U(i, j) := (j <= i)\nS:R(i, j, p, q) := (i < j) * (p = j) * (q = i)\n";
+const std::string kSkew = "K:U(i, j) := (i < j)\nK:R(i, j, p, q) := -1 * (j < i) * (p = j) * (q = i)\n";
+const std::string kToeplitz =
+    "H:U(i, j) := (j = 0)\nH:R(i, j, p, q) := (0 < j <= i) * (p = i - j) * (q = 0)\n";
+
+/// Also checks the values.
+Compilation compiled(const std::string& rules, const std::vector<std::string>& tensors, int64_t size = 10) {
+  const Program program = parse(with_extents(rules, tensors));
+  const Options options = options_for({{"N", size}, {"M", 7}, {"W", 1}});
+  Compilation compilation = compile(program, options);
+  INFO(compilation.explanation);
+  CHECK(Trial(program, options, compilation).fault_of_evaluator() == "");
+  return compilation;
+}
+
+/// The paragraph on one tensor.
+std::string said_of(const std::string& tensor, const Compilation& compilation) {
+  const std::string text = '\n' + compilation.explanation;
+  const size_t start = text.find(concat('\n', tensor, '('));
+  size_t end = start;
+  do end = text.find('\n', end + 1);
+  while (text[end + 1] == ' ');
+  return text.substr(start, end + 1 - start);
+}
+
+std::string refusal_of(const std::string& rules, const std::vector<std::string>& tensors, Backend backend) {
+  Options options = options_for({{"N", 5}, {"M", 7}, {"W", 1}});
+  options.backend = backend;
+  try {
+    compile(parse(with_extents(rules, tensors)), options);
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+  return "";
+}
+
+TEST_CASE("zeros propagate through products, sums and transposition") {
+  const std::vector<std::string> matrices = {"A N N", "B N N", "C N N"};
+  const auto product =
+      compiled("C(i, j) := A(i, k) * B(j, k)\nA:U(i, j) := (i <= j)\nB:U(i, j) := (j <= i)", matrices);
+  CHECK_MENTIONS(said_of("C", product), "non-zero    { [i, j] : i >= 0 and i <= j <= 9 }");
+  CHECK(product.operations == 2 * 220);
+  CHECK(product.dense_operations == 2000);
+
+  const auto sum =
+      compiled("C(i, j) := A(i, j) + B(j, i)\nA:U(i, j) := (i < j)\nB:U(i, j) := (i <= j)", matrices);
+  CHECK_MENTIONS(said_of("C", sum), "non-zero    all");
+  CHECK(sum.operations == 0);
+}
+
+TEST_CASE("the work of diagonal and banded products grows linearly, also through a kept intermediate") {
+  const std::string text = with_extents(
+      "outputs: y, z\nC(i, j) := A(i, k) * A(k, l) * D(l, j)\ny(i) := tanh(C(i, j)) * x(j)\nz(i) := C(j, i) "
+      "* x(j)\n"
+      "A:U(i, j) := (i - W <= j <= i + W)\nD:U(i, j) := (i = j)",
+      {"A N N", "D N N", "C N N", "x N", "y N", "z N"});
+  const auto at = [&](int64_t size) {
+    return compile(parse(text), options_for({{"N", size}, {"M", 0}, {"W", 2}}));
+  };
+  const Compilation small = at(1000);
+  CHECK_MENTIONS(said_of("C", small), "kept");
+  CHECK(at(100'000).operations / small.operations == doctest::Approx(100).epsilon(0.01));
+}
+
+TEST_CASE("a function keeps zeros only if it is zero at zero") {
+  const auto compilation = compiled("A(i, j) := exp(D(i, j))\nB(i, j) := tanh(D(i, j))\nD:U(i, j) := (i = j)",
+                                    {"A N N", "B N N", "D N N"});
+  CHECK_MENTIONS(said_of("A", compilation), "non-zero    all");
+  CHECK_MENTIONS(said_of("B", compilation), "non-zero    { [i, j = i]");
+}
+
+TEST_CASE("repeated factors give groups of axes") {
+  const auto sixth =
+      compiled("P(a, b, c, d, e, f) := u(a) * u(b) * u(c) * u(d) * u(e) * u(f)", {"P N N N N N N", "u N"}, 3);
+  CHECK_MENTIONS(said_of("P", sixth), "symmetric   in a, b, c, d, e, f\n");
+  CHECK(sixth.operations == 5 * 28);
+  CHECK(sixth.is_redundant.at("P")(std::vector<int64_t>{0, 0, 1, 2, 1, 2}));
+  CHECK_FALSE(sixth.is_redundant.at("P")(std::vector<int64_t>{0, 0, 1, 1, 2, 2}));
+
+  const auto two =
+      compiled("P(a, b, c, d, e) := u(a) * v(b) * u(c) * v(d) * u(e)", {"P N N N N N", "u N", "v N"}, 3);
+  CHECK_MENTIONS(said_of("P", two), "symmetric   in a, c, e\n  symmetric   in b, d\n");
+}
+
+TEST_CASE("symmetry shows through intermediates, summed variables, functions and sums") {
+  const auto compilation =
+      compiled(kSymmetric +
+                   "outputs: B, C, E, F, G, L\nA(i, j) := u(i) * u(j)\nB(i, j, k) := A(i, k) * u(j)\n"
+                   "C(i, j) := X(k, i) * S(k, l) * X(l, j)\nE(i, j) := X(i, j) + (-1) * X(j, i)\n"
+                   "F(i, j) := exp(u(i) * u(j)) + X(k, i) * X(k, j)\nG(i, j) := u(i) * u(j) + X(i, j)\nL(i, "
+                   "j) := u(i) * u(j) * (i < W)",
+               {"A N N", "B N N N", "C N N", "E N N", "F N N", "G N N", "L N N", "S N N", "X N N", "u N"});
+  CHECK_MENTIONS(said_of("B", compilation), "symmetric   in i, j, k");
+  CHECK_MENTIONS(said_of("C", compilation), "symmetric   in i, j");
+  CHECK_MENTIONS(said_of("E", compilation), "skew        in i, j");
+  CHECK_MENTIONS(said_of("F", compilation), "symmetric   in i, j");
+  CHECK_FALSE(compilation.is_redundant.contains("G"));
+  CHECK_FALSE(compilation.is_redundant.contains("L"));
+}
+
+TEST_CASE("results inherit the redundancy of inputs") {
+  const auto compilation = compiled(
+      kSymmetric + kSkew + kToeplitz +
+          "A(i, j) := 3 * S(j, i) + S(i, j) * S(i, j)\nB(i, j) := K(i, j) * S(i, j)\nC(i, j) := K(i, k) * "
+          "K(k, j)\n"
+          "E(i, j, k) := sqrt(H(i, j)) * u(k)\nF(i, j) := H(i, j) + 2 * H(j, i)\nG(i, j) := H(i, j) * u(i)",
+      {"A N N", "B N N", "C N N", "E N N N", "F N N", "G N N", "S N N", "K N N", "H N N", "u N"});
+  CHECK_MENTIONS(said_of("A", compilation), "symmetric");
+  CHECK_MENTIONS(said_of("B", compilation), "skew");
+  CHECK_MENTIONS(said_of("C", compilation), "symmetric");
+  CHECK_MENTIONS(said_of("E", compilation), "redundant   E[i - j, 0, k]");
+  CHECK_MENTIONS(said_of("E", compilation), "operations  200 against 2000 dense");
+  CHECK_FALSE(compilation.is_redundant.contains("G"));
+}
+
+TEST_CASE("an intermediate is inlined or kept, whichever is cheaper") {
+  const std::vector<std::string> tensors = {"A N N", "B N N", "T N N", "C N N", "x N", "y N"};
+  const auto chain = compiled("outputs: y\nT(i, j) := A(i, k) * B(k, j)\ny(i) := T(i, j) * x(j)", tensors);
+  CHECK_MENTIONS(said_of("T", chain), "inlined");
+  CHECK(chain.operations == 400);
+
+  const auto reused = compiled("outputs: C\nT(i, j) := exp(A(i, j))\nC(i, j) := T(i, k) * B(k, j)", tensors);
+  CHECK_MENTIONS(said_of("T", reused), "kept");
+}
+
+TEST_CASE("a long product is summed in steps, unless its loops are fixed") {
+  const std::string rule = "C(i, j) := A(i, k) * B(k, l) * A(j, l)\n";
+  CHECK(compiled(rule, {"A N N", "B N N", "C N N"}).operations == 4000);
+  CHECK(compiled(rule + "iters: C -> k", {"A N N", "B N N", "C N N"}).operations == 30000);
+}
+
+TEST_CASE("inverting a structural zero gives a warning that names the rule") {
+  const std::vector<std::string> tensors = {"A N N", "D N N"};
+  const auto warned = compiled("D:U(i, j) := (i = j)\nA(i, j) := D^-1(i, j)", tensors);
+  REQUIRE(warned.warnings.size() == 1);
+  CHECK_MENTIONS(warned.warnings.front(), "program:2: the rule of 'A' inverts");
+  CHECK(compiled("D:U(i, j) := (i = j)\nA(i, j) := D^-1(i, j) * (i = j)", tensors).warnings.empty());
+}
+
+TEST_CASE("faults that only the sets show are refused with a caret") {
+  for (const Backend backend : {Backend::Jit, Backend::Cpp}) {
+    const std::string unbounded = refusal_of("y(i) := x(i) * (i < k)", {"x N", "y N"}, backend);
+    CHECK_MENTIONS(unbounded, "'k' is unbounded");
+    CHECK_MENTIONS(unbounded, "^");
+    CHECK(refusal_of("y(i) := x(i) * (k < i * i)", {"x N", "y N"}, backend) == "");
+
+    const std::string map =
+        "y(i) := S(i, j)\nS:U(i, j) := (i < j)\nS:R(i, j, p, q) := (j <= i) * (p = j) * (q = i)";
+    CHECK_MENTIONS(refusal_of(map, {"S N N", "y N"}, backend),
+                   "program:3:20: this part of S:R maps to elements outside S:U");
+  }
+}
+
+TEST_CASE("past its budget the analysis goes on without structure, and says so") {
+  const Program program =
+      parse(with_extents(kSymmetric + "A(i, j) := S(i, k) * S(k, j)", {"A N N", "S N N"}));
+  Options options = options_for({{"N", 6}, {"M", 0}, {"W", 0}});
+  options.analysis_budget = {};
+  const Compilation compilation = compile(program, options);
+  REQUIRE(compilation.warnings.size() == 1);
+  CHECK_MENTIONS(compilation.warnings.front(), "less structure");
+  CHECK(compilation.is_redundant.empty());
+  CHECK(Trial(program, options, compilation).fault_of_evaluator() == "");
+}
+
+}  // namespace
+}  // namespace mlc::stur
