@@ -87,7 +87,7 @@ enum class Opcode : uint8_t {
 
   // The immediate is the number of a label. Labels count from 0.
   Label,
-  LoopLabel,  ///< One that is worth aligning.
+  LoopLabel,  ///< The start of a loop, which JumpIfPositive ends.
   JumpIfPositive,
   JumpUnlessPositive,
 };

@@ -19,6 +19,15 @@ bool is_all_general(const Instruction& in) {
          std::ranges::all_of(in.operands, [](Register reg) { return reg.bank <= Bank::General; });
 }
 
+bool starts_innermost_loop(std::span<const Instruction> instructions) {
+  if (instructions.front().opcode != Opcode::LoopLabel) return false;
+  for (const Instruction& in : instructions.subspan(1)) {
+    if (in.opcode == Opcode::LoopLabel || in.opcode == Opcode::JumpIfPositive)
+      return in.opcode == Opcode::JumpIfPositive;
+  }
+  return false;
+}
+
 /// The frame of a function, its jumps, and its work in general registers.
 class AvxEncoder {
  public:
@@ -33,6 +42,7 @@ class AvxEncoder {
         instructions = instructions.subspan(1);
         jump(instructions.front());
       } else if (in.opcode >= Opcode::Label) {
+        if (starts_innermost_loop(instructions)) align_loop();
         control(in);
       } else if (is_all_general(in)) {
         compute(in);
@@ -52,9 +62,9 @@ class AvxEncoder {
   }
 
  private:
+  void align_loop() { x_.nop((kLoopAlignment - x_.getSize() % kLoopAlignment) % kLoopAlignment); }
+
   void control(const Instruction& in) {
-    if (in.opcode == Opcode::LoopLabel)
-      x_.nop((kLoopAlignment - x_.getSize() % kLoopAlignment) % kLoopAlignment);
     if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
       labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1));
       labels_[in.immediate] = x_.getSize();
@@ -114,7 +124,9 @@ class AvxEncoder {
       case Opcode::Divide:
         return compute_in_rdx(in);
       case Opcode::And:
-        return x_.and_(to, other_operand(in));
+        if (!is_short) return x_.and_(to, other_operand(in));
+        copy(to, a);
+        return x_.and_(to, static_cast<uint32_t>(immediate));
       case Opcode::Or:
         return x_.or_(to, other_operand(in));
       case Opcode::Xor:

@@ -18,10 +18,6 @@ namespace {
 /// A thread's share of a parallel loop is cut into so many chunks, which idle threads may take from it.
 constexpr int64_t kChunksPerThread = 32;
 
-struct alignas(kCacheLineBytes) NextChunk {
-  std::atomic<int64_t> first;
-};
-
 /// Appends a piece to a layout, on a cache line, and returns its offset.
 int64_t reserve(int64_t& size, int64_t bytes) {
   const int64_t offset = size;
@@ -39,6 +35,10 @@ std::string purpose_of(const LoopKernel& kernel) {
 /// The workspace starts with an area for each thread: its frame, the operations' scratch, and its own arrays.
 /// The shared arrays follow.
 struct CompiledProgram::Parts {
+  struct alignas(kCacheLineBytes) NextChunk {
+    std::atomic<int64_t> first;
+  };
+
   struct Function {
     size_t offset;
     size_t bytes;

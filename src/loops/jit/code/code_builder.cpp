@@ -132,6 +132,24 @@ void CodeBuilder::assign(Register variable, Register value) {
   }
 }
 
+void CodeBuilder::interleave(int count, const std::function<void(int)>& write) {
+  std::vector<Instruction>& code = regions_.back().code;
+  const auto start = std::ssize(code);
+  std::unordered_map<int, int> turns;
+  for (int part = 0; part < count; ++part) {
+    const size_t part_start = code.size();
+    write(part);
+    for (size_t place = part_start; place < code.size(); ++place) {
+      auto turn = static_cast<int>(place - part_start);
+      for (const Register operand : code[place].operands) turn = std::max(turn, turns[operand.number]);
+      turns[code[place].result.number] = turn;
+    }
+  }
+  std::stable_sort(code.begin() + start, code.end(), [&](const Instruction& left, const Instruction& right) {
+    return turns[left.result.number] < turns[right.result.number];
+  });
+}
+
 void CodeBuilder::open(RegionKind kind) { regions_.push_back({kind, ++region_count_}); }
 
 void CodeBuilder::close(const Instruction& before, const Instruction& after) {

@@ -48,6 +48,10 @@ class CodeBuilder {
   Register variable(Register initial, int depth);
   void assign(Register variable, Register value);
 
+  /// Calls `write` for each of `count` computations that neither store nor branch, and takes their
+  /// instructions in turn. A core then has more to do while it waits, however short its window.
+  void interleave(int count, const std::function<void(int)>& write);
+
   /// Runs `body` if `condition` is positive.
   void when(Register condition, Condition kind, const std::function<void()>& body);
   /// Runs `body` once, and again for as long as `count`, less `step` for each pass, is positive. It is given

@@ -180,10 +180,9 @@ Integer IntegerMath::wrap_to_int32(const Integer& value) const {
   return compute(Opcode::WrapToInt32, in_register(value));
 }
 
-Integer IntegerMath::first_lanes(const Integer& count, int lanes) const {
-  const Integer clamped = clamp(count, 0, lanes);
-  if (clamped.known()) return (int64_t{1} << clamped.constant) - 1;
-  return in_register(Integer(compute(Opcode::PowerOfTwo, in_register(clamped))) - 1);
+Integer IntegerMath::first_lanes(const Integer& count) const {
+  if (count.known()) return (int64_t{1} << count.constant) - 1;
+  return in_register(Integer(compute(Opcode::PowerOfTwo, in_register(count))) - 1);
 }
 
 void IntegerMath::when(const Integer& condition, CodeBuilder::Condition kind,

@@ -54,8 +54,8 @@ class IntegerMath {
   /// The condition is 0 or 1.
   Integer select(const Integer& condition, const Integer& chosen, const Integer& otherwise) const;
   Integer wrap_to_int32(const Integer& value) const;
-  /// A bit for each of the first `count` of `lanes` lanes. The count may be any number.
-  Integer first_lanes(const Integer& count, int lanes) const;
+  /// A bit for each of the first `count` lanes, of which there are from 0 to 16.
+  Integer first_lanes(const Integer& count) const;
 
   /// Runs `body` if `condition` is positive.
   void when(const Integer& condition, CodeBuilder::Condition kind, const std::function<void()>& body) const;

@@ -60,7 +60,7 @@ ExpressionWriter::Truth ExpressionWriter::negation(const Truth& truth) const {
 Integer ExpressionWriter::lanes_not_negative(const Integer& first, int64_t stride) const {
   if (stride > 0) return negation({lanes_not_negative(-1 - first, -stride)}).bits;
   if (stride == 0) return integers_.apply(Opcode::Less, -1, first) * all_lanes();
-  return integers_.first_lanes(integers_.divide(first, -stride) + 1, group_.lanes);
+  return integers_.first_lanes(integers_.clamp(integers_.divide(first, -stride) + 1, 0, group_.lanes));
 }
 
 ExpressionWriter::Truth ExpressionWriter::comparison(const Expr& expr) const {

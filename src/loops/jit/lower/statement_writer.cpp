@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "loops/jit/lower/lane_analysis.h"
+#include "support/arithmetic.h"
 
 namespace mlc::jit {
 namespace {
@@ -16,7 +17,11 @@ constexpr auto kTransparent = CodeBuilder::Condition::Transparent;
 constexpr int64_t kIndependentSums = 8;
 constexpr int64_t kMostSerialCopies = 4;
 /// A body with more operations than this hides its own latencies.
-constexpr int64_t kMostOperationsToCopy = 16;
+constexpr int64_t kMostOperationsToCopy = 32;
+
+bool has_transcendental(const ir::Expr& expr) {
+  return expr.op() >= ir::Op::Exp || std::ranges::any_of(expr.operands(), has_transcendental);
+}
 
 }  // namespace
 
@@ -34,41 +39,55 @@ void StatementWriter::write(const ir::Body& body) {
     } else if (const auto* branch = stmt.as<ir::If>()) {
       write_if(branch->condition, branch->body);
     } else {
-      for (int group = 0; group < std::ssize(groups_); ++group) {
-        write_store(std::get<ir::Store>(stmt), groups_[group], copy_ * group_copies_ + group % group_copies_);
-      }
+      write_stores(std::get<ir::Store>(stmt));
     }
   }
 }
 
-void StatementWriter::write_store(const ir::Store& store, const LaneGroup& group, int copy) {
+void StatementWriter::write_stores(const ir::Store& store) {
+  const auto count = static_cast<int>(groups_.size());
+  // A transcendental is a long chain of instructions, each of which waits for the one before.
+  const bool has_long_chain = count > 1 && has_transcendental(store.value);
+  for (int first = 0; first < count; first += group_copies_) {
+    std::vector<Register> values(std::min(group_copies_, count - first));
+    surroundings_.code.interleave(has_long_chain ? static_cast<int>(values.size()) : 0, [&](int n) {
+      values[n] = ExpressionWriter(surroundings_, groups_[first + n]).value(store.value);
+    });
+    for (int n = 0; n < std::ssize(values); ++n)
+      write_store(store, groups_[first + n], copy_ * group_copies_ + n, values[n]);
+  }
+}
+
+void StatementWriter::write_store(const ir::Store& store, const LaneGroup& group, int copy,
+                                  Register known_value) {
   if (group.active == 0) return;
   const ExpressionWriter writer(surroundings_, group);
+  const auto value = [&] { return known_value ? known_value : writer.value(store.value); };
   const Storage& array = surroundings_.arrays.at(store.array);
   const ir::Expr& index = store.indices.front();
   const VectorMath math(surroundings_.code, {element_of(array.type), group.lanes});
   const std::optional<int64_t> stride =
       writer.varies(index) ? stride_of(index, surroundings_.lane_variable) : 0;
   if (!stride) {
-    const Register value = writer.value(store.value);
+    const Register lanes = value();
     return memory_.for_each_active_lane(group.active, group.lanes, [&](int lane) {
       const Integer offset = ExpressionWriter(surroundings_, {group.first + lane}).integer(index);
-      memory_.write({&array, offset}, store.update, math.lane(value, lane));
+      memory_.write({&array, offset}, store.update, math.lane(lanes, lane));
     });
   }
 
   const Elements elements{&array, writer.integer(index), *stride, group.lanes, group.active};
-  if (&store == streaming_) return memory_.stream(elements, writer.value(store.value));
+  if (&store == streaming_) return memory_.stream(elements, value());
   if (store.update != ir::Update::Assign) {
     const auto updated = [&](Register old) {
-      return store.update == ir::Update::Add ? writer.value_plus(store.value, old)
-                                             : combine(math, store.update, writer.value(store.value), old);
+      const bool may_fuse = store.update == ir::Update::Add && !known_value;
+      return may_fuse ? writer.value_plus(store.value, old) : combine(math, store.update, value(), old);
     };
     if (accumulators_.try_update(elements, store.update, copy, updated)) return;
     if (elements.is_contiguous())
       return memory_.write(elements, ir::Update::Assign, updated(memory_.load(elements)));
   }
-  memory_.write(elements, store.update, writer.value(store.value));
+  memory_.write(elements, store.update, value());
 }
 
 void StatementWriter::write_if(const ir::Expr& condition, const ir::Body& body) {
@@ -146,7 +165,8 @@ void StatementWriter::write_serial(const Passes& passes) {
   const BodySize size = size_of(loop.body, surroundings_.ranges, target_);
   int64_t copies = 1;
   if (!size.has_loops && size.operations <= kMostOperationsToCopy && accumulates(loop.body, loop.variable)) {
-    const int64_t wanted = kIndependentSums / std::max<int64_t>(size.stores * std::ssize(groups_), 1);
+    const int64_t wanted =
+        ceil_div(kIndependentSums, std::max<int64_t>(size.stores * std::ssize(groups_), 1));
     copies = std::bit_floor<uint64_t>(
         std::clamp<int64_t>(std::min(wanted, passes.most / 8), 1, kMostSerialCopies));
   }

@@ -35,7 +35,9 @@ class StatementWriter {
     int64_t most_at_once;
   };
 
-  void write_store(const ir::Store& store, const LaneGroup& group, int copy);
+  void write_stores(const ir::Store& store);
+  /// `known_value` may be missing.
+  void write_store(const ir::Store& store, const LaneGroup& group, int copy, Register known_value);
   void write_if(const ir::Expr& condition, const ir::Body& body);
   void write_loop(const ir::For& loop);
   void write_pass(const ir::For& loop, const Integer& value);

@@ -35,9 +35,11 @@ std::vector<Expr> arms_of(const Expr& bound, Op op) {
 struct Window {
   Expr start;
   int64_t passes = kMaxSize;
+  /// Whether the loop fills it unless other bounds cut it short, as after a split.
+  bool is_usual = false;
 
   /// Of two equally narrow windows, that with the simpler start moves less often.
-  auto rank() const { return std::tuple(passes, !start.as_integer(), start.size()); }
+  auto rank() const { return std::tuple(passes, !is_usual, !start.as_integer(), start.size()); }
 };
 
 Window narrowest_window(const For& loop, const ir::Ranges& ranges) {
@@ -47,7 +49,9 @@ Window narrowest_window(const For& loop, const ir::Ranges& ranges) {
   for (const Expr& start : starts) {
     if (!interval_of(start, ranges).is_within(-kMaxSize, kMaxSize)) continue;
     for (const Expr& end : arms_of(loop.end, Op::Min)) {
-      const Window window{start, most_passes({"", start, end}, ranges)};
+      const For arms{"", start, end};
+      const Window window{start, most_passes(arms, ranges),
+                          &start != &starts.back() && constant_passes(arms)};
       if (window.rank() < best.rank()) best = window;
     }
   }
@@ -123,11 +127,11 @@ class TileShaper {
     }
   }
 
-  /// Masks cost more than a tail, unless they let sums stay in registers.
+  /// Masks cost more than a tail, unless they are seldom needed or let sums stay in registers.
   bool gains_from(const Window& window, const For& loop, const ir::Ranges& ranges) const {
     if (loop.kind == LoopKind::Unrolled) return window.passes <= kMostUnrolledOperations;
     if (window.passes > kMostVectorsInTile * lanes_of(loop, ranges, target_)) return false;
-    if (size_of(loop.body, ranges_inside(loop, ranges), target_).has_loops) return true;
+    if (window.is_usual || size_of(loop.body, ranges_inside(loop, ranges), target_).has_loops) return true;
     return !accumulates(loop.body, loop.variable) &&
            std::ranges::any_of(around_, [&](const std::string& variable) {
              return accumulates(loop.body, variable) && !mentions(window.start, variable);

@@ -13,8 +13,8 @@ namespace {
 /// Around an inner loop, groups are all that hides the latency of its sums.
 constexpr int64_t kMostGroupsAroundLoop = 8;
 constexpr int64_t kMostGroups = 4;
-/// Writing out more operations than this gains nothing, unless it keeps sums in registers.
-constexpr int64_t kMostOperationsInPass = 64;
+/// Writing out more operations than this for each register gains nothing, unless it keeps sums in them.
+constexpr int64_t kOperationsPerRegister = 4;
 constexpr int64_t kMostOperationsInTile = 512;
 /// In shorter loops, the lines that are partly written at the ends would cost more than streaming gains.
 constexpr int64_t kLeastStreamedBytes = 1024;
@@ -48,8 +48,8 @@ StatementWriter::Vectors StatementWriter::choose_vectors(const Passes& passes) c
   const int64_t operations =
       std::max<int64_t>(size.operations, 1) * (has_scattered_access(loop.body, loop.variable) ? lanes : 1);
 
-  const int64_t wanted =
-      size.has_loops ? kMostGroupsAroundLoop : std::min(kMostGroups, kMostOperationsInPass / operations);
+  const int64_t in_pass = kOperationsPerRegister * facts_of(target_).vector_registers;
+  const int64_t wanted = size.has_loops ? kMostGroupsAroundLoop : std::min(kMostGroups, in_pass / operations);
   const int64_t affordable = kMostOperationsInTile / (operations * unrolled_);
   const auto groups = std::bit_floor<uint64_t>(
       std::max<int64_t>(std::min({wanted, fitting, affordable, passes.most / lanes}), 1));
@@ -129,13 +129,13 @@ void StatementWriter::write_counted_vectors(const Passes& passes, const Vectors&
 void StatementWriter::write_groups(const ir::For& loop, int lanes, const Integer& first, int64_t count) {
   groups_.clear();
   for (int64_t start = 0; start < count; start += lanes)
-    groups_.push_back({first + start, lanes, integers_.first_lanes(count - start, lanes)});
+    groups_.push_back({first + start, lanes, integers_.first_lanes(std::min<int64_t>(count - start, lanes))});
   write_with_spare_lanes(loop, ir::floor_modulo(-count, lanes));
 }
 
 void StatementWriter::write_partial_group(const ir::For& loop, int lanes, const Integer& first,
                                           const Integer& count) {
-  groups_ = {{first, lanes, integers_.first_lanes(count, lanes)}};
+  groups_ = {{first, lanes, integers_.first_lanes(count)}};
   integers_.when(count, CodeBuilder::Condition::Transparent,
                  [&] { write_with_spare_lanes(loop, lanes - 1); });
 }

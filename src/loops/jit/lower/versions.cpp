@@ -1,6 +1,7 @@
 #include "loops/jit/lower/versions.h"
 
 #include <algorithm>
+#include <set>
 
 #include "loops/ir/simplify.h"
 #include "loops/jit/lower/lane_analysis.h"
@@ -23,13 +24,24 @@ constexpr int64_t kMostOperationsToVersion = 2048;
 Expr conjunction(const Expr& left, const Expr& right) { return Expr::apply(Op::And, {left, right}); }
 Expr always() { return Expr::integer_constant(ir::Type::Bool, 1); }
 
+Expr all_not_negative(const std::vector<Linear>& margins) {
+  Expr all = always();
+  for (const Linear& margin : margins)
+    all = conjunction(all, Expr::apply(Op::LessOrEqual, {0, to_expr(margin)}));
+  return all;
+}
+
+/// Of the passes of a tile.
+enum class Extent : uint8_t { All, Some };
+
 /// Takes out of a loop's tiles the guards that a condition further out can vouch for.
 class GuardRemover {
  public:
   /// With `may_move`, the conditions may be linear in the variable of the loop.
-  GuardRemover(Target target, bool may_move) : target_(target), may_move_(may_move) {}
+  GuardRemover(Target target, Extent extent, bool may_move)
+      : target_(target), extent_(extent), may_move_(may_move) {}
 
-  /// Each must be at least 0.
+  /// Each is at least 0 if its guard holds to that extent.
   const std::vector<Linear>& margins() const { return margins_; }
 
   void remove(For& loop, const ir::Ranges& ranges) {
@@ -51,7 +63,7 @@ class GuardRemover {
       if (branch == nullptr) continue;
       Expr kept = always();
       for (const Expr& guard : conjuncts_of(branch->condition)) {
-        const std::optional<Linear> margin = least_margin(guard, ranges);
+        const std::optional<Linear> margin = margin_of(guard, ranges);
         if (!margin) kept = conjunction(kept, guard);
         if (margin && std::ranges::count(margins_, *margin) == 0) margins_.push_back(*margin);
       }
@@ -60,8 +72,8 @@ class GuardRemover {
     }
   }
 
-  /// By how much the guard holds in the pass of the tile where it holds least.
-  std::optional<Linear> least_margin(const Expr& guard, const ir::Ranges& ranges) const {
+  /// By how much the guard holds in the pass of the tile where it holds least, or most.
+  std::optional<Linear> margin_of(const Expr& guard, const ir::Ranges& ranges) const {
     const bool is_inequality = guard.op() == Op::Less || guard.op() == Op::LessOrEqual;
     if (!is_inequality || contains(guard, Op::Load) || !compares_indices(guard, ranges)) return std::nullopt;
     Linear margin = ir::to_linear(guard[1] - guard[0] - (guard.op() == Op::Less ? 1 : 0));
@@ -73,39 +85,50 @@ class GuardRemover {
       if (slope == 0 || (may_move_ && &loop == loops_.front().loop)) continue;
       if (!around->is_tile) return std::nullopt;
       cuts_tile = true;
-      margin = margin +
-               ir::to_linear((slope > 0 ? loop.begin : loop.end - 1) - Expr::variable(loop.variable)) * slope;
+      margin = margin + ir::to_linear(((slope > 0) == (extent_ == Extent::All) ? loop.begin : loop.end - 1) -
+                                      Expr::variable(loop.variable)) *
+                            slope;
     }
     const std::optional<ir::Interval> range = exact_interval_of(margin, ranges);
     return cuts_tile && range && range->highest >= 0 ? std::optional(margin) : std::nullopt;
   }
 
   Target target_;
+  Extent extent_;
   bool may_move_;
   std::vector<Enclosing> loops_;
   std::vector<Linear> margins_;
 };
 
-/// `whole` where all margins are at least 0, and `loop` before and after.
-Body cut_at_margins(const For& loop, For whole, const std::vector<Linear>& margins,
-                    const ir::Ranges& ranges) {
+/// The passes of a loop in which all margins are at least 0.
+For within_margins(For loop, const std::vector<Linear>& margins) {
   for (const Linear& margin : margins) {
     const int64_t slope = margin.coefficient_of(loop.variable);
     const Expr rest = to_expr(margin - ir::to_linear(Expr::variable(loop.variable)) * slope);
     ensure(slope != 0, "a margin that stays the same has had its own version");
-    if (slope > 0) whole.begin = max(whole.begin, (slope - 1 - rest) / slope);
-    if (slope < 0) whole.end = min(whole.end, rest / -slope + 1);
+    if (slope > 0) loop.begin = max(loop.begin, (slope - 1 - rest) / slope);
+    if (slope < 0) loop.end = min(loop.end, rest / -slope + 1);
   }
-  const auto part = [&](For source, const Expr& begin, const Expr& end) {
-    source.begin = simplify(begin, ranges);
-    source.end = simplify(end, ranges);
-    return source;
-  };
-  Body parts;
-  if (whole.begin != loop.begin) parts.emplace_back(part(loop, loop.begin, min(whole.begin, loop.end)));
-  parts.emplace_back(part(whole, whole.begin, whole.end));
-  if (whole.end != loop.end) parts.emplace_back(part(loop, max(whole.begin, whole.end), loop.end));
-  return parts;
+  return loop;
+}
+
+/// The vectorized loop in a perfect nest around updates, which may run in any order, if guards depend on it.
+For* guarded_vector_loop(For& nest) {
+  For* vectorized = nullptr;
+  bool is_guarded = false;
+  Body* body = &nest.body;
+  for (; body->size() == 1 && body_of(body->front()) != nullptr; body = body_of(body->front())) {
+    For* loop = body->front().as<For>();
+    if (loop != nullptr && loop->kind == ir::LoopKind::Vectorized) vectorized = loop;
+    if (const auto* branch = body->front().as<ir::If>())
+      is_guarded |= vectorized != nullptr && mentions(branch->condition, vectorized->variable);
+  }
+  const std::set<std::string> read = arrays_read(nest.body);
+  const bool may_reorder = std::ranges::all_of(*body, [&](const ir::Stmt& stmt) {
+    const auto* store = stmt.as<ir::Store>();
+    return store != nullptr && store->update == ir::Update::Add && !read.contains(store->array);
+  });
+  return is_guarded && may_reorder ? vectorized : nullptr;
 }
 
 class Versioner {
@@ -134,31 +157,62 @@ class Versioner {
     return loop;
   }
 
+  /// A tile with masks takes its vectors one at a time, since few of them are partial, and some may be empty.
+  For guarded_version(For loop, const ir::Ranges& ranges, int choices, bool is_innermost) {
+    For* vectorized =
+        is_innermost && accumulates(loop.body, loop.variable) ? guarded_vector_loop(loop) : nullptr;
+    const int64_t passes =
+        vectorized != nullptr && vectorized->begin == 0 ? *constant_passes(*vectorized) : 0;
+    const int lanes = passes > 0 ? lanes_of(*vectorized, ranges_inside(loop, ranges), target_) : 1;
+    if (passes <= lanes || passes % lanes != 0) return with_inner_versions(std::move(loop), ranges, choices);
+
+    For strips{vectorized->variable + "\nstrip", 0, passes / lanes};
+    const Expr value = Expr::variable(strips.variable) * lanes + Expr::variable(vectorized->variable);
+    vectorized->body = substitute(std::move(vectorized->body), {{vectorized->variable, value}});
+    vectorized->end = lanes;
+    const ir::Ranges inside = ranges_inside(strips, ranges);
+    For unguarded = loop;
+    GuardRemover remover(target_, Extent::Some, false);
+    remover.remove(unguarded, inside);
+    strips.body = {ir::If{all_not_negative(remover.margins()), versions_of(std::move(loop), inside, 1)}};
+    return strips;
+  }
+
+  Body cut_around(const For& loop, const For& whole, const ir::Ranges& ranges) {
+    const auto part = [&](For source, const Expr& begin, const Expr& end) {
+      source.begin = simplify(begin, ranges);
+      source.end = simplify(end, ranges);
+      return guarded_version(std::move(source), ranges, 0, true);
+    };
+    Body parts;
+    if (whole.begin != loop.begin) parts.emplace_back(part(loop, loop.begin, min(whole.begin, loop.end)));
+    parts.emplace_back(part(whole, whole.begin, whole.end));
+    if (whole.end != loop.end) parts.emplace_back(part(loop, max(whole.begin, whole.end), loop.end));
+    return parts;
+  }
+
   Body versions_of(For loop, const ir::Ranges& ranges, int choices) {
     bool has_guards = false;
     ir::visit(loop.body,
               [&](const ir::Stmt& stmt) { has_guards = has_guards || stmt.as<ir::If>() != nullptr; });
-    if (!has_guards || choices == 0 || loops_left_ <= 0) return {std::move(loop)};
+    if (!has_guards || loops_left_ <= 0) return {std::move(loop)};
 
     const BodySize size = size_of(loop.body, ranges_inside(loop, ranges), target_);
-    const bool can_be_cut = loop.kind == ir::LoopKind::Serial && !size.has_loops && has_plain_bounds(loop);
+    const bool is_innermost = loop.kind == ir::LoopKind::Serial && !size.has_loops && has_plain_bounds(loop);
     for (const bool may_move : {false, true}) {
-      if (size.operations > kMostOperationsToVersion || (may_move && !can_be_cut)) break;
+      if (choices == 0 || size.operations > kMostOperationsToVersion || (may_move && !is_innermost)) break;
       For whole = loop;
-      GuardRemover remover(target_, may_move);
+      GuardRemover remover(target_, Extent::All, may_move);
       remover.remove(whole, ranges);
       if (remover.margins().empty()) continue;
       --loops_left_;
-      if (may_move) return cut_at_margins(loop, std::move(whole), remover.margins(), ranges);
-
-      Expr is_whole = always();
-      for (const Linear& margin : remover.margins())
-        is_whole = conjunction(is_whole, Expr::apply(Op::LessOrEqual, {0, to_expr(margin)}));
+      if (may_move) return cut_around(loop, within_margins(std::move(whole), remover.margins()), ranges);
+      const Expr is_whole = all_not_negative(remover.margins());
       return {ir::If{is_whole, versions_of(std::move(whole), ranges, choices)},
               ir::If{Expr::apply(Op::Not, {is_whole}),
-                     {with_inner_versions(std::move(loop), ranges, choices - 1)}}};
+                     {guarded_version(std::move(loop), ranges, choices - 1, is_innermost)}}};
     }
-    return {with_inner_versions(std::move(loop), ranges, choices)};
+    return {guarded_version(std::move(loop), ranges, choices, is_innermost)};
   }
 
   Target target_;
