@@ -7,71 +7,79 @@
 namespace mlc::ir {
 namespace {
 
+bool is_beyond_analysis(const Expr& expr) {
+  const Op op = expr.op();
+  if (op == Op::Load || op == Op::Cast || is_real(expr.type())) return true;
+  if (op == Op::Multiply && !expr[0].as_integer() && !expr[1].as_integer()) return true;
+  if ((op == Op::Divide || op == Op::Modulo) && !(expr[1].as_integer() > 0)) return true;
+  return std::ranges::any_of(expr.operands(), is_beyond_analysis);
+}
+
+/// `is_blind` says whether a condition or a bound around a place is beyond analysis.
 class IndexClamper {
  public:
   void declare(const std::vector<Array>& arrays) {
     for (const Array& array : arrays) shapes_[array.name] = array.shape;
   }
 
-  void clamp(Body& body) {
+  void clamp(Body& body, bool is_blind) {
     for (Stmt& stmt : body) {
       if (auto* loop = stmt.as<For>()) {
-        clamp_loads(loop->begin);
-        clamp_loads(loop->end);
-        is_from_data_[loop->variable] = depends_on_data(loop->begin) || depends_on_data(loop->end);
-      } else if (auto* store = stmt.as<Store>(); store && is_empty(store->array)) {
-        stmt = Block();
-      } else if (store) {
-        for (Expr& index : store->indices) clamp_loads(index);
-        store->indices = clamped(store->array, store->indices);
-        clamp_loads(store->value);
+        loop->begin = clamp_loads(loop->begin, is_blind);
+        loop->end = clamp_loads(loop->end, is_blind);
+        facts_.enter(*loop);
+        clamp(loop->body, is_blind || is_beyond_analysis(loop->begin) || is_beyond_analysis(loop->end));
+        facts_.leave();
       } else if (auto* branch = stmt.as<If>()) {
-        clamp_loads(branch->condition);
+        branch->condition = clamp_loads(branch->condition, is_blind);
+        clamp(branch->body, is_blind || is_beyond_analysis(branch->condition));
+      } else if (auto* block = stmt.as<Block>()) {
+        declare(block->locals);
+        clamp(block->body, is_blind);
+      } else if (auto* store = stmt.as<Store>(); !is_empty(store->array)) {
+        store->indices = clamp_indices(store->array, store->indices, is_blind);
+        store->value = clamp_loads(store->value, is_blind);
       } else {
-        declare(stmt.as<Block>()->locals);
+        stmt = Block();
       }
-      if (Body* inner = body_of(stmt)) clamp(*inner);
     }
   }
 
  private:
-  void clamp_loads(Expr& expr) const {
-    expr = rewrite(expr, [&](const Expr& node) {
-      if (node.op() != Op::Load) return node;
-      return is_empty(node.name()) ? Expr::constant(node.type(), 0)
-                                   : node.with_operands(clamped(node.name(), node.operands()));
-    });
+  Expr clamp_loads(const Expr& expr, bool is_blind) const {
+    if (expr.op() == Op::Load) {
+      if (is_empty(expr.name())) return Expr::constant(expr.type(), 0);
+      return expr.with_operands(clamp_indices(expr.name(), expr.operands(), is_blind));
+    }
+    std::vector<Expr> operands;
+    for (const Expr& operand : expr.operands()) {
+      const bool is_branch = expr.op() == Op::Select && !operands.empty();
+      operands.push_back(clamp_loads(operand, is_blind || (is_branch && is_beyond_analysis(expr[0]))));
+    }
+    return expr.with_operands(std::move(operands));
   }
 
-  std::vector<Expr> clamped(const std::string& array, std::vector<Expr> indices) const {
+  std::vector<Expr> clamp_indices(const std::string& array, std::vector<Expr> indices, bool is_blind) const {
     for (size_t axis = 0; axis < indices.size(); ++axis) {
-      if (depends_on_data(indices[axis]))
-        indices[axis] = simplify(max(min(indices[axis], shapes_.at(array)[axis] - 1), 0));
+      Expr& index = indices[axis];
+      if (!is_blind && !is_beyond_analysis(index)) continue;
+      index = simplify(max(min(clamp_loads(index, is_blind), shapes_.at(array)[axis] - 1), 0), facts_);
     }
     return indices;
   }
 
   bool is_empty(const std::string& array) const { return std::ranges::count(shapes_.at(array), Expr(0)) > 0; }
 
-  bool depends_on_data(const Expr& expr) const {
-    if (expr.op() == Op::Variable)
-      return is_from_data_.contains(expr.name()) && is_from_data_.at(expr.name());
-    return expr.op() == Op::Load || std::ranges::any_of(expr.operands(), [&](const Expr& operand) {
-             return depends_on_data(operand);
-           });
-  }
-
   std::map<std::string, std::vector<Expr>> shapes_;
-  /// For each loop, whether its bounds are.
-  std::map<std::string, bool> is_from_data_;
+  Facts facts_;
 };
 
 }  // namespace
 
-Program clamp_data_dependent_indices(Program program) {
+Program clamp_unproved_indices(Program program) {
   IndexClamper clamper;
   clamper.declare(program.arrays);
-  clamper.clamp(program.body);
+  clamper.clamp(program.body, false);
   return program;
 }
 

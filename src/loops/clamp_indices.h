@@ -4,9 +4,9 @@
 
 namespace mlc::ir {
 
-/// Holds each index that depends on the contents of an array to the extent of its axis. Nothing can be proved
-/// of such an index, and bad data must not lead generated code out of its memory. An array without elements
-/// reads as 0, and ignores stores.
-Program clamp_data_dependent_indices(Program program);
+/// Keeps a program without symbols inside its arrays where `check_bounds` is blind: an index that is not
+/// affine, or that runs under a condition or a bound that is not, is clamped to its axis unless it plainly
+/// fits. An array without elements reads as 0, and ignores stores.
+Program clamp_unproved_indices(Program program);
 
 }  // namespace mlc::ir

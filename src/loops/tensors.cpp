@@ -37,6 +37,28 @@ bool loads_from(const Expr& expr, const std::string& array) {
                              [&](const Expr& operand) { return loads_from(operand, array); });
 }
 
+/// Makes `Y[i] = 0; for k: Y[i] += x` what `compute` would have made of it, a perfect nest with an initial
+/// value. `outer` are the loops around `body`, each of which must be one of the indices.
+void merge_initial_store(Body& body, std::set<Expr> outer) {
+  if (body.size() == 1 && body_of(body[0]) && !body[0].as<If>()) {
+    if (const For* loop = body[0].as<For>()) outer.insert(Expr::variable(loop->variable));
+    return merge_initial_store(*body_of(body[0]), std::move(outer));
+  }
+  const Store* first = body.size() == 2 ? body[0].as<Store>() : nullptr;
+  if (!first || first->update != Update::Assign || first->value.op() != Op::Constant) return;
+  if (outer != std::set(first->indices.begin(), first->indices.end()) ||
+      arrays_read(body).contains(first->array))
+    return;
+
+  Stmt* inner = &body[1];
+  for (For* loop = nullptr; (loop = inner->as<For>()) && loop->is_reduction && loop->body.size() == 1;)
+    inner = &loop->body[0];
+  Store* update = inner == &body[1] ? nullptr : inner->as<Store>();
+  if (!update || update->array != first->array || update->indices != first->indices) return;
+  update->initial = first->value;
+  body.erase(body.begin());
+}
+
 /// Gathers tensors, and puts the blocks of computed ones in an order that works.
 class ProgramMaker {
  public:
@@ -46,8 +68,10 @@ class ProgramMaker {
     program_.symbols.assign(all_uses_.symbols.begin(), all_uses_.symbols.end());
     declare_arrays(outputs);
     for (const Stmt& stmt : statements) {
-      compute_tensors_read({stmt});
-      append_statement(stmt, all_uses_, program_);
+      Body nest = {stmt};
+      compute_tensors_read(nest);
+      merge_initial_store(nest, {});
+      append_statement(nest[0], all_uses_, program_);
     }
     for (const SharedTensor& output : outputs) compute(*output);
     check_stores(statements);

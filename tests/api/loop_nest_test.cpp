@@ -252,6 +252,30 @@ TEST_CASE("an index from bad data is refused by the evaluator, and clamped by co
   CHECK(y == Floats(3, 0));
 }
 
+TEST_CASE("compiled code stays inside its tensors wherever nothing can be proved") {
+  const Axis i("i", 3);
+  const TensorExpr a = placeholder("A", Type::Float32, {4});
+  for (const Expr& value : {a(i * i * 1'000'000'000), select(a(i) > 0, a(i * 1'000'000'000), 0),
+                            sum_over(Axis("k", min(cast(Type::Int32, a(i)), 1)), a(i * 1'000'000'000))}) {
+    const CompiledNest code = LoopNest({compute("Y", {i}, value)}).compile();
+    Floats y(3);
+    CHECK_OK(code.run({{"A", counting(4)}, {"Y", y}}));
+    CHECK(y == Floats{0, 3, 3});
+  }
+}
+
+TEST_CASE("a matrix product that is built by hand is the same as a computed one") {
+  const Axis i("i", 40), j("j", 50), k("k", 60), again("again", 2);
+  const Expr term =
+      placeholder("A", Type::Float32, {40, 60})(i, k) * placeholder("B", Type::Float32, {60, 50})(k, j);
+  const Expr element = output("C", Type::Float32, {40, 50})(i, j);
+  const Stmt product =
+      for_loop(i, {for_loop(j, {store(element, 0), for_loop(k, {store(element, element + term)})})});
+  CHECK(LoopNest({block("C", {product})}).to_string() ==
+        LoopNest({compute("C", {i, j}, sum_over(k, term))}).to_string());
+  CHECK_MENTIONS(LoopNest({for_loop(again, {product})}).to_string(), "C[i, j] = 0.0\n");
+}
+
 TEST_CASE("many threads may compile one nest, and run one compiled nest") {
   LoopNest nest = two_stages(500);
   CHECK_OK(nest.parallel("T", "i"));

@@ -238,6 +238,29 @@ TEST_CASE("realistic programs give the right values in the evaluator and the JIT
   }
 }
 
+TEST_CASE("a stencil whose producer is shared by a block's threads gives the right values as CUDA" *
+          doctest::skip(!kCanCompileSource)) {
+  const Expr n = symbol("N"), m = symbol("M");
+  const Axis i("i", n), j("j", m);
+  const TensorExpr t = compute("T", {i, j}, 2 * placeholder("A", Type::Float32, {n, m})(i, j));
+  Example example{"stencil", LoopNest({compute("Y", {i, j}, t(i, j) - t(i, min(j + 1, m - 1)))}),
+                  [](const Data& d, int64_t row, int64_t column) {
+                    return 2 * (d.a(row, column) - d.a(row, std::min(column + 1, d.m - 1)));
+                  }};
+  CHECK_OK(example.nest.schedule(
+      "Y: split(j, 8, jo, ji); bind(i, blockIdx.y); bind(jo, blockIdx.x); bind(ji, threadIdx.x)\n"
+      "T: compute_at(Y, jo); bind(j, threadIdx.x)"));
+  const Source source = example.nest.cuda_source();
+  CHECK_MENTIONS(source.text + source.error.message, "__shared__ float T[9];");
+  SourceBatch batch;
+  const int number = batch.add(source.text, 2, {"M", "N"});
+  for (const Data& data : kShapes) {
+    const Run run(example, data);
+    batch.run(number, run.pointers(), run.sizes());
+    run.check("CUDA");
+  }
+}
+
 TEST_CASE("realistic programs give the right values as C++ and CUDA source" *
           doctest::skip(!kCanCompileSource)) {
   const std::vector<Example> examples = Examples().all();

@@ -81,7 +81,7 @@ Error CompiledNest::run(const std::vector<Argument>& arguments) const {
 CompiledNest LoopNest::compile(const Sizes& sizes, const CompileOptions& options) const {
   return Internals::make<CompiledNest>([&](CompiledState& compiled) {
     const ir::Program program =
-        ir::clamp_data_dependent_indices(detail::scheduled_program(valid(*this), sizes, options));
+        ir::clamp_unproved_indices(detail::scheduled_program(valid(*this), sizes, options));
     compiled.parts.emplace(program, detail::target_of(options), detail::threads_of(options));
   });
 }

@@ -86,8 +86,11 @@ class KernelWriter : FunctionWriter {
     const std::set<std::string> read = arrays_read(nest_);
     for (const Array& array : host_.arrays) {
       if (!read.contains(array.name) && !written_.contains(array.name)) continue;
-      parameters.push_back(pointer_declaration(array, written_.contains(array.name)));
       arguments.push_back(file().identifiers().of_array(array.name));
+      // Threads may pass data through what they write, and __restrict would let a load skip over a barrier.
+      parameters.push_back(written_.contains(array.name)
+                               ? concat(cpp_name_of(array.type), "* ", arguments.back())
+                               : pointer_declaration(array, false));
     }
     const std::set<std::string> used = variables_used(nest_, host_.arrays);
     for (const std::string& variable : host_.symbols) {

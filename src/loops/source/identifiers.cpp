@@ -21,11 +21,13 @@ bool is_upper_case(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool is_lower_case(char letter) { return letter >= 'a' && letter <= 'z'; }
 bool is_ascii_letter(char letter) { return is_upper_case(letter) || is_lower_case(letter); }
 
-/// The headers' macros cannot all be listed, but they look like EOF, M_PIf, PRId64 or cudaStreamLegacy.
+/// The headers' macros cannot all be listed, but they look like EOF, M_PIf, PRId64, L_tmpnam or
+/// cudaStreamLegacy.
 bool looks_like_macro(std::string_view word) {
   if (word.starts_with("cuda")) return true;
   if (word.size() < 3 || !is_upper_case(word[0])) return false;
-  return (is_upper_case(word[1]) && !is_lower_case(word[2])) || (word[1] == '_' && word.size() > 3);
+  if (word[1] != '_') return is_upper_case(word[1]) && !is_lower_case(word[2]);
+  return word.size() > 3 && (!is_lower_case(word[2]) || word[0] == 'L' || word[0] == 'P');
 }
 
 }  // namespace
