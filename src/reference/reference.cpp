@@ -6,6 +6,7 @@
 
 #include "reference/evaluate.h"
 #include "reference/formula.h"
+#include "reference/precision.h"
 #include "reference/sample.h"
 
 namespace mlc {
@@ -13,21 +14,6 @@ namespace reference {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-/// What a type's rounding can explain.
-struct Precision {
-  double tolerance;
-  double smallest;  ///< Below this, numbers lose their digits.
-  double largest;
-};
-
-Precision precision_of(DType dtype) {
-  using Single = std::numeric_limits<float>;
-  using Double = std::numeric_limits<double>;
-  const double parts = is_complex(dtype) ? 2 : 1;
-  if (real_bytes(dtype) == sizeof(float)) return {parts * 1e-5, Single::min(), Single::max()};
-  return {parts * 1e-13, Double::min(), Double::max()};
-}
 
 bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <sstream>
 
+#include "reference/precision.h"
 #include "stur/brute_force/dense_tensor.h"
 #include "stur/brute_force/sample.h"
 #include "support/failure.h"
@@ -13,19 +14,7 @@ namespace mlc::stur {
 namespace brute_force {
 namespace {
 
-/// What a type's rounding can explain.
-struct Precision {
-  double tolerance;
-  double smallest;  ///< Below this, numbers lose their digits.
-  double largest;
-};
-
-Precision precision_of(DType dtype) {
-  using Single = std::numeric_limits<float>;
-  using Double = std::numeric_limits<double>;
-  if (dtype == DType::Float32) return {1e-5, Single::min(), Single::max()};
-  return {1e-13, Double::min(), Double::max()};
-}
+using reference::Precision;
 
 double relative_error(double got, const Value& want, const Precision& precision) {
   constexpr double kInfinite = std::numeric_limits<double>::infinity();
@@ -39,7 +28,7 @@ double relative_error(double got, const Value& want, const Precision& precision)
 class Checker {
  public:
   Checker(const Program& program, const Run& run, uint64_t seed, double budget)
-      : precision_(precision_of(run.dtype)),
+      : precision_(reference::precision_of(run.dtype)),
         context_{
             .program = program, .run = run, .tolerance = precision_.tolerance, .work = {.limit = budget}},
         random_(seed),

@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <numeric>
 
+#include "job/memory.h"
 #include "job/tensors.h"
 #include "reference/random_fill.h"
 #include "stur/brute_force/search.h"
@@ -85,10 +87,11 @@ std::optional<int64_t> RandomInput::count_sparse_bytes() const {
   if (!tensor_->unique || dense_bytes <= kLargestFilledBytes) return std::nullopt;
   // A run may straddle a page, and need one for the page table.
   const int64_t overhead = 2 * sysconf(_SC_PAGESIZE);
+  const int64_t most = std::min(dense_bytes / 2, memory_room(request_->options.machine.threads).bytes);
   int64_t bytes = 0;
   const auto count_run = [&](int64_t /*offset*/, int64_t count) {
     bytes += count * element_bytes(request_->dtype) + overhead;
-    return bytes < dense_bytes / 2;
+    return bytes < most;
   };
   try {
     return for_each_unique_run(count_run) ? std::optional(bytes) : std::nullopt;

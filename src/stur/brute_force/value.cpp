@@ -53,12 +53,13 @@ Value apply_function(ir::Op function, const Value& argument, double tolerance) {
 }
 
 Value Total::value() const {
-  // The tolerance allows for the additions of a sum of this many terms.
+  // In a long sum of like terms, each addition may round the same way.
   constexpr double kUsualTerms = 1024;
-  const double growth = std::max(1.0, std::sqrt(terms_ / kUsualTerms));
+  constexpr double kMostDrift = 1000;
+  const double drift = std::abs(sum_) * std::min(terms_ / kUsualTerms, kMostDrift);
   // The errors of the terms are independent. Added outright, they would dwarf the values in a chain of rules.
   const double inherited = std::isfinite(squared_scales_) ? std::sqrt(squared_scales_) : magnitudes_;
-  return {sum_, growth * magnitudes_ + inherited, state_};
+  return {sum_, magnitudes_ + drift + inherited, state_};
 }
 
 }  // namespace mlc::stur::brute_force
