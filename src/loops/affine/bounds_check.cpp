@@ -31,9 +31,9 @@ void check_access(const Access& access, const Array& array, const Program& progr
   for (size_t axis = 0; axis < access.indices.size(); ++axis) {
     const Expr& index = access.indices[axis];
     if (facts.proves_at_most(0, index) && facts.proves_at_most(index, array.shape[axis], 1)) continue;
-    if (contains(index, Op::Load)) continue;
     const Expr fault = either(is_less(index, 0), is_at_most(array.shape[axis], index));
-    const std::optional<Solution> example = solve(joined(runs, {fault}));
+    const Conditions goes_wrong = joined(runs, {fault});
+    const std::optional<Solution> example = are_affine(goes_wrong) ? solve(goes_wrong) : std::nullopt;
     if (!example || !example->is_certain || !is_inevitable(access, runs, fault)) continue;
 
     const auto assignment = [](const auto& entry) { return concat(entry.first, " = ", entry.second); };

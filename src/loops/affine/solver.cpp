@@ -1,5 +1,6 @@
 #include "loops/affine/solver.h"
 
+#include <algorithm>
 #include <set>
 
 #include "loops/affine/space.h"
@@ -108,6 +109,14 @@ class Linearizer {
   Conditions remainders_;
 };
 
+/// Whether it only says of a symbol that occurs nowhere else that it is not negative.
+bool is_idle(const Expr& condition, const Conditions& all) {
+  if (condition.op() != Op::LessOrEqual || condition[0] != 0 || condition[1].op() != Op::Variable)
+    return false;
+  return std::ranges::count_if(all,
+                               [&](const Expr& other) { return mentions(other, condition[1].name()); }) == 1;
+}
+
 std::vector<std::string> variables_in(const Conditions& conditions) {
   std::set<std::string> names;
   for (const Expr& condition : conditions) {
@@ -118,41 +127,72 @@ std::vector<std::string> variables_in(const Conditions& conditions) {
   return {names.begin(), names.end()};
 }
 
-/// Drops the empty pieces as they arise, or their number would multiply with each condition.
-isl::set narrowed(const isl::set& points, const isl::set& condition) {
-  const isl::set common = points.intersect(condition);
-  if (common.n_basic_set() <= 1) return common;
-  isl::set rest = isl::set::empty(common.space());
-  common.foreach_basic_set([&](const isl::basic_set& piece) {
-    if (!piece.is_empty())
-      rest = isl::manage(isl_set_union_disjoint(rest.release(), isl::set(piece).release()));
+/// A point of `candidates` that lies in all the unions. Their intersection has exponentially many pieces, so
+/// only a union that a sample point misses is taken apart.
+std::optional<isl::point> common_point(const isl::set& candidates, const std::vector<isl::set>& unions) {
+  const isl::point sample = candidates.sample_point();
+  if (affine::checked(isl_point_is_void(sample.get()))) return std::nullopt;
+  const isl::set single(sample);
+  const auto missed =
+      std::ranges::find_if(unions, [&](const isl::set& pieces) { return pieces.is_disjoint(single); });
+  if (missed == unions.end()) return sample;
+
+  std::vector<isl::set> others(unions.begin(), missed);
+  others.insert(others.end(), missed + 1, unions.end());
+  std::optional<isl::point> found;
+  missed->foreach_basic_set([&](const isl::basic_set& piece) {
+    if (!found) found = common_point(candidates.intersect(piece), others);
   });
-  return rest;
+  return found;
+}
+
+std::optional<isl::point> common_point(const affine::Space& space, const Conditions& conditions) {
+  isl::set convex = space.universe();
+  std::vector<isl::set> unions;
+  for (const Expr& condition : conditions) {
+    const isl::set region = space.where_possibly({condition});
+    if (region.n_basic_set() > 1) {
+      unions.push_back(region);
+    } else {
+      convex = convex.intersect(region);
+    }
+    if (convex.n_basic_set() == 0) return std::nullopt;
+  }
+  return common_point(convex, unions);
 }
 
 }  // namespace
 
+bool are_affine(const Conditions& conditions) {
+  Linearizer linearizer;
+  for (const Expr& condition : conditions) linearizer.condition(condition);
+  return linearizer.is_exact();
+}
+
 std::optional<Solution> solve(const Conditions& conditions) {
   Linearizer linearizer;
   Conditions linear;
-  for (const Expr& condition : conditions) linear.push_back(linearizer.condition(condition));
+  for (const Expr& condition : conditions) {
+    if (is_idle(condition, conditions)) continue;
+    for (const Expr& part : conjuncts_of(condition)) {
+      // Nothing can be learned from a comparison of data.
+      if (!contains(part, Op::Load) || is_integer(part[0].type()))
+        linear.push_back(linearizer.condition(part));
+    }
+  }
   linear = joined(std::move(linear), linearizer.lemmas());
 
   affine::Context context(kOperationsPerQuestion);
   try {
     const affine::Space space(context, variables_in(linear));
-    isl::set points = space.universe();
-    for (const Expr& condition : linear) {
-      points = narrowed(points, space.where_possibly({condition}));
-      if (points.n_basic_set() == 0) return std::nullopt;
-    }
-    if (points.is_empty()) return std::nullopt;
+    const std::optional<isl::point> point = common_point(space, linear);
+    if (!point) return std::nullopt;
 
-    Solution solution{.is_certain = linearizer.is_exact()};
-    const isl::multi_val point = points.sample_point().multi_val();
+    Solution solution{.is_certain = are_affine(conditions)};
+    const isl::multi_val values = point->multi_val();
     int position = 0;
     for (const std::string& variable : space.variables()) {
-      const isl::val value = point.at(position++);
+      const isl::val value = values.at(position++);
       if (value.abs().le(std::numeric_limits<int64_t>::max())) solution.values[variable] = value.num_si();
     }
     return solution;

@@ -24,6 +24,8 @@ struct Solution {
 /// `i * N + j`, `f / N` and `f % N`. A load may have any value.
 std::optional<Solution> solve(const Conditions& conditions);
 
+bool are_affine(const Conditions& conditions);
+
 /// False means "not known".
 inline bool implies(const Conditions& conditions, const Expr& claim) {
   return !solve(joined(conditions, {negation_of(claim)}));

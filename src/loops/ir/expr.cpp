@@ -207,7 +207,11 @@ Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& rewriter)
   std::vector<Expr> operands;
   operands.reserve(expr.operands().size());
   for (const Expr& operand : expr.operands()) operands.push_back(rewrite(operand, rewriter));
-  return rewriter(expr.with_operands(std::move(operands)));
+  int deepest = 0;
+  for (const Expr& operand : operands) deepest = std::max(deepest, operand.depth());
+  const Expr node = expr.with_operands(std::move(operands));
+  // What folds, as `i + 0` does, leaves a part that has been rewritten already.
+  return node.depth() <= deepest ? node : rewriter(node);
 }
 
 Expr substitute(const Expr& expr, const Substitution& variables) {

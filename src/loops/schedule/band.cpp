@@ -57,22 +57,6 @@ bool has_chain(const Stmt& stmt, const Names& names, const TensorLoops& tensor) 
   return !chains.empty();
 }
 
-void check_fission(const Body& copies, const Place& place) {
-  for (size_t later = 1; later < copies.size(); ++later) {
-    if (const auto* branch = copies[later].as<If>()) require_steady(branch->condition, copies);
-    const For* loop = copies[later].as<For>();
-    if (!loop) continue;
-    require_steady(loop->begin, copies);
-    for (size_t earlier = 0; earlier < later; ++earlier) {
-      if (const Dependence dependence =
-              dependence_against_fission(*copies[earlier].as<For>(), *loop, place.known)) {
-        refuse_step(concat("the statements in loop '", loop->variable,
-                           "' cannot be given loops of their own: ", *dependence));
-      }
-    }
-  }
-}
-
 Body isolate(Stmt stmt, const Names& names, const TensorLoops& tensor, const Place& place) {
   if (!has_chain(stmt, names, tensor)) return {std::move(stmt)};
   if (const auto* block = stmt.as<Block>(); block && !block->locals.empty()) {
@@ -176,6 +160,22 @@ Body guarded(const Conditions& conditions, Body body) {
     body.emplace_back(std::move(branch));
   }
   return body;
+}
+
+void check_fission(const Body& copies, const Place& place) {
+  for (size_t later = 1; later < copies.size(); ++later) {
+    if (const auto* branch = copies[later].as<If>()) require_steady(branch->condition, copies);
+    const For* loop = copies[later].as<For>();
+    if (!loop) continue;
+    require_steady(loop->begin, copies);
+    for (size_t earlier = 0; earlier < later; ++earlier) {
+      if (const Dependence dependence =
+              dependence_against_fission(*copies[earlier].as<For>(), *loop, place.known)) {
+        refuse_step(concat("the statements in loop '", loop->variable,
+                           "' cannot be given loops of their own: ", *dependence));
+      }
+    }
+  }
 }
 
 std::vector<Names> chains_in(const For& nest, const Names& names, const TensorLoops& tensor) {

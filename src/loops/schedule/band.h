@@ -31,6 +31,10 @@ Conditions unproven(const Conditions& conditions, const Place& place);
 /// `body` inside an If for each condition, the first outermost.
 Body guarded(const Conditions& conditions, Body body);
 
+/// Refuses the step unless these copies of one loop or condition, each with a part of its body, do the same
+/// as it.
+void check_fission(const Body& copies, const Place& place);
+
 /// The ways into a loop that pass a loop of each of the names, as the names of all loops on the way up to the
 /// last of those. They enter no block that has a name.
 std::vector<Names> chains_in(const For& nest, const Names& names, const TensorLoops& tensor);

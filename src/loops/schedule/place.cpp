@@ -26,7 +26,8 @@ void visit_loops(const Body& body, const Place& place,
 Place Place::top_of(const Program& program) {
   return {.variables = {program.symbols.begin(), program.symbols.end()},
           .known = conditions_on(program.symbols),
-          .facts = ranges_of_symbols(program)};
+          .facts = ranges_of_symbols(program),
+          .arrays = std::make_shared<std::vector<Array>>(program.arrays)};
 }
 
 Place Place::inside(const For& loop) const {
@@ -40,7 +41,7 @@ Place Place::inside(const For& loop) const {
 
 Place Place::inside(const Stmt& stmt) const {
   if (const auto* loop = stmt.as<For>()) return inside(*loop);
-  Place inner = *this;
+  Place inner = stmt.as<Block>() ? with_locals(stmt.as<Block>()->locals) : *this;
   if (const auto* named = stmt.as<Block>(); named && !named->name.empty()) {
     inner.block = named->name;
     inner.first_loop_of_block = loops.size();
@@ -53,6 +54,16 @@ Place Place::inside(const Stmt& stmt) const {
       if (std::ranges::none_of(loops, is_reduced)) inner.known.push_back(part);
     }
   }
+  return inner;
+}
+
+Place Place::with_locals(const std::vector<Array>& locals) const {
+  if (locals.empty()) return *this;
+  std::vector<Array> outer = *arrays;
+  std::erase_if(outer,
+                [&](const Array& array) { return std::ranges::count(locals, array.name, &Array::name) > 0; });
+  Place inner = *this;
+  inner.arrays = std::make_shared<std::vector<Array>>(joined(std::move(outer), locals));
   return inner;
 }
 
@@ -73,6 +84,12 @@ int rewrite_statements(Body& body, const Place& place, const Rewriter& rewriter)
   }
   body = std::move(result);
   return count;
+}
+
+bool sets_initial_values(const Body& body) {
+  bool found = false;
+  ir::visit(body, [&](const Stmt& stmt) { found |= stmt.as<Store>() && stmt.as<Store>()->initial; });
+  return found;
 }
 
 std::set<std::string> loop_variables_in(const Body& body) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -24,10 +25,14 @@ struct Place {
   /// Says nothing of reduction loops, since initial values are set even if those make no pass.
   Conditions known;
   Facts facts;
+  /// Those in scope. Places share the list.
+  std::shared_ptr<const std::vector<Array>> arrays = std::make_shared<std::vector<Array>>();
 
   static Place top_of(const Program& program);
   Place inside(const Stmt& stmt) const;
   Place inside(const For& loop) const;
+  /// Each takes the place of any array of its name.
+  Place with_locals(const std::vector<Array>& locals) const;
 };
 
 /// Gives what replaces a statement, or nothing to go on into its body.
@@ -35,6 +40,8 @@ using Rewriter = std::function<std::optional<Body>(Stmt& stmt, const Place& plac
 
 /// Returns how many statements were replaced. A Contraction loop around any of them becomes serial.
 int rewrite_statements(Body& body, const Place& place, const Rewriter& rewriter);
+
+bool sets_initial_values(const Body& body);
 
 /// The variables of all loops in it.
 std::set<std::string> loop_variables_in(const Body& body);

@@ -24,12 +24,6 @@ void require_distinct(const Names& names) {
   }
 }
 
-bool has_initial_value_in(const Body& body) {
-  bool found = false;
-  ir::visit(body, [&](const Stmt& stmt) { found |= stmt.as<Store>() && stmt.as<Store>()->initial; });
-  return found;
-}
-
 /// Carries out the steps on one tensor.
 class Stepper {
  public:
@@ -177,7 +171,7 @@ class Stepper {
                                   const std::function<bool(const For&, const Place&)>& is_needed) {
     bool must_separate = false;
     rewrite_nests(names, [&](For& nest, const Place& place) -> Body {
-      must_separate |= has_initial_value_in(nest.body) && is_needed(nest, place);
+      must_separate |= sets_initial_values(nest.body) && is_needed(nest, place);
       return {std::move(nest)};
     });
     if (!must_separate) return;

@@ -19,8 +19,7 @@ const Store& innermost_store(const For& nest) {
 
 class NestScheduler {
  public:
-  NestScheduler(const Program& program, const AutomaticOptions& options)
-      : arrays_(all_arrays_of(program)), options_(options) {}
+  explicit NestScheduler(const AutomaticOptions& options) : options_(options) {}
 
   void schedule(Body& body, const Place& top, bool is_threaded) {
     rewrite_statements(body, top, [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
@@ -39,11 +38,11 @@ class NestScheduler {
       return {std::move(nest)};
     }
     if (is_innermost_nest(nest) && !has_nest_for_engine(nest, place)) {
-      if (std::optional<Body> parts = split_into_partial_results(nest, place, arrays_)) {
+      if (std::optional<Body> parts = split_into_partial_results(nest, place)) {
         schedule(*parts, place, is_threaded);
         return std::move(*parts);
       }
-      nest = tile_innermost_nest(std::move(nest), place, arrays_, options_);
+      nest = tile_innermost_nest(std::move(nest), place, options_);
       if (!is_threaded) thread_outer_loop(nest, place, options_);
       return {std::move(nest)};
     }
@@ -69,27 +68,23 @@ class NestScheduler {
   }
 
   bool suits_engine(const For& nest, const Place& place) const {
-    if (!jit::match_dense_contraction(nest, arrays_)) return false;
+    if (!jit::match_dense_contraction(nest, *place.arrays)) return false;
     const Store& store = innermost_store(nest);
     if (arrays_read({nest}).contains(store.array)) return false;
-    if (place.loops.empty() && is_dense_product(nest, arrays_)) return true;
+    if (place.loops.empty() && is_dense_product(nest, place)) return true;
     if (work_of(nest, place.facts.ranges()) < kWorkForEngine) return false;
 
     // The engine's strengths are operands that are used many times, and transposing in registers.
-    const NestProfile profile(nest, place.facts.ranges(), arrays_, options_.target);
+    const NestProfile profile(nest, place, options_.target);
     const std::vector<size_t> vectors = profile.vector_candidates();
-    int shared_operands = 0;
-    for (size_t loop = 0; loop < profile.loops().size(); ++loop)
-      shared_operands += profile.shares_loads(loop) ? 1 : 0;
     const auto is_strided = [&](const NestProfile::Stream& stream) {
       return stream.strides[vectors.front()] != 0 && stream.strides[vectors.front()] != 1;
     };
     const bool transposes =
         profile.loops().size() > 1 && (vectors.empty() || std::ranges::any_of(profile.streams(), is_strided));
-    return shared_operands > 1 || (transposes && place.loops.empty());
+    return profile.sharing_loops() > 1 || (transposes && place.loops.empty());
   }
 
-  std::vector<Array> arrays_;
   const AutomaticOptions& options_;
 };
 
@@ -103,8 +98,8 @@ bool is_left_alone(const Stmt& stmt, const AutomaticOptions& options) {
                              [&](const Stmt& inner) { return is_left_alone(inner, options); });
 }
 
-bool is_dense_product(const For& nest, std::span<const Array> arrays) {
-  if (!jit::match_dense_contraction(nest, arrays)) return false;
+bool is_dense_product(const For& nest, const Place& place) {
+  if (!jit::match_dense_contraction(nest, *place.arrays)) return false;
   const Store& store = innermost_store(nest);
   return store.update == Update::Add && store.value.op() == Op::Multiply;
 }
@@ -112,10 +107,11 @@ bool is_dense_product(const For& nest, std::span<const Array> arrays) {
 Program schedule_automatically(Program program, const AutomaticOptions& options) {
   ensure(program.symbols.empty(), "the symbols are bound before a schedule is chosen");
   program = simplify(std::move(program));
+  expose_reductions(program, options);
   inline_cheap_producers(program, options);
   program = simplify(std::move(program));
   share_outer_loops(program, options);
-  NestScheduler(program, options).schedule(program.body, Place::top_of(program), false);
+  NestScheduler(options).schedule(program.body, Place::top_of(program), false);
   return simplify(std::move(program));
 }
 

@@ -72,28 +72,16 @@ double work_of(const Body& body, const Ranges& ranges) {
   return work;
 }
 
-std::vector<Array> all_arrays_of(const Program& program) {
-  std::vector<Array> arrays = program.arrays;
-  ir::visit(program.body, [&](const Stmt& stmt) {
-    if (const auto* block = stmt.as<Block>()) arrays = joined(std::move(arrays), block->locals);
-  });
-  return arrays;
-}
-
 const For* only_loop_in(const For& loop) {
   return loop.body.size() == 1 ? loop.body.front().as<For>() : nullptr;
-}
-
-size_t perfect_depth_of(const For& nest) {
-  return only_loop_in(nest) ? 1 + perfect_depth_of(*only_loop_in(nest)) : 1;
 }
 
 bool is_innermost_nest(const For& nest) {
   return only_loop_in(nest) ? is_innermost_nest(*only_loop_in(nest)) : loop_variables_in(nest.body).empty();
 }
 
-NestProfile::NestProfile(const For& nest, const Ranges& ranges, std::span<const Array> arrays,
-                         Target target) {
+NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
+  const Ranges& ranges = place.facts.ranges();
   Ranges inner = ranges;
   for (const For* loop = &nest; loop; loop = only_loop_in(*loop)) {
     loops_.push_back({loop->variable, passes_of(*loop, inner), loop->is_reduction});
@@ -104,7 +92,7 @@ NestProfile::NestProfile(const For& nest, const Ranges& ranges, std::span<const 
   for (const Access& access : accesses_in(nest)) {
     // Initial values and bounds are outside the innermost loop.
     if (access.local || access.loops.size() < loops_.size()) continue;
-    const Array& array = *std::ranges::find(arrays, access.array, &Array::name);
+    const Array& array = *std::ranges::find(*place.arrays, access.array, &Array::name);
     if (access.is_write()) widest = std::max(widest, bytes_of(array.type));
     const Linear offset = flat_offset(access, array, ranges);
     Stream& stream = streams_.emplace_back(Stream{.is_write = access.is_write()});
@@ -114,6 +102,13 @@ NestProfile::NestProfile(const For& nest, const Ranges& ranges, std::span<const 
     }
   }
   lanes_ = facts_of(target).vector_bytes / widest;
+
+  for (size_t loop = 0; loop < loops_.size(); ++loop) {
+    const auto moves_result = [&](const Stream& stream) {
+      return stream.is_write && stream.strides[loop] != 0;
+    };
+    loops_[loop].is_reduction |= loops_[loop].passes > 1 && std::ranges::none_of(streams_, moves_result);
+  }
 }
 
 bool NestProfile::has_reduction() const { return std::ranges::any_of(loops_, &Loop::is_reduction); }
@@ -147,6 +142,12 @@ bool NestProfile::shares_loads(size_t loop) const {
       is_walked |= loops_[other].is_reduction && stream.strides[other] != 0;
     return is_walked && stream.strides[loop] == 0;
   });
+}
+
+int NestProfile::sharing_loops() const {
+  int count = 0;
+  for (size_t loop = 0; loop < loops_.size(); ++loop) count += shares_loads(loop) ? 1 : 0;
+  return count;
 }
 
 bool NestProfile::is_contiguous(size_t outer) const {

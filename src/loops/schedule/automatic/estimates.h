@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <span>
+
 #include <vector>
 
 #include "isa/target.h"
@@ -18,14 +18,9 @@ int64_t passes_of(const For& loop, const Ranges& ranges);
 double work_of(const Body& body, const Ranges& ranges);
 double work_of(const For& loop, const Ranges& ranges);
 
-/// The program's arrays, and the locals of all its blocks.
-std::vector<Array> all_arrays_of(const Program& program);
-
 /// The loop that is all of this loop's body, if there is one.
 const For* only_loop_in(const For& loop);
-/// How many loops there are from this one on, each the whole body of the one before.
-size_t perfect_depth_of(const For& nest);
-/// Whether the body of those holds no further loop.
+/// Whether the nest is perfect: no statement stands beside any of its loops.
 bool is_innermost_nest(const For& nest);
 
 /// How the loops of an innermost nest move through memory. Loops are numbered from the outermost.
@@ -34,6 +29,7 @@ class NestProfile {
   struct Loop {
     std::string variable;
     int64_t passes = 1;
+    /// Also where a nest that was built by hand does not say so.
     bool is_reduction = false;
   };
 
@@ -44,12 +40,14 @@ class NestProfile {
     std::vector<std::optional<int64_t>> strides;
   };
 
-  NestProfile(const For& nest, const Ranges& ranges, std::span<const Array> arrays, Target target);
+  NestProfile(const For& nest, const Place& place, Target target);
 
   const std::vector<Loop>& loops() const { return loops_; }
   const std::vector<Stream>& streams() const { return streams_; }
   int64_t lanes() const { return lanes_; }
   bool has_reduction() const;
+  /// How many loops `shares_loads` is true of.
+  int sharing_loops() const;
 
   /// The loops whose vectors would beat scalar code, best first.
   std::vector<size_t> vector_candidates() const;

@@ -28,13 +28,13 @@ std::optional<Expr> assigned_value(const Stmt& stmt) {
   return body_of(stmt)->size() == 1 ? assigned_value(body_of(stmt)->front()) : std::nullopt;
 }
 
-int count_dense_products(const Body& body, std::span<const Array> arrays) {
+int count_dense_products(const Body& body, const Place& place) {
   int count = 0;
   for (const Stmt& stmt : body) {
-    if (stmt.as<For>() && is_dense_product(*stmt.as<For>(), arrays)) {
+    if (stmt.as<For>() && is_dense_product(*stmt.as<For>(), place)) {
       ++count;
     } else if (const Body* inner = body_of(stmt)) {
-      count += count_dense_products(*inner, arrays);
+      count += count_dense_products(*inner, place.inside(stmt));
     }
   }
   return count;
@@ -63,14 +63,14 @@ bool inline_if_it_pays(Program& program, size_t position, const AutomaticOptions
   const double repeats = reads / std::max(executions_of(write), 1.0) - 1;
 
   // The contraction engine takes any strides, so it needs no copy of an operand.
-  const std::vector<Array> arrays = all_arrays_of(program);
+  const Place top = Place::top_of(program);
   const bool is_view_for_engine =
-      value->op() == Op::Load && count_dense_products(readers, arrays) == std::ssize(readers);
+      value->op() == Op::Load && count_dense_products(readers, top) == std::ssize(readers);
   if (!is_view_for_engine && repeats * cost_of(*value) > kRoundTripCost) return false;
 
   Program inlined = program;
   if (!attempt([&] { inline_producer(inlined, write.array); })) return false;
-  if (repeats > 0 && count_dense_products(inlined.body, arrays) < count_dense_products(program.body, arrays))
+  if (repeats > 0 && count_dense_products(inlined.body, top) < count_dense_products(program.body, top))
     return false;
   program = std::move(inlined);
   return true;

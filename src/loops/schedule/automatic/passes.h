@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "loops/schedule/automatic.h"
 #include "loops/schedule/place.h"
@@ -11,6 +10,10 @@
 
 namespace mlc::ir {
 
+/// Brings reductions that were built by hand into the usual form: `x = x + y` becomes an update, and one that
+/// is worth tiling is parted from the statements around it.
+void expose_reductions(Program& program, const AutomaticOptions& options);
+
 /// Inlines each producer for which that costs less than storing it and reading it back.
 void inline_cheap_producers(Program& program, const AutomaticOptions& options);
 
@@ -19,22 +22,20 @@ void inline_cheap_producers(Program& program, const AutomaticOptions& options);
 void share_outer_loops(Program& program, const AutomaticOptions& options);
 
 /// Orders, tiles and vectorizes a perfect nest that has no further loops inside.
-For tile_innermost_nest(For nest, const Place& place, std::span<const Array> arrays,
-                        const AutomaticOptions& options);
+For tile_innermost_nest(For nest, const Place& place, const AutomaticOptions& options);
 
 /// Makes one of the outer loops parallel, if that is legal and pays.
 bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& options);
 
 /// Cuts a long reduction into few elements into parts that threads can share, each with its own results.
 /// The parts do not depend on the number of threads, and so neither do the bits of a sum.
-std::optional<Body> split_into_partial_results(const For& nest, const Place& place,
-                                               std::vector<Array>& arrays);
+std::optional<Body> split_into_partial_results(const For& nest, const Place& place);
 
 /// Whether the user, or whoever built it, has chosen how the statement runs.
 bool is_left_alone(const Stmt& stmt, const AutomaticOptions& options);
 
 /// Whether the nest is a sum of products that the contraction engine takes.
-bool is_dense_product(const For& nest, std::span<const Array> arrays);
+bool is_dense_product(const For& nest, const Place& place);
 
 /// Runs steps that may be refused, and tells whether they went through.
 template <typename Steps>

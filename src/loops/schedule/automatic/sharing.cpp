@@ -46,8 +46,7 @@ void drop_axis(Body& body, const std::string& array, size_t axis) {
 
 class LoopSharer {
  public:
-  LoopSharer(const Program& program, const AutomaticOptions& options)
-      : arrays_(all_arrays_of(program)), options_(options) {}
+  explicit LoopSharer(const AutomaticOptions& options) : options_(options) {}
 
   /// `declarations` are arrays that only `body` can see.
   void share_in(Body& body, std::vector<Array>& declarations, const Place& place) {
@@ -87,14 +86,13 @@ class LoopSharer {
       return std::nullopt;
     if (contains(nest->begin, Op::Load) || contains(nest->end, Op::Load)) return std::nullopt;
 
-    const NestProfile profile(*nest, place.facts.ranges(), arrays_, options_.target);
+    const NestProfile profile(*nest, place, options_.target);
     const std::vector<size_t> vectors = profile.vector_candidates();
     if (profile.loops().size() > 1 && !vectors.empty() && vectors.front() == 0) return std::nullopt;
     const auto spatial_loops = std::ranges::count(profile.loops(), false, &NestProfile::Loop::is_reduction);
-    if (profile.shares_loads(0) && (spatial_loops > 1 || is_dense_product(*nest, arrays_)))
-      return std::nullopt;
+    if (profile.shares_loads(0) && (spatial_loops > 1 || is_dense_product(*nest, place))) return std::nullopt;
     // The engine does better with all of a batch at once.
-    if (spatial_loops > 2 && is_dense_product(*nest, arrays_) && profile.shares_loads(spatial_loops - 1))
+    if (spatial_loops > 2 && is_dense_product(*nest, place) && profile.shares_loads(spatial_loops - 1))
       return std::nullopt;
 
     For outer = *nest;
@@ -144,22 +142,21 @@ class LoopSharer {
       if (!axis) continue;
       drop_axis(scope.body, name, *axis);
       array->shape.erase(array->shape.begin() + static_cast<ptrdiff_t>(*axis));
-      *std::ranges::find(arrays_, name, &Array::name) = *array;
+
       scope.locals.push_back(std::move(*array));
       declarations.erase(array);
     }
-    share_in(scope.body, scope.locals, place.inside(loop));
+    share_in(scope.body, scope.locals, place.inside(loop).with_locals(scope.locals));
     loop.body = scope.locals.empty() ? std::move(scope.body) : Body{std::move(scope)};
   }
 
-  std::vector<Array> arrays_;
   const AutomaticOptions& options_;
 };
 
 }  // namespace
 
 void share_outer_loops(Program& program, const AutomaticOptions& options) {
-  LoopSharer(program, options).share_in(program.body, program.arrays, Place::top_of(program));
+  LoopSharer(options).share_in(program.body, program.arrays, Place::top_of(program));
 }
 
 }  // namespace mlc::ir

@@ -18,7 +18,9 @@ constexpr double kWorkForThreads = 200'000;
 constexpr int64_t kPassesPerThread = 8;
 /// A multiple of every vector and cache line.
 constexpr int64_t kElementsInShare = 1024;
-constexpr int64_t kPartialResults = 64;
+constexpr int64_t kMostPartialResults = 64;
+/// Below this, adding up the partial results would take back much of the gain.
+constexpr double kWorkPerPartialElement = 64;
 constexpr int64_t kMostElementsInPartialResult = 4096;
 
 bool is_shared_evenly(int64_t passes, int threads) {
@@ -97,31 +99,31 @@ bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& op
   return true;
 }
 
-std::optional<Body> split_into_partial_results(const For& nest, const Place& place,
-                                               std::vector<Array>& arrays) {
+std::optional<Body> split_into_partial_results(const For& nest, const Place& place) {
   const Store* store = only_store_in(nest);
   if (!store || store->update == Update::Assign || !place.loops.empty() ||
       count_loads({nest}, store->array) > 0)
     return std::nullopt;
-  const Array result = *std::ranges::find(arrays, store->array, &Array::name);
+  const Array result = *std::ranges::find(*place.arrays, store->array, &Array::name);
   double elements = 1;
   for (const Expr& extent : result.shape)
     elements *= static_cast<double>(extent.as_integer().value_or(kMaxSymbolValue));
+  const int64_t parts = std::min(passes_of(nest, place.facts.ranges()), kMostPartialResults);
   const double work = work_of(nest, place.facts.ranges());
   if (elements > kMostElementsInPartialResult ||
-      work < std::max(kWorkForThreads, 16 * kPartialResults * elements) ||
-      passes_of(nest, place.facts.ranges()) < kPartialResults || may_be_threaded(nest, place)) {
+      work < std::max(kWorkForThreads, kWorkPerPartialElement * static_cast<double>(parts) * elements) ||
+      parts < 2 || may_be_threaded(nest, place)) {
     return std::nullopt;
   }
   // What stands before the nest sets the initial values.
   Body statements = separate_initial_values({.body = {nest}}).body;
   if (statements.size() == 1 && store->initial) return std::nullopt;
 
-  Array partial{result.name + "_partial", result.type, joined({kPartialResults}, result.shape)};
-  while (std::ranges::count(arrays, partial.name, &Array::name) > 0) partial.name += '\'';
+  Array partial{result.name + "_partial", result.type, joined({parts}, result.shape)};
+  while (std::ranges::count(*place.arrays, partial.name, &Array::name) > 0) partial.name += '\'';
   For shares;
   if (!attempt([&] {
-        shares = split_off_shares(*statements.back().as<For>(), {kPartialResults, Split::kInferred}, place);
+        shares = split_off_shares(*statements.back().as<For>(), {parts, Split::kInferred}, place);
       })) {
     return std::nullopt;
   }
@@ -150,7 +152,7 @@ std::optional<Body> split_into_partial_results(const For& nest, const Place& pla
                                  store->update};
                   })};
   statements.back() = Block{"", {partial}, {std::move(shares), total}};
-  arrays.push_back(std::move(partial));
+
   return statements;
 }
 

@@ -69,8 +69,8 @@ class Tiler {
     for (const NestProfile::Stream& stream : profile_.streams()) {
       const auto along = static_cast<size_t>(std::ranges::find(stream.strides, 1) - stream.strides.begin());
       if (along == stream.strides.size() || stream.strides[vector_].value_or(0) <= 1) continue;
-      cut(along, {{kTransposedRows, LoopKind::Serial}});
-      return cut(vector_, {{kTransposedColumns, LoopKind::Vectorized}});
+      cut(along, kTransposedRows, LoopKind::Serial);
+      return cut(vector_, kTransposedColumns, LoopKind::Vectorized);
     }
     move_inside(vector_, LoopKind::Vectorized);
   }
@@ -83,7 +83,7 @@ class Tiler {
     for (size_t loop = profile_.loops().size(); loop-- > 0 && most > 1;) {
       if (!profile_.shares_loads(loop)) continue;
       const int64_t factor = fitting_factor(profile_.loops()[loop].passes, most);
-      cut(loop, {{factor, LoopKind::Unrolled}});
+      cut(loop, factor, LoopKind::Unrolled);
       registers /= factor;
       most = std::min(most, registers);
     }
@@ -104,12 +104,11 @@ class Tiler {
     // Where nothing is read twice, memory is the limit, and it likes long runs.
     if (!rows && depth == kVectorsInStrip && vectors > most_columns) {
       const int64_t strip = std::min(kVectorsInStrip, ceil_div(vectors, options_.threads));
-      return cut(vector_, {{strip * profile_.lanes(), LoopKind::Vectorized}});
+      return cut(vector_, strip * profile_.lanes(), LoopKind::Vectorized);
     }
     if (rows)
-      cut(*rows, {{fitting_factor(profile_.loops()[*rows].passes, kRowsInRegisterTile), LoopKind::Unrolled}});
-    cut(vector_, {{fitting_factor(vectors, most_columns), LoopKind::Unrolled},
-                  {profile_.lanes(), LoopKind::Vectorized}});
+      cut(*rows, fitting_factor(profile_.loops()[*rows].passes, kRowsInRegisterTile), LoopKind::Unrolled);
+    cut(vector_, fitting_factor(vectors, most_columns) * profile_.lanes(), LoopKind::Vectorized);
   }
 
   int64_t accumulator_registers() const { return facts_of(options_.target).vector_registers / 2; }
@@ -121,31 +120,23 @@ class Tiler {
     inner_.emplace_back(variable, kind);
   }
 
-  /// Splits loops of these extents and kinds off a spatial loop, and moves them inside.
-  void cut(size_t loop, std::vector<std::pair<int64_t, LoopKind>> parts) {
-    std::erase_if(parts, [](const auto& part) { return part.first <= 1; });
-    if (parts.empty()) return;
+  /// Splits a loop of this extent and kind off a spatial loop, and moves it inside.
+  void cut(size_t loop, int64_t extent, LoopKind kind) {
+    if (extent <= 1) return;
+    if (extent >= profile_.loops()[loop].passes) return move_inside(loop, kind);
     const std::string& variable = profile_.loops()[loop].variable;
-    if (parts.size() == 1 && parts.front().first >= profile_.loops()[loop].passes)
-      return move_inside(loop, parts.front().second);
-
     std::set<std::string> taken = place_.variables;
     for (const For& other : band_.loops) taken.insert(other.variable);
-    std::vector<int64_t> factors = {Split::kInferred};
-    Names variables = {free_variable("", variable + "_outer", taken)};
-    for (const auto& [factor, kind] : parts) {
-      factors.push_back(factor);
-      variables.push_back(
-          free_variable("", variable + (kind == LoopKind::Unrolled ? "_tile" : "_inner"), taken));
-      inner_.emplace_back(variables.back(), kind);
-    }
+    const Names variables = {free_variable("", variable + "_outer", taken),
+                             free_variable("", variable + "_inner", taken)};
     std::ranges::replace(outer_, variable, variables.front());
+    inner_.emplace_back(variables.back(), kind);
 
     const auto position = std::ranges::find(band_.loops, variable, &For::variable);
     const Band from_here{{position, band_.loops.end()}, {}, std::move(band_.body)};
     band_.loops.erase(position, band_.loops.end());
-    Band split = band_of(split_loop(from_here.assembled(), factors, variables, place_),
-                         from_here.loops.size() + parts.size());
+    Band split = band_of(split_loop(from_here.assembled(), {Split::kInferred, extent}, variables, place_),
+                         from_here.loops.size() + 1);
     band_.loops = joined(std::move(band_.loops), split.loops);
     band_.body = std::move(split.body);
   }
@@ -225,12 +216,11 @@ void vectorize_in_place(For& nest, size_t level, const Place& place) {
 
 }  // namespace
 
-For tile_innermost_nest(For nest, const Place& place, std::span<const Array> arrays,
-                        const AutomaticOptions& options) {
-  NestProfile profile(nest, place.facts.ranges(), arrays, options.target);
+For tile_innermost_nest(For nest, const Place& place, const AutomaticOptions& options) {
+  NestProfile profile(nest, place, options.target);
   for (bool is_joined = true; is_joined;) {
     if (!attempt([&] { is_joined = join_short_loops(nest, profile, place); })) break;
-    if (is_joined) profile = NestProfile(nest, place.facts.ranges(), arrays, options.target);
+    if (is_joined) profile = NestProfile(nest, place, options.target);
   }
   const bool may_move = can_keep_initial_values(nest, place);
   for (const size_t vector : profile.vector_candidates()) {
