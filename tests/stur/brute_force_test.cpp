@@ -74,6 +74,7 @@ TEST_CASE("functions, symbols and counted variables have their values") {
               std::exp(-4) + std::log(2) * std::tanh(1) / 2));
   CHECK(gives("(k < 10) * (k % 3 != 1) + x(N) + (1 > 2)", 7));
   CHECK(gives("x(i) * (k = 1000000000000 * i + 5) * (k > 5)", -4));
+  CHECK(gives("(k <= m) * (2 * m <= k + N)", 4));
   CHECK(!gives("x(i)", 1));
 }
 

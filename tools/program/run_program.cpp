@@ -108,6 +108,7 @@ void run_executable(const Request& request, const Executable& executable, Storag
     const stur::Verdict verdict = stur::check_by_brute_force(request.program, run, request.spec.seed);
     report.check = verdict;
     report.check_fault += ": " + verdict.worst_element;
+    if (verdict.checked_elements == 0) report.warnings.emplace_back("--check found no element to compare");
   }
   for (const auto& [tensor, path] : request.outputs) {
     save_if_sound(path, request.shape_of(request.program.tensor(tensor)), run.arrays.at(tensor), report);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/text.h"
-
 namespace mlc::stur::brute_force {
 
 using ir::Op;
@@ -133,16 +131,16 @@ void Search::halve() {
     if (has_shrunk_) return push();
     program_->refuse(position_, "the integers of this product exceed 2^60");
   }
-  const Interval whole = box_[narrowest];
-  if (whole.high == Interval::kInfinity) {
-    program_->refuse(position_, concat("--check finds no bound for '", variables_[narrowest],
-                                       "'; add one such as (", variables_[narrowest], " < N)"));
-  }
+  // Where only several comparisons together bound a variable, it is sought up to the limit of a symbol.
+  constexpr Interval kPlausible = {0, int64_t{1} << 40};
+  const bool is_open = box_[narrowest].high == Interval::kInfinity;
+  const Interval whole = is_open ? box_[narrowest] & kPlausible : box_[narrowest];
+  if (whole.is_empty()) return;
   const int64_t middle = whole.low + whole.size() / 2;
   box_[narrowest] = {middle, whole.high};
   push();
   box_[narrowest] = {whole.low, middle - 1};
-  push();
+  if (!whole.is_point()) push();
 }
 
 double volume_of(Box box) {

@@ -25,7 +25,7 @@ class Search {
   /// Starts over, with these values for the first variables.
   void start(std::span<const int64_t> given);
   /// Moves to the next of the disjoint boxes that make up the answer. False if there is none. Throws Failure
-  /// if it finds no bound for a variable.
+  /// if an integer overflows.
   bool next(Work& work);
   Box box() const { return box_; }
 
