@@ -86,6 +86,12 @@ int rewrite_statements(Body& body, const Place& place, const Rewriter& rewriter)
   return count;
 }
 
+std::set<std::string> arrays_touched(const Body& body) {
+  std::set<std::string> names = arrays_read(body);
+  names.merge(arrays_written(body));
+  return names;
+}
+
 bool sets_initial_values(const Body& body) {
   bool found = false;
   ir::visit(body, [&](const Stmt& stmt) { found |= stmt.as<Store>() && stmt.as<Store>()->initial; });

@@ -108,6 +108,16 @@ TEST_CASE("a long total is cut into parts for threads") {
   CHECK_MENTIONS(code, "reduction, vectorized");
 }
 
+TEST_CASE("the sums of columns take several rows at a time, and share the rows among threads") {
+  const Array a = input("A", {601, 250});
+  const Array sums = output("sums", {250});
+  const Stmt nest = loop(kJ, 250, {reduction(kK, 601, {sum_into(at(sums, {kJ}), at(a, {kK, kJ}))})});
+  const std::string code = chosen_code({{}, {a, sums}, {nest}});
+  CHECK_MENTIONS(code, "spatial, parallel");
+  CHECK_MENTIONS(code, "for j in range(250):  # spatial, vectorized");
+  CHECK_MENTIONS(code, "reduction, unrolled");
+}
+
 TEST_CASE("a recurrence stays serial") {
   const std::string code = chosen_code(running_sum(1'000'000), false);
   CHECK(occurrences(code, "parallel") + occurrences(code, "vectorized") == 0);

@@ -13,10 +13,6 @@ namespace {
 /// A call of the engine from inside other loops pays from about here.
 constexpr double kWorkForEngine = 16'384;
 
-const Store& innermost_store(const For& nest) {
-  return only_loop_in(nest) ? innermost_store(*only_loop_in(nest)) : *nest.body.front().as<Store>();
-}
-
 class NestScheduler {
  public:
   explicit NestScheduler(const AutomaticOptions& options) : options_(options) {}
@@ -38,11 +34,9 @@ class NestScheduler {
       return {std::move(nest)};
     }
     if (is_innermost_nest(nest) && !has_nest_for_engine(nest, place)) {
-      if (std::optional<Body> parts = split_into_partial_results(nest, place)) {
-        schedule(*parts, place, is_threaded);
-        return std::move(*parts);
-      }
       nest = tile_innermost_nest(std::move(nest), place, options_);
+      if (std::optional<Body> parts = split_into_partial_results(nest, place, options_))
+        return std::move(*parts);
       if (!is_threaded) thread_outer_loop(nest, place, options_);
       return {std::move(nest)};
     }
@@ -69,7 +63,7 @@ class NestScheduler {
 
   bool suits_engine(const For& nest, const Place& place) const {
     if (!jit::match_dense_contraction(nest, *place.arrays)) return false;
-    const Store& store = innermost_store(nest);
+    const Store& store = *only_store_in(nest);
     if (arrays_read({nest}).contains(store.array)) return false;
     if (place.loops.empty() && is_dense_product(nest, place)) return true;
     if (work_of(nest, place.facts.ranges()) < kWorkForEngine) return false;
@@ -98,9 +92,15 @@ bool is_left_alone(const Stmt& stmt, const AutomaticOptions& options) {
                              [&](const Stmt& inner) { return is_left_alone(inner, options); });
 }
 
+std::string new_variable(const std::string& name, const For& nest, const Place& place) {
+  std::set<std::string> taken = loop_variables_in({nest});
+  taken.insert(place.variables.begin(), place.variables.end());
+  return free_variable("", name, taken);
+}
+
 bool is_dense_product(const For& nest, const Place& place) {
   if (!jit::match_dense_contraction(nest, *place.arrays)) return false;
-  const Store& store = innermost_store(nest);
+  const Store& store = *only_store_in(nest);
   return store.update == Update::Add && store.value.op() == Op::Multiply;
 }
 

@@ -76,6 +76,11 @@ const For* only_loop_in(const For& loop) {
   return loop.body.size() == 1 ? loop.body.front().as<For>() : nullptr;
 }
 
+const Store* only_store_in(const For& nest) {
+  if (const For* inner = only_loop_in(nest)) return only_store_in(*inner);
+  return nest.body.size() == 1 ? nest.body.front().as<Store>() : nullptr;
+}
+
 bool is_innermost_nest(const For& nest) {
   return only_loop_in(nest) ? is_innermost_nest(*only_loop_in(nest)) : loop_variables_in(nest.body).empty();
 }

@@ -11,6 +11,9 @@
 
 namespace mlc::ir {
 
+/// Waking the threads takes about as long as this much work in vectors.
+constexpr double kWorkForThreads = 200'000;
+
 double cost_of(const Expr& expr);
 /// The most passes that a loop makes, or a guess if it reads its bounds.
 int64_t passes_of(const For& loop, const Ranges& ranges);
@@ -20,6 +23,8 @@ double work_of(const For& loop, const Ranges& ranges);
 
 /// The loop that is all of this loop's body, if there is one.
 const For* only_loop_in(const For& loop);
+/// The store that is all of the innermost loop's body, if there is one.
+const Store* only_store_in(const For& nest);
 /// Whether the nest is perfect: no statement stands beside any of its loops.
 bool is_innermost_nest(const For& nest);
 

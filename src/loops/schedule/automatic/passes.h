@@ -29,13 +29,17 @@ bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& op
 
 /// Cuts a long reduction into few elements into parts that threads can share, each with its own results.
 /// The parts do not depend on the number of threads, and so neither do the bits of a sum.
-std::optional<Body> split_into_partial_results(const For& nest, const Place& place);
+std::optional<Body> split_into_partial_results(const For& nest, const Place& place,
+                                               const AutomaticOptions& options);
 
 /// Whether the user, or whoever built it, has chosen how the statement runs.
 bool is_left_alone(const Stmt& stmt, const AutomaticOptions& options);
 
 /// Whether the nest is a sum of products that the contraction engine takes.
 bool is_dense_product(const For& nest, const Place& place);
+
+/// A variable like `name` that no loop in or around the nest has.
+std::string new_variable(const std::string& name, const For& nest, const Place& place);
 
 /// Runs steps that may be refused, and tells whether they went through.
 template <typename Steps>

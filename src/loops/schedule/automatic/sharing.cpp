@@ -25,12 +25,6 @@ bool overlap(const std::set<std::string>& first, const std::set<std::string>& se
   return std::ranges::any_of(first, [&](const std::string& name) { return second.contains(name); });
 }
 
-std::set<std::string> arrays_touched(const Body& body) {
-  std::set<std::string> names = arrays_read(body);
-  names.merge(arrays_written(body));
-  return names;
-}
-
 bool are_independent(const Body& first, const Body& second) {
   return !overlap(arrays_written(first), arrays_touched(second)) &&
          !overlap(arrays_written(second), arrays_read(first));

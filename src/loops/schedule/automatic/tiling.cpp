@@ -72,7 +72,7 @@ class Tiler {
       cut(along, kTransposedRows, LoopKind::Serial);
       return cut(vector_, kTransposedColumns, LoopKind::Vectorized);
     }
-    move_inside(vector_, LoopKind::Vectorized);
+    move_vectors_inside();
   }
 
   /// Several dot products at once share their loads.
@@ -103,12 +103,27 @@ class Tiler {
     const int64_t most_columns = accumulator_registers() / (rows ? kRowsInRegisterTile : 2);
     // Where nothing is read twice, memory is the limit, and it likes long runs.
     if (!rows && depth == kVectorsInStrip && vectors > most_columns) {
-      const int64_t strip = std::min(kVectorsInStrip, ceil_div(vectors, options_.threads));
-      return cut(vector_, strip * profile_.lanes(), LoopKind::Vectorized);
+      return tile_strips(vectors);
     }
     if (rows)
       cut(*rows, fitting_factor(profile_.loops()[*rows].passes, kRowsInRegisterTile), LoopKind::Unrolled);
     cut(vector_, fitting_factor(vectors, most_columns) * profile_.lanes(), LoopKind::Vectorized);
+  }
+
+  void tile_strips(int64_t vectors) {
+    // A single strip stays whole, and is shared among threads by its rows.
+    const int64_t strips =
+        vectors <= kVectorsInStrip ? 1 : round_up(ceil_div(vectors, kVectorsInStrip), options_.threads);
+    cut(vector_, ceil_div(vectors, strips) * profile_.lanes(), LoopKind::Vectorized);
+    const auto last = std::ranges::find(profile_.loops(), reductions_.back(), &NestProfile::Loop::variable);
+    cut(last - profile_.loops().begin(), kRowsInRegisterTile, LoopKind::Unrolled);
+  }
+
+  /// Each pass of a vector loop has its own locals, so a loop with any must be short.
+  void move_vectors_inside() {
+    const Block* scope = band_.body.size() == 1 ? band_.body.front().as<Block>() : nullptr;
+    if (!scope || scope->locals.empty()) return move_inside(vector_, LoopKind::Vectorized);
+    cut(vector_, kVectorsInLongLoop * profile_.lanes(), LoopKind::Vectorized);
   }
 
   int64_t accumulator_registers() const { return facts_of(options_.target).vector_registers / 2; }
@@ -120,16 +135,16 @@ class Tiler {
     inner_.emplace_back(variable, kind);
   }
 
-  /// Splits a loop of this extent and kind off a spatial loop, and moves it inside.
+  /// Splits a loop of this extent and kind off another, and moves it inside.
   void cut(size_t loop, int64_t extent, LoopKind kind) {
     if (extent <= 1) return;
     if (extent >= profile_.loops()[loop].passes) return move_inside(loop, kind);
     const std::string& variable = profile_.loops()[loop].variable;
-    std::set<std::string> taken = place_.variables;
-    for (const For& other : band_.loops) taken.insert(other.variable);
-    const Names variables = {free_variable("", variable + "_outer", taken),
-                             free_variable("", variable + "_inner", taken)};
+    const For nest = band_.assembled();
+    const Names variables = {new_variable(variable + "_outer", nest, place_),
+                             new_variable(variable + "_inner", nest, place_)};
     std::ranges::replace(outer_, variable, variables.front());
+    std::ranges::replace(reductions_, variable, variables.front());
     inner_.emplace_back(variables.back(), kind);
 
     const auto position = std::ranges::find(band_.loops, variable, &For::variable);
@@ -195,10 +210,8 @@ bool join_short_loops(For& nest, const NestProfile& profile, const Place& place)
   }
   if (!is_plain) return false;
 
-  std::set<std::string> taken = place.variables;
-  for (const For& loop : band.loops) taken.insert(loop.variable);
   const std::string variable =
-      free_variable("", pair.loops[0].variable + '_' + pair.loops[1].variable, taken);
+      new_variable(pair.loops[0].variable + '_' + pair.loops[1].variable, nest, place);
   For fused = fuse_loops(std::move(pair), variable, place);
   band.body = std::move(fused.body);
   band.loops.resize(depth - 1);
