@@ -18,6 +18,15 @@ bool is_beyond_analysis(const Expr& expr) {
 /// `is_blind` says whether a condition or a bound around a place is beyond analysis.
 class IndexClamper {
  public:
+  /// Returns whether the program needed it.
+  bool clamp(Program& program) {
+    declare(program.arrays);
+    clamp(program.body, false);
+    return has_clamped_ ||
+           std::ranges::any_of(program.arrays, [&](const Array& array) { return is_empty(array.name); });
+  }
+
+ private:
   void declare(const std::vector<Array>& arrays) {
     for (const Array& array : arrays) shapes_[array.name] = array.shape;
   }
@@ -45,8 +54,7 @@ class IndexClamper {
     }
   }
 
- private:
-  Expr clamp_loads(const Expr& expr, bool is_blind) const {
+  Expr clamp_loads(const Expr& expr, bool is_blind) {
     if (expr.op() == Op::Load) {
       if (is_empty(expr.name())) return Expr::constant(expr.type(), 0);
       return expr.with_operands(clamp_indices(expr.name(), expr.operands(), is_blind));
@@ -59,11 +67,13 @@ class IndexClamper {
     return expr.with_operands(std::move(operands));
   }
 
-  std::vector<Expr> clamp_indices(const std::string& array, std::vector<Expr> indices, bool is_blind) const {
+  std::vector<Expr> clamp_indices(const std::string& array, std::vector<Expr> indices, bool is_blind) {
     for (size_t axis = 0; axis < indices.size(); ++axis) {
       Expr& index = indices[axis];
       if (!is_blind && !is_beyond_analysis(index)) continue;
-      index = simplify(max(min(clamp_loads(index, is_blind), shapes_.at(array)[axis] - 1), 0), facts_);
+      const Expr inner = simplify(clamp_loads(index, is_blind), facts_);
+      index = simplify(max(min(inner, shapes_.at(array)[axis] - 1), 0), facts_);
+      has_clamped_ = has_clamped_ || index != inner;
     }
     return indices;
   }
@@ -72,14 +82,15 @@ class IndexClamper {
 
   std::map<std::string, std::vector<Expr>> shapes_;
   Facts facts_;
+  bool has_clamped_ = false;
 };
 
 }  // namespace
 
+bool has_unproved_indices(Program program) { return IndexClamper().clamp(program); }
+
 Program clamp_unproved_indices(Program program) {
-  IndexClamper clamper;
-  clamper.declare(program.arrays);
-  clamper.clamp(program.body, false);
+  IndexClamper().clamp(program);
   return program;
 }
 

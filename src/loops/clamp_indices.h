@@ -9,4 +9,7 @@ namespace mlc::ir {
 /// fits. An array without elements reads as 0, and ignores stores.
 Program clamp_unproved_indices(Program program);
 
+/// Whether that is needed. Ask before scheduling, which keeps accesses safe but makes it harder to see.
+bool has_unproved_indices(Program program);
+
 }  // namespace mlc::ir

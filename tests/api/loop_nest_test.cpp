@@ -69,7 +69,8 @@ TEST_CASE("compute takes a function of any number of indices") {
   const TensorExpr a = placeholder("A", Type::Float32, {2, 3});
   const std::vector<Axis> axes = {{"i", 2}, {"j", 3}};
   const std::string text = LoopNest({compute("Y", axes, a(axes[0], axes[1]))}).to_string();
-  CHECK(LoopNest({compute("Y", axes, [&](auto i, auto j) { return a(i, j); })}).to_string() == text);
+  CHECK(LoopNest({compute("Y", axes, [&](const auto& i, const auto& j) { return a(i, j); })}).to_string() ==
+        text);
   CHECK(LoopNest({compute("Y", axes, [&](const std::vector<Expr>& indices) {
           return a.at(indices);
         })}).to_string() == text);

@@ -80,8 +80,11 @@ Error CompiledNest::run(const std::vector<Argument>& arguments) const {
 
 CompiledNest LoopNest::compile(const Sizes& sizes, const CompileOptions& options) const {
   return Internals::make<CompiledNest>([&](CompiledState& compiled) {
-    const ir::Program program =
-        ir::clamp_unproved_indices(detail::scheduled_program(valid(*this), sizes, options));
+    const detail::NestState& nest = valid(*this);
+    ir::Program program = detail::scheduled_program(nest, sizes, options);
+    if (ir::has_unproved_indices(ir::bind_symbols(*nest.original, nest.fixed_sizes.value_or(sizes)))) {
+      program = ir::clamp_unproved_indices(std::move(program));
+    }
     compiled.parts.emplace(program, detail::target_of(options), detail::threads_of(options));
   });
 }

@@ -99,7 +99,7 @@ Expr reduce(ir::Update update, const std::vector<Axis>& axes, const Expr& term) 
     result.expr = converted(as_number(result.expr.type()), result.expr);
     std::vector<ir::Axis> ranges;
     for (const Axis& axis : axes) {
-      const detail::AxisState& range = detail::checked(Internals::range_of(axis));
+      const detail::AxisState& range = detail::valid_range(axis);
       if (std::ranges::count(ranges, range.axis.name, &ir::Axis::name) > 0) {
         throw Failure(Cause::InvalidProgram,
                       concat("a reduction has the axis '", range.axis.name, "' twice"));

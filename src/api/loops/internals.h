@@ -106,16 +106,20 @@ struct Internals {
   }
 };
 
-/// Passes on the error of a state, if it has one.
-template <typename State>
-const State& checked(const State& state) {
-  if (!state.error.ok()) throw Refusal(state.error.type, state.error.message);
-  return state;
+inline void pass_on(const Error& error) {
+  if (!error.ok()) throw Refusal(error.type, error.message);
 }
 
+/// The state of a handle. Throws its error, if it has one.
 template <typename Handle>
 const auto& valid(const Handle& handle) {
-  return checked(Internals::state_of(handle));
+  pass_on(Internals::state_of(handle).error);
+  return Internals::state_of(handle);
+}
+
+inline const AxisState& valid_range(const Axis& axis) {
+  pass_on(Internals::range_of(axis).error);
+  return Internals::range_of(axis);
 }
 
 /// Does `work`, and has an error that names no tensor as its place yet name this one.

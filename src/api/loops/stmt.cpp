@@ -76,7 +76,7 @@ Stmt store(const Expr& element, const Expr& value) {
 
 Stmt for_loop(const Axis& axis, const std::vector<Stmt>& body) {
   return around(body, [&](ir::Body inner, ir::Uses& uses) {
-    const detail::AxisState& range = detail::checked(Internals::range_of(axis));
+    const detail::AxisState& range = detail::valid_range(axis);
     uses.add(range.uses);
     return ir::make_loop(range.axis, std::move(inner));
   });

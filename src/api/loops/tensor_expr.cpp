@@ -94,7 +94,7 @@ TensorExpr temporary(const std::string& name, Type type, const std::vector<Expr>
 TensorExpr compute(const std::string& name, const std::vector<Axis>& axes, const Expr& value) {
   return make_tensor(name, [&](ir::TensorDefinition& tensor) {
     for (const Axis& axis : axes) {
-      const detail::AxisState& range = detail::checked(Internals::range_of(axis));
+      const detail::AxisState& range = detail::valid_range(axis);
       if (range.axis.begin != 0) {
         throw Failure(Cause::InvalidProgram,
                       concat("the axis '", range.axis.name, "' must start at 0, as indices do"));

@@ -36,8 +36,8 @@ TEST_CASE("constants fold as the IR defines, and reals keep their special values
     CHECK(std::isnan(nan.real()));
   }
   const Expr x = at(input("X", {}), {});
-  for (const Expr& kept :
-       {x * f32(0), x + f32(0), x - x, (x + f32(1)) + f32(2), unary(Op::Not, less(x, x))}) {
+  for (const Expr& kept : {x * f32(0), x + f32(0), x - at(input("X", {}), {}), (x + f32(1)) + f32(2),
+                           unary(Op::Not, less(x, x))}) {
     CHECK(simplify(kept) == kept);
     CHECK(kept.size() >= 3);
   }
