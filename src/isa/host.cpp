@@ -74,6 +74,9 @@ const Caches& host_caches() {
     Caches found = reported_caches();
     if (found.l1 == 0) found.l1 = int64_t{32} << 10;
     if (found.l2 == 0) found.l2 = int64_t{1} << 20;
+#ifdef __x86_64__
+    if (__builtin_cpu_is("amd")) found.family = CoreFamily::Zen;
+#endif
     return found;
   }();
   return caches;

@@ -7,11 +7,15 @@
 
 namespace mlc {
 
+/// Cores whose caches and prefetchers behave alike.
+enum class CoreFamily : uint8_t { Generic, Zen };
+
 /// Data cache sizes in bytes. L1 and L2 are one core's; L3 is shared, and 0 where there is none.
 struct Caches {
   int64_t l1 = 0;
   int64_t l2 = 0;
   int64_t l3 = 0;
+  CoreFamily family = CoreFamily::Generic;
 };
 
 bool host_can_run(Target target);

@@ -5,20 +5,15 @@
 #include "op/block_counts.h"
 #include "op/footprint.h"
 #include "op/kernel_cost.h"
-#include "op/prices.h"
 #include "op/traffic.h"
 #include "support/buffer.h"
 
 namespace mlc {
 namespace {
 
-/// The parts of the caches that blocks may count on.
-constexpr double kUsableL1 = 0.8;
+/// The part of L2 that blocks may count on.
 constexpr double kUsableL2 = 0.7;
 constexpr double kSmallestBufferBytes = 256;
-/// The pages that the two levels of the TLB can be counted on to hold.
-constexpr double kNearTlbPages = 40;
-constexpr double kFarTlbPages = 800;
 constexpr double kLinesPerPage = 64;
 /// Blocks are kept this small in lines, since their lists of prefetches take room as well.
 constexpr double kMostListedLines = 16384;
@@ -54,17 +49,18 @@ double kernel_cycles(const Schedule& schedule, const Machine& machine) {
 
 /// Between one block of a tensor and its buffer.
 double copy_cycles(const Schedule& schedule, Operand operand, double tensor_lines, const Machine& machine) {
+  const Prices& prices = machine.prices();
   const double bytes = buffer_bytes(schedule, operand, Box::Block);
   const double instructions =
       bytes / element_bytes(schedule.op.dtype) * copy_cycles_per_element(schedule, operand, machine);
-  return price::kCopyCall + overlapped(instructions,
-                                       (tensor_lines + bytes / kCacheLineBytes) * price::kCopiedLine,
-                                       price::kCopyLeak);
+  return prices.copy_call + overlapped(instructions,
+                                       (tensor_lines + bytes / kCacheLineBytes) * prices.copied_line,
+                                       prices.copy_leak);
 }
 
-double start_cycles(const Schedule& schedule, double blocks) {
-  if (schedule.threads > 1) return price::kFork;
-  return blocks > 1 || schedule.buffered != PerOperand<bool>{} ? price::kWalk : 0;
+double start_cycles(const Schedule& schedule, double blocks, const Prices& prices) {
+  if (schedule.threads > 1) return prices.fork;
+  return blocks > 1 || schedule.buffered != PerOperand<bool>{} ? prices.walk : 0;
 }
 
 class Model {
@@ -73,6 +69,7 @@ class Model {
       : schedule_(schedule),
         op_(schedule.op),
         machine_(machine),
+        prices_(machine.prices()),
         counts_(schedule),
         traffic_(plan_traffic(schedule, machine)),
         first_fetch_(first_fetch_cycles(schedule, machine)) {}
@@ -82,7 +79,7 @@ class Model {
       if (is_present(op_, operand)) account_for(operand);
     }
     const double cycles = total_cycles();
-    const double start = start_cycles(schedule_, counts_.work);
+    const double start = start_cycles(schedule_, counts_.work, prices_);
     return {.cycles = cycles * counts_.busiest_share(schedule_) + start,
             .evenly_shared_cycles = cycles / schedule_.threads + start,
             .excess = total_excess(),
@@ -96,14 +93,14 @@ class Model {
 
   /// Of all threads together.
   double total_cycles() const {
-    const double instructions = kernel_cycles(schedule_, machine_) + prefetches_ * price::kPrefetch;
-    const double with_l2 =
-        contending(instructions, counts_.work * l2_cycles_per_block(), price::kL2Leak, price::kL2Contention);
+    const double instructions = kernel_cycles(schedule_, machine_) + prefetches_ * prices_.prefetch;
+    const double with_l2 = contending(instructions, counts_.work * l2_cycles_per_block(), prices_.l2_leak,
+                                      prices_.l2_contention);
     const double with_memory =
-        contending(with_l2, background_cycles_, price::kMemoryLeak, price::kMemoryContention);
+        contending(with_l2, background_cycles_, prices_.memory_leak, prices_.memory_contention);
     const double fill = std::min(l2_fill(), kUsableL2);
-    return (with_memory + serial_cycles_ + tlb_cycles() + counts_.work * price::kBlock) *
-           (1 + price::kFullL2Slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
+    return (with_memory + serial_cycles_ + tlb_cycles() + counts_.work * prices_.block) *
+           (1 + prices_.full_l2_slowdown * fill * fill) * ragged_penalty(counts_.ragged_axes);
   }
 
   double total_excess() const {
@@ -132,8 +129,8 @@ class Model {
     const bool in_background =
         transfer != Transfer::OnDemand && !(transfer == Transfer::Streamed && buffered);
     background_cycles_ += in_background ? memory : 0;
-    serial_cycles_ +=
-        overlapped(copies, in_background ? 0 : memory, price::kCopyLeak) + stall_cycles(operand, visits);
+    serial_cycles_ += overlapped(copies, in_background ? 0 : memory, prices_.copy_leak) +
+                      stall_cycles(operand, visits) + eviction_cycles(operand, visits);
     tensor_bytes_in_l2_ += l2_needed(operand);
     if (is_prefetched(transfer)) {
       prefetches_ += counts_.work * block.lines;
@@ -145,27 +142,45 @@ class Model {
   /// another block needs the rest, and lines of C that are read back.
   double stall_cycles(Operand operand, double visits) const {
     const Footprint& block = blocks_[operand];
-    const bool is_in_memory = first_fetch_[operand] >= price::kMemoryLine;
+    const bool is_in_memory = first_fetch_[operand] > (prices_.l3_line + prices_.memory_line) / 2;
     const double partly_used =
         is_in_memory ? std::max(0.0, block.pages - 2 * block.lines / kLinesPerPage) : 0;
     const double read_back = operand == kC && first_fetch_[kC] > 0 ? block.lines : 0;
-    return counts_.own_work[operand] *
-           (visits * partly_used * price::kPartlyUsedPage + (visits - 1) * read_back * price::kRevisitedLine);
+    return counts_.own_work[operand] * (visits * partly_used * prices_.partly_used_page +
+                                        (visits - 1) * read_back * prices_.revisited_line);
+  }
+
+  /// Whether each line is read or written just once, by a copy. Such lines need not stay in L2, so it is only
+  /// a cost if they crowd into few of its sets.
+  bool is_only_copied(Operand operand) const { return schedule_.buffered[operand] || !op_.has_tiles(); }
+
+  double eviction_cycles(Operand operand, double visits) const {
+    const Transfer transfer = traffic_.transfers[operand];
+    if (!is_only_copied(operand) || !is_prefetched(transfer)) return 0;
+    const Footprint ahead = transfer == Transfer::PrefetchedBySlab
+                                ? footprint(schedule_, operand, Box::Slab, machine_)
+                                : blocks_[operand];
+    const double evicted =
+        missed_part(2 * ahead.cache_bytes, kUsableL2 * static_cast<double>(machine_.caches.l2));
+    return counts_.own_work[operand] * visits * blocks_[operand].lines * evicted * prices_.evicted_line;
   }
 
   double memory_cycles(Operand operand, double visits) const {
     const Transfer transfer = traffic_.transfers[operand];
     const Footprint& block = blocks_[operand];
-    if (transfer == Transfer::Streamed) return counts_.own_work[operand] * block.lines * price::kStreamedLine;
+    if (transfer == Transfer::Streamed)
+      return counts_.own_work[operand] * block.lines * prices_.streamed_line;
     const double again =
         std::min(first_fetch_[operand], fetch_cycles(2 * schedule_.bytes[operand] / counts_.batch, machine_));
-    const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_.streams)
-                          : transfer == Transfer::OnDemand ? price::kUnprefetchedFactor
+    const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_.streams, prices_)
+                          : transfer == Transfer::OnDemand ? prices_.unprefetched_factor
                                                            : 1;
-    const double run_cost = is_prefetched(transfer) ? price::kRunInLines : price::kUnprefetchedRunInLines;
+    const double run_cost = is_prefetched(transfer)            ? prices_.run_in_lines
+                            : transfer == Transfer::Sequential ? prices_.sequential_run_in_lines
+                                                               : prices_.unprefetched_run_in_lines;
     return counts_.own_work[operand] * (block.lines + run_cost * block.runs) *
            (first_fetch_[operand] + (visits - 1) * again) * factor *
-           (operand == kC ? price::kWriteBackFactor : 1);
+           (operand == kC ? prices_.write_back_factor : 1);
   }
 
   /// What the tensor's own memory takes up while a block is worked on.
@@ -173,14 +188,17 @@ class Model {
     const Transfer transfer = traffic_.transfers[operand];
     const Footprint& block = blocks_[operand];
     const bool buffered = schedule_.buffered[operand];
+    const auto room_for = [&](const Footprint& box) {
+      return is_only_copied(operand) ? box.lines * kCacheLineBytes : box.cache_bytes;
+    };
     if (transfer == Transfer::Streamed) return 0;
-    if (transfer == Transfer::PrefetchedByBlock) return block.cache_bytes * (buffered ? 1 : 2);
+    if (transfer == Transfer::PrefetchedByBlock) return room_for(block) * (buffered ? 1 : 2);
     if (buffered) return 0;
-    if (!traffic_.passes_through[operand]) return block.cache_bytes;
+    if (!traffic_.passes_through[operand]) return room_for(block);
     if (transfer == Transfer::Sequential) return 0;
     const Footprint slab = footprint(schedule_, operand, Box::Slab, machine_);
     if (transfer == Transfer::Cached) return slab.lines * kCacheLineBytes;
-    return 2 * std::max(slab.cache_bytes,
+    return 2 * std::max(room_for(slab),
                         std::min(block.lines * kCacheLineBytes, static_cast<double>(slab_bytes(machine_))));
   }
 
@@ -200,27 +218,27 @@ class Model {
       in_block += blocks_[operand].pages;
     }
     const double b_pages = schedule_.b_in_lanes() ? 0 : tiles_[kB].pages;
-    return counts_.work * counts_.result_tiles() * missed_part(in_tile, kNearTlbPages) *
-               (in_tile * price::kNearTlbMiss + b_pages * price::kScalarTlbMiss) +
-           page_visits_ * (price::kPage + missed_part(in_block, kFarTlbPages) * price::kPageWalk);
+    return counts_.work * counts_.result_tiles() * missed_part(in_tile, prices_.near_tlb_pages) *
+               (in_tile * prices_.near_tlb_miss + b_pages * prices_.scalar_tlb_miss) +
+           page_visits_ * (prices_.page + missed_part(in_block, prices_.far_tlb_pages) * prices_.page_walk);
   }
 
   /// For the lines that the main kernel moves between L2 and L1.
   double l2_cycles_per_block() const {
-    const double writes = as_kernel_sees(kC, Box::Block).lines * price::kWrittenLine;
-    if (!op_.has_tiles()) return blocks_[kA].lines * price::kStridedLine + writes;
+    const double writes = as_kernel_sees(kC, Box::Block).lines * prices_.written_line;
+    if (!op_.has_tiles()) return blocks_[kA].lines * prices_.strided_line + writes;
 
     const auto reads = [&](Operand input, const Footprint& tile, double bytes_between_uses) {
       if (!is_present(op_, input)) return 0.0;
-      const double missed =
-          missed_part(bytes_between_uses, kUsableL1 * static_cast<double>(machine_.caches.l1));
+      const double missed = missed_part(bytes_between_uses,
+                                        prices_.usable_part_of_l1 * static_cast<double>(machine_.caches.l1));
       const double once = as_kernel_sees(input, Box::Block).lines;
       const bool in_sequence =
           schedule_.buffered[input]
               ? schedule_.lanes.size() <= 1 || !schedule_.spans(input, schedule_.lanes.front())
               : tile.lines >= 8 * tile.runs;
       return (once + missed * std::max(0.0, counts_.result_tiles() * tile.lines - once)) *
-             (in_sequence ? price::kLineInSequence : price::kStridedLine);
+             (in_sequence ? prices_.line_in_sequence : prices_.strided_line);
     };
     const Footprint& held = tiles_[schedule_.held];
     const Footprint& swept = tiles_[schedule_.swept()];
@@ -233,6 +251,7 @@ class Model {
   const Schedule& schedule_;
   const Operation& op_;
   const Machine& machine_;
+  const Prices& prices_;
   BlockCounts counts_;
   Traffic traffic_;
   PerOperand<double> first_fetch_;
@@ -256,6 +275,7 @@ Estimate estimate(const Schedule& schedule, const Machine& machine) {
 }
 
 double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
+  const Prices& prices = machine.prices();
   const PerOperand<double> first_fetch = first_fetch_cycles(schedule, machine);
   PerOperand<double> copies{};
   double memory = 0;
@@ -263,8 +283,8 @@ double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
     if (!is_present(schedule.op, operand)) continue;
     const Footprint whole = footprint(schedule, operand, Box::Block, machine);
     const bool streams = operand == kC && first_fetch[kC] > 0 && should_stream(schedule, machine);
-    memory += streams ? whole.lines * price::kStreamedLine
-                      : (whole.lines + price::kRunInLines * whole.runs) * first_fetch[operand];
+    memory += streams ? whole.lines * prices.streamed_line
+                      : (whole.lines + prices.run_in_lines * whole.runs) * first_fetch[operand];
     if (schedule.buffered[operand]) copies[operand] = copy_cycles(schedule, operand, whole.lines, machine);
   }
   // Whichever input sweeps is packed again for each block of the other, and C is written for each block of k.
@@ -275,9 +295,9 @@ double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
     return copies[input] * std::max(0.0, schedule.reuse(input) / held_extent - 1);
   };
   const double restaging = schedule.is_narrow ? 0 : copies[kC] * (schedule.terms / terms - 1);
-  return contending(kernel_cycles(schedule, machine), memory, price::kMemoryLeak, price::kMemoryContention) +
+  return contending(kernel_cycles(schedule, machine), memory, prices.memory_leak, prices.memory_contention) +
          copies[kA] + copies[kB] + copies[kC] + std::min(repacking(kA), repacking(kB)) + restaging +
-         start_cycles(schedule, 1);
+         start_cycles(schedule, 1, prices);
 }
 
 }  // namespace mlc

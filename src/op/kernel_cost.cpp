@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "op/footprint.h"
-#include "op/prices.h"
 #include "support/buffer.h"
 
 namespace mlc {
@@ -59,7 +58,7 @@ double access_weight(const Schedule& schedule, Operand operand, const Machine& m
     return schedule.is_lane_axis(axis) || (schedule.op.axes[axis].strides[operand] & (lanes - 1)) == 0;
   });
   const auto bytes = static_cast<double>(std::min(length, lanes) * element_bytes(schedule.op.dtype));
-  return aligned ? weight : weight + bytes / kCacheLineBytes;
+  return aligned ? weight : weight + machine.prices().straddle_factor * bytes / kCacheLineBytes;
 }
 
 /// Whether the rows of B in one tile fall into one set of L1, and so evict one another at every step.
@@ -88,6 +87,7 @@ int64_t row_length(const Schedule& schedule, Operand operand, int unit_axis) {
 double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
   const TargetFacts& facts = machine.facts();
+  const Prices& prices = machine.prices();
   const int64_t lanes = machine.lanes(op.dtype);
 
   std::array<double, 4> side_sizes = {1, 1, 1, 1};
@@ -109,33 +109,34 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const double groups = batch * partial_sums;
   const double b_loads = op.input_count < 2 ? 0
                          : schedule.b_in_lanes()
-                             ? price::kLanewiseLoadFactor * access_weight(schedule, kB, machine)
+                             ? prices.lanewise_load_factor * access_weight(schedule, kB, machine)
                          : facts.multiplies_by_lane ? 1
                                                     : parts;
-  const double b_misses = b_rows_collide(schedule, machine) ? price::kCollidingLoad : 0;
+  const double b_misses = b_rows_collide(schedule, machine) ? prices.colliding_load : 0;
   const double shuffles = schedule.b_in_lanes() && parts == 2 ? 2 * b : 0;
   const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
   const double loads =
       groups *
-      (a * price::kVectorLoadFactor * access_weight(schedule, kA, machine) + b * (b_loads + b_misses)) /
+      (a * prices.vector_load_factor * access_weight(schedule, kA, machine) + b * (b_loads + b_misses)) /
       facts.loads_per_cycle;
   const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
   const double step =
-      std::max(contending(arithmetic, loads, price::kLoadLeak, price::kLoadContention), latency) +
-      price::kSumLoopEntry / (8 + inner_steps);
+      std::max(contending(arithmetic, loads, prices.load_leak, prices.load_contention), latency) +
+      prices.sum_loop_entry / (8 + inner_steps);
 
   const bool is_dot = schedule.lanes_are_summed();
   const auto dot_lanes =
       is_dot ? std::min(lanes, schedule.loop_extent(schedule.lanes.front(), schedule.block)) : 1;
-  const double per_result = (is_dot ? 1 + price::kLaneSumLevel * std::log2(static_cast<double>(dot_lanes))
-                                    : price::kResult * access_weight(schedule, kC, machine)) +
+  const double per_result = (is_dot ? 1 + prices.lane_sum_level * std::log2(static_cast<double>(dot_lanes))
+                                    : prices.result * access_weight(schedule, kC, machine)) +
                             0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1) +
-                            price::kAddedResult * (1 - 1 / sum_blocks);
-  return tiles * (steps * step + sum_blocks * (price::kTile + batch * a * b * per_result));
+                            prices.added_result * (1 - 1 / sum_blocks);
+  return tiles * (steps * step + sum_blocks * (prices.tile + batch * a * b * per_result));
 }
 
 double copy_cycles_per_element(const Schedule& schedule, Operand operand, const Machine& machine) {
   const Operation& op = schedule.op;
+  const Prices& prices = machine.prices();
   const auto unit_axis_of = [&](Operand tensor) -> std::optional<int> {
     const AxisList& order = schedule.memory_orders[tensor];
     if (order.empty() || op.axes[order.front()].strides[tensor] != 1) return std::nullopt;
@@ -144,19 +145,19 @@ double copy_cycles_per_element(const Schedule& schedule, Operand operand, const 
   std::optional<int> read = unit_axis_of(operand);
   std::optional<int> written = op.has_tiles() ? schedule.buffer_unit_axis(operand) : unit_axis_of(kC);
   if (operand == kC) std::swap(read, written);
-  if (!written) return price::kCopiedVector;
+  if (!written) return prices.copied_vector;
 
   const auto lanes = static_cast<double>(machine.lanes(op.dtype));
   const auto columns = static_cast<double>(row_length(schedule, operand, *written));
   const double vectors = whole(columns / lanes);
   if (read == written || !op.axes[*written].moves(operand)) {
-    return (price::kCopiedVector * vectors + price::kCopiedRow) / columns;
+    return (prices.copied_vector * vectors + prices.copied_row) / columns;
   }
 
   const double side = static_cast<double>(kChunkBytes) / element_bytes(op.dtype);
   const auto rows = static_cast<double>(read ? schedule.block[*read] : 1);
   return (whole(rows / side) *
-              (price::kTransposedChunk * columns + price::kTransposedVector * side * vectors) +
+              (prices.transposed_chunk * columns + prices.transposed_vector * side * vectors) +
           2) /
          (rows * columns);
 }

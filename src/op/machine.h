@@ -2,6 +2,7 @@
 
 #include "isa/host.h"
 #include "isa/target.h"
+#include "op/prices.h"
 #include "support/dtype.h"
 
 namespace mlc {
@@ -16,6 +17,7 @@ struct Machine {
   int64_t most_partial_sum_bytes = 4 * caches.l2;
 
   const TargetFacts& facts() const { return facts_of(target); }
+  const Prices& prices() const { return prices_of(caches.family); }
   int64_t lanes(DType dtype) const { return facts().vector_bytes / element_bytes(dtype); }
 };
 

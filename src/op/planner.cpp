@@ -50,6 +50,19 @@ std::vector<Candidate> plain_candidates(const Operation& op, const Machine& mach
   return candidates;
 }
 
+/// Hope does not see that a wide product suffers from inputs in place whose terms lie pages apart.
+double scatter_handicap(const Strategy& strategy) {
+  constexpr int64_t kFarBytes = 2048;
+  if (strategy.is_narrow || strategy.loop_order.empty()) return 1;
+  const Axis& sum = strategy.op.axes[strategy.loop_order.back()];
+  double handicap = 1;
+  for (const Operand input : {kA, kB}) {
+    const bool is_far = std::abs(sum.strides[input]) * element_bytes(strategy.op.dtype) >= kFarBytes;
+    if (sum.is_sum() && is_far && !strategy.buffered[input]) handicap += 0.1;
+  }
+  return handicap;
+}
+
 std::vector<Candidate> with_variants(std::span<const Candidate> plain, const Machine& machine) {
   std::vector<Candidate> candidates;
   for (const Candidate& first : plain) {
@@ -58,7 +71,7 @@ std::vector<Candidate> with_variants(std::span<const Candidate> plain, const Mac
     double handicap = 1;
     for (Strategy& variant : variants_of(first.schedule, machine)) {
       Schedule schedule{std::move(variant), first.schedule.block, first.schedule.tile};
-      const double cycles = hopeful_cycles(schedule, machine) * handicap;
+      const double cycles = hopeful_cycles(schedule, machine) * handicap * scatter_handicap(schedule);
       handicap += 0.005;
       candidates.push_back({std::move(schedule), cycles});
     }

@@ -4,20 +4,34 @@
 #include <cmath>
 
 #include "op/footprint.h"
-#include "op/prices.h"
 #include "support/buffer.h"
 
 namespace mlc {
 namespace {
 
-/// The most runs that a hardware prefetcher follows at once, and the shortest that it speeds up.
-constexpr double kMostStreams = 24;
-constexpr double kMostUsesInStream = 24;
+/// The shortest run that a hardware prefetcher speeds up.
 constexpr int64_t kLeastLinesInStream = 24;
+/// With more FMAs for each vector, the prefetcher falls behind even on a stream from L3.
+constexpr double kMostUsesInStream = 24;
 
-/// Other cores and other tensors want their part of L3 too.
-double usable_l3(const Machine& machine) {
-  return static_cast<double>(std::max(machine.caches.l3 / 4, 2 * machine.caches.l2));
+/// Where there is no L3, the other cores' L2 stands in.
+double last_cache_bytes(const Machine& machine) {
+  return static_cast<double>(std::max(machine.caches.l3, 8 * machine.caches.l2));
+}
+
+double total_bytes(const Schedule& schedule) {
+  return schedule.resident_bytes(kA) + schedule.resident_bytes(kB) + schedule.resident_bytes(kC);
+}
+
+/// How much of the data that is reused only after `bytes` have gone by has left the last cache, from 0 to 1.
+double part_in_memory(double bytes, const Machine& machine) {
+  return std::clamp(bytes / (machine.prices().usable_part_of_l3 * last_cache_bytes(machine)) - 1, 0.0, 1.0);
+}
+
+/// Whether C is large, and would have left the cache before anyone reads it.
+bool outgrows_cache(const Schedule& schedule, const Machine& machine) {
+  return schedule.resident_bytes(kC) > last_cache_bytes(machine) / 4 &&
+         part_in_memory(total_bytes(schedule), machine) > 0;
 }
 
 /// Whether the kernel that writes C would cover whole, aligned cache lines. Lowering has the last word.
@@ -44,14 +58,25 @@ bool writes_whole_lines(const Schedule& schedule) {
                                         [&](int axis) { return op.axes[axis].strides[kC] % line == 0; });
 }
 
+/// The FMAs for each vector's worth of the tensor.
+double uses_per_vector(const Schedule& schedule, Operand operand, const Machine& machine) {
+  const double uses = operand == kC ? schedule.terms : schedule.reuse(operand);
+  if (schedule.lanes.empty()) return uses;
+  const int64_t length = schedule.loop_extent(schedule.lanes.front(), schedule.block);
+  return uses * static_cast<double>(round_up(length, machine.lanes(schedule.op.dtype))) /
+         static_cast<double>(length);
+}
+
 /// How many runs of the tensor a kernel works through side by side; 0 unless they are long and read only
 /// once.
 double streams_of(const Schedule& schedule, Operand operand, const Machine& machine) {
   const auto makes_passes = [&](int axis) {
     return schedule.loop_extent(axis, schedule.block) > schedule.tile[axis];
   };
-  // The hardware runs only a few lines ahead, which is too little where much arithmetic comes between bursts.
-  if ((operand == kC ? schedule.terms : schedule.reuse(operand)) > kMostUsesInStream) return 0;
+  const Prices& prices = machine.prices();
+  const bool is_far = part_in_memory(total_bytes(schedule), machine) > 0;
+  const double most_uses = is_far ? prices.most_uses_in_far_stream : kMostUsesInStream;
+  if (uses_per_vector(schedule, operand, machine) > most_uses) return 0;
   int inner_loop = -1;
   for (const int axis : schedule.loop_order) {
     if (schedule.side_of(axis) == Side::Sum || !makes_passes(axis)) continue;
@@ -68,7 +93,7 @@ double streams_of(const Schedule& schedule, Operand operand, const Machine& mach
     streams *= static_cast<double>(info.is_sum() ? schedule.block[axis]
                                                  : std::min(schedule.tile[axis], schedule.block[axis]));
   }
-  if (streams > kMostStreams) return 0;
+  if (streams > prices.most_streams) return 0;
   const Footprint tile = footprint(schedule, operand, Box::Tile, machine);
   const double tile_run = tile.lines / tile.runs;
   if (tile_run >= kLeastLinesInStream) return streams;
@@ -88,8 +113,8 @@ double streams_of(const Schedule& schedule, Operand operand, const Machine& mach
 
 bool should_stream(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
-  if (schedule.resident_bytes(kC) <= usable_l3(machine) || op.touches.first != Touch::Zero ||
-      schedule.partials > 1 || schedule.sum_blocks > schedule.sum_blocks_per_stage) {
+  if (!outgrows_cache(schedule, machine) || op.touches.first != Touch::Zero || schedule.partials > 1 ||
+      schedule.sum_blocks > schedule.sum_blocks_per_stage) {
     return false;
   }
   return !schedule.lanes_are_summed() && writes_whole_lines(schedule);
@@ -97,11 +122,12 @@ bool should_stream(const Schedule& schedule, const Machine& machine) {
 
 double fetch_cycles(double bytes, const Machine& machine) {
   if (bytes <= static_cast<double>(machine.caches.l2) / 2) return 0;
-  return bytes <= usable_l3(machine) ? price::kL3Line : price::kMemoryLine;
+  const Prices& prices = machine.prices();
+  return std::lerp(prices.l3_line, prices.memory_line, part_in_memory(bytes, machine));
 }
 
-double sequential_factor(double streams) {
-  return price::kOneStreamFactor - price::kGainPerDoubledStreams * std::log2(std::min(streams, 8.0));
+double sequential_factor(double streams, const Prices& prices) {
+  return prices.one_stream_factor - prices.gain_per_doubled_streams * std::log2(std::min(streams, 8.0));
 }
 
 Traffic plan_traffic(const Schedule& schedule, const Machine& machine) {
@@ -128,7 +154,7 @@ Traffic plan_traffic(const Schedule& schedule, const Machine& machine) {
       if (in_place && changes) traffic.streams += streams[operand] = streams_of(schedule, operand, machine);
     }
   }
-  if (traffic.streams < 2 || traffic.streams > kMostStreams) return traffic;
+  if (traffic.streams < 2 || traffic.streams > machine.prices().most_streams) return traffic;
   for (const Operand operand : kOperands) {
     if (streams[operand] == 0) continue;
     traffic.transfers[operand] = Transfer::Sequential;

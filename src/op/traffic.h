@@ -36,7 +36,7 @@ Traffic plan_traffic(const Schedule& schedule, const Machine& machine);
 bool should_stream(const Schedule& schedule, const Machine& machine);
 
 /// The cost of a sequential line, relative to a prefetched one.
-double sequential_factor(double streams);
+double sequential_factor(double streams, const Prices& prices);
 
 /// About how far ahead a prefetch by slabs runs.
 inline int64_t slab_bytes(const Machine& machine) { return machine.caches.l2 / 16; }

@@ -21,7 +21,9 @@ namespace {
 /// With caches this small, small shapes need all that large ones do.
 Machine tiny_machine(Target target, Random& random) {
   const int64_t l2 = int64_t{2048} << random.below(8);
-  return {target, {l2 / 4, l2, 0}, 1 + random.below(5)};
+  return {target,
+          {l2 / 4, l2, 0, random.chance(0.5) ? CoreFamily::Zen : CoreFamily::Generic},
+          1 + random.below(5)};
 }
 
 /// Gives the tensor's axes a random order, and at times gaps, reversals and repeats.
@@ -190,6 +192,22 @@ TEST_CASE("work is shared evenly among 64 threads, with buffers no larger than L
       CHECK(imbalance(program, machine.threads) < 1.2);
       CHECK(program.scratch_bytes_per_thread <= machine.caches.l2);
     }
+  }
+}
+
+TEST_CASE("strides that are powers of two do not shrink the blocks") {
+  constexpr int64_t kSide = 64;
+  Operation reversal{.input_count = 1};
+  for (int64_t stride = 1; stride <= kSide * kSide * kSide; stride *= kSide) {
+    reversal.axes.push_back({kSide, {stride, 0, kSide * kSide * kSide / stride}});
+  }
+  const Operation gram{.dtype = DType::Float64,
+                       .axes = {{1024, {1, 0, 1}}, {1024, {0, 1, 1024}}, {4096, {1024, 1024, 0}}}};
+  for (const CoreFamily family : {CoreFamily::Generic, CoreFamily::Zen}) {
+    const Machine machine{Target::Avx512, {48 << 10, 1 << 20, 32 << 20, family}};
+    const Schedule copy = plan_operation(reversal, 1, machine);
+    CHECK(std::min(copy.block.front(), copy.block.back()) >= 16);
+    CHECK(plan_operation(gram, 1, machine).block.back() >= 128);
   }
 }
 

@@ -7,7 +7,6 @@
 
 #include "einsum/layout/labels.h"
 #include "einsum/planning/node_operation.h"
-#include "op/prices.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 
@@ -74,7 +73,7 @@ double SliceSearch::rough_cycles(int node) const {
     const AxisList order = op.memory_order(operand);
     const double rows =
         order.empty() ? 1 : op.elements(operand) / static_cast<double>(op.axes[order.front()].extent);
-    cycles += (op.bytes(operand) / kCacheLineBytes + rows / 2) * price::kL3Line;
+    cycles += (op.bytes(operand) / kCacheLineBytes + rows / 2) * machine.prices().l3_line;
   }
   return cycles;
 }
