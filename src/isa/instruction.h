@@ -92,6 +92,8 @@ enum class Opcode : uint8_t {
   JumpUnlessPositive,
 };
 
+constexpr bool multiplies_and_adds(Opcode opcode) { return opcode == Opcode::MultiplyAdd || opcode == Opcode::MultiplyAddByLane; }
+
 /// The result may share a register with any operand.
 struct Instruction {
   Opcode opcode = Opcode::Move;

@@ -15,7 +15,7 @@ struct Function {
 
 constexpr std::array<Function, 4> kFunctions = {{
     {Op::Exp, [](long double x) { return std::exp(x); }, 1},
-    {Op::Log, [](long double x) { return std::log(x); }, 1.5},
+    {Op::Log, [](long double x) { return std::log(x); }, 1},
     {Op::Tanh, [](long double x) { return std::tanh(x); }, 3},
     {Op::Sigmoid, [](long double x) { return 1 / (1 + std::exp(-x)); }, 3},
 }};

@@ -11,6 +11,19 @@ namespace {
 /// Beyond this, a kernel would take seconds to compile.
 constexpr size_t kMostValues = size_t{1} << 22;
 
+/// Where a multiply-add overwrites its addend, a constant is better loaded again than copied: the copy would
+/// take a turn in the same pipes.
+void reload_constant_addends(VirtualCode& code, const std::function<const Instruction*(Register)>& load_of) {
+  for (Instruction in : std::exchange(code.instructions, {})) {
+    const Instruction* load = isa::multiplies_and_adds(in.opcode) ? load_of(in.operands[2]) : nullptr;
+    if (load != nullptr) {
+      in.operands[2].number = code.register_count++;
+      code.instructions.emplace_back(*load).result = in.operands[2];
+    }
+    code.instructions.push_back(in);
+  }
+}
+
 /// Keeps the instructions without a result, and whatever they depend on.
 void remove_dead_code(VirtualCode& code) {
   std::vector<bool> is_needed(code.register_count);
@@ -207,8 +220,12 @@ Register CodeBuilder::induction(Register start, int64_t step) {
 
 VirtualCode CodeBuilder::finish() {
   VirtualCode code{std::move(regions_.front().code), static_cast<int>(values_.size())};
-  remove_dead_code(code);
-  return code;
+  if (instruction_set_.overwrites_addend) {
+ reload_constant_addends(code, [&](Register value) {
+   return !is_variable(value) && definition_of(value).operands[0] == isa::kPool ? &definition_of(value) : nullptr;
+ });
+}
+remove_dead_code(code); return code;
 }
 
 }  // namespace mlc::jit

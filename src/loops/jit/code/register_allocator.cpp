@@ -189,12 +189,11 @@ class Assigner {
   /// Takes over from an operand where that saves a move.
   int choose(const Instruction& in, int position) {
     const std::vector<int>& busy = busy_until(in.result.bank);
-    const bool multiplies_and_adds =
-        in.opcode == Opcode::MultiplyAdd || in.opcode == Opcode::MultiplyAddByLane;
+    
     for (const int place : {2, 0, 1}) {
       const Register operand = in.operands[place];
       if (operand.bank == in.result.bank && busy[operand.number] <= position) return operand.number;
-      if (multiplies_and_adds && set_.overwrites_addend) break;
+      if (isa::multiplies_and_adds(in.opcode) && set_.overwrites_addend) break;
     }
     auto free = std::ranges::find_if(busy, [&](int until) { return until < position; });
     if (free == busy.end()) free = std::ranges::find(busy, position);
