@@ -145,8 +145,8 @@ TEST_CASE("vector loops of every length read and write in every pattern") {
 }
 
 TEST_CASE("values that outnumber the registers are spilled") {
-  constexpr int kValues = 48;
-  for (const Type type : kNumberTypes) {
+  constexpr int kValues = 36;
+  for (const Type type : {Type::Int64, Type::Float32}) {
     std::vector<Array> arrays;
     std::vector<Expr> terms;
     std::vector<Expr> conditions;

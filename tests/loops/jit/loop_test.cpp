@@ -92,6 +92,21 @@ TEST_CASE("an update that never runs touches nothing, though its element is the 
   }
 }
 
+TEST_CASE("stencils are right at their borders, whether they clamp, pad or skip") {
+  for (const int64_t width : {2, 70, 300}) {
+    const Array a = input("A", {3, width});
+    const Array y = output("y", {3, width});
+    const Expr place = j + 2 * k - i - 2;
+    const Expr is_inside = binary(Op::And, less(-1, place), less(place, width));
+    for (const Stmt& tap : {update(at(y, {i, j}), at(a, {i, min(max(place, 0), width - 1)})),
+                            update(at(y, {i, j}), choose(is_inside, at(a, {i, place}), f32(0.5))),
+                            Stmt(If{is_inside, {update(at(y, {i, j}), at(a, {i, place}))}})}) {
+      check_agreement({{}, {a, y}, {loop(i, 3, {loop(j, width, {loop(k, 3, {tap})}, kVectorized)})}});
+      check_agreement({{}, {a, y}, {loop(i, 3, {loop(k, 3, {loop(j, width, {tap}, kVectorized)})})}});
+    }
+  }
+}
+
 TEST_CASE("loads see the stores before them") {
   const Array a = input("A", {40});
   const Array y = output("y", {40});

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "loops/ir/simplify.h"
 #include "loops/jit/lower/accumulators.h"
+#include "loops/jit/lower/borders.h"
 #include "loops/jit/lower/lane_analysis.h"
 #include "loops/jit/lower/versions.h"
 #include "support/arithmetic.h"
@@ -94,9 +96,19 @@ class TileShaper {
   explicit TileShaper(Target target) : target_(target) {}
 
   void shape(Body& body, const ir::Ranges& ranges) {
-    for (ir::Stmt& stmt : body) {
-      if (auto* loop = stmt.as<For>()) shape(*loop, ranges);
+    for (ir::Stmt& stmt : std::exchange(body, {})) {
+      For* loop = stmt.as<For>();
+      if (loop != nullptr && loop->kind == LoopKind::Vectorized &&
+          !is_register_tile(narrowest_window(*loop, ranges), *loop, ranges)) {
+        for (For& part : peel_borders(std::move(*loop), ranges)) {
+          shape(part, ranges);
+          body.emplace_back(std::move(part));
+        }
+        continue;
+      }
+      if (loop != nullptr) shape(*loop, ranges);
       if (auto* branch = stmt.as<ir::If>()) shape(branch->body, ranges);
+      body.push_back(std::move(stmt));
     }
   }
 
@@ -127,12 +139,21 @@ class TileShaper {
     }
   }
 
+  bool is_short(const Window& window, const For& loop, const ir::Ranges& ranges) const {
+    return window.passes <= kMostVectorsInTile * lanes_of(loop, ranges, target_);
+  }
+
   /// Masks cost more than a tail, unless they are seldom needed or let sums stay in registers.
   bool gains_from(const Window& window, const For& loop, const ir::Ranges& ranges) const {
     if (loop.kind == LoopKind::Unrolled) return window.passes <= kMostUnrolledOperations;
-    if (window.passes > kMostVectorsInTile * lanes_of(loop, ranges, target_)) return false;
-    if (window.is_usual || size_of(loop.body, ranges_inside(loop, ranges), target_).has_loops) return true;
-    return !accumulates(loop.body, loop.variable) &&
+    if (!is_short(window, loop, ranges)) return false;
+    return window.is_usual || is_register_tile(window, loop, ranges) ||
+           size_of(loop.body, ranges_inside(loop, ranges), target_).has_loops;
+  }
+
+  /// Whether a loop further out could keep the sums of a vectorized loop in registers.
+  bool is_register_tile(const Window& window, const For& loop, const ir::Ranges& ranges) const {
+    return is_short(window, loop, ranges) && !accumulates(loop.body, loop.variable) &&
            std::ranges::any_of(around_, [&](const std::string& variable) {
              return accumulates(loop.body, variable) && !mentions(window.start, variable);
            });

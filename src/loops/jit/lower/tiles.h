@@ -10,6 +10,7 @@ namespace mlc::jit {
 /// - Unrolled loops, and short vectorized ones, get constant extents, with conditions in place of their
 /// bounds.
 /// - The loops around such a tile get a version without those conditions, for where they hold throughout.
+/// - Other vectorized loops lose their borders, where they clamp or test their variable.
 /// - Long float32 sums are cut into pieces, each of which goes to memory.
 ir::Body shape_tiles(ir::Body body, const ir::Ranges& ranges, Target target);
 

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "loops/ir/simplify.h"
 #include "loops/jit/lower/lane_analysis.h"
-#include "support/failure.h"
+#include "loops/jit/lower/margins.h"
 
 namespace mlc::jit {
 namespace {
@@ -21,31 +20,18 @@ constexpr int kMostGuardedChoices = 2;
 constexpr int kMostVersionedLoops = 64;
 constexpr int64_t kMostOperationsToVersion = 2048;
 
-Expr conjunction(const Expr& left, const Expr& right) { return Expr::apply(Op::And, {left, right}); }
-Expr always() { return Expr::integer_constant(ir::Type::Bool, 1); }
-
-Expr all_not_negative(const std::vector<Linear>& margins) {
-  Expr all = always();
-  for (const Linear& margin : margins)
-    all = conjunction(all, Expr::apply(Op::LessOrEqual, {0, to_expr(margin)}));
-  return all;
-}
-
-/// Of the passes of a tile.
-enum class Extent : uint8_t { All, Some };
-
 /// Takes out of a loop's tiles the guards that a condition further out can vouch for.
 class GuardRemover {
  public:
   /// With `may_move`, the conditions may be linear in the variable of the loop.
-  GuardRemover(Target target, Extent extent, bool may_move)
-      : target_(target), extent_(extent), may_move_(may_move) {}
+  GuardRemover(Target target, Holds holds, bool may_move)
+      : target_(target), holds_(holds), may_move_(may_move) {}
 
-  /// Each is at least 0 if its guard holds to that extent.
+  /// Each is at least 0 if its guard holds in all passes of the tile, or in some.
   const std::vector<Linear>& margins() const { return margins_; }
 
   void remove(For& loop, const ir::Ranges& ranges) {
-    loops_.push_back({&loop, is_tile_loop(loop, ranges, target_) && has_plain_bounds(loop)});
+    loops_.push_back({&loop, is_tile_loop(loop, ranges, target_)});
     remove(loop.body, ranges_inside(loop, ranges));
     loops_.pop_back();
   }
@@ -61,10 +47,10 @@ class GuardRemover {
       if (auto* loop = stmt.as<For>()) remove(*loop, ranges);
       auto* branch = stmt.as<ir::If>();
       if (branch == nullptr) continue;
-      Expr kept = always();
+      Expr kept = Expr::integer_constant(ir::Type::Bool, 1);
       for (const Expr& guard : conjuncts_of(branch->condition)) {
-        const std::optional<Linear> margin = margin_of(guard, ranges);
-        if (!margin) kept = conjunction(kept, guard);
+        const std::optional<Linear> margin = margin_in_tile(guard, ranges);
+        if (!margin) kept = Expr::apply(Op::And, {kept, guard});
         if (margin && std::ranges::count(margins_, *margin) == 0) margins_.push_back(*margin);
       }
       branch->condition = kept;
@@ -72,45 +58,27 @@ class GuardRemover {
     }
   }
 
-  /// By how much the guard holds in the pass of the tile where it holds least, or most.
-  std::optional<Linear> margin_of(const Expr& guard, const ir::Ranges& ranges) const {
-    const bool is_inequality = guard.op() == Op::Less || guard.op() == Op::LessOrEqual;
-    if (!is_inequality || contains(guard, Op::Load) || !compares_indices(guard, ranges)) return std::nullopt;
-    Linear margin = ir::to_linear(guard[1] - guard[0] - (guard.op() == Op::Less ? 1 : 0));
+  /// That of the guard over the passes of the tile.
+  std::optional<Linear> margin_in_tile(const Expr& guard, const ir::Ranges& ranges) const {
+    std::optional<Linear> margin = margin_of(guard, ranges);
     bool cuts_tile = false;
-    for (auto around = loops_.rbegin(); around != loops_.rend(); ++around) {
+    for (auto around = loops_.rbegin(); margin && around != loops_.rend(); ++around) {
       const For& loop = *around->loop;
-      if (!margin.is_linear_in(loop.variable)) return std::nullopt;
-      const int64_t slope = margin.coefficient_of(loop.variable);
-      if (slope == 0 || (may_move_ && &loop == loops_.front().loop)) continue;
-      if (!around->is_tile) return std::nullopt;
+      if (!margin->is_linear_in(loop.variable)) return std::nullopt;
+      if (margin->coefficient_of(loop.variable) == 0 || (may_move_ && &loop == loops_.front().loop)) continue;
+      margin = around->is_tile ? margin_over(loop, *margin, holds_) : std::nullopt;
       cuts_tile = true;
-      margin = margin + ir::to_linear(((slope > 0) == (extent_ == Extent::All) ? loop.begin : loop.end - 1) -
-                                      Expr::variable(loop.variable)) *
-                            slope;
     }
-    const std::optional<ir::Interval> range = exact_interval_of(margin, ranges);
-    return cuts_tile && range && range->highest >= 0 ? std::optional(margin) : std::nullopt;
+    const std::optional<ir::Interval> range = margin ? exact_interval_of(*margin, ranges) : std::nullopt;
+    return cuts_tile && range && range->highest >= 0 ? margin : std::nullopt;
   }
 
   Target target_;
-  Extent extent_;
+  Holds holds_;
   bool may_move_;
   std::vector<Enclosing> loops_;
   std::vector<Linear> margins_;
 };
-
-/// The passes of a loop in which all margins are at least 0.
-For within_margins(For loop, const std::vector<Linear>& margins) {
-  for (const Linear& margin : margins) {
-    const int64_t slope = margin.coefficient_of(loop.variable);
-    const Expr rest = to_expr(margin - ir::to_linear(Expr::variable(loop.variable)) * slope);
-    ensure(slope != 0, "a margin that stays the same has had its own version");
-    if (slope > 0) loop.begin = max(loop.begin, (slope - 1 - rest) / slope);
-    if (slope < 0) loop.end = min(loop.end, rest / -slope + 1);
-  }
-  return loop;
-}
 
 /// The vectorized loop in a perfect nest around updates, which may run in any order, if guards depend on it.
 For* guarded_vector_loop(For& nest) {
@@ -172,23 +140,10 @@ class Versioner {
     vectorized->end = lanes;
     const ir::Ranges inside = ranges_inside(strips, ranges);
     For unguarded = loop;
-    GuardRemover remover(target_, Extent::Some, false);
+    GuardRemover remover(target_, Holds::InSome, false);
     remover.remove(unguarded, inside);
     strips.body = {ir::If{all_not_negative(remover.margins()), versions_of(std::move(loop), inside, 1)}};
     return strips;
-  }
-
-  Body cut_around(const For& loop, const For& whole, const ir::Ranges& ranges) {
-    const auto part = [&](For source, const Expr& begin, const Expr& end) {
-      source.begin = simplify(begin, ranges);
-      source.end = simplify(end, ranges);
-      return guarded_version(std::move(source), ranges, 0, true);
-    };
-    Body parts;
-    if (whole.begin != loop.begin) parts.emplace_back(part(loop, loop.begin, min(whole.begin, loop.end)));
-    parts.emplace_back(part(whole, whole.begin, whole.end));
-    if (whole.end != loop.end) parts.emplace_back(part(loop, max(whole.begin, whole.end), loop.end));
-    return parts;
   }
 
   Body versions_of(For loop, const ir::Ranges& ranges, int choices) {
@@ -202,11 +157,16 @@ class Versioner {
     for (const bool may_move : {false, true}) {
       if (choices == 0 || size.operations > kMostOperationsToVersion || (may_move && !is_innermost)) break;
       For whole = loop;
-      GuardRemover remover(target_, Extent::All, may_move);
+      GuardRemover remover(target_, Holds::InAll, may_move);
       remover.remove(whole, ranges);
       if (remover.margins().empty()) continue;
       --loops_left_;
-      if (may_move) return cut_around(loop, within_margins(std::move(whole), remover.margins()), ranges);
+      if (may_move) {
+        Body parts;
+        for (For& part : cut_at_margins(loop, std::move(whole), remover.margins(), ranges))
+          parts.emplace_back(guarded_version(std::move(part), ranges, 0, true));
+        return parts;
+      }
       const Expr is_whole = all_not_negative(remover.margins());
       return {ir::If{is_whole, versions_of(std::move(whole), ranges, choices)},
               ir::If{Expr::apply(Op::Not, {is_whole}),
