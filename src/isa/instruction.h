@@ -72,6 +72,7 @@ enum class Opcode : uint8_t {
   MultiplyHigh,  ///< The upper half of the unsigned product.
   PowerOfTwo,    ///< 1 << a, for a below 31.
   WrapToInt32,
+  Prefetch,  ///< The line at a + immediate, into L2. Any address is safe.
 
   // In vector registers.
   LoadBroadcast,
@@ -92,7 +93,9 @@ enum class Opcode : uint8_t {
   JumpUnlessPositive,
 };
 
-constexpr bool multiplies_and_adds(Opcode opcode) { return opcode == Opcode::MultiplyAdd || opcode == Opcode::MultiplyAddByLane; }
+constexpr bool multiplies_and_adds(Opcode opcode) {
+  return opcode == Opcode::MultiplyAdd || opcode == Opcode::MultiplyAddByLane;
+}
 
 /// The result may share a register with any operand.
 struct Instruction {

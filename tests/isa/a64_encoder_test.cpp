@@ -175,6 +175,8 @@ TEST_CASE("loads, stores and prefetches agree with GNU as") {
     for (const int64_t offset : values(7, true, 16)) {
       sweep.add(load_vector_pair(V{t}, V{m}, X{n}, offset), "ldp q", t, ", q", m, at(n, offset));
     }
+    for (const int64_t offset : offsets(8))
+      sweep.add(prefetch(X{n}, offset), "prfm pldl2keep", at(n, offset));
     sweep.add(prefetch_indexed(X{n}, X{x}), "prfm pldl2keep, [", base(n), ", x", x, ", lsl #3]");
     for (const auto& [op, name] : Named<Pair>{{Pair::Ldp, "ldp"}, {Pair::Stp, "stp"}, {Pair::Stnp, "stnp"}}) {
       for (const int64_t offset : values(7, true, 8)) {

@@ -120,6 +120,8 @@ Word load_signed_word(X rt, X rn, int64_t offset) {
 
 Word store_word(X rt, X rn, int64_t offset) { return immediate_access(0xb8000000, 4, rt.id, rn, offset); }
 
+Word prefetch(X rn, int64_t offset) { return immediate_access(0xf8800000, 8, 2, rn, offset); }
+
 Word prefetch_indexed(X rn, X rm) { return 0xf8a07802 | registers(0, rn.id, rm.id); }
 
 Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset) {

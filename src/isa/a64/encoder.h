@@ -109,6 +109,8 @@ Word transfer(Direction direction, X rt, X rn, int64_t offset);
 Word transfer(Direction direction, V vt, int bytes, X rn, int64_t offset);
 Word load_signed_word(X rt, X rn, int64_t offset);
 Word store_word(X rt, X rn, int64_t offset);
+/// PRFM PLDL2KEEP.
+Word prefetch(X rn, int64_t offset);
 
 /// PRFM PLDL2KEEP at rn + 8 * rm.
 Word prefetch_indexed(X rn, X rm);

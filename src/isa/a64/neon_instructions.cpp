@@ -79,6 +79,9 @@ class NeonEncoder {
       control(in);
     } else if (in.opcode == Opcode::Load || in.opcode == Opcode::Store) {
       access(in);
+    } else if (in.opcode == Opcode::Prefetch) {
+      const auto [base, offset] = reach(in, 8);
+      emit(prefetch(base, offset));
     } else if (in.opcode == Opcode::Move || in.opcode == Opcode::Convert) {
       move_or_convert(in);
     } else if (in.result.bank == Bank::General) {

@@ -143,6 +143,8 @@ class AvxEncoder {
       case Opcode::ShiftRight:
         copy(to, a);
         return in.opcode == Opcode::ShiftLeft ? x_.shl(to, immediate) : x_.sar(to, immediate);
+      case Opcode::Prefetch:
+        return x_.prefetcht1(x86::memory(x_, in));
       case Opcode::WrapToInt32:
         return x_.movsxd(to, a.cvt32());
       case Opcode::PowerOfTwo:

@@ -58,6 +58,19 @@ TEST_CASE("the JIT's code is nothing but instructions, for every target") {
   }
 }
 
+TEST_CASE("a second loop over a row of a large array prefetches the next row") {
+  const int64_t rows = host_caches().l2 / 256;
+  const Array a = input("A", {rows, 300});
+  const Array y = output("y", {rows});
+  const Stmt sweep = loop(j, 300, {update(at(y, {i}), at(a, {i, j}))}, kVectorized);
+  check_agreement({{}, {a, y}, {loop_from(i, rows - 3, rows, {sweep, sweep})}});
+  for (const Target target : kAllTargets) {
+    const std::string_view prefetch = target == Target::Neon ? "prf" : "prefetch";
+    CHECK(count_lines(disassemble({{}, {a, y}, {loop(i, rows, {sweep})}}, target), prefetch) == 0);
+    CHECK(count_lines(disassemble({{}, {a, y}, {loop(i, rows, {sweep, sweep})}}, target), prefetch) > 0);
+  }
+}
+
 TEST_CASE("the loop around a register tile holds its multiply-adds, their loads, and three counters") {
   constexpr int64_t kRows = 4;
   constexpr int64_t kVectors = 2;

@@ -126,6 +126,10 @@ void CodeBuilder::store(const Instruction& instruction, int array) {
       value;
 }
 
+void CodeBuilder::prefetch(Register base, int64_t displacement) {
+  regions_.back().code.push_back({Opcode::Prefetch, {}, {}, {base}, displacement});
+}
+
 Register CodeBuilder::variable(Register initial, int depth) {
   Instruction definition = definition_of(initial);
   const bool is_constant = definition.opcode == Opcode::Constant || definition.operands[0] == isa::kPool;
@@ -221,11 +225,13 @@ Register CodeBuilder::induction(Register start, int64_t step) {
 VirtualCode CodeBuilder::finish() {
   VirtualCode code{std::move(regions_.front().code), static_cast<int>(values_.size())};
   if (instruction_set_.overwrites_addend) {
- reload_constant_addends(code, [&](Register value) {
-   return !is_variable(value) && definition_of(value).operands[0] == isa::kPool ? &definition_of(value) : nullptr;
- });
-}
-remove_dead_code(code); return code;
+    reload_constant_addends(code, [&](Register value) {
+      return !is_variable(value) && definition_of(value).operands[0] == isa::kPool ? &definition_of(value)
+                                                                                   : nullptr;
+    });
+  }
+  remove_dead_code(code);
+  return code;
 }
 
 }  // namespace mlc::jit

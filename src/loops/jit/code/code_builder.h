@@ -43,6 +43,7 @@ class CodeBuilder {
   /// A load stays under its conditions, and after the stores to its array. Arrays are numbered from 0.
   Register load(Bank bank, Instruction instruction, int array);
   void store(const Instruction& instruction, int array);
+  void prefetch(Register base, int64_t displacement);
 
   /// A register that `assign` may change. It is set to `initial` in the open region at `depth`.
   Register variable(Register initial, int depth);

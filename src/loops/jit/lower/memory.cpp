@@ -1,6 +1,9 @@
 #include "loops/jit/lower/memory.h"
 
+#include <algorithm>
 #include <limits>
+
+#include "support/buffer.h"
 
 namespace mlc::jit {
 
@@ -66,6 +69,13 @@ Register Memory::load_broadcast(const Storage& array, const Integer& offset, int
 Register Memory::load(const Elements& elements) const {
   return in_memory_order(elements,
                          code_.load(Bank::Vector, access(Opcode::Load, elements), elements.array->slot));
+}
+
+void Memory::prefetch(const Storage& array, const Integer& offset, int64_t count) const {
+  for (int64_t byte = 0; byte < count * ir::bytes_of(array.type); byte += kCacheLineBytes) {
+    const auto [base, displacement] = integers_.address(address_of(array, offset) + byte, kSlotBytes);
+    code_.prefetch(base, displacement);
+  }
 }
 
 void Memory::write(const Elements& elements, ir::Update update, Register value) const {

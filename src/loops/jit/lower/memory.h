@@ -41,6 +41,8 @@ class Memory {
   Register load_broadcast(const Storage& array, const Integer& offset, int lanes) const;
   /// The elements are contiguous.
   Register load(const Elements& elements) const;
+  /// A line for each line's worth of `count` elements, which may lie outside the array.
+  void prefetch(const Storage& array, const Integer& offset, int64_t count) const;
 
   /// Where lanes share an element, an update touches it even if none is active.
   void write(const Elements& elements, ir::Update update, Register value) const;

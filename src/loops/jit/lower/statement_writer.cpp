@@ -163,6 +163,9 @@ void StatementWriter::write_unrolled(const Passes& passes) {
 void StatementWriter::write_serial(const Passes& passes) {
   const ir::For& loop = passes.loop;
   const BodySize size = size_of(loop.body, surroundings_.ranges, target_);
+  for (auto& [inner, rows] :
+       prefetches_of_next_pass(loop, surroundings_.arrays, surroundings_.ranges, target_))
+    prefetches_[inner] = std::move(rows);
   int64_t copies = 1;
   if (!size.has_loops && size.operations <= kMostOperationsToCopy && accumulates(loop.body, loop.variable)) {
     const int64_t wanted =

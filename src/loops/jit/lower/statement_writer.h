@@ -5,6 +5,7 @@
 
 #include "loops/jit/lower/accumulators.h"
 #include "loops/jit/lower/expression_writer.h"
+#include "loops/jit/lower/prefetches.h"
 
 namespace mlc::jit {
 
@@ -73,6 +74,7 @@ class StatementWriter {
   int64_t unrolled_ = 1;
   /// The store whose vectors are aligned, and go past the caches.
   const ir::Store* streaming_ = nullptr;
+  Prefetches prefetches_;
 };
 
 }  // namespace mlc::jit

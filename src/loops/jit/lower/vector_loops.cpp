@@ -127,6 +127,10 @@ void StatementWriter::write_counted_vectors(const Passes& passes, const Vectors&
 }
 
 void StatementWriter::write_groups(const ir::For& loop, int lanes, const Integer& first, int64_t count) {
+  for (const ir::Expr& row : prefetches_[&loop]) {
+    memory_.prefetch(surroundings_.arrays.at(row.name()),
+                     ExpressionWriter(surroundings_, {first}).integer(row[0]), count);
+  }
   groups_.clear();
   for (int64_t start = 0; start < count; start += lanes)
     groups_.push_back({first + start, lanes, integers_.first_lanes(std::min<int64_t>(count - start, lanes))});
