@@ -68,8 +68,9 @@ class AccessCollector {
 
   Access outside_reductions() const {
     Access place;
-    for (const Expr& guard : here_.guards)
+    for (const Expr& guard : here_.guards) {
       place.guards = joined(std::move(place.guards), conjuncts_of(guard));
+    }
     for (size_t depth = 0; depth < here_.loops.size(); ++depth) {
       const For* loop = here_.loops[depth];
       if (depth >= first_loop_of_block_ && loop->is_reduction) {

@@ -24,8 +24,9 @@ void Context::set_budget(int64_t operations) {
 }
 
 isl::id Context::parameter_for(const Expr& term) {
-  if (term.op() == Op::Variable)
+  if (term.op() == Op::Variable) {
     return isl::manage(isl_id_alloc(context_.get(), term.name().c_str(), nullptr));
+  }
   const auto number = static_cast<size_t>(std::ranges::find(terms_, term) - terms_.begin());
   if (number == terms_.size()) terms_.push_back(term);
   // The pointer tells it from a variable that happens to have this name.

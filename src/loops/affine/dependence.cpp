@@ -56,8 +56,9 @@ class EqualVariables {
   bool is_same(const Expr& expr) const {
     if (equal_.contains(expr)) return true;
     if (expr.op() == Op::Load) return false;
-    if (expr.op() == Op::Variable)
+    if (expr.op() == Op::Variable) {
       return !ranges_.contains(expr.name()) || ranges_.at(expr.name()).is_point();
+    }
     return std::ranges::all_of(expr.operands(), [&](const Expr& operand) { return is_same(operand); });
   }
 
@@ -160,8 +161,9 @@ Dependence find_dependence(const For& sources, const For& sinks, const Question&
       if (first.array != second.array || (!first.is_write() && !second.is_write())) continue;
       const bool are_alike = first.update == second.update && first.update != Update::Assign;
       if (are_alike && question.commutes(first) && question.commutes(second)) continue;
-      if (const auto solution = meeting_of(first, second, question))
+      if (const auto solution = meeting_of(first, second, question)) {
         return describe_meeting(first, second, *solution);
+      }
     }
   }
   return std::nullopt;

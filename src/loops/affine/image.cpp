@@ -19,8 +19,9 @@ class HiddenDivisions {
     return rewrite(expr, [&](const Expr& node) {
       if ((node.op() != Op::Divide && node.op() != Op::Modulo) || contains(node, Op::Load)) return node;
       if (node.type() != Type::Int64) return node;
-      if (std::ranges::any_of(varying, [&](const std::string& name) { return mentions(node, name); }))
+      if (std::ranges::any_of(varying, [&](const std::string& name) { return mentions(node, name); })) {
         return node;
+      }
       const Expr division = reveal(node);
       const auto known = std::ranges::find(meanings_, division, &Substitution::value_type::second);
       if (known != meanings_.end()) return Expr::variable(known->first);

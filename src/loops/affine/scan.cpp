@@ -71,8 +71,9 @@ class LoopReader {
     const auto call = statement.expr().as<isl::ast_expr_op>();
     Substitution point;
     int argument = 1;
-    for (const std::string& variable : space_.variables())
+    for (const std::string& variable : space_.variables()) {
       point[variable] = expression(call.arg(argument++), values);
+    }
     return body_at_(point);
   }
 

@@ -69,8 +69,9 @@ class Linearizer {
   Expr integer(const Expr& expr) {
     if (expr.op() == Op::Load || expr.op() == Op::Cast) return unknown();
     if (expr.operands().empty()) return expr;
-    if (expr.op() == Op::Select)
+    if (expr.op() == Op::Select) {
       return expr.with_operands({condition(expr[0]), integer(expr[1]), integer(expr[2])});
+    }
     std::vector<Expr> operands;
     for (const Expr& operand : expr.operands()) operands.push_back(integer(operand));
     if (operands.size() == 2 && !operands[1].as_integer()) {
@@ -111,8 +112,9 @@ class Linearizer {
 
 /// Whether it only says of a symbol that occurs nowhere else that it is not negative.
 bool is_idle(const Expr& condition, const Conditions& all) {
-  if (condition.op() != Op::LessOrEqual || condition[0] != 0 || condition[1].op() != Op::Variable)
+  if (condition.op() != Op::LessOrEqual || condition[0] != 0 || condition[1].op() != Op::Variable) {
     return false;
+  }
   return std::ranges::count_if(all,
                                [&](const Expr& other) { return mentions(other, condition[1].name()); }) == 1;
 }
@@ -176,8 +178,9 @@ std::optional<Solution> solve(const Conditions& conditions) {
     if (is_idle(condition, conditions)) continue;
     for (const Expr& part : conjuncts_of(condition)) {
       // Nothing can be learned from a comparison of data.
-      if (!contains(part, Op::Load) || is_integer(part[0].type()))
+      if (!contains(part, Op::Load) || is_integer(part[0].type())) {
         linear.push_back(linearizer.condition(part));
+      }
     }
   }
   linear = joined(std::move(linear), linearizer.lemmas());

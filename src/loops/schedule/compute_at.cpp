@@ -20,8 +20,9 @@ Box box_read_in(const Body& body, const Array& array, const Place& place) {
   for (size_t axis = 0; axis < array.shape.size(); ++axis) {
     std::vector<Image> images;
     for (const Access& access : accesses) {
-      if (access.array == array.name)
+      if (access.array == array.name) {
         images.push_back({{access.indices[axis]}, access.variables(), access.conditions()});
+      }
     }
     box.push_back(bounds_of(images, place.known));
   }
@@ -163,8 +164,9 @@ class Mover {
     const auto first = producer_.siblings().begin();
     const Body until_consumer(first + static_cast<ptrdiff_t>(producer_.position()),
                               first + static_cast<ptrdiff_t>(last_consumer_ + 1));
-    if (loops_ > 1 || count_loads(until_consumer, tensor_) > served_loads_)
+    if (loops_ > 1 || count_loads(until_consumer, tensor_) > served_loads_) {
       refuse_shared("is read there too early");
+    }
   }
 
   /// An array that outlives the loop must end up whole, however often its elements are computed.
@@ -173,14 +175,17 @@ class Mover {
     const Body original = {producer_.block()};
     const Conditions& known = producer_.place().known;
     const std::vector<Image> elements = elements_written(original, tensor_, false);
-    if (!covers(elements_written(original, tensor_, true), elements, known))
+    if (!covers(elements_written(original, tensor_, true), elements, known)) {
       refuse_shared("adds to what it held before");
-    if (!covers(elements_written(consumer, tensor_, true), elements, known))
+    }
+    if (!covers(elements_written(consumer, tensor_, true), elements, known)) {
       refuse_shared("the loop may not read all of it");
+    }
     rewrite_statements(consumer, producer_.place(),
                        [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
-                         if (stmt.as<For>() && place.block != tensor_ && count_loads({stmt}, tensor_) > 0)
+                         if (stmt.as<For>() && place.block != tensor_ && count_loads({stmt}, tensor_) > 0) {
                            check_kind(*stmt.as<For>(), place);
+                         }
                          return std::nullopt;
                        });
   }

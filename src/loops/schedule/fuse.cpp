@@ -44,8 +44,9 @@ For fuse_loops(Band band, const std::string& variable, const Place& place) {
     if (loop->kind != LoopKind::Serial) fused.kind = loop->kind;
     fused.is_reduction |= loop->is_reduction;
     const Expr extent = simplify(max(loop->end - loop->begin, 0), place.facts);
-    if (extent.as_integer() && fused.end.as_integer())
+    if (extent.as_integer() && fused.end.as_integer()) {
       checked_multiply(extent.integer(), fused.end.integer());
+    }
     fused.end = extent * fused.end;
     values[loop->variable] = (loop + 1 == band.loops.rend() ? rest : rest % extent) + loop->begin;
     rest = rest / extent;

@@ -23,8 +23,9 @@ const Store& only_store_of(const Block& block) {
                          "' is a reduction, whose elements are no single expression; try compute_at"));
     }
   }
-  if (stores.size() != 1)
+  if (stores.size() != 1) {
     refuse_step(concat("'", block.name, "' is written by ", stores.size(), " statements, not by one"));
+  }
   return *stores.front();
 }
 
@@ -42,8 +43,9 @@ Expr value_at(const Block& block, const std::vector<Expr>& point) {
     return direct;
   }
   const std::optional<Substitution> pass = preimage_of(elements_of(write), point);
-  if (!pass)
+  if (!pass) {
     refuse_step(concat(to_string(write), " is not affine, so it is not known which pass writes an element"));
+  }
   return substitute(store.value, *pass);
 }
 
@@ -51,8 +53,9 @@ Expr value_at(const Block& block, const std::vector<Expr>& point) {
 
 void inline_producer(Program& program, const std::string& tensor) {
   const Producer producer(program, tensor);
-  if (producer.array().role == Array::Role::Output)
+  if (producer.array().role == Array::Role::Output) {
     refuse_step(concat("'", tensor, "' is an output, and must be stored"));
+  }
   std::vector<Expr> point;
   for (size_t axis = 0; axis < producer.array().shape.size(); ++axis) {
     point.push_back(Expr::variable(hidden_name(concat("index", axis))));

@@ -154,8 +154,9 @@ For* TensorLoops::match(Stmt& stmt, const Place& place, const std::string& name)
 std::string free_variable(const std::string& tensor, const std::string& name,
                           const std::set<std::string>& taken) {
   std::string variable = name;
-  if (taken.contains(variable) && !tensor.empty() && !variable.starts_with(tensor + '.'))
+  if (taken.contains(variable) && !tensor.empty() && !variable.starts_with(tensor + '.')) {
     variable = concat(tensor, '.', name);
+  }
   while (taken.contains(variable)) variable += '\'';
   return variable;
 }

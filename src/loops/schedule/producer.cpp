@@ -35,8 +35,9 @@ void give_block(Body& body, const std::string& tensor) {
 }  // namespace
 
 Producer::Producer(Program& program, const std::string& tensor) : declarations_(&program.arrays) {
-  if (count_blocks(program.body, tensor) > 1)
+  if (count_blocks(program.body, tensor) > 1) {
     refuse_step(concat("'", tensor, "' is computed in several places"));
+  }
   give_block(program.body, tensor);
   const bool is_found = find(program.body, Place::top_of(program), tensor);
   const auto declaration = std::ranges::find(*declarations_, tensor, &Array::name);
@@ -44,8 +45,9 @@ Producer::Producer(Program& program, const std::string& tensor) : declarations_(
     refuse_step(concat("the block '", tensor, "' does not compute a tensor of that name for others"));
   }
   array_ = *declaration;
-  if (arrays_written(program.body).contains(tensor))
+  if (arrays_written(program.body).contains(tensor)) {
     refuse_step(concat("'", tensor, "' is also written outside its block"));
+  }
 
   for (const Access& access : accesses_in(Body{block_})) {
     if (access.array == tensor && !access.is_write()) {
@@ -68,8 +70,9 @@ bool Producer::find(Body& body, const Place& place, const std::string& tensor) {
       position_ = position;
       return true;
     }
-    if (!body_of(body[position]) || !find(*body_of(body[position]), place.inside(body[position]), tensor))
+    if (!body_of(body[position]) || !find(*body_of(body[position]), place.inside(body[position]), tensor)) {
       continue;
+    }
     if (block && std::ranges::count(block->locals, tensor, &Array::name) > 0) {
       declarations_ = &block->locals;
       loops_around_declaration_ = place.loops.size();
@@ -127,8 +130,9 @@ Body replace_loads(Body body, const std::string& array, const std::function<Expr
 Body reindexed(Body body, const std::string& array,
                const std::function<std::vector<Expr>(std::vector<Expr>)>& change) {
   rewrite_statements(body, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
-    if (auto* store = stmt.as<Store>(); store && store->array == array)
+    if (auto* store = stmt.as<Store>(); store && store->array == array) {
       store->indices = change(store->indices);
+    }
     return std::nullopt;
   });
   return replace_loads(std::move(body), array, [&](const Expr& load) {

@@ -15,8 +15,9 @@ Expr rounded_up_quotient(const Expr& value, const Expr& divisor) { return (value
 
 std::vector<Expr> extents_for(const std::vector<int64_t>& factors, const Expr& extent, const Place& place) {
   int64_t product = 1;
-  for (const int64_t factor : factors)
+  for (const int64_t factor : factors) {
     product = checked_multiply(product, factor == Split::kInferred ? 1 : factor);
+  }
   if (std::ranges::count(factors, Split::kInferred) == 0 &&
       !unproven({is_at_most(extent, product)}, place).empty()) {
     refuse_step(concat("the factors give ", product, " passes, but the loop makes ", excerpt_of(extent),

@@ -35,8 +35,9 @@ class Stepper {
     if (split.names.size() < 2 || split.factors.size() != split.names.size()) {
       refuse_argument("a split makes two loops or more, with a name for each");
     }
-    if (std::ranges::count(split.factors, Split::kInferred) > 1)
+    if (std::ranges::count(split.factors, Split::kInferred) > 1) {
       refuse_argument("only one factor can be inferred");
+    }
     for (const int64_t factor : split.factors) {
       if (factor == Split::kInferred || (factor >= 1 && factor <= kMaxSymbolValue)) continue;
       refuse_argument(concat("a factor must be between 1 and 2^40, but one is ", factor));
@@ -73,8 +74,9 @@ class Stepper {
       std::set<bool> roles;
       ir::visit({nest}, [&](const Stmt& stmt) {
         const For* loop = stmt.as<For>();
-        if (loop && std::ranges::count(fuse.loops, loops_.name_of(*loop)) > 0)
+        if (loop && std::ranges::count(fuse.loops, loops_.name_of(*loop)) > 0) {
           roles.insert(loop->is_reduction);
+        }
       });
       return roles.size() > 1 || !can_keep_initial_values(nest, place);
     });
@@ -109,8 +111,9 @@ class Stepper {
   /// The statement, if it is the outermost of some loops that have these names.
   For* nest_with(const Names& names, Stmt& stmt, const Place& place) const {
     For* loop = stmt.as<For>();
-    if (!loop || std::ranges::count(names, loops_.name_of(*loop)) == 0 || !loops_.owns(*loop, place))
+    if (!loop || std::ranges::count(names, loops_.name_of(*loop)) == 0 || !loops_.owns(*loop, place)) {
       return nullptr;
+    }
     return chains_in(*loop, names, loops_).empty() ? nullptr : loop;
   }
 
@@ -134,8 +137,9 @@ class Stepper {
     Body pieces = isolate_chains(std::move(nest), names, loops_, place);
     for (Stmt& piece : pieces) {
       const std::vector<Names> chains = chains_in(*piece.as<For>(), names, loops_);
-      if (!chains.empty())
+      if (!chains.empty()) {
         piece = action(band_of(std::move(*piece.as<For>()), chains.front().size()), chains.front());
+      }
     }
     return pieces;
   }
@@ -143,8 +147,9 @@ class Stepper {
   Body reordered(For nest, Names order, const Place& place) const {
     // Loops that keep their places need not be parted from the statements between them.
     const auto stays_last = [&](const Names& chain) { return chain.back() == order.back(); };
-    while (order.size() > 1 && std::ranges::all_of(chains_in(nest, order, loops_), stays_last))
+    while (order.size() > 1 && std::ranges::all_of(chains_in(nest, order, loops_), stays_last)) {
       order.pop_back();
+    }
     if (order.size() == 1) return {std::move(nest)};
     if (loops_.name_of(nest) == order.front()) {
       order.erase(order.begin());
@@ -186,8 +191,9 @@ class Stepper {
   Names new_variables(const Names& names, const Names& replaced, const For& nest, const Place& place) const {
     const auto require_unused = [&](const For& loop) {
       if (std::ranges::count(replaced, loop.variable) > 0 ||
-          std::ranges::count(names, loops_.name_of(loop)) == 0)
+          std::ranges::count(names, loops_.name_of(loop)) == 0) {
         return;
+      }
       refuse_argument(concat("'", loops_.tensor(), "' already has a loop '", loops_.name_of(loop), "'"));
     };
     Body inner = nest.body;
@@ -195,8 +201,9 @@ class Stepper {
       if (stmt.as<For>() && loops_.owns(*stmt.as<For>(), inner_place)) require_unused(*stmt.as<For>());
       return std::nullopt;
     });
-    for (size_t depth = place.first_loop_of_block; depth < place.loops.size(); ++depth)
+    for (size_t depth = place.first_loop_of_block; depth < place.loops.size(); ++depth) {
       require_unused(*place.loops[depth]);
+    }
 
     std::set<std::string> taken = loop_variables_in(nest.body);
     for (const std::string& variable : replaced) taken.erase(variable);

@@ -82,11 +82,13 @@ class LineParser {
   std::vector<std::string> names(const Word& verb, std::string_view usage, size_t fewest, size_t most,
                                  size_t first = 0) const {
     const size_t count = arguments_.size() - first;
-    if (count < fewest || count > most)
+    if (count < fewest || count > most) {
       fail_at(count > most ? arguments_[first + most] : verb, concat("expected ", usage));
+    }
     std::vector<std::string> texts;
-    for (size_t argument = first; argument < arguments_.size(); ++argument)
+    for (size_t argument = first; argument < arguments_.size(); ++argument) {
       texts.push_back(arguments_[argument].text);
+    }
     return texts;
   }
 
@@ -105,14 +107,17 @@ class LineParser {
         "split(loop, factor, outer, inner), or a factor and a name for each new loop";
     Split split{.loop = names(verb, kUsage, 1, arguments_.size()).front()};
     size_t next = 1;
-    while (next < arguments_.size() && is_factor(arguments_[next]))
+    while (next < arguments_.size() && is_factor(arguments_[next])) {
       split.factors.push_back(factor_of(arguments_[next++]));
-    if (split.factors.empty())
+    }
+    if (split.factors.empty()) {
       fail_at(next < arguments_.size() ? arguments_[next] : verb, concat("expected ", kUsage));
+    }
     split.names =
         names(verb, kUsage, std::max<size_t>(split.factors.size(), 2), split.factors.size() + 1, next);
-    if (split.names.size() > split.factors.size())
+    if (split.names.size() > split.factors.size()) {
       split.factors.insert(split.factors.begin(), Split::kInferred);
+    }
     return split;
   }
 

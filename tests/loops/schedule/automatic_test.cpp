@@ -16,8 +16,9 @@ std::string chosen_code(const Program& program, bool is_checked = true,
 
 int occurrences(const std::string& text, const std::string& part) {
   int count = 0;
-  for (size_t place = text.find(part); place != std::string::npos; place = text.find(part, place + 1))
+  for (size_t place = text.find(part); place != std::string::npos; place = text.find(part, place + 1)) {
     ++count;
+  }
   return count;
 }
 
@@ -116,6 +117,13 @@ TEST_CASE("the sums of columns take several rows at a time, and share the rows a
   CHECK_MENTIONS(code, "spatial, parallel");
   CHECK_MENTIONS(code, "for j in range(250):  # spatial, vectorized");
   CHECK_MENTIONS(code, "reduction, unrolled");
+}
+
+TEST_CASE("a short reduction becomes one expression") {
+  const Array a = input("A", {102});
+  const Array c = output("C", {100});
+  const Stmt nest = loop(kI, 100, {reduction(kK, 3, {sum_into(at(c, {kI}), at(a, {kI + kK}))})});
+  CHECK_MENTIONS(chosen_code({{}, {a, c}, {nest}}), "C[i] = 0.0 + A[i] + A[i + 1] + A[i + 2]");
 }
 
 TEST_CASE("a recurrence stays serial") {

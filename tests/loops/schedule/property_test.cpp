@@ -193,22 +193,24 @@ TEST_CASE("random programs agree under random legal schedules") {
 
 TEST_CASE("random programs agree under the automatic schedule") {
   std::map<LoopKind, int> loops;
-  int programs_with_locals = 0;
+  int scopes_with_locals = 0;
   for (const int seed : seeds(280 / kSampling)) {
     CAPTURE(seed);
     Random random(seed + 1'000'000'000);
     const RandomProgram drawn = random_program(random, seed % 10 == 0);
     const std::vector<Target> targets = runnable_targets();
     const AutomaticOptions options{targets[random.below(targets.size())], 2 + random.below(2)};
-    const Program scheduled = schedule_automatically(bind_symbols(drawn.program, drawn.sizes), options);
+    // Some programs have been reshaped before, which stands for nests that were built by hand.
+    const Program given = seed % 4 == 3 ? RandomScheduler().schedule(random, drawn.program) : drawn.program;
+    const Program scheduled = schedule_automatically(bind_symbols(given, drawn.sizes), options);
     validate(scheduled);
     check_back_ends(drawn, scheduled, {&options.target, 1}, options.threads);
     ir::visit(scheduled.body, [&](const Stmt& stmt) {
       if (stmt.as<For>()) ++loops[stmt.as<For>()->kind];
-      if (stmt.as<Block>() && !stmt.as<Block>()->locals.empty()) ++programs_with_locals;
+      if (stmt.as<Block>() && !stmt.as<Block>()->locals.empty()) ++scopes_with_locals;
     });
   }
-  CHECK(programs_with_locals > 0);
+  CHECK(scopes_with_locals > 0);
   for (const LoopKind kind :
        {LoopKind::Vectorized, LoopKind::Unrolled, LoopKind::Parallel, LoopKind::Contraction}) {
     CHECK_MESSAGE(loops[kind] > 0, name_of(kind));

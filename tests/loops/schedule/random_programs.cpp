@@ -23,8 +23,9 @@ class ProgramDrawer {
     result_.sizes = {{"N", 1 + random.below(is_large ? 299 : 20)}, {"K", random.below(7)}};
     constexpr std::array<int64_t, 10> kSmall = {1, 2, 3, 4, 5, 8, 9, 16, 19, 37};
     constexpr std::array<int64_t, 5> kLarge = {3, 64, 131, 200, 256};
-    for (int extent = 0; extent < 3; ++extent)
+    for (int extent = 0; extent < 3; ++extent) {
       extents_.emplace_back(is_large ? pick(random, kLarge) : pick(random, kSmall));
+    }
     if (random.chance(0.5)) extents_.front() = Expr::variable("N");
     usual_type_ =
         pick(random, std::array{Type::Float32, Type::Float32, Type::Float64, Type::Int32, Type::Int64});
@@ -147,8 +148,9 @@ class ProgramDrawer {
     Body body = {Store{name_, element_, value.expr, update,
                        random_.chance(0.7) ? Expr::constant(type_, 0) : initial.expr}};
     const Expr last = summed.back().variable;
-    if (random_.chance(0.15))
+    if (random_.chance(0.15)) {
       body = {If{Expr::apply(Op::NotEqual, {last, axes_.empty() ? 1 : axes_.front().variable}), body}};
+    }
     while (!summed.empty()) {
       For loop{
           summed.back().variable.name(), 0, summed.back().extent, LoopKind::Serial, true, std::move(body)};
@@ -162,8 +164,9 @@ class ProgramDrawer {
   void cut_to_triangle(For& loop, const std::vector<Axis>& outer) {
     if (outer.empty()) return;
     if (random_.chance(0.15)) loop.begin = max(pick(random_, outer).variable - random_.below(3), 0);
-    if (random_.chance(0.15))
+    if (random_.chance(0.15)) {
       loop.end = min(loop.end, pick(random_, outer).variable * (1 + random_.below(2)) + random_.below(3));
+    }
   }
 
   /// A dense contraction of two new inputs.
@@ -214,8 +217,9 @@ class ProgramDrawer {
   Body recurrence() {
     role_ = Array::Role::Output;
     std::vector<Expr> neighbour;
-    for (const Axis& axis : axes_)
+    for (const Axis& axis : axes_) {
       neighbour.push_back(max(min(axis.variable + (random_.below(4) - 2), axis.extent - 1), 0));
+    }
     if (!axes_.empty() && random_.chance(0.5)) neighbour[random_.below(axes_.size())] = 0;
     for (size_t axis = 0; axis < axes_.size(); ++axis) {
       if (random_.chance(0.4)) neighbour[axis] = element_[axis];
@@ -287,8 +291,9 @@ Split random_split(Random& random, const std::string& loop, int number) {
     split.factors.push_back(pick(random, std::array{1, 2, 2, 3, 4, 4, 5, 8, 16}));
     split.names.push_back(concat("s", number, "abc"[level - 1]));
   }
-  if (random.chance(0.9))
+  if (random.chance(0.9)) {
     split.factors[random.chance(0.7) ? 0 : random.below(split.factors.size())] = Split::kInferred;
+  }
   return split;
 }
 
@@ -315,8 +320,9 @@ Step random_step(Random& random, const Program& program, int number) {
   const size_t first = random.below(loops.size());
   if (choice <= 8) return {tensor, random_split(random, loops[first], number)};
   if (choice <= 12 && loops.size() > 1) {
-    for (size_t place = 1; place < loops.size(); ++place)
+    for (size_t place = 1; place < loops.size(); ++place) {
       std::swap(loops[place], loops[random.below(place + 1)]);
+    }
     loops.resize(2 + random.below(loops.size() - 1));
     return {tensor, Reorder{loops}};
   }

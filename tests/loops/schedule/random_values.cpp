@@ -108,8 +108,9 @@ Value ValueDrawer::function(const Value& argument) {
 
 Value ValueDrawer::crowded_value(Type type) {
   std::vector<Value> terms;
-  for (int term = 0; term < 36; ++term)
+  for (int term = 0; term < 36; ++term) {
     terms.push_back(combined(Op::Add, clamped(leaf(type, true), 9), number(type, term)));
+  }
   Value total = number(type, 0);
   for (const Value& term : terms) total = combined(Op::Add, total, term);
   for (const Value& term : terms) total = combined(Op::Subtract, combined(Op::Max, total, term), term);
@@ -130,8 +131,9 @@ Expr ValueDrawer::condition(int depth) {
 
 Value ValueDrawer::leaf(Type type, bool must_be_exact) {
   std::vector<Source> usable = sources_;
-  if (must_be_exact || is_integer(type))
+  if (must_be_exact || is_integer(type)) {
     std::erase_if(usable, [](const Source& source) { return source.accuracy.error > 0; });
+  }
   if (!usable.empty() && random_.chance(0.8)) {
     // Reading the latest tensor makes chains of producers.
     return converted(
@@ -147,8 +149,9 @@ Value ValueDrawer::load(const Source& source) {
   for (const Expr& extent : source.array.shape) {
     // A few tries keep most loads off the diagonal.
     Expr choice = index(extent, guard);
-    for (int tries = 0; tries < 3 && std::ranges::count(indices, choice) > 0; ++tries)
+    for (int tries = 0; tries < 3 && std::ranges::count(indices, choice) > 0; ++tries) {
       choice = index(extent, guard);
+    }
     indices.push_back(choice);
   }
   const Type type = source.array.type;

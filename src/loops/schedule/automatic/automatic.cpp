@@ -35,14 +35,16 @@ class NestScheduler {
     }
     if (is_innermost_nest(nest) && !has_nest_for_engine(nest, place)) {
       nest = tile_innermost_nest(std::move(nest), place, options_);
-      if (std::optional<Body> parts = split_into_partial_results(nest, place, options_))
+      if (std::optional<Body> parts = split_into_partial_results(nest, place, options_)) {
         return std::move(*parts);
+      }
       if (!is_threaded) thread_outer_loop(nest, place, options_);
       return {std::move(nest)};
     }
     // The engine shares out its own work, and better than a loop around it would.
-    if (!is_threaded && !has_nest_for_engine(nest, place))
+    if (!is_threaded && !has_nest_for_engine(nest, place)) {
       is_threaded = thread_outer_loop(nest, place, options_);
+    }
     schedule_inside(nest, place, is_threaded);
     return {std::move(nest)};
   }

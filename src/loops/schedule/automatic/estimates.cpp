@@ -143,8 +143,9 @@ bool NestProfile::shares_loads(size_t loop) const {
   if (loops_[loop].is_reduction || loops_[loop].passes <= 1) return false;
   return std::ranges::any_of(streams_, [&](const Stream& stream) {
     bool is_walked = false;
-    for (size_t other = 0; other < loops_.size(); ++other)
+    for (size_t other = 0; other < loops_.size(); ++other) {
       is_walked |= loops_[other].is_reduction && stream.strides[other] != 0;
+    }
     return is_walked && stream.strides[loop] == 0;
   });
 }

@@ -63,8 +63,9 @@ bool pays_to_inline(const Program& part, const Expr& value, const std::string& a
   }
   if (count_loads(readers, array) > std::max(kMostInlinedNodes / value.size(), 1)) return false;
   // The contraction engine takes any strides, so it needs no copy of an operand.
-  if (value.op() == Op::Load && count_dense_products(readers, Place::top_of(part)) == std::ssize(readers))
+  if (value.op() == Op::Load && count_dense_products(readers, Place::top_of(part)) == std::ssize(readers)) {
     return true;
+  }
   return repeats_of(part.body, array) * cost_of(value) <= kRoundTripCost;
 }
 
@@ -72,8 +73,9 @@ bool pays_to_inline(const Program& part, const Expr& value, const std::string& a
 std::optional<Body> with_first_inlined(const Program& part, const std::string& array,
                                        const AutomaticOptions& options) {
   const std::optional<Expr> value = assigned_value(part.body.front());
-  if (!value || value->depth() > kDeepestInlinedValue || is_left_alone(part.body.front(), options))
+  if (!value || value->depth() > kDeepestInlinedValue || is_left_alone(part.body.front(), options)) {
     return std::nullopt;
+  }
   if (!pays_to_inline(part, *value, array, options)) return std::nullopt;
 
   Program inlined = part;
@@ -108,14 +110,16 @@ void inline_cheap_producers(Program& program, const AutomaticOptions& options) {
     const std::string& name = *written.begin();
     const auto array = std::ranges::find(program.arrays, name, &Array::name);
     if (array == program.arrays.end() || array->role != Array::Role::Temporary ||
-        *users[name].begin() < position)
+        *users[name].begin() < position) {
       continue;
+    }
 
     const size_t last = *users[name].rbegin();
     std::optional<Body> rest = with_first_inlined(part_of(program, position, last + 1), name, options);
     if (!rest) continue;
-    for (const std::string& input : arrays_read({program.body[position]}))
+    for (const std::string& input : arrays_read({program.body[position]})) {
       users[input].insert(users[name].begin(), users[name].end());
+    }
     program.body[position] = Block{};
     std::ranges::move(*rest, program.body.begin() + static_cast<ptrdiff_t>(position + 1));
     program.arrays.erase(array);

@@ -27,8 +27,9 @@ Expr identity_of(Update update, Type type) {
 /// Into how many parts the nest should be cut. Fewer than two if it should not.
 int64_t parts_for(const For& nest, const Array& result, const Place& place) {
   double elements = 1;
-  for (const Expr& extent : result.shape)
+  for (const Expr& extent : result.shape) {
     elements *= static_cast<double>(extent.as_integer().value_or(kMaxSymbolValue));
+  }
   const double work = work_of(nest, place.facts.ranges());
   if (elements < 1 || elements > kMostElementsInPartialResult || work < kWorkForThreads) return 0;
   const double affordable = std::min<double>(work / (kWorkPerPartialElement * elements), kMostPartialResults);
@@ -86,8 +87,9 @@ std::optional<Body> split_into_partial_results(const For& nest, const Place& pla
   Body statements = separate_initial_values({.body = {nest}}).body;
   const Names variables = {new_variable(nest.variable + "_share", nest, place), nest.variable};
   For shares = *statements.back().as<For>();
-  if (!attempt([&] { shares = split_loop(shares, {parts, Split::kInferred}, variables, place); }))
+  if (!attempt([&] { shares = split_loop(shares, {parts, Split::kInferred}, variables, place); })) {
     return std::nullopt;
+  }
   shares.kind = options.threads > 1 ? LoopKind::Parallel : LoopKind::Serial;
 
   Array partial{result.name + "_partial", result.type, joined({parts}, result.shape)};

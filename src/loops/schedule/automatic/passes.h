@@ -11,7 +11,7 @@
 namespace mlc::ir {
 
 /// Brings reductions that were built by hand into the usual form: `x = x + y` becomes an update, and one that
-/// is worth tiling is parted from the statements around it.
+/// is worth tiling is parted from the statements around it. A short one becomes a single expression.
 void expose_reductions(Program& program, const AutomaticOptions& options);
 
 /// Inlines each producer for which that costs less than storing it and reading it back.

@@ -8,6 +8,10 @@
 namespace mlc::ir {
 namespace {
 
+/// A reduction of up to so many terms, and nodes in all, is faster as one expression.
+constexpr int64_t kMostTermsWrittenOut = 32;
+constexpr int64_t kMostNodesWrittenOut = 2000;
+
 void recognize_update(Store& store) {
   const Op op = store.value.op();
   if (store.update != Update::Assign || store.initial || (op != Op::Add && op != Op::Max)) return;
@@ -16,6 +20,50 @@ void recognize_update(Store& store) {
   if (store.value[0] != element && store.value[1] != element) return;
   store.value = Expr(store.value[store.value[0] == element ? 1 : 0]);
   store.update = op == Op::Add ? Update::Add : Update::Max;
+}
+
+/// Of constant reduction loops around an update. Absent for any other statement, or if they are too many.
+std::optional<std::vector<Expr>> terms_of(const Stmt& stmt) {
+  if (const auto* store = stmt.as<Store>()) return std::vector{store->value};
+  const For& loop = *stmt.as<For>();
+  if (!loop.is_reduction || !loop.begin.as_integer() || !loop.end.as_integer()) return std::nullopt;
+  const std::optional<std::vector<Expr>> inner = terms_of(loop.body.front());
+  if (!inner || passes_of(loop, {}) * std::max<int64_t>(std::ssize(*inner), 1) > kMostTermsWrittenOut) {
+    return std::nullopt;
+  }
+  std::vector<Expr> terms;
+  for (int64_t pass = loop.begin.integer(); pass < loop.end.integer(); ++pass) {
+    for (const Expr& term : *inner) terms.push_back(substitute(term, {{loop.variable, pass}}));
+  }
+  return terms;
+}
+
+/// Turns a short reduction, as in a stencil or a pooling, into an assignment, unless vectors should run along
+/// it.
+void write_out_terms(For& nest, const Place& place, Target target) {
+  const Store* store = only_store_in(nest);
+  if (!store || !store->initial || store->update == Update::Assign || nest.is_reduction) return;
+  if (store->value.size() > kMostNodesWrittenOut / kMostTermsWrittenOut ||
+      count_loads({*store}, store->array) > 0) {
+    return;
+  }
+  Stmt* sum = &nest.body.front();
+  while (sum->as<For>() && !sum->as<For>()->is_reduction) sum = &body_of(*sum)->front();
+  const std::optional<std::vector<Expr>> terms = terms_of(*sum);
+  if (!terms || is_dense_product(nest, place)) return;
+  for (const For* loop = sum->as<For>(); loop; loop = only_loop_in(*loop)) {
+    if (std::ranges::any_of(store->indices,
+                            [&](const Expr& index) { return mentions(index, loop->variable); })) {
+      return;
+    }
+  }
+  const NestProfile profile(nest, place, target);
+  const std::vector<size_t> vectors = profile.vector_candidates();
+  if (!vectors.empty() && profile.loops()[vectors.front()].is_reduction) return;
+
+  Expr value = *store->initial;
+  for (const Expr& term : *terms) value = store->update == Update::Add ? value + term : max(value, term);
+  *sum = Store{store->array, store->indices, value};
 }
 
 /// Gives each inner nest loops of its own, as far as dependences allow.
@@ -42,12 +90,14 @@ void expose_reductions(Program& program, const AutomaticOptions& options) {
       program.body, Place::top_of(program), [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
         For* nest = stmt.as<For>();
         if (!nest) return std::nullopt;
-        if (options.left_alone.contains(place.block) || is_left_alone(stmt, options))
+        if (options.left_alone.contains(place.block) || is_left_alone(stmt, options)) {
           return Body{std::move(stmt)};
+        }
         rewrite_statements(nest->body, {}, [](Stmt& inner, const Place&) -> std::optional<Body> {
           if (auto* store = inner.as<Store>()) recognize_update(*store);
           return std::nullopt;
         });
+        attempt([&] { write_out_terms(*nest, place, options.target); });
         if (is_innermost_nest(*nest) || sets_initial_values(nest->body)) return Body{std::move(stmt)};
 
         Body nests = parted(*nest, place);

@@ -76,8 +76,9 @@ class LoopSharer {
     const Block* block = stmt.as<Block>();
     const bool is_wrapped = block && block->locals.empty() && block->body.size() == 1;
     const For* nest = (is_wrapped ? block->body.front() : stmt).as<For>();
-    if (!nest || nest->is_reduction || !is_innermost_nest(*nest) || is_left_alone(stmt, options_))
+    if (!nest || nest->is_reduction || !is_innermost_nest(*nest) || is_left_alone(stmt, options_)) {
       return std::nullopt;
+    }
     if (contains(nest->begin, Op::Load) || contains(nest->end, Op::Load)) return std::nullopt;
 
     const NestProfile profile(*nest, place, options_.target);
@@ -86,8 +87,9 @@ class LoopSharer {
     const auto spatial_loops = std::ranges::count(profile.loops(), false, &NestProfile::Loop::is_reduction);
     if (profile.shares_loads(0) && (spatial_loops > 1 || is_dense_product(*nest, place))) return std::nullopt;
     // The engine does better with all of a batch at once.
-    if (spatial_loops > 2 && is_dense_product(*nest, place) && profile.shares_loads(spatial_loops - 1))
+    if (spatial_loops > 2 && is_dense_product(*nest, place) && profile.shares_loads(spatial_loops - 1)) {
       return std::nullopt;
+    }
 
     For outer = *nest;
     if (is_wrapped) outer.body = {Block{block->name, {}, std::move(outer.body)}};
@@ -130,8 +132,9 @@ class LoopSharer {
     for (const auto& [name, count] : count_accesses(accesses)) {
       const auto array = std::ranges::find(declarations, name, &Array::name);
       if (array == declarations.end() || array->role != Array::Role::Temporary ||
-          count != all_accesses.at(name))
+          count != all_accesses.at(name)) {
         continue;
+      }
       const std::optional<size_t> axis = private_axis(*array, loop, accesses);
       if (!axis) continue;
       drop_axis(scope.body, name, *axis);

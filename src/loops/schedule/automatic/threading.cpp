@@ -26,8 +26,9 @@ bool may_be_threaded(const For& loop, const Place& place) {
 void gather_passes(For& loop, const Place& place, int threads) {
   while (!is_shared_evenly(passes_of(loop, place.facts.ranges()), threads)) {
     const For* inner = only_loop_in(loop);
-    if (!inner || inner->kind != LoopKind::Serial || !inner->begin.as_integer() || !inner->end.as_integer())
+    if (!inner || inner->kind != LoopKind::Serial || !inner->begin.as_integer() || !inner->end.as_integer()) {
       return;
+    }
     if (!may_be_threaded(*inner, place.inside(loop))) return;
     const std::string variable = new_variable(loop.variable + '_' + inner->variable, loop, place);
     if (!attempt([&] { loop = fuse_loops(band_of(loop, 2), variable, place); })) return;
@@ -42,8 +43,9 @@ bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& op
   if (nest.kind == LoopKind::Vectorized) {
     if (passes <= kElementsInShare || !may_be_threaded(nest, place)) return false;
     const Names variables = {new_variable(nest.variable + "_share", nest, place), nest.variable};
-    if (!attempt([&] { nest = split_loop(nest, {Split::kInferred, kElementsInShare}, variables, place); }))
+    if (!attempt([&] { nest = split_loop(nest, {Split::kInferred, kElementsInShare}, variables, place); })) {
       return false;
+    }
   } else if (nest.kind == LoopKind::Serial && passes > 1 && may_be_threaded(nest, place)) {
     gather_passes(nest, place, options.threads);
   } else {

@@ -97,16 +97,18 @@ class Tiler {
     }
     int64_t depth = 1;
     for (const NestProfile::Loop& loop : profile_.loops()) {
-      if (loop.is_reduction)
+      if (loop.is_reduction) {
         depth = std::min(depth * std::min(loop.passes, kVectorsInStrip), kVectorsInStrip);
+      }
     }
     const int64_t most_columns = accumulator_registers() / (rows ? kRowsInRegisterTile : 2);
     // Where nothing is read twice, memory is the limit, and it likes long runs.
     if (!rows && depth == kVectorsInStrip && vectors > most_columns) {
       return tile_strips(vectors);
     }
-    if (rows)
+    if (rows) {
       cut(*rows, fitting_factor(profile_.loops()[*rows].passes, kRowsInRegisterTile), LoopKind::Unrolled);
+    }
     cut(vector_, fitting_factor(vectors, most_columns) * profile_.lanes(), LoopKind::Vectorized);
   }
 
@@ -163,8 +165,9 @@ class Tiler {
     Place place = place_;
     For* loop = nest.front().as<For>();
     for (size_t level = 0; level < order.size(); ++level) {
-      if (level + inner_.size() >= order.size())
+      if (level + inner_.size() >= order.size()) {
         loop->kind = inner_[level + inner_.size() - order.size()].second;
+      }
       check_kind(*loop, place);
       if (level + 1 == order.size()) break;
       place = place.inside(*loop);
@@ -196,8 +199,9 @@ bool only_indexes(const Expr& expr, const std::string& variable) {
 bool join_short_loops(For& nest, const NestProfile& profile, const Place& place) {
   const size_t depth = profile.loops().size();
   if (depth < 2 || profile.loops().back().passes >= kVectorsInLongLoop * profile.lanes() ||
-      !profile.is_contiguous(depth - 2))
+      !profile.is_contiguous(depth - 2)) {
     return false;
+  }
   Band band = band_of(nest, depth);
   Band pair{{band.loops.end() - 2, band.loops.end()}, {}, std::move(band.body)};
   bool is_plain = true;
@@ -238,8 +242,9 @@ For tile_innermost_nest(For nest, const Place& place, const AutomaticOptions& op
   const bool may_move = can_keep_initial_values(nest, place);
   for (const size_t vector : profile.vector_candidates()) {
     const auto tiler = [&] { return Tiler(nest, profile, vector, place, options); };
-    if (may_move && (attempt([&] { nest = tiler().tiled(); }) || attempt([&] { nest = tiler().plain(); })))
+    if (may_move && (attempt([&] { nest = tiler().tiled(); }) || attempt([&] { nest = tiler().plain(); }))) {
       break;
+    }
     if (attempt([&] { vectorize_in_place(nest, vector, place); })) break;
   }
   return nest;
