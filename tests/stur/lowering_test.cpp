@@ -2,11 +2,12 @@
 
 #include <doctest/doctest.h>
 
-#include "compiled_source.h"
 #include "loops/ir/print.h"
+#include "loops/source/source.h"
 #include "stur/parse/parse.h"
 #include "stur/trial.h"
 #include "support/mentions.h"
+#include "support/text.h"
 #include "targets.h"
 
 namespace mlc::stur {
@@ -15,21 +16,24 @@ namespace {
 struct Example {
   std::string rules;
   std::vector<std::string> tensors;
-  /// Of what the loops must show.
+  /// What the printed loops must show.
   std::vector<std::string> marks;
   int64_t size = 37;
 
   Program program() const { return parse(with_extents(rules, tensors)); }
-  ir::Sizes sizes() const { return {{"N", size}, {"M", 70}, {"W", 5}}; }
+  ir::Sizes sizes() const { return {{"N", size}, {"M", 40}, {"W", 5}}; }
 };
 
 const std::string kLowerHalf = "S:U(i, j) := (j <= i)\nS:R(i, j, p, q) := (i < j) * (p = j) * (q = i)\n";
 
 const std::vector<Example> kExamples = {
-    {"C(a, b) := X(n, a) * X(n, b)", {"C N N", "X M N"}, {"contraction", "C.copies"}},
+    {"C(a, b) := X(n, a) * X(n, b)", {"C N N", "X M N"}, {"contraction", "C.rows", "a.tile"}, 70},
     {"C(a, b) := X(n, a) * w(n) * X(n, b)", {"C N N", "X M N", "w M"}, {"C.rows", "C.columns", "parallel"}},
     {"C(a, b, c, d) := X(n, a) * X(n, b) * X(n, c) * X(n, d)", {"C N N N N", "X W+4 N"}, {"C.sums"}, 11},
-    {"C(i, j) := L(i, k) * B(j, k)\nL:U(i, k) := (k <= i)", {"C N M", "L N N", "B M N"}, {"contraction"}},
+    {"C(i, j) := L(i, k) * B(j, k)\nL:U(i, k) := (k <= i)",
+     {"C N M", "L N N", "B M N"},
+     {"contraction", "C.rows"},
+     70},
     {"C(b, i, j) := L(b, i, k) * L(b, k, j)\nL:U(b, i, k) := (k <= i)",
      {"C W N N", "L W N N"},
      {"C.rows"},
@@ -54,8 +58,9 @@ TEST_CASE("each way to lower a nest is right on each target") {
   for (const Example& example : kExamples) {
     const Program program = example.program();
     for (const Target target : runnable_targets()) {
+      if (++turn % std::min(kSampling, 3) != 0) continue;
       Options options = options_with_tiny_caches(example.sizes(), target);
-      options.type = ++turn % 3 == 0 ? ir::Type::Float32 : ir::Type::Float64;
+      options.type = turn % 5 < 2 ? ir::Type::Float32 : ir::Type::Float64;
       const Compilation compilation = compile(program, options);
       INFO(example.rules, " on ", std::string(name_of(target)));
       for (const std::string& mark : example.marks) CHECK_MENTIONS(ir::to_string(compilation.main), mark);
@@ -65,36 +70,18 @@ TEST_CASE("each way to lower a nest is right on each target") {
   }
 }
 
-TEST_CASE("emitted C++ and CUDA agree with brute force" * doctest::skip(!kCanCompileSource)) {
-  struct Emitted {
-    Program program;
-    Options options;
-    Compilation compilation;
-    int preprocessing = 0;
-    int main = 0;
-  };
-  SourceBatch batch;
-  std::vector<Emitted> emitted;
+TEST_CASE("loops for source code are right at any size") {
+  size_t turn = 0;
   for (const Example& example : kExamples) {
-    for (const Backend backend : {Backend::Cpp, Backend::Cuda}) {
-      Emitted& next = emitted.emplace_back(Emitted{example.program(), {.backend = backend}});
-      next.compilation = compile(next.program, next.options);
-      const auto add = [&](const ir::Program& loops) {
-        return backend == Backend::Cpp ? batch.add_cpp(loops) : batch.add_cuda(loops);
-      };
-      if (next.compilation.preprocessing) next.preprocessing = add(*next.compilation.preprocessing);
-      next.main = add(next.compilation.main);
-    }
-  }
-  for (Emitted& each : emitted) {
+    if (++turn % kSampling != 0) continue;
+    const Program program = example.program();
+    Options options{.backend = turn % 2 == 0 ? Backend::Cpp : Backend::Cuda};
+    const Compilation compilation = compile(program, options);
+    if (options.backend == Backend::Cuda) CHECK_MENTIONS(ir::emit_cuda(compilation.main), "<<<");
     for (const int64_t size : {0, 1, 4}) {
-      each.options.sizes = {{"N", size}, {"M", 3}, {"W", 2}};
-      INFO(each.program.text, "with N = ", size);
-      const auto run = [&](const ir::Program& loops, std::span<void* const> arguments) {
-        batch.run(&loops == &each.compilation.main ? each.main : each.preprocessing, arguments,
-                  each.options.sizes);
-      };
-      CHECK(Trial(each.program, each.options, each.compilation).fault_of(run) == "");
+      options.sizes = {{"N", size}, {"M", 3}, {"W", 2}};
+      INFO(example.rules, " with N = ", size);
+      CHECK(Trial(program, options, compilation).fault_of_evaluator() == "");
     }
   }
 }

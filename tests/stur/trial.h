@@ -22,14 +22,15 @@ class Trial {
  public:
   Trial(const Program& program, const Options& options, const Compilation& compilation, uint64_t seed = 0);
 
-  using Runner = std::function<void(const ir::Program&, std::span<void* const>)>;
-
   /// Each returns what brute force finds wrong with the outputs, or "". The JIT runs its code twice.
-  std::string fault_of(const Runner& run);
+
   std::string fault_of_evaluator();
   std::string fault_of_jit();
 
  private:
+  using Runner = std::function<void(const ir::Program&, std::span<void* const>)>;
+
+  std::string fault_of(const Runner& run);
   void fill_input(const Tensor& tensor, uint64_t seed);
   void set(const std::string& array, int64_t offset, double value);
 

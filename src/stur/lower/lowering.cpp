@@ -139,6 +139,15 @@ Region Tiling::full_tiles(const Region& tiled, const Names& offsets) const {
   return touched - ((touched & box(offsets)) - tiled).without(offsets);
 }
 
+Region Tiling::points_of(const Region& tiles) const {
+  ir::Substitution tile_numbers;
+  for (const auto& [variable, value] : values_) {
+    const Expr origin = ir::substitute(value, {{variable, 0}, {tile_of(variable), 0}});
+    tile_numbers[tile_of(variable)] = (Expr::variable(variable) - origin) / size_of(variable);
+  }
+  return tiles.substitute(tile_numbers);
+}
+
 ir::Body Tiling::whole_tile(const Names& offsets, int64_t lanes, ir::Body body) const {
   for (const std::string& variable : std::views::reverse(offsets)) {
     const int64_t size = size_of(variable);

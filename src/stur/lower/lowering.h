@@ -68,14 +68,16 @@ class Tiling {
   int64_t size_of(const std::string& variable) const { return sizes_.at(variable); }
   /// Tiles join the spatial or the summed variables.
   Nest apply(const Nest& nest) const;
+  /// Where these offsets lie within a tile.
+  Region box(const Names& variables) const;
   /// Of a tiled region: the shadow without `offsets` of the tiles that lie wholly in it.
   Region full_tiles(const Region& tiled, const Names& offsets) const;
+  /// The points of some tiles, in the variables as they were before.
+  Region points_of(const Region& tiles) const;
   /// Runs the body all over a tile: unrolled, and vectorized along the last of the offsets.
   ir::Body whole_tile(const Names& offsets, int64_t lanes, ir::Body body) const;
 
  private:
-  Region box(const Names& variables) const;
-
   Region all_;
   std::map<std::string, int64_t> sizes_;
   ir::Substitution values_;

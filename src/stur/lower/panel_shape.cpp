@@ -91,14 +91,15 @@ void choose_register_tile(const Lowering& lowering, const Nest& nest, PanelShape
   const auto columns = tiles_of_side(nest, shape.sides[1].own, most_vectors, lowering.lanes());
   std::array<SideTile, 2> best;
   double least = INFINITY;
-  for (int64_t height = 1; height <= facts.most_tile_rows; ++height) {
+  // Even heights line up better with the vectors that pack them, and with the columns at a diagonal.
+  for (int64_t height = 2; height <= facts.most_tile_rows; height += 2) {
     for (int64_t vectors = 1; vectors <= most_vectors && (height + 1) * vectors + 2 <= facts.vector_registers;
          ++vectors) {
       const auto products = static_cast<double>(height * vectors);
       const auto loads = static_cast<double>(height + vectors);
       const double cycles =
           std::max({products / facts.fma_pipes, loads / facts.loads_per_cycle, 1.0 * facts.fma_latency}) +
-          loads / 8;
+          loads / 4;
       const std::array tile = {rows[static_cast<size_t>(height)], columns[static_cast<size_t>(vectors)]};
       const double cost = cycles / products * tile[0].waste * tile[1].waste;
       if (cost < least) std::tie(least, best) = std::pair(cost, tile);
@@ -114,7 +115,7 @@ void choose_register_tile(const Lowering& lowering, const Nest& nest, PanelShape
 
 /// Long chunks pass over the target seldom. The panel of a register tile should still be a small part of L2.
 void choose_chunks(const Lowering& lowering, const Nest& nest, PanelShape& shape) {
-  int64_t room = std::clamp<int64_t>(lowering.options.machine.caches.l2 / 2048, 4, 512);
+  int64_t room = std::clamp<int64_t>(lowering.options.machine.caches.l2 / 1024, 4, 1024);
   for (const std::string& variable : std::views::reverse(nest.summed)) {
     const int64_t width = nest.region.interval_of(variable).size();
     shape.sizes[variable] = ceil_div(width, ceil_div(width, room));

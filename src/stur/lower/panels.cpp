@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stur/sets/count.h"
+#include "support/arithmetic.h"
 
 namespace mlc::stur {
 namespace {
@@ -63,6 +64,8 @@ class PanelWriter {
     Region region;
     /// Whether a factor is contiguous from one tile to the next.
     bool runs_across_tiles = false;
+    /// Rows are only ever broadcast, so those that run along the sum need not be transposed.
+    bool keeps_rows = false;
   };
 
   void cut_into_blocks(const Names& own) {
@@ -104,10 +107,14 @@ class PanelWriter {
     Exprs extents;
     for (const std::string& tile : operand.tiles) extents.push_back(*tiled_.region.extent_for(tile));
     if (is_blocked) extents = {tiles_per_block_};
-    for (const std::string& variable : joined(nest_.summed, operand.offsets)) {
+    operand.keeps_rows = side == 0 && !operand.runs_across_tiles;
+    for (const std::string& variable :
+         operand.keeps_rows ? joined(operand.offsets, nest_.summed) : joined(nest_.summed, operand.offsets)) {
       indices.push_back(Expr::variable(variable));
-      // One more row keeps panels from falling into the same sets of the cache.
-      extents.emplace_back(tiling_.size_of(variable) + (variable == nest_.summed.front() ? 1 : 0));
+      extents.emplace_back(tiling_.size_of(variable));
+      // An odd multiple of a vector keeps rows and panels from falling into the same sets of the cache.
+      if (variable == nest_.summed.back())
+        extents.back() = (ceil_div(tiling_.size_of(variable), lowering_.lanes()) | 1) * lowering_.lanes();
     }
     operand.array = lowering_.local(nest_.array + (side == 0 ? ".rows" : ".columns"), extents);
     operand.element = Expr::load(operand.array.name, operand.array.type, indices);
@@ -130,12 +137,22 @@ class PanelWriter {
     const Region needed = (tiled_.region & scope.known).only(joined(scope.variables, order));
     const Region full = tiling_.full_tiles(operand.region, operand.offsets);
     const ir::Body copy = Lowering::store(operand.element, operand.value, ir::Update::Assign);
-    const ir::Body body = scope.loops(needed & full, order, whole_tile(operand.offsets, copy)) +
-                          scope.loops(needed - full, order, [&](const Scope& edge) {
-                            return whole_tile(operand.offsets, Lowering::clear(operand.element)) +
-                                   part_of_tile(edge, operand.region, operand.offsets, copy);
-                          });
-    return is_threaded ? threaded(body, order) : body;
+    const ir::Body clear = Lowering::clear(operand.element);
+    ir::Body body;
+    if (operand.keeps_rows) {
+      const Names along_rows = joined(joined(tiles, operand.offsets), nest_.summed);
+      body = part_of_tile(scope, (needed - full) & tiling_.box(operand.offsets), along_rows, clear) +
+             part_of_tile(scope, needed & operand.region, along_rows, copy);
+    } else {
+      const auto pack_edge = [&](const Scope& edge) {
+        return whole_tile(operand.offsets, clear) + part_of_tile(edge, operand.region, operand.offsets, copy);
+      };
+      body = scope.loops(needed & full, order, whole_tile(operand.offsets, copy)) +
+             scope.loops(needed - full, order, pack_edge);
+    }
+    return is_threaded && lowering_.is_large(8 * count_points(needed, joined(scope.variables, order)))
+               ? threaded(body, order)
+               : body;
   }
 
   ir::Body multiply_tile(const Scope& scope, bool assigns) {

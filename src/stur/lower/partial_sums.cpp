@@ -69,7 +69,13 @@ std::optional<Nest> mirror_of(const Lowering& lowering, const Nest& rows, const 
 
 /// What remains of a nest outside a region, in convex pieces.
 void add_remainder(std::vector<Nest>& nests, const Nest& nest, const Region& taken) {
-  for (const Region& piece : (nest.region - taken).pieces()) nests.emplace_back(nest).region = piece;
+  Term rest = nest;
+  rest.region = nest.region - taken;
+  for (Nest& part : nests_of(rest, nest.array, nest.spatial)) {
+    part.target = substituted(nest.target, pairing(nest.spatial, part.target));
+    part.covered = nest.covered;
+    nests.push_back(std::move(part));
+  }
 }
 
 }  // namespace

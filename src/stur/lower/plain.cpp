@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "loops/jit/dense_contraction.h"
 #include "stur/sets/count.h"
 #include "support/buffer.h"
 
@@ -79,6 +80,38 @@ std::optional<std::string> transposed_variable(const Lowering& lowering, const N
   return std::nullopt;
 }
 
+/// Takes out of a transposing copy the square blocks that lie wholly within it, for the engine, which
+/// transposes in registers.
+ir::Body take_transposed_blocks(const Lowering& lowering, Nest& nest, const Names& outer,
+                                const Names& offsets) {
+  const int64_t side = lowering.elements_in(kCacheLineBytes) *
+                       std::clamp<int64_t>(lowering.options.machine.caches.l1 / 4096, 1, 8);
+  const auto is_short = [&](const std::string& variable) {
+    return nest.run_of(variable) < static_cast<double>(2 * side);
+  };
+  if (!nest.overwrites || std::ranges::any_of(offsets, is_short)) return {};
+  const Tiling blocks(nest.region, {{offsets[0], side}, {offsets[1], side}});
+  const Nest blocked = blocks.apply(nest);
+  ir::Body block = lowering.top().loops(blocks.box(offsets), offsets, lowering.update(blocked));
+  ir::For& outermost = *block.front().as<ir::For>();
+  if (!jit::match_dense_contraction(outermost, lowering.arrays)) return {};
+  outermost.kind = ir::LoopKind::Contraction;
+  const Region full = blocks.full_tiles(blocked.region, offsets);
+  nest.region = nest.region - blocks.points_of(full);
+  return threaded(lowering.top().loops(full, outer, block), outer);
+}
+
+/// Tiles of a cache line each way use every line as soon as it arrives.
+ir::Body lower_transposing(const Lowering& lowering, Nest nest, const Names& order,
+                           const std::string& across) {
+  const Names offsets = {across, order.back()};
+  const Names outer = joined(except(order, offsets), Tiling::tiles_of(offsets));
+  const ir::Body blocks = take_transposed_blocks(lowering, nest, outer, offsets);
+  const int64_t line = lowering.elements_in(kCacheLineBytes);
+  const Tiling tiles(nest.region, {{across, line}, {order.back(), line}});
+  return blocks + lower_plainly(lowering, tiles.apply(nest), joined(outer, offsets));
+}
+
 }  // namespace
 
 Names order_loops(const Lowering& lowering, const Nest& nest, const Names& fixed) {
@@ -127,11 +160,7 @@ ir::Body lower_pointwise(const Lowering& lowering, const Nest& nest) {
   }
   const auto across = transposed_variable(lowering, nest, order);
   if (!across) return lower_plainly(lowering, nest, order);
-  const int64_t line = lowering.elements_in(kCacheLineBytes);
-  const Tiling tiles(nest.region, {{*across, 4 * line}, {inner, line}});
-  const Names offsets = {*across, inner};
-  return lower_plainly(lowering, tiles.apply(nest),
-                       joined(joined(except(order, offsets), Tiling::tiles_of(offsets)), offsets));
+  return lower_transposing(lowering, nest, order, *across);
 }
 
 ir::Body lower_for_gpu(const Lowering& lowering, const Nest& nest, const Names& fixed) {

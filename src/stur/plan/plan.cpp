@@ -8,6 +8,10 @@
 namespace mlc::stur {
 namespace {
 
+/// Multiplying out a sum can cost accuracy: it turns the covariance of centred data into a difference of two
+/// large numbers. So that must at least halve the time, and so must computing an output for a second time.
+constexpr double kClearGain = 2;
+
 class Planner {
  public:
   Planner(const Model& model, bool is_preprocessing) : model_(model) {
@@ -30,12 +34,15 @@ class Planner {
   }
 
   Plan plan(bool completes_outputs) && {
-    for (Draft& draft : drafts_) {
+    // From the last, so that each tensor is judged by what its readers will really do.
+    for (Draft& draft : std::views::reverse(drafts_)) {
       if (!model_.uses_structure || draft.node->is_pinned) continue;
       if (has(plan_.outputs, draft.node->name)) {
         try_recomputing(draft);
-      } else {
-        try_inlining(draft);
+      } else if (try_inlining(draft, Sums::KeptWhole, 1) ||
+                 (draft.terms.size() > 1 && try_inlining(draft, Sums::MultipliedOut, kClearGain))) {
+        plan_.inlined.push_back(draft.node->name);
+        draft.terms.clear();
       }
     }
     for (Draft& draft : drafts_) {
@@ -60,26 +67,29 @@ class Planner {
     return *draft.computation;
   }
 
-  std::optional<Draft> with_inlined(const Draft& consumer, const Draft& producer) const {
+  std::optional<Draft> with_inlined(const Draft& consumer, const Draft& producer, Sums sums) const {
     if (consumer.node->is_pinned) return std::nullopt;
-    auto terms = inline_into(model_, *consumer.node, consumer.terms, *producer.node, producer.terms);
+    auto terms = inline_into(model_, *consumer.node, consumer.terms, *producer.node, producer.terms, sums);
     return terms ? std::optional(Draft{consumer.node, std::move(*terms)}) : std::nullopt;
   }
 
-  void try_inlining(Draft& producer) {
+  bool try_inlining(Draft& producer, Sums sums, double least_gain) {
     std::vector<std::pair<Draft*, Draft>> changes;
     for (Draft& consumer : drafts_) {
       if (!reads(consumer.terms, producer.node->name)) continue;
-      auto changed = with_inlined(consumer, producer);
-      if (!changed) return;
+      auto changed = with_inlined(consumer, producer, sums);
+      if (!changed) return false;
       changes.emplace_back(&consumer, std::move(*changed));
     }
-    double gain = computation_of(producer).cost;
-    for (auto& [consumer, changed] : changes)
-      gain += computation_of(*consumer).cost - computation_of(changed).cost;
-    if (gain < 0) return;
+    double kept = computation_of(producer).cost;
+    double inlined = 0;
+    for (auto& [consumer, changed] : changes) {
+      kept += computation_of(*consumer).cost;
+      inlined += computation_of(changed).cost;
+    }
+    if (least_gain * inlined > kept) return false;
     for (auto& [consumer, changed] : changes) *consumer = std::move(changed);
-    plan_.inlined.push_back(producer.node->name);
+    return true;
   }
 
   /// An output is there anyway, but a sum over it may still be cheaper from its factors: (u v') x is u (v'
@@ -90,8 +100,8 @@ class Planner {
     };
     for (Draft& consumer : drafts_) {
       if (std::ranges::none_of(consumer.terms, sums_over_it)) continue;
-      auto changed = with_inlined(consumer, producer);
-      if (changed && 2 * computation_of(*changed).cost < computation_of(consumer).cost)
+      auto changed = with_inlined(consumer, producer, Sums::MultipliedOut);
+      if (changed && kClearGain * computation_of(*changed).cost < computation_of(consumer).cost)
         consumer = std::move(*changed);
     }
   }

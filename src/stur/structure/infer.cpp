@@ -38,7 +38,7 @@ Terms multiplied_out(const Model& model, const Node& node, const std::map<std::s
   Terms terms = node.terms;
   for (const auto& [name, definition] : earlier) {
     if (!reads(node.terms, name)) continue;
-    if (auto inlined = inline_into(model, node, terms, model.node(name), definition))
+    if (auto inlined = inline_into(model, node, terms, model.node(name), definition, Sums::MultipliedOut))
       terms = std::move(*inlined);
   }
   return terms;

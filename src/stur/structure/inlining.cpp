@@ -51,7 +51,7 @@ bool reads(const Terms& terms, const std::string& tensor) {
 }
 
 std::optional<Terms> inline_into(const Model& model, const Node& consumer, const Terms& terms,
-                                 const Node& producer, const Terms& definition) {
+                                 const Node& producer, const Terms& definition, Sums sums) {
   const Names taken = joined(consumer.axes, model.program.symbols);
   Terms pending(terms.rbegin(), terms.rend());
   Terms inlined;
@@ -60,7 +60,7 @@ std::optional<Terms> inline_into(const Model& model, const Node& consumer, const
     pending.pop_back();
     const auto use = std::ranges::find_if(
         term.factors, [&](const Expr& factor) { return is_element_of(producer, factor); });
-    if (use != term.factors.end()) {
+    if (use != term.factors.end() && (sums == Sums::MultipliedOut || definition.size() == 1)) {
       const Exprs indices = use->operands();
       term.factors.erase(use);
       for (auto inner = definition.rbegin(); inner != definition.rend(); ++inner) {

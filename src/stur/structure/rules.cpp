@@ -125,13 +125,13 @@ void RuleReader::require_bounds(const Product& product, Term& term) const {
   };
   while (std::erase_if(unbounded, find_bound) > 0) continue;
   if (unbounded.empty()) return;
-  const std::string& variable = unbounded.front();
+  const std::string& variable = unbounded.back();
   const auto use = std::ranges::find_if(product.comparisons, [&](const Comparison& comparison) {
     return ir::mentions(comparison.holds, variable);
   });
-  model_.program.refuse(
-      use == product.comparisons.end() ? product.position : use->position,
-      concat("the variable '", variable, "' is unbounded; add a factor such as (", variable, " < N)"));
+  model_.program.refuse(use == product.comparisons.end() ? product.position : use->position,
+                        concat("the variable '", variable, "' is unbounded; add a factor such as (", variable,
+                               " < N), or if it is a size, list it under 'symbols:'"));
 }
 
 Expr RuleReader::value_of(const Factor& factor, const Names& variables, const Region& known) {
