@@ -3,33 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/a64/encoder.h"
+#include "isa/a64/neon_operands.h"
 #include "support/arithmetic.h"
 
 namespace mlc::isa {
 namespace {
 
-using namespace a64;
+using namespace neon;
 
-constexpr X kScratch{16};
-constexpr V kScratchVector{31};
-/// Our numbers from these on are x19-x28 and v8-v15, which are the caller's.
-constexpr int kFirstSavedGeneral = 17;
-constexpr int kFirstSavedVector = 23;
 /// A conditional branch reaches 2^18 words, and none of our instructions takes more than 32.
 constexpr size_t kMostInstructionsForNearJumps = size_t{1} << 13;
-
-X x(Register reg) {
-  if (reg.number >= kFirstSavedGeneral) return {reg.number + 2};
-  return {reg.number < kScratch.id ? reg.number : reg.number + 1};
-}
-
-V v(Register reg) {
-  if (reg.number >= kFirstSavedVector) return {reg.number - kFirstSavedVector + 8};
-  return {reg.number < 8 ? reg.number : reg.number + 8};
-}
-
-Lanes lanes_of_size(int bytes) { return bytes == 8 ? Lanes::D2 : Lanes::S4; }
 
 class NeonEncoder {
  public:
@@ -82,12 +65,10 @@ class NeonEncoder {
     } else if (in.opcode == Opcode::Prefetch) {
       const auto [base, offset] = reach(in, 8);
       emit(prefetch(base, offset));
-    } else if (in.opcode == Opcode::Move || in.opcode == Opcode::Convert) {
-      move_or_convert(in);
-    } else if (in.result.bank == Bank::General) {
+    } else if (in.result.bank == Bank::General && in.operands[0].bank != Bank::Vector) {
       general(in);
     } else {
-      vector(in);
+      encode_vector(words_, in);
     }
     return 1;
   }
@@ -163,42 +144,6 @@ class NeonEncoder {
     words_[to_end] = branch(4 * (here() - to_end));
   }
 
-  void copy(V to, V from) {
-    if (to.id != from.id) emit(bitwise(Bitwise::Orr, to, from, from));
-  }
-
-  void move_or_convert(const Instruction& in) {
-    const Register from = in.operands[0];
-    const bool moves = in.opcode == Opcode::Move;
-    if (in.result.bank == Bank::General && from.bank == Bank::General) {
-      emit(three_general(ThreeGeneral::Orr, x(in.result), kZero, x(from)));
-    } else if (in.result.bank == Bank::General) {
-      const FromScalar truncate =
-          bytes_of(in.source) == 8 ? FromScalar::FcvtzsDouble : FromScalar::FcvtzsSingle;
-      emit(from_scalar(moves ? FromScalar::Fmov : truncate, x(in.result), v(from)));
-    } else if (from.bank == Bank::General) {
-      const ToScalar round = bytes_of(in.format.element) == 8 ? ToScalar::ScvtfDouble : ToScalar::ScvtfSingle;
-      emit(to_scalar(moves ? ToScalar::Fmov : round, v(in.result), x(from)));
-    } else if (moves) {
-      copy(v(in.result), v(from));
-    } else {
-      convert_lanes(v(in.result), in.format.element, v(from), in.source);
-    }
-  }
-
-  /// Widens, changes between integer and real, and narrows, each as needed.
-  void convert_lanes(V to, Element target, V from, Element source) {
-    if (bytes_of(source) < bytes_of(target)) {
-      emit(resize(is_real(source) ? Resize::Fcvtl : Resize::Sxtl, to, std::exchange(from, to)));
-    }
-    if (is_real(source) != is_real(target)) {
-      const Lanes lanes = lanes_of_size(std::max(bytes_of(source), bytes_of(target)));
-      emit(two_same(is_real(target) ? TwoSame::Scvtf : TwoSame::Fcvtzs, lanes, to, std::exchange(from, to)));
-    }
-    if (bytes_of(source) > bytes_of(target))
-      emit(resize(is_real(target) ? Resize::Fcvtn : Resize::Xtn, to, from));
-  }
-
   X second_operand(const Instruction& in) {
     if (in.operands[1]) return x(in.operands[1]);
     if (in.immediate == 0) return kZero;
@@ -216,6 +161,8 @@ class NeonEncoder {
       emit(selects ? conditional_select(to, a, b, condition) : conditional_set(to, condition));
     };
     switch (in.opcode) {
+      case Opcode::Move:
+        return emit(three_general(ThreeGeneral::Orr, to, kZero, a));
       case Opcode::Constant:
         return append_constant(words_, to, in.immediate);
       case Opcode::Add:
@@ -257,87 +204,6 @@ class NeonEncoder {
       default:
         ensure(false, "general registers have the instruction");
     }
-  }
-
-  void vector(const Instruction& in) {
-    const V to = v(in.result);
-    const V a = v(in.operands[0]);
-    const V b = v(in.operands[1]);
-    const Lanes lanes = lanes_of_size(bytes_of(in.format.element));
-    const auto compute = [&](ThreeSame real, ThreeSame integer, V left, V right) {
-      emit(three_same(is_real(in.format.element) ? real : integer, lanes, to, left, right));
-    };
-    switch (in.opcode) {
-      case Opcode::Constant:
-        return emit(move_zero(to));
-      case Opcode::Add:
-        return compute(ThreeSame::Fadd, ThreeSame::Add, a, b);
-      case Opcode::Subtract:
-        return compute(ThreeSame::Fsub, ThreeSame::Sub, a, b);
-      case Opcode::Multiply:
-        return compute(ThreeSame::Fmul, ThreeSame::Mul, a, b);
-      case Opcode::Min:
-        return compute(ThreeSame::Fmin, ThreeSame::Smin, a, b);
-      case Opcode::Max:
-        return compute(ThreeSame::Fmax, ThreeSame::Smax, a, b);
-      case Opcode::Less:
-        return compute(ThreeSame::Fcmgt, ThreeSame::Cmgt, b, a);
-      case Opcode::Equal:
-        return compute(ThreeSame::Fcmeq, ThreeSame::Cmeq, a, b);
-      case Opcode::LessOrEqual:
-        return emit(three_same(ThreeSame::Fcmge, lanes, to, b, a));
-      case Opcode::Divide:
-        return emit(three_same(ThreeSame::Fdiv, lanes, to, a, b));
-      case Opcode::Sqrt:
-        return emit(two_same(TwoSame::Fsqrt, lanes, to, a));
-      case Opcode::And:
-        return emit(bitwise(Bitwise::And, to, a, b));
-      case Opcode::Or:
-        return emit(bitwise(Bitwise::Orr, to, a, b));
-      case Opcode::Xor:
-        return emit(bitwise(Bitwise::Eor, to, a, b));
-      case Opcode::ShiftLeft:
-        return emit(shift_left(lanes, to, a, static_cast<int>(in.immediate)));
-      case Opcode::ShiftRight:
-        return emit(shift_right_unsigned(lanes, to, a, static_cast<int>(in.immediate)));
-      case Opcode::MultiplyAdd:
-      case Opcode::MultiplyAddByLane:
-        return multiply_add(in, lanes);
-      case Opcode::Select:
-        return select(to, a, b, v(in.operands[2]));
-      case Opcode::Broadcast:
-        return emit(duplicate_lane(lanes, to, a, 0));
-      case Opcode::UpperHalf:
-        return emit(duplicate_lane(lanes_of_size(in.format.bytes()), to, a, 1));
-      case Opcode::Join:
-        return emit(permute(Permute::Zip1, lanes_of_size(in.format.bytes() / 2), to, a, b));
-      case Opcode::Reverse:
-        return reverse(to, a, in.format);
-      default:
-        ensure(false, "NEON has the instruction");
-    }
-  }
-
-  void multiply_add(const Instruction& in, Lanes lanes) {
-    const auto [a, b, c] = in.operands;
-    const bool would_lose_factor = in.result != c && (in.result == a || in.result == b);
-    const V sum = would_lose_factor ? kScratchVector : v(in.result);
-    copy(sum, v(c));
-    emit(in.opcode == Opcode::MultiplyAdd ? three_same(ThreeSame::Fmla, lanes, sum, v(a), v(b))
-                                          : fmla_by_lane(lanes, sum, v(a), v(b), 0));
-    copy(v(in.result), sum);
-  }
-
-  void select(V to, V mask, V chosen, V otherwise) {
-    if (to.id == chosen.id) return emit(bitwise(Bitwise::Bif, to, otherwise, mask));
-    if (to.id == otherwise.id) return emit(bitwise(Bitwise::Bit, to, chosen, mask));
-    copy(to, mask);
-    emit(bitwise(Bitwise::Bsl, to, chosen, otherwise));
-  }
-
-  void reverse(V to, V from, Format format) {
-    if (bytes_of(format.element) == 4) emit(swap_single_pairs(to, std::exchange(from, to)));
-    if (format.bytes() == 16) emit(extract(to, from, from, 8));
   }
 
   std::vector<Word> words_;
