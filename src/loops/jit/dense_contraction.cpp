@@ -40,7 +40,7 @@ bool is_zero(const Expr& expr) { return expr.op() == Op::Constant && expr.real()
 std::optional<std::vector<Expr>> factors_of(const ir::Store& store) {
   const Expr& value = store.value;
   if (is_zero(value) && store.update == ir::Update::Assign) return std::vector<Expr>();
-  const std::vector<Expr> factors = value.op() == Op::Multiply ? value.operands() : std::vector{value};
+  std::vector<Expr> factors = value.op() == Op::Multiply ? value.operands() : std::vector{value};
   const bool is_copy = factors.size() == 1 && store.update == ir::Update::Assign;
   for (const Expr& factor : factors) {
     if (factor.op() != Op::Load || (factor.name() == store.array && !is_copy)) return std::nullopt;

@@ -109,7 +109,7 @@ bool ExpressionWriter::is_inside_array(const Expr& load) const {
 }
 
 Integer ExpressionWriter::safe_offset(const Expr& load) const {
-  const Integer offset = integer(load[0]);
+  Integer offset = integer(load[0]);
   if (!may_be_unmeant_ || is_inside_array(load)) return offset;
   return integers_.clamp(offset, 0, surroundings_.arrays.at(load.name()).elements - 1);
 }
