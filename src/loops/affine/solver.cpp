@@ -132,7 +132,7 @@ std::vector<std::string> variables_in(const Conditions& conditions) {
 /// A point of `candidates` that lies in all the unions. Their intersection has exponentially many pieces, so
 /// only a union that a sample point misses is taken apart.
 std::optional<isl::point> common_point(const isl::set& candidates, const std::vector<isl::set>& unions) {
-  const isl::point sample = candidates.sample_point();
+  isl::point sample = candidates.sample_point();
   if (affine::checked(isl_point_is_void(sample.get()))) return std::nullopt;
   const isl::set single(sample);
   const auto missed =

@@ -33,7 +33,7 @@ const Store& only_store_of(const Block& block) {
 Expr value_at(const Block& block, const std::vector<Expr>& point) {
   const Store& store = only_store_of(block);
   const Access write = accesses_in(block.body).back();
-  const Expr direct = rewrite(store.value, [&](const Expr& node) {
+  Expr direct = rewrite(store.value, [&](const Expr& node) {
     const auto index = std::ranges::find(store.indices, node);
     return index == store.indices.end() || node.op() == Op::Constant ? node
                                                                      : point[index - store.indices.begin()];

@@ -58,7 +58,7 @@ int64_t greatest_distance(const Expr& begin, const Expr& end, const Ranges& rang
 std::optional<std::string> objection_to(const For& loop, LoopKind kind, const Place& place) {
   if (kind == LoopKind::Vectorized) return dependence_between_lanes(loop, place.known);
   if (runs_on_threads(kind)) {
-    const Dependence dependence = dependence_between_threads(loop, place.known);
+    Dependence dependence = dependence_between_threads(loop, place.known);
     if (!loop.is_reduction) return dependence;
     return dependence ? "it is a reduction: " + *dependence : "it is a reduction";
   }

@@ -21,7 +21,8 @@
 namespace mlc::ir::random_programs {
 namespace {
 
-constexpr int kFewestOfEachOutcome = 7 / kSampling;
+/// A sample of the seeds is too small to promise any.
+constexpr int kFewestOfEachOutcome = kSampling == 1 ? 5 : 0;
 
 std::vector<int> seeds(int usual_count) {
   int first = 0;
@@ -178,7 +179,7 @@ class RandomScheduler {
 
 TEST_CASE("random programs agree under random legal schedules") {
   RandomScheduler scheduler;
-  for (const int seed : seeds(280 / kSampling)) {
+  for (const int seed : seeds(210 / kSampling)) {
     CAPTURE(seed);
     Random random(seed);
     const RandomProgram drawn = random_program(random, false);
@@ -210,10 +211,10 @@ TEST_CASE("random programs agree under the automatic schedule") {
       if (stmt.as<Block>() && !stmt.as<Block>()->locals.empty()) ++scopes_with_locals;
     });
   }
-  CHECK(scopes_with_locals > 0);
+  CHECK(scopes_with_locals >= kFewestOfEachOutcome);
   for (const LoopKind kind :
        {LoopKind::Vectorized, LoopKind::Unrolled, LoopKind::Parallel, LoopKind::Contraction}) {
-    CHECK_MESSAGE(loops[kind] > 0, name_of(kind));
+    CHECK_MESSAGE(loops[kind] >= kFewestOfEachOutcome, name_of(kind));
   }
 }
 

@@ -181,7 +181,7 @@ Expr ValueDrawer::index(const Expr& extent, Expr& guard) {
     const Expr variable = pick(random_, fitting).variable;
     return random_.chance(0.9) ? variable : extent - 1 - variable;
   }
-  const Expr wandering = wandering_index();
+  Expr wandering = wandering_index();
   switch (random_.below(6)) {
     case 0:
       return is_gathering_ ? 0 : gathered_index(extent);
