@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Time the STUR samples on mlc's JIT and as the C++ that mlc emits, and print how much faster the JIT is.
 
-The C++ is compiled at -O3 -march=native -ffast-math, once without OpenMP and once with it. Each time is the
-fastest call of several interleaved rounds, in float64.
+The C++ is compiled at -O3 -march=native -ffast-math, once without OpenMP and once with it; only a loop that
+is emitted as parallel gains from that. Each time is the fastest call of several interleaved rounds, in
+float64.
 """
 
 import argparse
