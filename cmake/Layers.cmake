@@ -8,6 +8,11 @@ function(mlc_configure_target target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()
 
+# For code with no hot loop, where higher levels cost far more time in the compiler than they win back.
+function(mlc_optimize_lightly target scope)
+  target_compile_options(${target} ${scope} $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endfunction()
+
 # The C++ sources below the given folders of the current directory. A unity build compiles each folder as
 # one file, so two files of a folder may not use one name in their anonymous namespaces.
 function(mlc_sources_of result)

@@ -16,8 +16,7 @@ target_compile_definitions(mlc_test_main PUBLIC
                            MLC_CXX_OPENMP="$<$<BOOL:${MLC_USE_OPENMP}>:-fopenmp>"
                            MLC_CUDA_ON_CPU="${CMAKE_CURRENT_SOURCE_DIR}/loops/cuda_on_cpu")
 target_link_libraries(mlc_test_main PUBLIC ${CMAKE_DL_LIBS})
-# Higher levels cost the tests more time in the compiler than they win back.
-target_compile_options(mlc_test_main PUBLIC $<$<NOT:$<CONFIG:Debug>>:-O1>)
+mlc_optimize_lightly(mlc_test_main PUBLIC)
 
 # One executable a layer, so that ctest can run them side by side. Further arguments are libraries.
 function(mlc_test_layer layer)
@@ -30,9 +29,10 @@ function(mlc_test_layer layer)
   endif()
 endfunction()
 
-foreach(layer support reference isa kernel op einsum loops)
+foreach(layer support reference isa kernel op einsum)
   mlc_test_layer(${layer})
 endforeach()
+mlc_test_layer(loops mlc_loops)
 mlc_test_layer(api mlc::MachineLearningCompiler)
 add_subdirectory(package)
 
@@ -41,7 +41,7 @@ if(NOT MLC_BUILD_TOOLS)
 endif()
 
 mlc_test_layer(io mlc_io ZLIB::ZLIB)
-mlc_test_layer(stur mlc_io)
+mlc_test_layer(stur mlc_stur)
 mlc_test_layer(tools mlc_tools mlc_json ZLIB::ZLIB)
 add_dependencies(test_tools mlc)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)

@@ -4,10 +4,9 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(mlc_tools STATIC ${sources})
 mlc_configure_target(mlc_tools)
 target_include_directories(mlc_tools PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(mlc_tools PUBLIC mlc_io PRIVATE mlc_cli11 mlc_json)
+target_link_libraries(mlc_tools PUBLIC mlc_io mlc_stur PRIVATE mlc_cli11 mlc_json)
 target_compile_definitions(mlc_tools PRIVATE MLC_VERSION="${PROJECT_VERSION}")
-# Nothing here is hot, and CLI11 and JSON compile in half the time.
-target_compile_options(mlc_tools PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+mlc_optimize_lightly(mlc_tools PRIVATE)
 
 add_executable(mlc main.cpp)
 mlc_configure_target(mlc)

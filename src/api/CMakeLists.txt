@@ -1,9 +1,9 @@
-# The public library. It holds the engine's objects, so that users link one file.
+# The public library. It holds the objects of the layers below, so that users link one file.
 mlc_sources_of(sources .)
 set(engine_without_reference "$<FILTER:$<TARGET_OBJECTS:mlc_engine>,EXCLUDE,[/_]reference[/_][^/]*$>")
-add_library(MachineLearningCompiler ${sources} ${engine_without_reference})
+add_library(MachineLearningCompiler ${sources} ${engine_without_reference} $<TARGET_OBJECTS:mlc_loops>)
 add_library(mlc::MachineLearningCompiler ALIAS MachineLearningCompiler)
-add_dependencies(MachineLearningCompiler mlc_engine)
+add_dependencies(MachineLearningCompiler mlc_engine mlc_loops)
 mlc_configure_target(MachineLearningCompiler)
 
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/MachineLearningCompiler/*.h)
@@ -19,13 +19,15 @@ if(MLC_USE_OPENMP)
 endif()
 
 # Position-independent even when static, so that it can go into a user's shared library or Python module.
-set_target_properties(MachineLearningCompiler mlc_engine PROPERTIES
+set_target_properties(MachineLearningCompiler mlc_engine mlc_loops PROPERTIES
                       POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 set_target_properties(MachineLearningCompiler PROPERTIES
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEBUG_POSTFIX d)
 # As a subproject, the engine gets its user's sanitizers. This one reads a signature that lies before each function
 # called through a pointer, and before a generated kernel there may be no page.
-target_compile_options(mlc_engine PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fno-sanitize=function>)
+foreach(layer mlc_engine mlc_loops)
+  target_compile_options(${layer} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fno-sanitize=function>)
+endforeach()
 if(BUILD_SHARED_LIBS AND NOT APPLE)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   target_link_options(MachineLearningCompiler PRIVATE "LINKER:--version-script=${exports}")
