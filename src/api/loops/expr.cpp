@@ -121,6 +121,13 @@ Expr variable_named(const std::string& name, bool is_symbol) {
   });
 }
 
+std::shared_ptr<const ExprState> literal_state(ir::Expr constant) {
+  auto state = std::make_shared<ExprState>();
+  state->is_literal = constant.type() != ir::Type::Bool;
+  state->expr = std::move(constant);
+  return state;
+}
+
 }  // namespace
 
 ir::Type detail::to_internal(Type type) {
@@ -154,14 +161,11 @@ Expr detail::wrong_parameter_count(size_t parameters, size_t axes) {
 }
 
 void Expr::set_real(double value, Type type) {
-  state_ = std::make_shared<const ExprState>(
-      ExprState{.expr = ir::Expr::constant(detail::to_internal(type), value), .is_literal = true});
+  state_ = literal_state(ir::Expr::constant(detail::to_internal(type), value));
 }
 
 void Expr::set_integer(int64_t value, Type type) {
-  state_ = std::make_shared<const ExprState>(
-      ExprState{.expr = ir::Expr::integer_constant(detail::to_internal(type), value),
-                .is_literal = type != Type::Bool});
+  state_ = literal_state(ir::Expr::integer_constant(detail::to_internal(type), value));
 }
 
 Type Expr::type() const { return detail::to_public(Internals::state_of(*this).expr.type()); }
