@@ -75,7 +75,8 @@ TEST_CASE("loops for source code are right at any size") {
   for (const Example& example : kExamples) {
     if (++turn % kSampling != 0) continue;
     const Program program = example.program();
-    Options options{.backend = turn % 2 == 0 ? Backend::Cpp : Backend::Cuda};
+    Options options = options_for({});
+    options.backend = turn % 2 == 0 ? Backend::Cpp : Backend::Cuda;
     const Compilation compilation = compile(program, options);
     if (options.backend == Backend::Cuda) CHECK_MENTIONS(ir::emit_cuda(compilation.main), "<<<");
     for (const int64_t size : {0, 1, 4}) {

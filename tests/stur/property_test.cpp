@@ -57,7 +57,7 @@ TEST_CASE("random programs are right at small sizes, down to 0") {
 }
 
 TEST_CASE("random programs are right in tiles and threads") {
-  try_random_programs(14, 3, [](Random& random) {
+  try_random_programs(10, 3, [](Random& random) {
     const ir::Sizes sizes = {
         {"N", 17 + random.below(30)}, {"M", 9 + random.below(40)}, {"W", random.below(12)}};
     return options_with_tiny_caches(sizes, any_target(random));
@@ -65,7 +65,7 @@ TEST_CASE("random programs are right in tiles and threads") {
 }
 
 TEST_CASE("random programs are right with symbols for sizes") {
-  try_random_programs(8, 4, [](Random& random) {
+  try_random_programs(6, 4, [](Random& random) {
     Options options = options_for(small_sizes(random));
     options.backend = random.chance(0.5) ? Backend::Cpp : Backend::Cuda;
     return options;

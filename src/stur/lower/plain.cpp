@@ -72,7 +72,9 @@ ir::Body serial_loops(const Lowering& lowering, const Nest& nest, const Names& o
 std::optional<std::string> transposed_variable(const Lowering& lowering, const Nest& nest,
                                                const Names& order) {
   for (const Expr& access : accesses_of(lowering, nest)) {
-    if (std::abs(lowering.stride(access, order.back()).value_or(0)) < 8 * lowering.lanes()) continue;
+    if (std::abs(lowering.stride(access, order.back()).value_or(0)) <
+        4 * lowering.elements_in(kCacheLineBytes))
+      continue;
     for (const std::string& variable : order) {
       if (lowering.stride(access, variable) == 1) return variable;
     }

@@ -1,6 +1,9 @@
 #include "stur/sets/region.h"
 
 #include <algorithm>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
 
 #include "loops/affine/scan.h"
 #include "stur/sets/count.h"
@@ -67,12 +70,26 @@ ir::For loop_within(const Exprs& inequalities, const std::string& variable, ir::
   return {variable, *first, *last + 1, ir::LoopKind::Serial, false, std::move(body)};
 }
 
+/// isl's own budget counts operations, some of which take a hundred times as long as others.
+void abort_when_spent(const std::stop_token& stop, isl_ctx* context, std::chrono::milliseconds budget) {
+  const std::clock_t start = std::clock();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any stopped;
+  while (std::clock() - start < budget.count() * (CLOCKS_PER_SEC / 1000)) {
+    if (stopped.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); }))
+      return;
+  }
+  isl_ctx_abort(context);
+}
+
 }  // namespace
 
 Universe::Universe(Names symbols, ir::Sizes typical, std::chrono::milliseconds budget)
     : context_(std::make_unique<Context>(budget.count() * (Context::kOperationsPerSecond / 1000))),
       symbols_(std::move(symbols)),
-      typical_(std::move(typical)) {}
+      typical_(std::move(typical)),
+      watchdog_(abort_when_spent, context_->get().get(), budget) {}
 
 Universe::~Universe() = default;
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <thread>
 
 #include "stur/sets/algebra.h"
 
@@ -21,7 +22,7 @@ class Region;
 /// What all regions of a program share. It must outlive them.
 class Universe {
  public:
-  /// `typical` has a value for each symbol, by which work is estimated.
+  /// `typical` has a value for each symbol, by which work is estimated. The budget is processor time.
   Universe(Names symbols, ir::Sizes typical, std::chrono::milliseconds budget);
   ~Universe();
   Universe(const Universe&) = delete;
@@ -47,6 +48,8 @@ class Universe {
   std::unique_ptr<ir::affine::Context> context_;
   Names symbols_;
   ir::Sizes typical_;
+  /// Last, so that it ends before the context does.
+  std::jthread watchdog_;
 };
 
 /// The values of variables and symbols that meet some affine conditions. Variables go by name, so regions

@@ -38,15 +38,15 @@ bool bound_by_guard(const std::string& variable, Term& term) {
   return false;
 }
 
-Names names_in(const std::vector<Product>& products) {
+Names names_used_by(const std::vector<Product>& products) {
   Names names;
   for (const Product& product : products) {
     for (const Comparison& comparison : product.comparisons)
-      names = joined(names, stur::names_in({comparison.holds}));
+      names = joined(names, names_in({comparison.holds}));
     for (const Factor& factor : product.factors) {
       if (const auto* access = std::get_if<Access>(&factor.value)) names = joined(names, access->indices);
       if (const auto* call = std::get_if<Call>(&factor.value))
-        names = joined(names, names_in(call->argument));
+        names = joined(names, names_used_by(call->argument));
     }
   }
   return names;
@@ -107,7 +107,7 @@ Term RuleReader::read(const Product& product, const Names& variables, const Regi
 void RuleReader::add_comparisons(const Product& product, const Names& bounded, Term& term) const {
   for (const Comparison& comparison : product.comparisons) {
     const Expr holds = with_sizes(comparison.holds, model_.sizes);
-    const Names unbounded = except(except(stur::names_in({holds}), bounded), model_.universe.symbols());
+    const Names unbounded = except(except(names_in({holds}), bounded), model_.universe.symbols());
     // Without structure, a region gets only what it needs to be finite.
     const bool is_wanted = model_.uses_structure || (!unbounded.empty() && holds.op() != ir::Op::NotEqual);
     if (is_wanted && model_.universe.is_affine(holds)) {
@@ -171,7 +171,7 @@ Expr RuleReader::argument_of(const Call& call, const Names& variables, const Reg
     return *sum;
   }
   Node argument{.name = model_.fresh_tensor_name(node_.name + ".argument"),
-                .axes = common(variables, names_in(call.argument)),
+                .axes = common(variables, names_used_by(call.argument)),
                 .position = node_.position};
   for (const std::string& axis : argument.axes) argument.shape.push_back(*known.extent_for(axis));
   const Region needed = known.only(argument.axes);
