@@ -24,7 +24,11 @@ struct Value {
   Value operator*(const Value& other) const {
     if (state == State::Unspecified || other.state == State::Unspecified) return unspecified();
     if (state == State::StructuralZero || other.state == State::StructuralZero) return {};
-    return {number * other.number, scale * std::abs(other.number) + other.scale * std::abs(number),
+    // The product of the errors is all that is left where both numbers have cancelled to zero.
+    constexpr double kCoarsestPrecision = 1e-5;
+    return {number * other.number,
+            scale * std::abs(other.number) + other.scale * std::abs(number) +
+                kCoarsestPrecision * scale * other.scale,
             State::Known};
   }
 };
