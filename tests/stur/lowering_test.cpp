@@ -27,13 +27,13 @@ struct Example {
 const std::string kLowerHalf = "S:U(i, j) := (j <= i)\nS:R(i, j, p, q) := (i < j) * (p = j) * (q = i)\n";
 
 const std::vector<Example> kExamples = {
-    {"C(a, b) := X(n, a) * X(n, b)", {"C N N", "X M N"}, {"contraction", "C.rows", "a.tile"}, 70},
+    {"C(a, b) := X(n, a) * X(n, b)", {"C N N", "X M N"}, {"contraction", "C.rows", "a.tile"}, 130},
     {"C(a, b) := X(n, a) * w(n) * X(n, b)", {"C N N", "X M N", "w M"}, {"C.rows", "C.columns", "parallel"}},
     {"C(a, b, c, d) := X(n, a) * X(n, b) * X(n, c) * X(n, d)", {"C N N N N", "X W+4 N"}, {"C.sums"}, 11},
     {"C(i, j) := L(i, k) * B(j, k)\nL:U(i, k) := (k <= i)",
      {"C N M", "L N N", "B M N"},
      {"contraction", "C.rows"},
-     70},
+     130},
     {"C(b, i, j) := L(b, i, k) * L(b, k, j)\nL:U(b, i, k) := (k <= i)",
      {"C W N N", "L W N N"},
      {"C.rows"},
