@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Time the STUR samples on mlc's JIT and as the C++ that mlc emits, and print how much faster the JIT is.
 
-The C++ is compiled at -O3 -march=native -ffast-math, once without OpenMP and once with it; only a loop that
-is emitted as parallel gains from that. Each time is the fastest call of several interleaved rounds, in
-float64.
+The C++ is serial, and compiled at -O3 -march=native -ffast-math. The JIT runs on one thread and on several.
+Each time is the fastest call of some interleaved rounds, in float64.
 """
 
 import argparse
@@ -14,14 +13,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "samples" / "stur"
 FLAGS = ["-std=c++17", "-O3", "-march=native", "-ffast-math"]
-BUILDS: dict[str, list[str]] = {"C++": [], "OpenMP": ["-fopenmp"]}
 
 
 def output_of(*command: str | Path, threads: int = 1) -> str:
@@ -36,26 +33,24 @@ def time_jit(command: list[str], threads: int) -> float:
     return float(json.loads(output_of(*command, "--json", threads=threads))["seconds"]["min"])
 
 
-def time_executable(executable: Path, sizes: list[str], threads: int) -> float:
-    printed = output_of(executable, *sizes, threads=threads)
+def time_executable(executable: Path, sizes: list[str]) -> float:
+    printed = output_of(executable, *sizes)
     return float(re.findall(r"^fn: (\S+) s$", printed, re.MULTILINE)[0])
 
 
-def race(name: str, sizes: dict[str, int], arguments: argparse.Namespace, folder: Path) -> dict[str, float]:
-    """The seconds of each engine. `sizes` is in the order of the sample's symbols."""
+def race(name: str, sizes: dict[str, int], arguments: argparse.Namespace, folder: Path) -> list[float]:
+    """The seconds of the C++, and of the JIT twice. `sizes` is in the order of the sample's symbols."""
     command = [str(arguments.mlc), "stur", str(SAMPLES / f"{name}.stur")]
     command += [f"--set={symbol}={size}" for symbol, size in sizes.items()]
     source = folder / f"{name}.cpp"
     output_of(*command, "--emit", "cpp", "--init-tensors", "--emit-to", source, threads=arguments.threads)
+    executable = folder / name
+    output_of(arguments.compiler, *FLAGS, source, "-o", executable)
 
-    values = [str(size) for size in sizes.values()]
-    engines: dict[str, Callable[[], float]] = {"JIT": partial(time_jit, command, arguments.threads)}
-    for build, flags in BUILDS.items():
-        executable = folder / f"{name}-{build}"
-        output_of(arguments.compiler, *FLAGS, *flags, source, "-o", executable)
-        engines[build] = partial(time_executable, executable, values, arguments.threads)
-    rounds = [{engine: time() for engine, time in engines.items()} for _ in range(arguments.rounds)]
-    return {engine: min(times[engine] for times in rounds) for engine in engines}
+    engines = [partial(time_executable, executable, [str(size) for size in sizes.values()])]
+    engines += [partial(time_jit, command, threads) for threads in (1, arguments.threads)]
+    rounds = [[time() for time in engines] for _ in range(arguments.rounds)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def print_row(heading: str, cells: list[str]) -> None:
@@ -77,16 +72,17 @@ def main() -> None:
     if arguments.threads < 1 or arguments.rounds < 1:
         parser.error("--threads and --rounds must be at least 1")
 
-    print_row("", [f"{engine} ms" for engine in ["JIT", *BUILDS]] + [f"{build} / JIT" for build in BUILDS])
+    jits = ["JIT on 1", f"JIT on {arguments.threads}"]
+    print_row("", [f"{engine}, ms" for engine in ["C++", *jits]] + [f"C++/{jit}" for jit in jits])
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
             seconds = race(name, all_sizes[name], arguments, Path(folder))
-            ratios.append([seconds[build] / seconds["JIT"] for build in BUILDS])
-            milliseconds = [f"{1000 * value:.3f}" for value in seconds.values()]
+            ratios.append([seconds[0] / jit for jit in seconds[1:]])
+            milliseconds = [f"{1000 * value:.3f}" for value in seconds]
             print_row(name, milliseconds + [f"{ratio:.2f}" for ratio in ratios[-1]])
     means = [f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios, strict=True)]
-    print_row("geometric mean", [""] * (1 + len(BUILDS)) + means)
+    print_row("geometric mean", [""] * (1 + len(jits)) + means)
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ MLC_API Expr operator!(const Expr& condition);
 
 /// The branch that is not taken reads no tensor, so its indices may be out of range.
 MLC_API Expr select(const Expr& condition, const Expr& then, const Expr& otherwise);
-/// A real becomes an integer by truncation.
+/// A real becomes an integer by truncation. Which one is unspecified if it does not fit.
 MLC_API Expr cast(Type type, const Expr& value);
 /// These three keep NaN.
 MLC_API Expr min(const Expr& left, const Expr& right);

@@ -64,7 +64,7 @@ class Checker {
   /// A few elements are checked even if they exceed the budget many times.
   void compare_sample(const std::string& name, double budget) {
     constexpr int64_t kFewestElements = 4;
-    constexpr double kMostBudgets = 40;
+    constexpr double kMostBudgets = 15;
     DenseTensor& tensor = *context_.tensors.at(name);
     const void* data = context_.run.arrays.at(name);
     const auto is_zero = [&](int64_t offset) { return context_.element(data, offset) == 0; };

@@ -163,6 +163,24 @@ TEST_CASE("faults that only the sets show are refused with a caret") {
   }
 }
 
+TEST_CASE("a map that is not affine is tried on the first elements") {
+  const auto refusal_with = [](const std::string& row) {
+    return refusal_of("y(i) := S(i, j)\nS:U(i, j) := (i <= j)\nS:R(i, j, p, q) := (j < i) * (q = 1) * " + row,
+                      {"S N N", "y N"}, Backend::Jit);
+  };
+  CHECK_MENTIONS(refusal_with("(p = i * j % N)"), "maps to elements outside S:U");
+  CHECK(refusal_with("(p = i * j % 2)") == "");
+}
+
+TEST_CASE("a map that overlaps the unique set gets a warning") {
+  const Program program = parse(
+      with_extents("y(i) := S(i, j)\nS:U(i, j) := (i <= j)\nS:R(i, j, p, q) := (j <= i) * (p = j) * (q = i)",
+                   {"S N N", "y N"}));
+  const Compilation compilation = compile(program, options_for({{"N", 6}, {"M", 0}, {"W", 0}}));
+  REQUIRE(compilation.warnings.size() == 1);
+  CHECK_MENTIONS(compilation.warnings.front(), "count twice");
+}
+
 TEST_CASE("past its budget the analysis goes on without structure, and says so") {
   const Program program =
       parse(with_extents(kSymmetric + "A(i, j) := S(i, k) * S(k, j)", {"A N N", "S N N"}));

@@ -59,6 +59,7 @@ ir::Body zeros_block(Lowering& lowering, const std::string& array, const Names& 
 /// beforehand.
 Region choose_overwrites(const Stage& stage, std::vector<Nest>& nests,
                          const std::function<bool(const Nest&)>& is_able) {
+  if (nests.size() > kMostTermsInUnion) return stage.written;
   Region met = stage.written.universe().none();
   Region overwritten = met;
   for (Nest& nest : nests) {

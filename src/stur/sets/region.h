@@ -9,7 +9,7 @@
 #include "stur/sets/algebra.h"
 
 namespace isl {
-class set;
+class set;  // NOLINT(readability-identifier-naming)
 }
 namespace mlc::ir::affine {
 class Context;

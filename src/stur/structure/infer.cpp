@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kMostNonzeroPieces = 8;
 
 Region nonzero_of(const Model& model, const Node& node) {
+  if (node.terms.size() > kMostTermsInUnion) return model.box_of(node);
   Region nonzero = model.universe.none();
   for (const Term& term : node.terms) nonzero = nonzero | support_of(model, term).only(node.axes);
   return nonzero.pieces().size() > kMostNonzeroPieces ? nonzero.hull() & model.box_of(node) : nonzero;

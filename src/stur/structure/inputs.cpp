@@ -1,8 +1,11 @@
 #include "stur/structure/inputs.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
+#include "loops/evaluate.h"
+#include "stur/sets/count.h"
 #include "stur/structure/rules.h"
 #include "support/text.h"
 
@@ -65,9 +68,15 @@ class InputReader {
     term.summed = except(names, node_.axes);
 
     const Term source = unique.substitute(pairing(node_.axes, as_variables(sources)));
-    if (term.guards.empty() && leaves(term.region, source.region)) {
+    if ((term.guards.empty() && leaves(term.region, source.region)) || is_seen_to_leave(term, source)) {
       model_.program.refuse(product.position, concat("this part of ", node_.name,
                                                      ":R maps to elements outside ", node_.name, ":U"));
+    }
+    if (term.guards.empty() && unique.guards.empty() && model_.universe.symbols().empty() &&
+        !(term.region & unique.region).is_empty()) {
+      model_.warnings.push_back(concat(model_.program.locate(product.position), ": this part of ", node_.name,
+                                       ":R also maps elements of ", node_.name,
+                                       ":U, which then count twice"));
     }
     term.region = term.region & source.region;
     term.guards.insert(term.guards.end(), source.guards.begin(), source.guards.end());
@@ -112,6 +121,28 @@ class InputReader {
     if (model_.universe.symbols().empty()) return right.is_empty() && !map.is_empty();
     for (const Expr& symbol : as_variables(model_.universe.symbols())) right = right.where(less(1, symbol));
     return right.is_empty() && !map.is_within(unique);
+  }
+
+  /// What is not affine is beyond the sets, so it is tried on the elements in a corner of the tensor.
+  bool is_seen_to_leave(const Term& map, const Term& unique) const {
+    constexpr int64_t kCorner = 8;
+    constexpr double kMostPoints = 1e6;
+    const bool is_affine = map.guards.empty() && unique.guards.empty();
+    if (is_affine || map.summed.size() > node_.axes.size() || !model_.universe.symbols().empty())
+      return false;
+    const Names variables = joined(node_.axes, map.summed);
+    const Region tried = map.region.within(as_variables(node_.axes), Exprs(node_.axes.size(), kCorner))
+                             .within(as_variables(map.summed), node_.shape);
+    if (count_points(tried, variables) > kMostPoints) return false;
+
+    const Expr stays = all_of({unique.region.condition(tried), all_of(unique.guards)});
+    const ir::If test{all_of({all_of(map.guards), Expr::apply(ir::Op::Not, {stays})}),
+                      {ir::Store{"found", {}, 1}}};
+    int64_t found = 0;
+    ir::evaluate({.arrays = {{"found", ir::Type::Int64, {}, ir::Array::Role::Output}},
+                  .body = tried.scan(variables, model_.universe.all(), {test})},
+                 std::array<void*, 1>{&found});
+    return found != 0;
   }
 
   Model& model_;

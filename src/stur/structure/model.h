@@ -27,6 +27,9 @@ struct Term {
 };
 using Terms = std::vector<Term>;
 
+/// The union of more regions than this would cost more time than knowing it can save.
+constexpr size_t kMostTermsInUnion = 100;
+
 /// Each element in the region is a multiple of the one at `source`. Both are in terms of the tensor's axes.
 struct Copy {
   Region region;

@@ -189,7 +189,7 @@ class Assigner {
   /// Takes over from an operand where that saves a move.
   int choose(const Instruction& in, int position) {
     const std::vector<int>& busy = busy_until(in.result.bank);
-    
+
     for (const int place : {2, 0, 1}) {
       const Register operand = in.operands[place];
       if (operand.bank == in.result.bank && busy[operand.number] <= position) return operand.number;
