@@ -15,7 +15,7 @@ namespace mlc::stur {
 namespace {
 
 /// Without structure there is far less to analyse, but also no further way out.
-constexpr std::chrono::milliseconds kLastBudget{10'000};
+constexpr std::chrono::milliseconds kLastBudget{60'000};
 
 /// For a symbol without a value: one in an extent is taken to be large, and a position or a width to be
 /// small.

@@ -127,6 +127,7 @@ class InputReader {
   bool is_seen_to_leave(const Term& map, const Term& unique) const {
     constexpr int64_t kCorner = 8;
     constexpr double kMostPoints = 1e6;
+    if (tensor_.redundancy->products.size() > kMostTermsInUnion) return false;
     const bool is_affine = map.guards.empty() && unique.guards.empty();
     if (is_affine || map.summed.size() > node_.axes.size() || !model_.universe.symbols().empty())
       return false;
