@@ -11,12 +11,6 @@
 namespace mlc::ir {
 namespace {
 
-Expr identity_of(Update update, Type type) {
-  if (update == Update::Add) return Expr::constant(type, 0);
-  if (is_real(type)) return Expr::constant(type, -HUGE_VAL);
-  return Expr::integer_constant(type, type == Type::Int32 ? INT32_MIN : INT64_MIN);
-}
-
 Stmt inside_loops(const std::vector<Axis>& axes, bool is_reduction, Stmt stmt) {
   for (const Axis& axis : std::views::reverse(axes)) {
     For loop{axis.name, axis.begin, axis.end, LoopKind::Serial, is_reduction};

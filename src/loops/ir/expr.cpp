@@ -198,6 +198,13 @@ Expr Expr::apply(Op op, std::vector<Expr> operands) {
   return Expr(Node{.op = op, .type = type, .operands = std::move(operands)});
 }
 
+std::vector<Expr> operands_of(Op op, const Expr& expr) {
+  if (expr.op() != op) return {expr};
+  std::vector<Expr> operands = operands_of(op, expr[0]);
+  for (const Expr& operand : operands_of(op, expr[1])) operands.push_back(operand);
+  return operands;
+}
+
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor) {
   visitor(expr);
   for (const Expr& operand : expr.operands()) visit(operand, visitor);

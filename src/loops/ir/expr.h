@@ -128,6 +128,11 @@ inline Expr operator%(const Expr& left, const Expr& right) { return Expr::apply(
 inline Expr min(const Expr& left, const Expr& right) { return Expr::apply(Op::Min, {left, right}); }
 inline Expr max(const Expr& left, const Expr& right) { return Expr::apply(Op::Max, {left, right}); }
 
+/// Of a real expression.
+inline bool is_zero(const Expr& expr) { return expr.op() == Op::Constant && expr.real() == 0; }
+/// What `expr` joins by the binary `op`, however it is nested.
+std::vector<Expr> operands_of(Op op, const Expr& expr);
+
 /// Calls `visitor` on every node, parents first.
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor);
 /// Replaces every node by what `rewriter` makes of it, operands first.

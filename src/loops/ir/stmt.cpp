@@ -1,6 +1,7 @@
 #include "loops/ir/stmt.h"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 namespace mlc::ir {
@@ -26,6 +27,12 @@ void for_own_expressions(Statement& stmt, const Action& action) {
 }
 
 }  // namespace
+
+Expr identity_of(Update update, Type type) {
+  if (update == Update::Add) return Expr::constant(type, 0);
+  if (is_real(type)) return Expr::constant(type, -HUGE_VAL);
+  return Expr::integer_constant(type, type == Type::Int32 ? INT32_MIN : INT64_MIN);
+}
 
 std::string_view name_of(LoopKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(

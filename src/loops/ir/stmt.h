@@ -62,6 +62,9 @@ struct For {
 /// The updates of one element may be done in any order.
 enum class Update : uint8_t { Assign, Add, Max };
 
+/// What an Add or a Max of no terms gives.
+Expr identity_of(Update update, Type type);
+
 struct Store {
   std::string array;
   std::vector<Expr> indices;

@@ -34,8 +34,6 @@ PerfectNest perfect_nest_of(const ir::For& outermost) {
   return nest;
 }
 
-bool is_zero(const Expr& expr) { return expr.op() == Op::Constant && expr.real() == 0; }
-
 /// The loads that the value multiplies.
 std::optional<std::vector<Expr>> factors_of(const ir::Store& store) {
   const Expr& value = store.value;

@@ -75,13 +75,6 @@ Expr all_of(const Exprs& conditions) {
   return all;
 }
 
-Exprs operands_of(ir::Op op, const Expr& expr) {
-  if (expr.op() != op) return {expr};
-  Exprs operands = operands_of(op, expr[0]);
-  for (const Expr& operand : operands_of(op, expr[1])) operands.push_back(operand);
-  return operands;
-}
-
 std::optional<int64_t> slope(const Expr& integer, const std::string& variable) {
   const ir::Linear form = ir::to_linear(integer);
   return form.is_linear_in(variable) ? std::optional(form.coefficient_of(variable)) : std::nullopt;

@@ -32,8 +32,6 @@ inline Expr at_most(const Expr& left, const Expr& right) {
 inline Expr equal(const Expr& left, const Expr& right) { return Expr::apply(ir::Op::Equal, {left, right}); }
 /// True if there is no condition.
 Expr all_of(const Exprs& conditions);
-/// What `expr` joins by `op`, however it is nested.
-Exprs operands_of(ir::Op op, const Expr& expr);
 
 /// How far an integer moves with each step of a variable. Absent unless that is a constant.
 std::optional<int64_t> slope(const Expr& integer, const std::string& variable);

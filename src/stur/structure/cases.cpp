@@ -17,8 +17,6 @@ bool keeps_zero(ir::Op op) { return op != ir::Op::Exp && op != ir::Op::Log && op
 bool is_plain_number(const Expr& value) {
   return value.op() == ir::Op::Constant || value.op() == ir::Op::Cast;
 }
-bool is_zero(const Expr& value) { return value.op() == ir::Op::Constant && value.real() == 0; }
-
 void add_case(Cases& cases, const Region& region, const Expr& value) {
   if (!region.is_empty()) cases.push_back({region, value});
 }

@@ -25,14 +25,6 @@ constexpr int64_t kMostUnrolledOperations = 4096;
 /// The passes in a piece of a long sum, where each has a loop of its own.
 constexpr int64_t kPassesAroundLoops = 64;
 
-/// The operands of nested minima or maxima.
-std::vector<Expr> arms_of(const Expr& bound, Op op) {
-  if (bound.op() != op) return {bound};
-  std::vector<Expr> arms = arms_of(bound[0], op);
-  std::ranges::move(arms_of(bound[1], op), std::back_inserter(arms));
-  return arms;
-}
-
 /// A constant number of passes that covers those of a loop.
 struct Window {
   Expr start;
@@ -45,12 +37,12 @@ struct Window {
 };
 
 Window narrowest_window(const For& loop, const ir::Ranges& ranges) {
-  std::vector<Expr> starts = arms_of(loop.begin, Op::Max);
+  std::vector<Expr> starts = operands_of(Op::Max, loop.begin);
   starts.emplace_back(interval_of(loop.begin, ranges).lowest);
   Window best;
   for (const Expr& start : starts) {
     if (!interval_of(start, ranges).is_within(-kMaxSize, kMaxSize)) continue;
-    for (const Expr& end : arms_of(loop.end, Op::Min)) {
+    for (const Expr& end : operands_of(Op::Min, loop.end)) {
       const For arms{"", start, end};
       const Window window{start, most_passes(arms, ranges),
                           &start != &starts.back() && constant_passes(arms)};
@@ -66,8 +58,8 @@ For in_window(For loop, const Window& window) {
   const auto require = [&](Op op, const Expr& left, const Expr& right) {
     is_within = Expr::apply(Op::And, {is_within, Expr::apply(op, {left, right})});
   };
-  for (const Expr& arm : arms_of(loop.begin, Op::Max)) require(Op::LessOrEqual, arm, value);
-  for (const Expr& arm : arms_of(loop.end, Op::Min)) require(Op::Less, value, arm);
+  for (const Expr& arm : operands_of(Op::Max, loop.begin)) require(Op::LessOrEqual, arm, value);
+  for (const Expr& arm : operands_of(Op::Min, loop.end)) require(Op::Less, value, arm);
   loop.body = {ir::If{is_within, substitute(std::move(loop.body), {{loop.variable, value}})}};
   loop.begin = 0;
   loop.end = window.passes;

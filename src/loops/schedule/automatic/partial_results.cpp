@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 
 #include "loops/schedule/automatic/estimates.h"
 #include "loops/schedule/automatic/passes.h"
@@ -16,13 +15,6 @@ constexpr int64_t kMostPartialResults = 64;
 constexpr double kMostElementsInPartialResult = 4096;
 /// Below this, clearing and adding up the partial results would take back much of the gain.
 constexpr double kWorkPerPartialElement = 256;
-
-Expr identity_of(Update update, Type type) {
-  if (update == Update::Add) return Expr::constant(type, 0);
-  if (is_real(type)) return Expr::constant(type, -std::numeric_limits<double>::infinity());
-  return Expr::integer_constant(
-      type, type == Type::Int32 ? std::numeric_limits<int32_t>::min() : std::numeric_limits<int64_t>::min());
-}
 
 /// Into how many parts the nest should be cut. Fewer than two if it should not.
 int64_t parts_for(const For& nest, const Array& result, const Place& place) {
