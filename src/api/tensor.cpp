@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <new>
 #include <utility>
 
 #include "api/dense.h"
@@ -13,24 +12,13 @@
 namespace mlc {
 namespace {
 
-/// A Buffer rounds up to whole huge pages, which would multiply the size of a smaller tensor.
-constexpr uint64_t kLeastBytesOfBuffer = uint64_t{2} << 20;
-
-std::shared_ptr<float> allocate_bytes(uint64_t bytes) {
-  if (bytes >= kLeastBytesOfBuffer) {
-    const auto buffer = std::make_shared<Buffer>(static_cast<int64_t>(bytes));
-    return {buffer, reinterpret_cast<float*>(buffer->data())};
-  }
-  static constexpr std::align_val_t kAlignment{kCacheLineBytes};
-  return {static_cast<float*>(::operator new(bytes, kAlignment)),
-          [](float* data) { ::operator delete(data, kAlignment); }};
-}
-
 /// Uninitialized. Null if the memory cannot be had.
 std::shared_ptr<float> allocate_elements(const std::vector<uint64_t>& sizes) {
   const std::optional<uint64_t> count = count_elements(sizes);
+  if (!count) return nullptr;
   try {
-    return count ? allocate_bytes(*count * sizeof(float)) : nullptr;
+    const auto buffer = std::make_shared<Buffer>(static_cast<int64_t>(*count * sizeof(float)));
+    return {buffer, reinterpret_cast<float*>(buffer->data())};
   } catch (const std::exception&) {
     return nullptr;
   }

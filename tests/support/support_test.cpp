@@ -35,7 +35,7 @@ TEST_CASE("shapes and amounts of memory are printed for people") {
 }
 
 TEST_CASE("a buffer of any size starts on a cache line") {
-  for (const int64_t bytes : {0, 1, 1000, 3 << 20}) {
+  for (const int64_t bytes : {0, 1, 1000, 300'001, 3 << 20, (32 << 20) + 1}) {
     const Buffer buffer(bytes);
     CHECK(buffer.size() == bytes);
     CHECK(reinterpret_cast<uintptr_t>(buffer.data()) % kCacheLineBytes == 0);

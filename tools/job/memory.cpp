@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <optional>
@@ -37,37 +38,50 @@ int64_t machine_room() {
   return available ? *available * kKibibyte : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
-struct CgroupVersion {
+/// One limit of one version of control groups.
+struct CgroupLimit {
   std::string_view controller;  ///< How its line in /proc/self/cgroup is told from the others.
-  std::string_view root;
-  std::string_view limit_file;
-  std::string_view stat_key;  ///< In memory.stat: what the kernel cannot reclaim, unlike cached files.
+  std::string_view mount;
+  std::string_view file;
+  /// In memory.stat: what the kernel cannot reclaim. It counts shared memory and tmpfs as cache, but unlike
+  /// cached files they have no disk to go to.
+  std::array<std::string_view, 2> usage_keys;
+  std::string_view bound;
 };
 
-constexpr CgroupVersion kCgroupV1 = {":memory:", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes",
-                                     "total_rss "};
-constexpr CgroupVersion kCgroupV2 = {"::", "/sys/fs/cgroup", "/memory.max", "anon "};
+constexpr std::array<CgroupLimit, 3> kCgroupLimits = {{
+    {":memory:",
+     "/sys/fs/cgroup/memory",
+     "/memory.limit_in_bytes",
+     {"total_rss ", "total_shmem "},
+     "the control group's memory limit"},
+    {"::", "/sys/fs/cgroup", "/memory.max", {"anon ", "shmem "}, "the control group's memory limit"},
+    // Above this one a process is not killed, but slowed nearly to a halt.
+    {"::", "/sys/fs/cgroup", "/memory.high", {"anon ", "shmem "}, "the control group's memory.high"},
+}};
 
-std::string own_cgroup(const CgroupVersion& version) {
-  std::ifstream file("/proc/self/cgroup");
+std::string own_cgroup(const CgroupLimit& limit, const std::string& root) {
+  std::ifstream file(root + "/proc/self/cgroup");
   for (std::string line; std::getline(file, line);) {
-    const size_t found = line.find(version.controller);
-    if (found != std::string::npos) return line.substr(found + version.controller.size());
+    const size_t found = line.find(limit.controller);
+    if (found != std::string::npos) return line.substr(found + limit.controller.size());
   }
   return "";
 }
 
 /// Every group above ours binds as well. In a container, only the topmost may be visible.
-int64_t cgroup_room(const CgroupVersion& version) {
-  int64_t room = kMaxSize;
-  for (std::string group = own_cgroup(version) + "/"; group.find('/') != std::string::npos;) {
+int64_t room_under_cgroup_limit(const CgroupLimit& limit, const std::string& root) {
+  int64_t least = kMaxSize;
+  for (std::string group = own_cgroup(limit, root) + "/"; group.find('/') != std::string::npos;) {
     group.resize(group.rfind('/'));
-    const std::string folder = concat(version.root, group);
-    const int64_t limit = number_in_file(concat(folder, version.limit_file)).value_or(kMaxSize);
-    if (limit == kMaxSize) continue;
-    room = std::min(room, limit - number_in_file(folder + "/memory.stat", version.stat_key).value_or(0));
+    const std::string folder = concat(root, limit.mount, group);
+    int64_t room = number_in_file(concat(folder, limit.file)).value_or(kMaxSize);
+    if (room == kMaxSize) continue;
+    for (const std::string_view key : limit.usage_keys)
+      room -= number_in_file(folder + "/memory.stat", key).value_or(0);
+    least = std::min(least, room);
   }
-  return room;
+  return least;
 }
 
 std::optional<int64_t> resource_limit(int resource) {
@@ -100,10 +114,19 @@ void check_room_for_threads(int threads) {
                        " bytes, more than ulimit leaves; lower --threads"));
 }
 
+MemoryRoom control_group_room(const std::string& root) {
+  MemoryRoom least{.bytes = kMaxSize};
+  for (const CgroupLimit& limit : kCgroupLimits) {
+    const int64_t room = room_under_cgroup_limit(limit, root);
+    if (room < least.bytes) least = {room, limit.bound};
+  }
+  return least;
+}
+
 MemoryRoom memory_room(int threads) {
   MemoryRoom room = std::min<MemoryRoom>(
       {{machine_room(), "the machine"},
-       {std::min(cgroup_room(kCgroupV1), cgroup_room(kCgroupV2)), "the control group's memory limit"},
+       control_group_room(),
        {address_room() - stack_bytes(threads), "ulimit"}},
       [](const MemoryRoom& left, const MemoryRoom& right) { return left.bytes < right.bytes; });
   room.bytes = std::max<int64_t>(room.bytes - kReserveBytes, 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace mlc::cli {
@@ -10,6 +11,9 @@ struct MemoryRoom {
   int64_t bytes = 0;
   std::string_view bound;  ///< What sets it, for a message.
 };
+
+/// What the limits of the process's control groups leave. /proc and /sys are looked for under `root`.
+MemoryRoom control_group_room(const std::string& root = "");
 
 /// The least of what the machine, the control group and the resource limits leave once `threads` have their
 /// stacks.

@@ -58,13 +58,14 @@ void Tensors::reset_output() const {
 }
 
 int64_t tensor_bytes(const Job& job) {
-  int64_t bytes = job.bytes_of(job.output_shape);
+  const int64_t output_bytes = Buffer::footprint(job.bytes_of(job.output_shape));
+  int64_t bytes = output_bytes;
   for (size_t input = 0; input < job.shapes.size(); ++input) {
-    bytes = checked_add(bytes, job.files.empty() ? job.bytes_of(job.shapes[input])
+    bytes = checked_add(bytes, job.files.empty() ? Buffer::footprint(job.bytes_of(job.shapes[input]))
                                                  : bytes_to_load(job.files[input], job.dtype));
   }
   if (!job.init) return bytes;
-  if (job.init->header.fortran_order) bytes = checked_add(bytes, job.bytes_of(job.output_shape));
+  if (job.init->header.fortran_order) bytes = checked_add(bytes, output_bytes);
   return checked_add(bytes, bytes_to_load(*job.init, job.dtype));
 }
 

@@ -21,7 +21,7 @@ struct Tensors {
   void reset_output() const;
 };
 
-/// What load_tensors will allocate.
+/// The memory that load_tensors will take.
 int64_t tensor_bytes(const Job& job);
 
 /// Reads the input files, or makes random data. Throws Failure.

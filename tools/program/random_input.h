@@ -1,6 +1,7 @@
 #pragma once
 
 #include "program/request.h"
+#include "support/buffer.h"
 
 namespace mlc::cli {
 
@@ -12,7 +13,7 @@ class RandomInput {
   RandomInput(const Request& request, const stur::Tensor& tensor);
 
   /// The memory that `make` will take.
-  int64_t bytes() const { return sparse_bytes_.value_or(request_->bytes_of(*tensor_)); }
+  int64_t bytes() const { return sparse_bytes_.value_or(Buffer::footprint(request_->bytes_of(*tensor_))); }
   /// Throws Failure.
   Array make() const;
 

@@ -25,10 +25,10 @@ int64_t Storage::bytes() const {
   for (const auto& [name, file] : files_) {
     total = checked_add(total, bytes_to_load(*file, request_.dtype));
     if (file->header.fortran_order)
-      total = checked_add(total, request_.bytes_of(request_.program.tensor(name)));
+      total = checked_add(total, Buffer::footprint(request_.bytes_of(request_.program.tensor(name))));
   }
   for (const auto& [name, input] : random_inputs_) total = checked_add(total, input.bytes());
-  for (const auto& [name, bytes] : result_bytes_) total = checked_add(total, bytes);
+  for (const auto& [name, bytes] : result_bytes_) total = checked_add(total, Buffer::footprint(bytes));
   return total;
 }
 

@@ -15,7 +15,7 @@ class Storage {
   /// Allocates nothing yet.
   explicit Storage(const Request& request);
 
-  /// What `load` will allocate.
+  /// The memory that `load` will take.
   int64_t bytes() const;
   /// Reads or draws the inputs, and fills the others with zeros. Throws Failure.
   void load(std::vector<std::string>& warnings);
