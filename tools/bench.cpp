@@ -68,6 +68,7 @@ std::string output_path(const Arguments& arguments, std::string_view option) {
   const std::optional<std::string> path = arguments.value(option);
   if (!path) return "";
   if (path->empty()) throw_bad_value(concat("--", option, ": the name is empty"));
+  if (*path == "-") return *path;
   for (const std::optional<std::string>& input : {arguments.operand, arguments.value("baseline")}) {
     std::error_code ignored;
     if (!input || !std::filesystem::equivalent(*path, *input, ignored)) continue;

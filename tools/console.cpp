@@ -1,9 +1,10 @@
 #include "console.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <new>
 
-#include "io/write_file.h"
+#include "io/destination.h"
 #include "support/failure.h"
 #include "support/text.h"
 
@@ -20,9 +21,15 @@ Fault fault_of(const std::exception& error) {
   return {ExitStatus::Bug, concat(error.what(), " (this is a bug in mlc)")};
 }
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw_write_failure("standard output");
+Stream report_stream_beside(std::span<const std::string> outputs) {
+  check_distinct_outputs(outputs);
+  return std::ranges::any_of(outputs, is_stdout) ? Stream::Stderr : Stream::Stdout;
+}
+
+void print(std::string_view text, Stream stream) {
+  std::FILE* const file = stream == Stream::Stdout ? stdout : stderr;
+  if (std::fwrite(text.data(), 1, text.size(), file) != text.size() || std::fflush(file) != 0) {
+    throw_write_failure(stream == Stream::Stdout ? "standard output" : "standard error");
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,8 +25,14 @@ struct Fault {
 
 Fault fault_of(const std::exception& error);
 
-/// Writes to stdout at once. Throws Failure if that fails.
-void print(std::string_view text);
+enum class Stream { Stdout, Stderr };
+
+/// Where the report of a command with these outputs goes: to stderr if one of them takes stdout. Throws
+/// Failure if two of them collide.
+Stream report_stream_beside(std::span<const std::string> outputs);
+
+/// Writes at once. Throws Failure if that fails.
+void print(std::string_view text, Stream stream = Stream::Stdout);
 
 void print_to_stderr(std::string_view text);
 void print_warning(std::string_view message);

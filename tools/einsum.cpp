@@ -13,7 +13,8 @@ ExitStatus run_einsum(const Arguments& arguments) {
   if (arguments.operand) spec.expr = arguments.operand;
   apply_options(arguments, spec);
 
-  return print_report(run_spec(spec), spec.json);
+  const Stream stream = spec.output.empty() ? Stream::Stdout : report_stream_beside({&spec.output, 1});
+  return print_report(run_spec(spec), spec.json, stream);
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ ExitStatus run_stur(const Arguments& arguments) {
   const Request request = read_request(arguments);
   for (const std::string& warning : request.program.warnings) print_warning(warning);
   if (request.emission) emit(request);
-  return request.runs ? print_report(run_program(request), request.spec.json) : ExitStatus::Success;
+  if (!request.runs) return ExitStatus::Success;
+  return print_report(run_program(request), request.spec.json, request.report_stream);
 }
 
 }  // namespace
@@ -21,7 +22,7 @@ Command stur_command() {
   std::vector<Option> options = {
       {"set", "NAME=SIZE", "The values of symbols (N=100,M=50) [what the input files imply]"},
       {"input", "NAME=FILE", "An input tensor: .npy, FILE.npz:KEY or raw .bin [random data]", 'i'},
-      {"output", "NAME=FILE", "Write an output tensor, as .npy or raw .bin", 'o'},
+      {"output", "NAME=FILE", "Write an output tensor, as .npy or raw .bin; - is stdout", 'o'},
       {"dtype", "TYPE", "float32 or float64 [float64]"},
       {"only-computation", "", "Compute the unique elements, and do not copy them to the redundant ones"},
       {"schedule", "TEXT", "Steps for a tensor's loops, such as \"y: parallel(i)\" [automatic]"},

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "io/context.h"
+#include "io/destination.h"
 #include "io/extension.h"
-#include "io/write_file.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 #include "support/text.h"
@@ -96,8 +96,8 @@ Array read_array(const ArrayFile& file, DType dtype) {
     touch_pages(data_in_place(file), data_bytes(file.header));
     array = {data_in_place(file), file.content.bytes.owner};
   } else {
-    const auto buffer = std::make_shared<Buffer>(bytes_to_load(file, dtype));
     const int64_t count = element_count(file.header.shape);
+    const auto buffer = std::make_shared<Buffer>(checked_multiply(count, element_bytes(dtype)));
     array = {buffer->data(), buffer,
              read_elements(reader, file.header.element, count, dtype, buffer->data())};
   }
@@ -161,7 +161,7 @@ ArrayFile open_npy_content(const std::string& name, const Stored& content) {
 
 int64_t bytes_to_load(const ArrayFile& file, DType dtype) {
   if (serves_in_place(file, dtype)) return 0;
-  return checked_multiply(element_count(file.header.shape), element_bytes(dtype));
+  return Buffer::footprint(checked_multiply(element_count(file.header.shape), element_bytes(dtype)));
 }
 
 Array load_array(const ArrayFile& file, DType dtype) {
@@ -195,11 +195,10 @@ void check_can_save_array(const std::string& path) {
   check_writable(path);
 }
 
-void save_array(const std::string& path, DType dtype, const Shape& shape, const void* data) {
-  check_can_save_array(path);
+FileContent array_file_content(const std::string& path, DType dtype, const Shape& shape, const void* data) {
   const std::string_view elements(static_cast<const char*>(data),
                                   element_count(shape) * element_bytes(dtype));
-  write_file(path, {is_raw_name(path) ? std::string() : format_npy_header(dtype, shape), elements});
+  return {path, is_raw_name(path) ? std::string() : format_npy_header(dtype, shape), elements};
 }
 
 }  // namespace mlc

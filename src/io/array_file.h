@@ -10,6 +10,7 @@
 #include "io/convert.h"
 #include "io/npy.h"
 #include "io/stored.h"
+#include "io/write_file.h"
 #include "io/zip.h"
 #include "support/dtype.h"
 #include "support/shape.h"
@@ -55,7 +56,7 @@ ArrayFile open_raw_array(const std::string& name, DType dtype, const Shape& shap
 /// Reads the header of .npy content, and checks that the elements are there. Throws Failure.
 ArrayFile open_npy_content(const std::string& name, const Stored& content);
 
-/// What load_array will allocate: nothing if the file's bytes serve as they lie.
+/// The memory that load_array will take: nothing if the file's bytes serve as they lie.
 int64_t bytes_to_load(const ArrayFile& file, DType dtype);
 
 /// Throws Failure, also rather than drop imaginary parts.
@@ -64,10 +65,10 @@ Array load_array(const ArrayFile& file, DType dtype);
 /// As load_array, but a file in Fortran order is copied into C order.
 Array load_array_in_c_order(const ArrayFile& file, DType dtype);
 
-/// Throws the Failure that save_array is bound to throw, so that no long job is run in vain.
+/// Throws the Failure that saving an array is bound to throw, so that no long job is run in vain.
 void check_can_save_array(const std::string& path);
 
-/// Writes C-order elements as .npy, or bare for a raw name: whole or not at all. Throws Failure.
-void save_array(const std::string& path, DType dtype, const Shape& shape, const void* data);
+/// C-order elements as .npy, or bare for a raw name, for write_files. It refers to `data`.
+FileContent array_file_content(const std::string& path, DType dtype, const Shape& shape, const void* data);
 
 }  // namespace mlc

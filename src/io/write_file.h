@@ -1,20 +1,39 @@
+// All output files are written here; destination.h tells what their names stand for. Everything throws
+// Failure (WriteFailed), and is for one thread at a time.
+
 #pragma once
 
-#include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "io/descriptor.h"
+
 namespace mlc {
 
-/// Replaces the file by the given parts, whole or not at all: a failed write or a signal that ends the
-/// process leaves the old file and nothing else. Whoever has the old file mapped keeps its old bytes.
-/// A device or a pipe is simply written to. Throws Failure (WriteFailed). Call it from one thread at a time.
-void write_file(const std::string& path, std::initializer_list<std::string_view> parts);
+struct FileContent {
+  std::string name;
+  std::string header;
+  std::string_view body;  ///< Follows the header.
+};
 
-/// Throws the Failure that write_file is bound to throw, so that no long job is run in vain.
-void check_writable(const std::string& path);
+/// Replaces all of the files or none: a failed write or a signal that ends the process leaves the old files
+/// and nothing else. Each keeps its mode, and its owner and group where the user may set them. Whoever has an
+/// old file mapped keeps its old bytes. A descriptor, a device or a pipe is simply written to.
+void write_files(std::span<const FileContent> files);
 
-/// Throws Failure (WriteFailed) with errno's reason.
-[[noreturn]] void throw_write_failure(std::string_view path);
+/// A set of one.
+void write_file(const std::string& name, std::string_view content);
+
+/// An output that is written in place, so that it can be read while it grows. A file is emptied first.
+class OutputStream {
+ public:
+  explicit OutputStream(std::string name);
+  void append(std::string_view bytes) const;
+
+ private:
+  std::string name_;
+  Descriptor descriptor_;
+};
 
 }  // namespace mlc

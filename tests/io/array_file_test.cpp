@@ -188,9 +188,9 @@ TEST_CASE("a raw file must have just the size of its shape") {
 TEST_CASE("arrays are saved as NumPy saves them, or bare") {
   const Scratch scratch;
   const std::string data = counting_bytes<double>();
-  save_array(scratch.path("matrix.npy"), DType::Float64, {2, 3}, data.data());
-  save_array(scratch.path("vector.npy"), DType::Complex128, {3}, data.data());
-  save_array(scratch.path("raw.bin"), DType::Float64, {2, 3}, data.data());
+  write_files(std::vector{array_file_content(scratch.path("matrix.npy"), DType::Float64, {2, 3}, data.data()),
+                          array_file_content(scratch.path("vector.npy"), DType::Complex128, {3}, data.data()),
+                          array_file_content(scratch.path("raw.bin"), DType::Float64, {2, 3}, data.data())});
   CHECK(scratch.read("matrix.npy") == npy("<f8", "(2, 3)", data));
   CHECK(scratch.read("vector.npy") == npy("<c16", "(3,)", data));
   CHECK(scratch.read("raw.bin") == data);

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "io/write_file.h"
 #include "report/format.h"
 #include "support/text.h"
 
@@ -61,26 +60,20 @@ std::string csv_text_field(std::string_view text) {
   return field + '"';
 }
 
-CsvFile::CsvFile(const std::string& path, const Suite& suite)
-    : path_(path), file_(std::fopen(path.c_str(), "w")) {
-  if (!file_) throw_write_failure(path_);
+CsvFile::CsvFile(const std::string& path, const Suite& suite) : file_(path) {
   for (const Case& item : suite.cases) {
     for (const Sweep& sweep : item.sweeps) swept_labels_.insert(sweep.label);
   }
-  write_line(join(fields_of(Row(), swept_labels_), ",", [](const Field& field) {
+  const auto heading_of = [](const Field& field) {
     return field.column.find_first_of(",\"\r\n") == std::string::npos ? field.column
                                                                       : csv_text_field(field.column);
-  }));
+  };
+  file_.append(join(fields_of(Row(), swept_labels_), ",", heading_of) + '\n');
 }
 
 void CsvFile::add(const Row& row) {
-  write_line(join(fields_of(row, swept_labels_), ",", [](const Field& field) { return field.value; }));
-}
-
-void CsvFile::write_line(const std::string& line) {
-  std::fwrite(line.data(), 1, line.size(), file_.get());
-  std::fputc('\n', file_.get());
-  if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0) throw_write_failure(path_);
+  file_.append(join(fields_of(row, swept_labels_), ",", [](const Field& field) { return field.value; }) +
+               '\n');
 }
 
 }  // namespace mlc::cli

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 
 #include "bench/row.h"
+#include "io/write_file.h"
 #include "spec/suite.h"
 
 namespace mlc::cli {
@@ -21,14 +20,7 @@ class CsvFile {
   void add(const Row& row);
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
-  void write_line(const std::string& line);
-
-  std::string path_;
-  std::unique_ptr<std::FILE, Close> file_;
+  OutputStream file_;
   std::set<std::string> swept_labels_;
 };
 

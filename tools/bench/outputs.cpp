@@ -1,5 +1,6 @@
 #include "bench/outputs.h"
 
+#include "io/destination.h"
 #include "io/extension.h"
 #include "io/write_file.h"
 #include "report/format.h"
@@ -14,6 +15,19 @@ int64_t count_points(const Suite& suite) {
   int64_t points = 0;
   for (const Case& item : suite.cases) points += item.point_count();
   return points;
+}
+
+std::vector<std::string> output_names(const Suite& suite, const BenchOutputs::Choice& choice) {
+  std::vector<std::string> names;
+  for (const std::string& name : {choice.csv, choice.plot}) {
+    if (!name.empty()) names.push_back(name);
+  }
+  // Points may replace one another's file, but on stdout their arrays would run together.
+  for (const Case& item : suite.cases) {
+    if (item.spec.output.empty() || !is_stdout(item.spec.output)) continue;
+    names.insert(names.end(), item.point_count() > 1 ? 2 : 1, item.spec.output);
+  }
+  return names;
 }
 
 void print_problems(const Row& row) {
@@ -34,17 +48,19 @@ void print_problems(const Row& row) {
 
 BenchOutputs::BenchOutputs(const Suite& suite, Choice choice)
     : choice_(std::move(choice)),
+      stream_(report_stream_beside(output_names(suite, choice_))),
       total_(count_points(suite)),
       table_(suite, choice_.has_baseline),
       progress_(total_) {
   if (!choice_.plot.empty()) {
-    if (!has_extension(choice_.plot, ".svg"))
+    if (!has_extension(choice_.plot, ".svg") &&
+        find_destination(choice_.plot).kind == Destination::Kind::File)
       throw_bad_value("--plot draws SVG, and needs a name that ends in .svg");
     check_writable(choice_.plot);
     plot_.emplace(suite, host_cpu_name());
   }
   if (!choice_.csv.empty()) csv_.emplace(choice_.csv, suite);
-  print(choice_.json ? format_json_suite_head(suite.about, host_cpu_name()) : table_.heading());
+  print(choice_.json ? format_json_suite_head(suite.about, host_cpu_name()) : table_.heading(), stream_);
   progress_.show(0);
 }
 
@@ -52,17 +68,17 @@ void BenchOutputs::add(size_t case_index, const Row& row) {
   progress_.hide();
   if (csv_) csv_->add(row);
   if (plot_) plot_->add(case_index, row);
-  print(choice_.json ? format_json_row(row, done_ == 0) : table_.line(row));
+  print(choice_.json ? format_json_row(row, done_ == 0) : table_.line(row), stream_);
   print_problems(row);
   progress_.show(++done_);
 }
 
 void BenchOutputs::finish() {
   progress_.hide();
-  print(choice_.json ? format_json_suite_tail(done_ == total_) : table_.summary());
+  print(choice_.json ? format_json_suite_tail(done_ == total_) : table_.summary(), stream_);
   if (done_ < total_)
     print_warning(concat("interrupted after ", done_, " of ", format_count(total_, "point")));
-  if (plot_) write_file(choice_.plot, {plot_->to_svg()});
+  if (plot_) write_file(choice_.plot, plot_->to_svg());
 }
 
 }  // namespace mlc::cli

@@ -32,6 +32,7 @@ class BenchOutputs {
 
  private:
   Choice choice_;
+  Stream stream_;
   int64_t total_;
   int64_t done_ = 0;
   Table table_;

@@ -19,6 +19,7 @@ struct BaselineVerdict {
   double seconds = 0;   ///< The baseline's.
   double slowdown = 0;  ///< Our time over the baseline's.
   bool passed = false;
+  int measurements = 1;  ///< More if the first was too slow. The fastest counts.
 };
 
 /// The outcome of one point of a suite.

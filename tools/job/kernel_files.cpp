@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
 #include "io/descriptor.h"
+#include "io/destination.h"
 #include "io/write_file.h"
 #include "report/json_report.h"
 #include "spec/json.h"
@@ -45,14 +47,21 @@ Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& k
   if (error) throw Failure(Cause::WriteFailed, concat("cannot create '", folder, "': ", error.message()));
 
   Dump dump{.folder = folder.ends_with('/') ? folder : folder + '/', .target = target};
-  // They would be disassembled along with the new ones, perhaps as another target's code.
-  for (const std::string& file : earlier_kernel_files(dump.folder)) std::filesystem::remove(file, error);
+  std::vector<FileContent> files;
   for (const KernelListing& kernel : kernels) {
     dump.kernels.push_back({kernel.name + ".bin", kernel.description, std::ssize(kernel.code)});
-    write_file(dump.folder + dump.kernels.back().file,
-               {{reinterpret_cast<const char*>(kernel.code.data()), kernel.code.size()}});
+    files.push_back({.name = dump.folder + dump.kernels.back().file,
+                     .body = {reinterpret_cast<const char*>(kernel.code.data()), kernel.code.size()}});
   }
-  write_file(concat(dump.folder, kManifestName), {format_json_manifest(dump)});
+  const std::string manifest = format_json_manifest(dump);
+  files.push_back({.name = concat(dump.folder, kManifestName), .body = manifest});
+
+  const std::vector<std::string> earlier_files = earlier_kernel_files(dump.folder);
+  write_files(files);
+  // They would be disassembled along with the new ones, perhaps as another target's code.
+  for (const std::string& file : earlier_files) {
+    if (std::ranges::count(files, file, &FileContent::name) == 0) std::filesystem::remove(file, error);
+  }
   return dump;
 }
 

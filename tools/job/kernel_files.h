@@ -10,8 +10,8 @@
 
 namespace mlc::cli {
 
-/// Writes NAME.bin for each kernel, and manifest.json. Creates the folder if need be, and removes the
-/// kernels of an earlier dump from it.
+/// Writes NAME.bin for each kernel, and manifest.json: all or none. Creates the folder if need be, and
+/// removes the kernels of an earlier dump from it.
 Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& kernels, Target target);
 
 /// Adds the kernels' addresses and names to the file in which Linux perf looks for this process's.

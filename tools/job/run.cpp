@@ -129,7 +129,10 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
   if (!spec.check && spec.output.empty()) return;
   if (spec.touches.first != Touch::Zero) evaluator.undo_repetitions();
   if (spec.check) report.check = check_output(job, tensors);
-  if (!spec.output.empty()) save_if_sound(spec.output, job.output_shape, tensors.output.data(), report);
+  if (spec.output.empty()) return;
+  const FileContent output =
+      array_file_content(spec.output, job.dtype, job.output_shape, tensors.output.data());
+  save_if_sound({&output, 1}, report);
 }
 
 }  // namespace
@@ -145,11 +148,10 @@ Timing time_as_asked(const Spec& spec, const TimeCalls& time_calls) {
   return !spec.output.empty() && !spec.reps ? time_once(time_calls) : time_repeatedly(time_calls, spec.reps);
 }
 
-void save_if_sound(const std::string& path, const Shape& shape, const void* data, Report& report) {
-  if (report.check_failed()) {
-    report.warnings.push_back(concat("'", path, "' was not written, since the check failed"));
-  } else {
-    save_array(path, report.dtype, shape, data);
+void save_if_sound(std::span<const FileContent> outputs, Report& report) {
+  if (!report.check_failed()) return write_files(outputs);
+  for (const FileContent& output : outputs) {
+    report.warnings.push_back(concat("'", output.name, "' was not written, since the check failed"));
   }
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+
+#include "io/write_file.h"
 #include "report/report.h"
 #include "spec/spec.h"
 
@@ -14,7 +17,7 @@ Report run_spec(const Spec& spec);
 /// Throws Failure if the spec needs a run of code that this CPU cannot run.
 void check_target_suffices(const Spec& spec, Target target);
 Timing time_as_asked(const Spec& spec, const TimeCalls& time_calls);
-/// After a failed check, adds a warning instead.
-void save_if_sound(const std::string& path, const Shape& shape, const void* data, Report& report);
+/// Writes all of the outputs or none. After a failed check, adds warnings instead.
+void save_if_sound(std::span<const FileContent> outputs, Report& report);
 
 }  // namespace mlc::cli

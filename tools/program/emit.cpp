@@ -1,5 +1,6 @@
 #include "program/emit.h"
 
+#include "io/destination.h"
 #include "io/write_file.h"
 #include "loops/ir/print.h"
 #include "loops/source/source.h"
@@ -29,17 +30,16 @@ std::string text_of(const stur::Compilation& compilation, const Emission& emissi
 
 void emit(const Request& request) {
   const Emission& emission = *request.emission;
-  if (!emission.file.empty()) check_writable(emission.file);
+  check_writable(emission.file);
   stur::Options options = request.options;
   options.backend = backend_for(request);
   const stur::Compilation compilation = stur::compile(request.program, options);
   const std::string text = text_of(compilation, emission);
   if (!request.runs) {  // Or else the report tells all this.
     for (const std::string& warning : compilation.warnings) print_warning(warning);
-    if (options.explain) (emission.file.empty() ? print_to_stderr : print)(compilation.explanation);
+    if (options.explain) print(compilation.explanation, request.report_stream);
   }
-  if (emission.file.empty()) return print(text);
-  write_file(emission.file, {text});
+  write_file(emission.file, text);
 }
 
 }  // namespace mlc::cli

@@ -1,8 +1,6 @@
 #include "program/request.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 #include <utility>
 
 #include "io/context.h"
@@ -82,12 +80,8 @@ void read_files(const Arguments& arguments, Request& request) {
     if (request.inputs.contains(tensor)) throw_bad_value(concat(quote(tensor), " is given twice"));
     request.inputs[tensor] = is_raw_name(name) ? ArrayFile{name} : opener.open(name);
   });
-  std::set<std::filesystem::path> paths;
   for_each_value(arguments, "output", [&](const std::string& text) {
     const auto [tensor, name] = split_assignment(text, outputs);
-    if (!paths.insert(std::filesystem::path(name).lexically_normal()).second && name != "/dev/null") {
-      throw_bad_value(concat(quote(name), " is given twice"));
-    }
     request.outputs.emplace(tensor, name);
   });
 }
@@ -105,16 +99,22 @@ std::optional<Emission> read_emission(const Arguments& arguments) {
   Emission emission{.file = arguments.value("emit-to").value_or("-"),
                     .with_main = arguments.has("init-tensors")};
   if (emission.file.empty()) throw_bad_value("--emit-to: the name is empty");
-  if (emission.file == "-") emission.file.clear();
   emission.form =
       parse_form(arguments.value("emit").value_or(emission.file.ends_with(".cu") ? "cuda" : "cpp"));
   if (emission.with_main && emission.form == Emission::Form::Loops) {
     throw_bad_value("--init-tensors adds a main to source code, so it needs --emit cpp or --emit cuda");
   }
-  if (arguments.has("json") && emission.file.empty()) {
+  if (arguments.has("json") && !arguments.has("emit-to")) {
     throw_bad_value("--json and --emit both need stdout; add --emit-to FILE");
   }
   return emission;
+}
+
+std::vector<std::string> output_names(const Request& request) {
+  std::vector<std::string> names;
+  if (request.emission) names.push_back(request.emission->file);
+  for (const auto& [tensor, name] : request.outputs) names.push_back(name);
+  return names;
 }
 
 }  // namespace
@@ -145,6 +145,7 @@ Request read_request(const Arguments& arguments) {
   for_each_value(arguments, "schedule",
                  [&](const std::string& text) { request.options.schedule += text + '\n'; });
   read_files(arguments, request);
+  request.report_stream = report_stream_beside(output_names(request));
   infer_sizes(request);
   if (request.runs) check_sizes(request);
   return request;

@@ -15,7 +15,7 @@ struct Emission {
   enum class Form : uint8_t { Loops, Cpp, Cuda };
 
   Form form = Form::Cpp;
-  std::string file;  ///< Empty for stdout.
+  std::string file;
   bool with_main = false;
 };
 
@@ -31,6 +31,7 @@ struct Request {
   std::map<std::string, ArrayFile> inputs;
   std::multimap<std::string, std::string> outputs;
   std::optional<Emission> emission;
+  Stream report_stream = Stream::Stdout;
   /// False if it is only to be emitted.
   bool runs = true;
 

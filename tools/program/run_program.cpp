@@ -96,7 +96,7 @@ void time_executable(const Request& request, const Executable& executable, const
 }
 
 void run_executable(const Request& request, const Executable& executable, Storage& storage, Report& report) {
-  room_beyond(checked_add(storage.bytes(), executable.workspace_bytes()), report.threads,
+  room_beyond(checked_add(storage.bytes(), Buffer::footprint(executable.workspace_bytes())), report.threads,
               "the inputs, the outputs and the workspace");
   storage.load(report.warnings);
   if (request.spec.perf_map) add_to_perf_map(executable.listings());
@@ -110,9 +110,12 @@ void run_executable(const Request& request, const Executable& executable, Storag
     report.check_fault += ": " + verdict.worst_element;
     if (verdict.checked_elements == 0) report.warnings.emplace_back("--check found no element to compare");
   }
+  std::vector<FileContent> outputs;
   for (const auto& [tensor, path] : request.outputs) {
-    save_if_sound(path, request.shape_of(request.program.tensor(tensor)), run.arrays.at(tensor), report);
+    const Shape shape = request.shape_of(request.program.tensor(tensor));
+    outputs.push_back(array_file_content(path, request.dtype, shape, run.arrays.at(tensor)));
   }
+  save_if_sound(outputs, report);
 }
 
 }  // namespace

@@ -100,8 +100,10 @@ OrderedJson row_json(const Row& row) {
   if (row.report) json.update(report_json(*row.report));
   if (row.roof) json["roof_share"] = row.roof->share;
   if (const auto& baseline = row.baseline) {
-    json["baseline"] = {
-        {"seconds", baseline->seconds}, {"slowdown", baseline->slowdown}, {"passed", baseline->passed}};
+    json["baseline"] = {{"seconds", baseline->seconds},
+                        {"slowdown", baseline->slowdown},
+                        {"passed", baseline->passed},
+                        {"measurements", baseline->measurements}};
   }
   return json;
 }

@@ -6,6 +6,6 @@
 namespace mlc::cli {
 
 /// Prints the warnings, the report, and an error if the check failed.
-ExitStatus print_report(const Report& report, bool as_json);
+ExitStatus print_report(const Report& report, bool as_json, Stream stream);
 
 }  // namespace mlc::cli

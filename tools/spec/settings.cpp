@@ -33,7 +33,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Spec& spec, Text text) { spec.sizes = parse_shapes(text); }},
     {{"input", "FILE", "Once for each operand: .npy, FILE.npz:KEY or raw .bin [random data]", 'i'},
      [](Spec& spec, Text text) { spec.inputs.push_back(file_name(text)); }},
-    {{"output", "FILE", "Write the result, as .npy or raw .bin", 'o'},
+    {{"output", "FILE", "Write the result, as .npy or raw .bin; - is stdout", 'o'},
      [](Spec& spec, Text text) { spec.output = file_name(text); }},
     {{"dtype", "TYPE", "float32, float64, complex64 or complex128 [that of the inputs, or float32]"},
      [](Spec& spec, Text text) { spec.dtype = parse_dtype(text); }},

@@ -128,7 +128,8 @@ void resolve_file_names(const std::string& folder, Spec& spec) {
     if (!name.empty() && !name.starts_with('/')) name = folder + name;
   };
   for (std::string& input : spec.inputs) resolve(input);
-  for (std::string* name : {&spec.output, &spec.init, &spec.dump}) resolve(*name);
+  for (std::string* name : {&spec.init, &spec.dump}) resolve(*name);
+  if (spec.output != "-") resolve(spec.output);
 }
 
 Case read_case(const Json& object, const std::string& folder) {
