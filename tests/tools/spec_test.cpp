@@ -6,6 +6,7 @@
 #include "job/job.h"
 #include "spec/settings.h"
 #include "spec/spec_file.h"
+#include "spec/suggest.h"
 #include "spec/values.h"
 #include "support/mentions.h"
 #include "support/text.h"
@@ -76,7 +77,7 @@ TEST_CASE("a spec is read however it was saved") {
            "\xEF\xBB\xBF{\"name\": \"//😀\",\r\n\"expr\": \"αβ\",\r\n\"dims\": [4.0, \"5\"]}\r\n",
            "// it's \"one\n{\"name\": \"//😀\", /* two */ \"expr\": \"αβ\", # three\n\"dims\": [4, 5,],}",
            R"({"name": "//😀", "expr": "αβ", "dims": "4x5", "shapes": null})", as_utf16(wide, false),
-           as_utf16(u"\uFEFF" + wide, false), as_utf16(u"\uFEFF" + wide, true)}) {
+           as_utf16(wide, true), as_utf16(u"\uFEFF" + wide, false), as_utf16(u"\uFEFF" + wide, true)}) {
     const Spec spec = parse_spec(saved, "");
     CHECK(spec.name == "//😀");
     CHECK(spec.expr == "αβ");
@@ -105,6 +106,30 @@ TEST_CASE("a faulty spec is refused with the cause") {
   CHECK_MENTIONS(complaint_about_spec("{\n\n\"expr\" 1}"), "line 3");
   CHECK_MENTIONS(complaint_about_spec(repeated("[", 100'000)), "nested");
   CHECK_MENTIONS(complaint_about_spec("[]"), "an object");
+}
+
+TEST_CASE("broken UTF-16 is refused") {
+  CHECK_MENTIONS(complaint_about_spec(as_utf16(u"{}", false) + ' '), "cut short");
+  for (const std::u16string text : {u"{} #\xD83D ", u"{} #\xDE00 ", u"{} #\xD83D"})
+    CHECK_MENTIONS(complaint_about_spec(as_utf16(text, true)), "half of a surrogate pair");
+}
+
+TEST_CASE("only a word that is close is suggested") {
+  const std::vector<std::string> known = {"--init", "--input", "--dims", "--memory-limit", "expr", "x"};
+  for (const auto& [typed, meant] :
+       std::vector<std::pair<std::string, std::string>>{{"--dmis", "--dims"},
+                                                        {"-dims", "--dims"},
+                                                        {"--dim", "--dims"},
+                                                        {"--imput", "--input"},
+                                                        {"--mem", "--memory-limit"},
+                                                        {"--memroy_limit", "--memory-limit"},
+                                                        {"expression", "expr"},
+                                                        {"X", "x"}}) {
+    CHECK(suggest_if_misspelled(typed, known) == concat("; did you mean '", meant, "'?"));
+  }
+  for (const char* typed : {"--emit", "--time", "--in", "-q", "y", "xylophone", "--", ""})
+    CHECK(suggest_if_misspelled(typed, known) == "");
+  CHECK(complaint_about_spec(R"({"format_string": "ij"})") == "unknown key 'format_string'");
 }
 
 TEST_CASE("options override a spec") {

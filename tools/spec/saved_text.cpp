@@ -1,7 +1,11 @@
 #include "spec/saved_text.h"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <cstdint>
+#include <bit>
+#include <cstring>
+#include <filesystem>
 #include <set>
 #include <vector>
 
@@ -16,30 +20,20 @@ namespace {
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr size_t kMaxJsonDepth = 32;
 
-void append_utf8(uint32_t code_point, std::string& text) {
-  if (code_point < 0x80) return text.push_back(static_cast<char>(code_point));
-  const int continuations = 1 + (code_point >= 0x800 ? 1 : 0) + (code_point >= 0x10000 ? 1 : 0);
-  text += static_cast<char>(0xFF80 >> continuations | code_point >> 6 * continuations);
-  for (int i = continuations; i-- > 0;) text += static_cast<char>(0x80 | (code_point >> 6 * i & 0x3F));
-}
-
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
+/// A path converts UTF-16 in every locale. iconv would need a module that static and cross builds lack.
+std::string utf16_to_utf8(std::string_view bytes, std::endian order) {
   if (bytes.size() % 2 != 0) throw_unreadable("it looks like UTF-16, but is cut short");
-  const auto unit_at = [&](size_t offset) -> uint32_t {
-    const auto first = static_cast<uint8_t>(bytes[offset]);
-    const auto second = static_cast<uint8_t>(bytes[offset + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (size_t offset = 0; offset < bytes.size(); offset += 2) {
-    uint32_t code_point = unit_at(offset);
-    if (code_point >> 10 == 0xD800 >> 10 && offset + 2 < bytes.size()) {
-      offset += 2;
-      code_point = 0x10000 + ((code_point & 0x3FF) << 10 | (unit_at(offset) & 0x3FF));
-    }
-    append_utf8(code_point, text);
+  std::u16string units(bytes.size() / 2, 0);
+  if (order == std::endian::native) {
+    std::memcpy(units.data(), bytes.data(), bytes.size());
+  } else {
+    swab(bytes.data(), units.data(), std::ssize(bytes));
   }
-  return text;
+  try {
+    return std::filesystem::path(units).string();
+  } catch (const std::runtime_error&) {
+    throw_unreadable("it looks like UTF-16, but has half of a surrogate pair");
+  }
 }
 
 size_t string_length(std::string_view rest) {
@@ -93,7 +87,8 @@ void blank(std::string& text, std::string_view part) {
 std::string decode_to_utf8(std::string_view saved) {
   const bool big_endian = saved.starts_with("\xFE\xFF") || saved.starts_with('\0');
   const bool little_endian = saved.starts_with("\xFF\xFE") || (saved.size() > 1 && saved[1] == '\0');
-  std::string text = big_endian || little_endian ? utf16_to_utf8(saved, big_endian) : std::string(saved);
+  const std::endian order = big_endian ? std::endian::big : std::endian::little;
+  std::string text = big_endian || little_endian ? utf16_to_utf8(saved, order) : std::string(saved);
   if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
   if (text.find('\0') != std::string::npos) throw_unreadable("it is not text in UTF-8 or UTF-16");
   return text;

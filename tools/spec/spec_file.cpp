@@ -25,7 +25,7 @@ void check_object_keys(const Json& object, const std::vector<std::string>& known
   if (!object.is_object()) throw_expected("an object in { }", object);
   for (const auto& item : object.items()) {
     if (std::ranges::count(known, item.key()) > 0) continue;
-    throw_bad_value(concat("unknown key ", quote(item.key()), suggest_nearest(item.key(), known)));
+    throw_bad_value(concat("unknown key ", quote(item.key()), suggest_if_misspelled(item.key(), known)));
   }
 }
 

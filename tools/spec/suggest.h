@@ -9,10 +9,7 @@ namespace mlc::cli {
 /// The text in quotes, cut if it is too long for a message.
 std::string quote(std::string_view text);
 
-/// "; did you mean 'dims'?" with the known word that is nearest to the given one. Empty if none is known.
-std::string suggest_nearest(std::string_view word, const std::vector<std::string>& known);
-
-/// The same, but empty unless a known word is within a slip or two of the typed one.
-std::string suggest_if_misspelled(std::string_view word, std::vector<std::string> known);
+/// "; did you mean 'dims'?" with the known word that is nearest to the given one. Empty if none is close.
+std::string suggest_if_misspelled(std::string_view word, const std::vector<std::string>& known);
 
 }  // namespace mlc::cli
