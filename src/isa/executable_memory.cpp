@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "support/failure.h"
+#include "support/text.h"
 
 #if defined(__APPLE__) && defined(__aarch64__)
 #include <pthread.h>
@@ -36,9 +37,21 @@ void* map_writable(size_t bytes) {
 bool make_executable(void* pages, size_t bytes) { return mprotect(pages, bytes, PROT_READ | PROT_EXEC) == 0; }
 #endif
 
-[[noreturn]] void throw_no_memory() {
-  throw Failure(Cause::OutOfMemory,
-                "cannot get executable memory for the kernels: " + std::generic_category().message(errno));
+std::string_view likely_causes(int error) {
+  if (error == ENOMEM)
+    return "; the process is out of memory, or at its limit of mappings (vm.max_map_count)";
+#ifdef __APPLE__
+  return "; a hardened program needs the entitlement com.apple.security.cs.allow-jit";
+#else
+  return "; the system forbids generated code, likely by systemd's MemoryDenyWriteExecute, an SELinux policy "
+         "without execmem, a seccomp filter or PaX";
+#endif
+}
+
+[[noreturn]] void throw_no_executable_memory() {
+  const int error = errno;
+  throw Failure(Cause::OutOfMemory, concat("cannot get executable memory for the kernels: ",
+                                           std::generic_category().message(error), likely_causes(error)));
 }
 
 }  // namespace
@@ -46,10 +59,10 @@ bool make_executable(void* pages, size_t bytes) { return mprotect(pages, bytes, 
 ExecutableMemory::ExecutableMemory(std::span<const uint8_t> code) {
   if (code.empty()) return;
   void* pages = map_writable(code.size());
-  if (pages == MAP_FAILED) throw_no_memory();
+  if (pages == MAP_FAILED) throw_no_executable_memory();
   pages_ = {static_cast<uint8_t*>(pages), Unmap{code.size()}};
   std::memcpy(pages, code.data(), code.size());
-  if (!make_executable(pages, code.size())) throw_no_memory();
+  if (!make_executable(pages, code.size())) throw_no_executable_memory();
   __builtin___clear_cache(static_cast<char*>(pages), static_cast<char*>(pages) + code.size());
 }
 

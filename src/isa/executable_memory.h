@@ -11,7 +11,7 @@ namespace mlc {
 class ExecutableMemory {
  public:
   ExecutableMemory() = default;
-  /// Throws Failure (OutOfMemory).
+  /// Throws Failure (OutOfMemory), also if the system forbids such pages.
   explicit ExecutableMemory(std::span<const uint8_t> code);
 
   const uint8_t* data() const { return pages_.get(); }
