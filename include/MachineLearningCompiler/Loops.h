@@ -32,6 +32,41 @@ constexpr Type type_of() {
   if (kIsInteger) return sizeof(T) == 4 ? Type::Int32 : Type::Int64;
   return sizeof(T) == 4 ? Type::Float32 : Type::Float64;
 }
+
+/// Stands for the count of elements that do not lie row by row.
+inline constexpr size_t kNotRowMajor = SIZE_MAX;
+
+/// Of the overloads of is_row_major that a container fits, the one with the highest number is called.
+template <int Number>
+struct Preference : Preference<Number - 1> {};
+template <>
+struct Preference<0> {};
+
+/// Eigen's matrices and their blocks. One column lies alike in either order.
+template <typename Matrix>
+auto is_row_major(const Matrix& matrix, Preference<2>) -> decltype(matrix.rowStride() == matrix.colStride()) {
+  return matrix.size() == 0 || ((matrix.cols() == 1 || matrix.colStride() == 1) &&
+                                (matrix.rows() == 1 || matrix.rowStride() == matrix.cols()));
+}
+template <typename Matrix>
+auto is_row_major(const Matrix&, Preference<1>) -> decltype(bool(Matrix::IsRowMajor)) {
+  return bool(Matrix::IsRowMajor);
+}
+/// Eigen's tensors, whose Layout is 0 for column-major.
+template <typename Tensor>
+auto is_row_major(const Tensor&, Preference<1>) -> decltype(int(Tensor::Layout) == int(Tensor::NumIndices)) {
+  return int(Tensor::NumIndices) <= 1 || int(Tensor::Layout) != 0;
+}
+/// xtensor's arrays.
+template <typename Array>
+auto is_row_major(const Array& array, Preference<1>)
+    -> decltype(array.layout() == decltype(array.layout())::column_major) {
+  return std::size(array.shape()) <= 1 || array.layout() != decltype(array.layout())::column_major;
+}
+template <typename Container>
+bool is_row_major(const Container&, Preference<0>) {
+  return true;
+}
 }  // namespace detail
 
 /// The values of symbols.
@@ -48,10 +83,14 @@ class Argument {
         type_(detail::type_of<T>()),
         is_const_(std::is_const_v<T>) {}
 
-  /// From a std::vector, a std::array or an array.
+  /// From a std::vector, a std::array, an array or the like. A run refuses one that declares another layout,
+  /// as Eigen's matrices do by default.
   template <typename Container, typename = decltype(std::data(std::declval<Container&>()))>
   Argument(std::string tensor, Container&& elements)
-      : Argument(std::move(tensor), std::data(elements), std::size(elements)) {}
+      : Argument(std::move(tensor), std::data(elements),
+                 detail::is_row_major(elements, detail::Preference<2>())
+                     ? static_cast<size_t>(std::size(elements))
+                     : detail::kNotRowMajor) {}
 
  private:
   friend struct detail::Internals;

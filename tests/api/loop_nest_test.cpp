@@ -227,6 +227,44 @@ TEST_CASE("a run checks its arguments") {
   CHECK(y == Floats(12, -1));
 }
 
+// These declare their layouts as Eigen's matrices, Eigen's tensors and xtensor's arrays do.
+struct StridedMatrix : Floats {
+  static constexpr bool IsRowMajor = false;  // NOLINT(readability-identifier-naming)
+  int row_count, row_step, column_step;
+
+  int rows() const { return row_count; }
+  int cols() const { return static_cast<int>(size()) / row_count; }
+  int rowStride() const { return row_step; }     // NOLINT(readability-identifier-naming)
+  int colStride() const { return column_step; }  // NOLINT(readability-identifier-naming)
+};
+template <int Order, int Rank>
+struct OrderedTensor : Floats {
+  enum { Layout = Order, NumIndices = Rank };
+};
+struct OrderedArray : Floats {
+  enum class Order { row_major, column_major };  // NOLINT(readability-identifier-naming)
+  Order order;
+
+  Order layout() const { return order; }
+  static std::vector<int> shape() { return {2, 6}; }
+};
+
+TEST_CASE("a container that declares another layout than row-major is refused") {
+  const CompiledNest code = two_stages(2).compile();
+  const Floats a = counting(12);
+  Floats y(12);
+  const auto run_on = [&](const auto& container) { return code.run({{"A", container}, {"Y", y}}); };
+  CHECK_REFUSED(run_on(StridedMatrix{a, 2, 1, 2}), InvalidArgument, "'A' must be row-major");
+  CHECK_REFUSED(run_on(StridedMatrix{a, 2, 8, 1}), InvalidArgument, "row-major");
+  CHECK_REFUSED(run_on(OrderedTensor<0, 2>{a}), InvalidArgument, "row-major");
+  CHECK_REFUSED(run_on(OrderedArray{a, OrderedArray::Order::column_major}), InvalidArgument, "row-major");
+  CHECK_OK(run_on(StridedMatrix{a, 2, 6, 1}));
+  CHECK_OK(run_on(StridedMatrix{a, 12, 1, 12}));
+  CHECK_OK(run_on(OrderedTensor<1, 2>{a}));
+  CHECK_OK(run_on(OrderedTensor<0, 1>{a}));
+  CHECK_OK(run_on(OrderedArray{a, OrderedArray::Order::row_major}));
+}
+
 TEST_CASE("an input may overlap an output, but two outputs may not") {
   const Axis i("i", 4);
   const TensorExpr reversed = compute("Y", {i}, placeholder("A", Type::Float32, {4})(3 - i));

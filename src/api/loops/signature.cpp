@@ -83,6 +83,9 @@ void Signature::check(const Parameter& parameter, const Memory& memory) {
   if (memory.type != array.type) {
     refuse(Cause::WrongType, "is ", name_of(array.type), ", but its data is ", name_of(memory.type));
   }
+  if (memory.count == kNotRowMajor) {
+    refuse(Cause::InvalidOption, "must be row-major, but its container is column-major or has gaps");
+  }
   if (memory.count != static_cast<size_t>(parameter.count)) {
     refuse(Cause::WrongShape, "has the shape ", format_shape(constant_shape(array)), " and ", parameter.count,
            " elements, but its data has ", memory.count);
