@@ -48,6 +48,27 @@ enum class ErrorType {
 
   /// A bug in mlc.
   Internal = 900,
+
+  // Never returned. They let programs compile that were written for Integer-Ctrl/machine-learning-compilers.
+  Undefined = 1000,
+  ParseNotAllowedToParseAgain = 1001,
+  ParseUndefinedNode = 1002,
+  EinsumInvalidRoot = 1003,
+  ExecuteWrongDType = 1004,
+  ExecuteWrongPrimitive = 1005,
+  ExecuteWrongFirstTouchPrimitive = 1006,
+  ExecuteFirstTouchPrimitive = ExecuteWrongFirstTouchPrimitive,
+  ExecuteWrongMainPrimitive = 1007,
+  ExecuteWrongLastTouchPrimitive = 1008,
+  ExecuteTypeNotSupported = 1009,
+  ExecuteInvalidPrimitiveConfiguration = 1010,
+  ExecuteInvalidFirstTouchConfiguration = 1011,
+  ExecuteInvalidMainConfiguration = 1012,
+  ExecuteInvalidLastTouchConfiguration = 1013,
+  ExecuteInvalidExecutionOrder = 1014,
+  ExecuteInvalidStrides = 1015,
+  ExecuteKDimensionMustNotBeShared = 1016,
+  ExecuteSharedRequiredForParallelExecution = 1017,
 };
 
 /// The outcome of an operation. One that fails leaves its output as it was.
