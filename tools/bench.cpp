@@ -77,13 +77,24 @@ std::string output_path(const Arguments& arguments, std::string_view option) {
   return *path;
 }
 
+/// Does not repeat the check or the files.
+Timing time_again(Spec spec) {
+  spec.check = false;
+  spec.explain = false;
+  spec.dump.clear();
+  // Not cleared, since a job with an output is timed in another way.
+  if (!spec.output.empty()) spec.output = "/dev/null";
+  return *run_spec(spec).timing;
+}
+
 Row run_point(const Case& item, int64_t point, Roofs& roofs, std::optional<Baseline>& baseline) {
   Row row{.name = item.spec.name, .swept = item.swept_sizes(point), .fault = item.fault};
   if (row.fault) return row;
   try {
-    const Report& report = row.report.emplace(run_spec(item.spec_at(point)));
+    const Spec spec = item.spec_at(point);
+    Report& report = row.report.emplace(run_spec(spec));
+    if (baseline) row.baseline = baseline->compare(report, [&] { return time_again(spec); });
     row.roof = roofs.roof_over(report);
-    if (baseline) row.baseline = baseline->compare(report);
   } catch (const std::exception& error) {
     row.fault = fault_of(error);
   }
@@ -111,7 +122,7 @@ ExitStatus run_bench(const Arguments& arguments) {
   }
   outputs.finish();
   if (stop_requested != 0) return ExitStatus::Interrupted;
-  if (baseline) baseline->check_coverage();
+  if (baseline) baseline->check_comparability();
   return status;
 }
 
@@ -120,7 +131,7 @@ ExitStatus run_bench(const Arguments& arguments) {
 Command bench_command() {
   std::vector<Option> options = {
       {"filter", "TEXT", "Only cases whose name contains this, or matches it as a glob; may be repeated"},
-      {"csv", "FILE", "Write a row for each point"},
+      {"csv", "FILE", "Write a row for each point; - is stdout"},
       {"plot", "FILE", "Draw the results as SVG"},
       {"baseline", "FILE", "Compare the times with those of an earlier --json"},
       {"max-slowdown", "RATIO", "Exit 1 if a point takes more than this times its baseline [1.25]"}};

@@ -6,11 +6,14 @@
 
 #include "isa/host.h"
 #include "kernel/kernel_set.h"
+#include "support/arithmetic.h"
 #include "support/buffer.h"
 #include "support/threads.h"
 
 namespace mlc {
 namespace {
+
+constexpr int64_t kMebibyte = int64_t{1} << 20;
 
 /// The shortest of many runs, since disturbances only ever add time.
 template <typename Work>
@@ -24,6 +27,34 @@ double best_seconds(int threads, const Work& work) {
     best = std::min(best, Clock::now() - start);
   }
   return std::chrono::duration<double>(best).count();
+}
+
+double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) {
+  // A shorter copy would measure the call, and a shorter run the clock and the start of the threads.
+  constexpr int64_t kLeastBytesOfCopy = 4096;
+  constexpr int64_t kLeastBytesOfRun = 16 * kMebibyte;
+  const int64_t share_bytes =
+      std::max(source_bytes / threads / kCacheLineBytes * kCacheLineBytes, kLeastBytesOfCopy);
+  const int64_t passes = streams ? 1 : ceil_div(kLeastBytesOfRun, share_bytes);
+  // The gap keeps one thread's prefetcher off the lines that the next is writing.
+  const int64_t spacing = share_bytes + kLeastBytesOfCopy;
+  const Buffer source(spacing * threads);
+  const Buffer destination(source.size());
+  for_each_share(threads, [&](int share) { std::memset(source.data() + share * spacing, 0, share_bytes); });
+
+  KernelSet kernels(target);
+  const KernelRef copy = kernels.add({.kind = Kernel::Kind::Copy,
+                                      .dtype = DType::Float32,
+                                      .loops = {{.extent = share_bytes / 4, .strides = {1, 0, 1}}},
+                                      .streams = streams});
+  kernels.seal();
+  const auto function = kernels.function(copy);
+  const double seconds = best_seconds(threads, [&](int share) {
+    const int64_t offset = share * spacing;
+    for (int64_t pass = 0; pass < passes; ++pass)
+      function(source.data() + offset, nullptr, destination.data() + offset, nullptr);
+  });
+  return 2.0 * static_cast<double>(share_bytes * passes) * threads / seconds * 1e-9;
 }
 
 }  // namespace
@@ -44,25 +75,12 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
 }
 
 double measure_bandwidth_gbs(Target target, int threads) {
-  constexpr int64_t kMebibyte = int64_t{1} << 20;
   const int64_t total = std::clamp(4 * host_caches().l3, 128 * kMebibyte, 512 * kMebibyte);
-  const int64_t share_bytes = total / threads / kCacheLineBytes * kCacheLineBytes;
-  const Buffer source(total);
-  const Buffer destination(total);
-  for_each_share(threads,
-                 [&](int share) { std::memset(source.data() + share * share_bytes, 0, share_bytes); });
+  return copy_gbs(target, threads, total, true);
+}
 
-  KernelSet kernels(target);
-  const KernelRef copy = kernels.add({.kind = Kernel::Kind::Copy,
-                                      .dtype = DType::Float32,
-                                      .loops = {{.extent = share_bytes / 4, .strides = {1, 0, 1}}},
-                                      .streams = true});
-  kernels.seal();
-  const double seconds = best_seconds(threads, [&](int share) {
-    const int64_t offset = share * share_bytes;
-    kernels.function(copy)(source.data() + offset, nullptr, destination.data() + offset, nullptr);
-  });
-  return 2.0 * static_cast<double>(share_bytes) * threads / seconds * 1e-9;
+double measure_cache_bandwidth_gbs(Target target, int threads, int64_t bytes) {
+  return copy_gbs(target, threads, bytes / 2, false);
 }
 
 }  // namespace mlc

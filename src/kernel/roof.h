@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "isa/target.h"
 #include "support/dtype.h"
 
@@ -11,5 +13,9 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads);
 
 /// Bytes read plus bytes written by a streaming copy far larger than the caches, in GB/s.
 double measure_bandwidth_gbs(Target target, int threads);
+
+/// The same for a plain copy that is repeated on `bytes` of source and destination, in whichever cache they
+/// fit.
+double measure_cache_bandwidth_gbs(Target target, int threads, int64_t bytes);
 
 }  // namespace mlc

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "bench/baseline.h"
 #include "bench/csv.h"
+#include "bench/roofs.h"
 #include "isa/host.h"
 #include "support/mentions.h"
 #include "tools/shell.h"
@@ -62,6 +64,51 @@ TEST_CASE_FIXTURE(WithSuite, "the baseline gate passes what got faster, and fail
   CHECK_MENTIONS(slower.out, "TOO SLOW");
   CHECK_MENTIONS(slower.err, "line i=3: it takes");
   CHECK(run("mlc bench suite.json --baseline old.json --max-slowdown 1e18").status == 0);
+}
+
+TEST_CASE_FIXTURE(Scratch, "a point fails its baseline only if it is too slow three times") {
+  const std::string path = write("old.json", R"({"version": 1, "cases": [
+      {"name": "p", "dtype": "float32", "shapes": [], "seconds": {"median": 1}}]})");
+  const auto verdict_on = [&](const std::vector<double>& times) {
+    Report report{.name = "p", .timing = Timing{.median = times[0]}};
+    size_t taken = 1;
+    const auto verdict =
+        Baseline(path, 1.25).compare(report, [&] { return Timing{.median = times.at(taken++)}; });
+    CHECK(verdict->measurements == times.size());
+    CHECK(verdict->slowdown == std::ranges::min(times));
+    CHECK(report.timing->median == std::ranges::min(times));
+    return verdict->passed;
+  };
+  CHECK(verdict_on({1.2}));
+  CHECK(verdict_on({5, 1.1}));
+  CHECK(verdict_on({5, 6, 1.1}));
+  CHECK_FALSE(verdict_on({5, 2, 3}));
+}
+
+TEST_CASE_FIXTURE(WithSuite, "a baseline from another CPU, target or thread count is pointed out") {
+  write_baseline(1e6);
+  CHECK(run("mlc bench suite.json --baseline old.json").err == "");
+  nlohmann::json results = nlohmann::json::parse(read("old.json"));
+  results["cpu"] = "Abacus";
+  for (nlohmann::json& row : results.at("cases")) row.update({{"target", "beads"}, {"threads", 999}});
+  write("old.json", results.dump());
+  const Outcome outcome = run("mlc bench suite.json --baseline old.json --threads 1");
+  CHECK(outcome.status == 0);
+  CHECK(std::ranges::count(outcome.err, '\n') == 3);
+  for (const char* part : {"CPU 'Abacus'", "target 'beads'", "thread count '999', and this run with '1'"})
+    CHECK_MENTIONS(outcome.err, part);
+}
+
+TEST_CASE("a copy is held against the cache that it fits") {
+  const Caches caches{.l1 = 32 << 10, .l2 = 1 << 20, .l3 = 8 << 20};
+  CHECK(cache_probe_bytes(8, 1, caches) == 8 << 10);
+  CHECK(cache_probe_bytes(20'000, 1, caches) == 16 << 10);
+  CHECK(cache_probe_bytes(3 << 20, 1, caches) == 2 << 20);
+  CHECK(cache_probe_bytes(10 << 20, 4, caches) == 8 << 20);
+  CHECK_FALSE(cache_probe_bytes(10 << 20, 1, caches).has_value());
+
+  const Report copy{.target = native_target(), .bytes = 20'000, .timing = Timing{.median = 1}};
+  CHECK(Roofs().roof_over(copy).value_or(Roof()).share > 0);
 }
 
 TEST_CASE_FIXTURE(WithSuite, "a baseline that could never fail the gate is refused") {

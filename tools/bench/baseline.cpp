@@ -1,9 +1,11 @@
 #include "bench/baseline.h"
 
 #include "io/context.h"
+#include "isa/host.h"
 #include "report/format.h"
 #include "report/json_report.h"
 #include "spec/json.h"
+#include "spec/suggest.h"
 
 namespace mlc::cli {
 
@@ -19,32 +21,53 @@ void Baseline::read() {
     if (const int version = results.at("version"); version != kFormatVersion) {
       throw_unreadable(concat("it has format version ", version, ", and this mlc reads ", kFormatVersion));
     }
+    note_if_different("the CPU", results.value("cpu", ""), host_cpu_name());
     for (const Json& row : results.at("cases")) {
       if (row.contains("error") || row.at("seconds").is_null()) continue;
       const double seconds = row.at("seconds").at("median");
       if (seconds <= 0) throw_unreadable("it has a time that is not above 0");
-      seconds_.emplace(Key(row.at("name").get<std::string>(), row.at("dtype").get<std::string>(),
-                           row.at("shapes").get<Shapes>()),
-                       seconds);
+      points_.emplace(Key(row.at("name").get<std::string>(), row.at("dtype").get<std::string>(),
+                          row.at("shapes").get<Shapes>()),
+                      Point{seconds, row.value("target", ""), row.value("threads", 0)});
     }
   } catch (const Json::exception&) {
     throw_unreadable("it is not what 'mlc bench --json' writes");
   }
 }
 
-std::optional<BaselineVerdict> Baseline::compare(const Report& report) {
-  const auto [first, last] = seconds_.equal_range(Key(report.name, name_of(report.dtype), report.shapes));
+/// What a baseline does not record is taken to be the same.
+void Baseline::note_if_different(std::string_view condition, const std::string& earlier,
+                                 const std::string& now) {
+  if (earlier.empty() || earlier == now) return;
+  differences_.insert(concat(condition, ' ', quote(earlier), ", and this run with ", quote(now)));
+}
+
+std::optional<BaselineVerdict> Baseline::compare(Report& report, const std::function<Timing()>& time_again) {
+  constexpr int kMostMeasurements = 3;
+  const auto [first, last] = points_.equal_range(Key(report.name, name_of(report.dtype), report.shapes));
   if (first == last || !report.timing) {
     ++missed_;
     return std::nullopt;
   }
   ++compared_;
-  const double seconds = seconds_.extract(first).mapped();
-  const double slowdown = report.timing->median / seconds;
-  return BaselineVerdict{seconds, slowdown, slowdown <= max_slowdown_};
+  const Point earlier = points_.extract(first).mapped();
+  note_if_different("the target", earlier.target, std::string(name_of(report.target)));
+  if (earlier.threads > 0)
+    note_if_different("the thread count", concat(earlier.threads), concat(report.threads));
+
+  const auto slowdown = [&] { return report.timing->median / earlier.seconds; };
+  int measurements = 1;
+  for (; slowdown() > max_slowdown_ && measurements < kMostMeasurements; ++measurements) {
+    const Timing again = time_again();
+    if (again.median < report.timing->median) report.timing = again;
+  }
+  return BaselineVerdict{earlier.seconds, slowdown(), slowdown() <= max_slowdown_, measurements};
 }
 
-void Baseline::check_coverage() const {
+void Baseline::check_comparability() const {
+  for (const std::string& difference : differences_) {
+    print_warning(concat("the times may not compare: '", path_, "' was measured with ", difference));
+  }
   if (missed_ == 0) return;
   if (compared_ == 0) {
     throw_bad_value(

@@ -40,7 +40,8 @@ void print_problems(const Row& row) {
   if (row.check_failed()) print_error(point + "the result differs from the reference");
   if (row.baseline && !row.baseline->passed) {
     print_error(concat(point, "it takes ", format_fixed(row.baseline->slowdown, 2), " times its baseline of ",
-                       format_seconds(row.baseline->seconds)));
+                       format_seconds(row.baseline->seconds), ", at best in ", row.baseline->measurements,
+                       " measurements"));
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace mlc::cli {
 
-/// The least time in which this machine could run a job, by its measured FMA peak and memory bandwidth.
+/// The least time in which this machine could run a job, by its measured FMA peak and bandwidth.
 struct Roof {
   double share = 0;  ///< That time over the job's.
   bool set_by_memory = false;
