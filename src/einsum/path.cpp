@@ -123,4 +123,14 @@ Tree order_contractions(const Tree& tree, const Path& path) {
   return ordered;
 }
 
+std::vector<std::pair<int, int>> input_pairs_of(const Tree& ordered) {
+  std::vector<std::pair<int, int>> pairs;
+  std::vector<int> input_below;
+  for (const Tree::Node& node : ordered.nodes) {
+    input_below.push_back(node.is_leaf() ? node.input : input_below[node.operands.front()]);
+    if (node.operands.size() == 2) pairs.emplace_back(input_below.back(), input_below[node.operands.back()]);
+  }
+  return pairs;
+}
+
 }  // namespace mlc

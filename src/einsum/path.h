@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "einsum/tree.h"
@@ -20,5 +21,8 @@ struct Path {
 /// two operands sums is in both, unless its extent is 1: what only one operand has is summed out of it first.
 /// Throws Failure if a given path does not fit.
 Tree order_contractions(const Tree& tree, const Path& path);
+
+/// The products of an ordered tree in turn. Each names its two factors by one of the inputs below them.
+std::vector<std::pair<int, int>> input_pairs_of(const Tree& ordered);
 
 }  // namespace mlc

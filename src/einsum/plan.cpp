@@ -90,6 +90,12 @@ double Plan::flops() const {
   return total;
 }
 
+int64_t Plan::most_slices_per_sum() const {
+  int64_t most = 1;
+  for (const Stage& stage : stages_) most = std::max(most, stage.slices_per_sum);
+  return most;
+}
+
 std::vector<StepDescription> Plan::describe_steps() const {
   const std::vector<KernelListing> listings = kernels();
   std::vector<StepDescription> descriptions;

@@ -38,6 +38,10 @@ class Plan {
 
   int64_t workspace_bytes() const { return workspace_bytes_; }
   double flops() const;
+  /// The tree that is run.
+  const Tree& tree() const { return tree_; }
+  /// The most slices that add into one element in sequence.
+  int64_t most_slices_per_sum() const;
   std::vector<StepDescription> describe_steps() const;
   std::vector<KernelListing> kernels() const { return kernels_.listings(); }
 

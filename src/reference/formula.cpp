@@ -10,7 +10,7 @@ namespace mlc::reference {
 namespace {
 
 /// The extents of those labels of a term that are not of extent 1.
-using Extents = std::map<std::string, int64_t>;
+using LabelExtents = std::map<std::string, int64_t>;
 using Scope = std::map<std::string, Variable>;
 
 /// One name for each axis of a tensor. The axes of an ellipsis are numbered from the right.
@@ -29,17 +29,17 @@ std::vector<std::string> axis_names(const Expression::Term& term, size_t rank) {
   return names;
 }
 
-Extents extents_of_tensor(const Expression::Term& term, const Shape& shape) {
+LabelExtents extents_of_tensor(const Expression::Term& term, const Shape& shape) {
   const std::vector<std::string> names = axis_names(term, shape.size());
-  Extents extents;
+  LabelExtents extents;
   for (size_t axis = 0; axis < names.size(); ++axis) {
     if (shape[axis] != 1) extents[names[axis]] = shape[axis];
   }
   return extents;
 }
 
-Extents extents_of_result(const Expression::Term& term, const std::vector<Extents>& earlier) {
-  Extents extents;
+LabelExtents extents_of_result(const Expression::Term& term, const std::vector<LabelExtents>& earlier) {
+  LabelExtents extents;
   for (const int operand : term.operands) {
     for (const auto& [name, extent] : earlier[operand]) {
       const std::string_view label = name.starts_with(Expression::kEllipsis) ? Expression::kEllipsis : name;
@@ -49,8 +49,8 @@ Extents extents_of_result(const Expression::Term& term, const std::vector<Extent
   return extents;
 }
 
-std::vector<Extents> extents_of_terms(const Expression& expression, const Evaluation& evaluation) {
-  std::vector<Extents> extents;
+std::vector<LabelExtents> extents_of_terms(const Expression& expression, const Evaluation& evaluation) {
+  std::vector<LabelExtents> extents;
   auto input = evaluation.inputs.begin();
   for (const Expression::Term& term : expression.terms) {
     extents.push_back(term.is_input() ? extents_of_tensor(term, input++->shape)
@@ -61,8 +61,8 @@ std::vector<Extents> extents_of_terms(const Expression& expression, const Evalua
 
 /// From the result down: an operand's label means what it does in the result, or else is a new variable to
 /// sum.
-std::vector<Scope> scopes_of_terms(const Expression& expression, const std::vector<Extents>& term_extents,
-                                   std::vector<int64_t>& variable_extents) {
+std::vector<Scope> scopes_of_terms(const Expression& expression,
+                                   const std::vector<LabelExtents>& term_extents, Extents& variable_extents) {
   const auto variable_for = [&](Scope& scope, const std::string& name, int64_t extent) {
     const auto [entry, is_new] = scope.try_emplace(name, static_cast<Variable>(variable_extents.size()));
     if (is_new) variable_extents.push_back(extent);
@@ -96,7 +96,7 @@ Layout layout_of(const Expression::Term& term, const Scope& scope, const TensorV
 
 Formula resolve_labels(const Expression& expression, const Evaluation& evaluation) {
   ensure(std::ssize(evaluation.inputs) == expression.input_count(), "there is an input for each operand");
-  const std::vector<Extents> extents = extents_of_terms(expression, evaluation);
+  const std::vector<LabelExtents> extents = extents_of_terms(expression, evaluation);
   ensure(extents.back() == extents_of_tensor(expression.terms.back(), evaluation.output.shape),
          "the output has the shape of the result");
   Formula formula;
@@ -104,7 +104,7 @@ Formula resolve_labels(const Expression& expression, const Evaluation& evaluatio
   auto input = evaluation.inputs.begin();
   for (size_t index = 0; index < scopes.size(); ++index) {
     const Expression::Term& term = expression.terms[index];
-    std::vector<Variable> variables;
+    Variables variables;
     for (const auto& entry : scopes[index]) variables.push_back(entry.second);
     std::ranges::sort(variables);
     formula.terms.push_back({term.operands, std::move(variables)});

@@ -1,5 +1,7 @@
 #include "reference/random_fill.h"
 
+#include <span>
+
 #include "support/random.h"
 
 namespace mlc {
@@ -23,14 +25,22 @@ void fill(double* data, int64_t count, Random random) {
   for (int64_t index = 0; index < count; ++index) data[index] = 2 * random.fraction() - 1;
 }
 
+template <typename Real>
+void fill_spread(void* data, int64_t count, uint64_t seed, Spread spread) {
+  const std::span<Real> numbers(static_cast<Real*>(data), count);
+  fill(numbers.data(), count, Random(seed));
+  if (spread.centre == 0 && spread.radius == 1) return;
+  for (Real& number : numbers) number = static_cast<Real>(spread.centre + spread.radius * number);
+}
+
 }  // namespace
 
-void fill_uniform(void* data, int64_t elements, DType dtype, uint64_t seed) {
+void fill_uniform(void* data, int64_t elements, DType dtype, uint64_t seed, Spread spread) {
   const int64_t reals = is_complex(dtype) ? 2 * elements : elements;
   if (real_bytes(dtype) == sizeof(float)) {
-    fill(static_cast<float*>(data), reals, Random(seed));
+    fill_spread<float>(data, reals, seed, spread);
   } else {
-    fill(static_cast<double*>(data), reals, Random(seed));
+    fill_spread<double>(data, reals, seed, spread);
   }
 }
 

@@ -1,5 +1,5 @@
-// An operation of many operands is taken a pair at a time: of the tensors that share a variable, always the
-// two whose product is smallest beside their own sizes.
+// An operation of many operands is taken a pair at a time. Without a given order the choice is greedy: of the
+// tensors that share a variable, always the two whose product is smallest beside their own sizes.
 
 #include "reference/schedule.h"
 
@@ -8,22 +8,24 @@
 #include <set>
 #include <tuple>
 
-#include "support/random.h"
+#include "support/failure.h"
 
 namespace mlc::reference {
 namespace {
 
-using Variables = std::vector<Variable>;
 /// Sizes and indices of terms, smallest first.
 using Tensors = std::set<std::pair<double, int>>;
 
-/// What reading or writing an element costs, in multiplications.
-constexpr double kWorkPerAccess = 8;
+Variables variables_of_all(const Schedule& schedule, const std::vector<int>& one_or_two) {
+  Variables all;
+  std::ranges::set_union(schedule[one_or_two.front()].variables, schedule[one_or_two.back()].variables,
+                         std::back_inserter(all));
+  return all;
+}
 
 class Scheduler {
  public:
-  Scheduler(const std::vector<int64_t>& extents, int variant)
-      : extents_(extents), random_(variant), bend_(variant == 0 ? 0 : random_.fraction()) {}
+  Scheduler(const Extents& extents, const InputPairs& order) : extents_(extents), order_(order) {}
 
   Schedule run(const Formula& formula) {
     std::vector<int> new_index;
@@ -43,6 +45,29 @@ class Scheduler {
     for (const int operand : operation.operands) {
       if (needed_after({operand}) != variables_of(operand)) combine({operand});
     }
+    order_.empty() ? pair_greedily() : pair_as_given();
+    return remaining_.begin()->second;
+  }
+
+  void pair_as_given() {
+    while (remaining_.size() > 1) {
+      const auto [left_input, right_input] = order_.at(pairs_taken_++);
+      const int left = latest_product_of(left_input);
+      const int right = latest_product_of(right_input);
+      ensure(left != right && remaining_.contains(entry(left)) && remaining_.contains(entry(right)),
+             "the order pairs the operands of each operation in turn");
+      combine({left, right});
+    }
+  }
+
+  int latest_product_of(int input) {
+    int term = term_of_input_.at(input);
+    // Skipping links on the way keeps a long chain from taking quadratic time.
+    while (went_into_[term] != term) term = went_into_[term] = went_into_[went_into_[term]];
+    return term;
+  }
+
+  void pair_greedily() {
     for (const auto& [size, tensor] : remaining_) propose_partners(tensor);
     while (!pairs_.empty()) {
       const auto [rank, left, right] = *pairs_.begin();
@@ -52,7 +77,6 @@ class Scheduler {
     }
     while (remaining_.size() > 1)
       combine({remaining_.begin()->second, std::next(remaining_.begin())->second});
-    return remaining_.begin()->second;
   }
 
   /// For each of its variables, pairs the tensor with the smallest other one that has it.
@@ -60,20 +84,16 @@ class Scheduler {
     for (const Variable variable : variables_of(tensor)) {
       for (const auto& [size, partner] : holders_[variable]) {
         if (partner == tensor) continue;
-        const double product = size_of(needed_after({partner, tensor}));
-        pairs_.emplace(growth(size + size_of(variables_of(tensor)), product), partner, tensor);
+        const double product = size_of(needed_after({partner, tensor}), extents_);
+        pairs_.emplace(product - size - entry(tensor).first, partner, tensor);
         break;
       }
     }
   }
 
-  double growth(double factors, double product) {
-    return (product - (1 + 4 * bend_) * factors) * (1 + bend_ * random_.fraction());
-  }
-
   /// The variables of these tensors that the result or another tensor has.
   Variables needed_after(const std::vector<int>& tensors) const {
-    Variables variables = variables_of_all(tensors);
+    Variables variables = variables_of_all(schedule_, tensors);
     std::erase_if(variables, [&](Variable variable) {
       const auto has_it = [&](int tensor) {
         return std::ranges::binary_search(variables_of(tensor), variable);
@@ -102,39 +122,25 @@ class Scheduler {
   }
 
   int append(const Formula::Term& term) {
-    if (!term.operands.empty()) {
-      double accesses = size_of(term.variables);
-      schedule_.largest_result = std::max(schedule_.largest_result, accesses);
-      for (const int operand : term.operands) accesses += size_of(variables_of(operand));
-      schedule_.work += size_of(variables_of_all(term.operands)) + kWorkPerAccess * accesses;
-    }
-    schedule_.terms.push_back(term);
-    return static_cast<int>(schedule_.terms.size()) - 1;
+    const auto index = static_cast<int>(schedule_.size());
+    schedule_.push_back(term);
+    went_into_.push_back(index);
+    for (const int operand : term.operands) went_into_[operand] = index;
+    if (term.operands.empty()) term_of_input_.push_back(index);
+    return index;
   }
 
-  const Variables& variables_of(int tensor) const { return schedule_.terms[tensor].variables; }
+  const Variables& variables_of(int tensor) const { return schedule_[tensor].variables; }
 
-  Variables variables_of_all(const std::vector<int>& one_or_two) const {
-    Variables all;
-    std::ranges::set_union(variables_of(one_or_two.front()), variables_of(one_or_two.back()),
-                           std::back_inserter(all));
-    return all;
-  }
+  Tensors::value_type entry(int tensor) const { return {size_of(variables_of(tensor), extents_), tensor}; }
 
-  double size_of(const Variables& variables) const {
-    constexpr double kHopelessSize = 1e100;
-    double size = 1;
-    for (const Variable variable : variables)
-      size = std::min(size * static_cast<double>(extents_[variable]), kHopelessSize);
-    return size;
-  }
-
-  Tensors::value_type entry(int tensor) const { return {size_of(variables_of(tensor)), tensor}; }
-
-  const std::vector<int64_t>& extents_;
-  Random random_;
-  double bend_;
+  const Extents& extents_;
+  const InputPairs& order_;
+  size_t pairs_taken_ = 0;
   Schedule schedule_;
+  std::vector<int> term_of_input_;
+  /// For each term, a later one that it is part of, or else itself.
+  std::vector<int> went_into_;
   // Of the operation being regrouped:
   Variables result_;
   Tensors remaining_;
@@ -144,8 +150,39 @@ class Scheduler {
 
 }  // namespace
 
-Schedule schedule_in_pairs(const Formula& formula, const std::vector<int64_t>& extents, int variant) {
-  return Scheduler(extents, variant).run(formula);
+Schedule schedule_in_pairs(const Formula& formula, const InputPairs& order) {
+  return Scheduler(formula.extents, order).run(formula);
+}
+
+double size_of(const Variables& variables, const Extents& extents) {
+  constexpr double kHopelessSize = 1e100;
+  double size = 1;
+  for (const Variable variable : variables)
+    size = std::min(size * static_cast<double>(extents[variable]), kHopelessSize);
+  return size;
+}
+
+Variables summed_in(const Schedule& schedule, const Formula::Term& step) {
+  Variables summed;
+  std::ranges::set_difference(variables_of_all(schedule, step.operands), step.variables,
+                              std::back_inserter(summed));
+  return summed;
+}
+
+Cost cost_of(const Schedule& schedule, const Extents& extents) {
+  constexpr double kWorkPerProduct = 0.09;
+  constexpr double kWorkPerAccess = 2;
+  constexpr double kWorkPerStep = 2000;
+  Cost cost;
+  for (const Formula::Term& step : schedule) {
+    if (step.operands.empty()) continue;
+    double accesses = size_of(step.variables, extents);
+    cost.largest_result = std::max(cost.largest_result, accesses);
+    for (const int operand : step.operands) accesses += size_of(schedule[operand].variables, extents);
+    cost.work += kWorkPerStep + kWorkPerAccess * accesses +
+                 kWorkPerProduct * size_of(variables_of_all(schedule, step.operands), extents);
+  }
+  return cost;
 }
 
 }  // namespace mlc::reference

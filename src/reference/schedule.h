@@ -1,21 +1,26 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "reference/formula.h"
 
 namespace mlc::reference {
 
-/// A formula's terms, regrouped so that each operation has one or two operands.
-struct Schedule {
-  std::vector<Formula::Term> terms;
-  double work = 0;            ///< In multiplications, with reading and writing counted as several.
+/// A formula's terms, regrouped so that each operation, a step, has one or two operands.
+using Schedule = std::vector<Formula::Term>;
+
+/// Follows `order`, or if that is empty, finds one.
+Schedule schedule_in_pairs(const Formula& formula, const InputPairs& order);
+
+/// In elements.
+double size_of(const Variables& variables, const Extents& extents);
+Variables summed_in(const Schedule& schedule, const Formula::Term& step);
+
+/// Of evaluating the values alone.
+struct Cost {
+  double work = 0;            ///< In nanoseconds of one core, roughly.
   double largest_result = 0;  ///< In elements.
 };
-
-/// `extents` stand in for the formula's own, since a slice is best evaluated in an order of its own. Variant
-/// 0 is plainly greedy; each other one bends the choice of pairs in its own way.
-Schedule schedule_in_pairs(const Formula& formula, const std::vector<int64_t>& extents, int variant);
+Cost cost_of(const Schedule& schedule, const Extents& extents);
 
 }  // namespace mlc::reference

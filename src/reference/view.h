@@ -1,69 +1,84 @@
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "reference/formula.h"
-#include "support/dtype.h"
+#include "reference/precision.h"
 
 namespace mlc::reference {
 
-using Complex = std::complex<double>;
-
-/// One of the caller's tensors, or a slice of it.
+/// A tensor in memory.
 struct View {
   const void* data = nullptr;
   DType dtype = DType::Float32;
   Layout layout;
-  int64_t origin = 0;  ///< The offset of the slice's first element.
 
   Complex at(int64_t offset) const {
     switch (dtype) {
       case DType::Float32:
-        return static_cast<const float*>(data)[origin + offset];
+        return static_cast<const float*>(data)[offset];
       case DType::Float64:
-        return static_cast<const double*>(data)[origin + offset];
+        return static_cast<const double*>(data)[offset];
       case DType::Complex64:
-        return static_cast<const std::complex<float>*>(data)[origin + offset];
+        return static_cast<const std::complex<float>*>(data)[offset];
       case DType::Complex128:
         break;
     }
-    return static_cast<const Complex*>(data)[origin + offset];
+    return static_cast<const Complex*>(data)[offset];
   }
+};
+
+/// A range of values for each variable.
+struct Slice {
+  std::vector<int64_t> firsts;
+  Extents extents;
+
+  static Slice whole(const Extents& extents) { return {std::vector<int64_t>(extents.size()), extents}; }
+
+  /// Of the slice's first element.
+  int64_t offset_in(const Layout& layout) const;
+  View of(const void* data, DType dtype, const Layout& layout) const;
 };
 
 /// Numbers the points of a nest of loops, the last loop fastest, and finds each point in one tensor.
 class Walk {
  public:
-  Walk(const std::vector<Variable>& variables, const std::vector<int64_t>& extents, const Layout& layout) {
-    for (const Variable variable : variables) {
-      loops_.insert(loops_.begin(), {extents[variable], layout.contains(variable) ? layout.at(variable) : 0});
-    }
-  }
+  Walk(const Variables& variables, const Extents& extents, const Layout& layout);
 
-  int64_t points() const {
-    Shape shape;
-    for (const Loop& loop : loops_) shape.push_back(loop.extent);
-    return element_count(shape);
-  }
-
-  int64_t offset_of(int64_t point) const {
-    int64_t offset = 0;
-    for (const auto& [extent, stride] : loops_) {
-      if (point < extent) return offset + point * stride;
-      offset += point % extent * stride;
-      point /= extent;
-    }
-    return offset;
-  }
+  int64_t points() const { return points_; }
+  int64_t offset_of(int64_t point) const;
+  /// Those of the points from `first` on.
+  void find_offsets(int64_t first, std::span<int64_t> offsets) const;
 
  private:
   struct Loop {
     int64_t extent;
     int64_t stride;
   };
-  std::vector<Loop> loops_;  ///< Innermost first.
+  std::vector<Loop> loops_;  ///< Innermost first. None has extent 1, unless it is the only one.
+  int64_t points_ = 1;
 };
+
+/// The offsets of some consecutive points of a walk.
+class OffsetWindow {
+ public:
+  OffsetWindow(const Walk& walk, int64_t most_points)
+      : walk_(&walk), offsets_(std::min(most_points, walk.points())) {}
+
+  /// Valid until the next call.
+  std::span<const int64_t> from(int64_t first);
+
+ private:
+  const Walk* walk_;
+  std::vector<int64_t> offsets_;
+  int64_t first_ = -1;
+};
+
+/// The variables of a layout, from the longest stride to the shortest.
+Variables outermost_first(const Layout& layout);
 
 }  // namespace mlc::reference

@@ -1,115 +1,171 @@
 #include "stur/brute_force.h"
 
 #include <algorithm>
-#include <limits>
-#include <sstream>
+#include <set>
 
-#include "reference/precision.h"
-#include "stur/brute_force/dense_tensor.h"
+#include "stur/brute_force/output_judge.h"
 #include "stur/brute_force/sample.h"
-#include "support/failure.h"
 #include "support/text.h"
 
 namespace mlc::stur {
 namespace brute_force {
 namespace {
 
-using reference::Precision;
+/// Boxes that follow one another in memory. There are several even of a small tensor, so that the first ones
+/// tell early whether the rest are within reach.
+std::vector<std::vector<Interval>> slabs_of(const Shape& shape) {
+  constexpr double kLeastSlabs = 8;
+  const std::vector<Interval> whole = box_of(shape);
+  const double most = std::clamp<double>(volume_of(whole) / kLeastSlabs, 1 << 10, 1 << 21);
+  std::vector<std::vector<Interval>> slabs;
+  for (std::vector<std::vector<Interval>> pending = {whole}; !pending.empty();) {
+    const std::vector<Interval> box = std::move(pending.back());
+    pending.pop_back();
+    if (volume_of(box) > most) {
+      const auto [lower, upper] =
+          halves_of(box, std::ranges::find_if_not(box, &Interval::is_point) - box.begin());
+      pending.insert(pending.end(), {upper, lower});
+    } else if (volume_of(box) > 0) {
+      slabs.push_back(box);
+    }
+  }
+  return slabs;
+}
 
-double relative_error(double got, const Value& want, const Precision& precision) {
-  constexpr double kInfinite = std::numeric_limits<double>::infinity();
-  if (got == want.number) return 0;
-  // Whether an infinity turns into NaN depends on how the terms are grouped.
-  if (!std::isfinite(want.number)) return std::isfinite(got) || got == -want.number ? kInfinite : 0;
-  if (!std::isfinite(got)) return want.scale > precision.largest ? 0 : kInfinite;
-  return std::abs(got - want.number) / std::fmax(want.scale, precision.smallest / precision.tolerance);
+template <typename Attempt>
+bool within_limit(const Attempt& attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (const Work::LimitReached&) {
+    return false;
+  }
 }
 
 class Checker {
  public:
   Checker(const Program& program, const Run& run, uint64_t seed, double budget)
-      : precision_(reference::precision_of(run.dtype)),
-        context_{
-            .program = program, .run = run, .tolerance = precision_.tolerance, .work = {.limit = budget}},
+      : context_{.program = program,
+                 .run = run,
+                 .tolerance = reference::precision_of(run.dtype).tolerance,
+                 .threads = run.threads},
         random_(seed),
         budget_(budget) {}
 
   Verdict check() {
+    const std::vector<const Tensor*> tensors = needed_tensors(context_.program);
+    const std::set<std::string> read = tensors_read_by(tensors);
     std::vector<std::string> too_large;
-    for (const Tensor* tensor : needed_tensors(context_.program)) {
+    for (const Tensor* tensor : tensors) {
       auto& dense = context_.tensors[tensor->name];
       dense = tensor->definition ? make_computed(context_, *tensor) : make_input(context_, *tensor);
-      const bool is_whole = within_limit([&] { return dense->tabulate(); });
-      if (!tensor->is_output) continue;
-      if (!is_whole) too_large.push_back(tensor->name);
-      const int64_t count = is_whole ? element_count(dense->shape()) : 0;
-      for (int64_t offset = 0; offset < count; ++offset) compare(tensor->name, *dense, offset);
+      if (read.contains(tensor->name) && (tensor->definition || tensor->unique)) tabulate(*dense);
+      if (tensor->is_output && !compare_whole(tensor->name)) too_large.push_back(tensor->name);
     }
-    for (const std::string& name : too_large) compare_sample(name, budget_ / 2 / std::ssize(too_large));
-    verdict_.passed = verdict_.max_error <= precision_.tolerance;
+    for (const std::string& name : too_large) compare_sample(name, budget_ / std::ssize(too_large));
     return verdict_;
   }
 
  private:
-  template <typename Attempt>
-  bool within_limit(const Attempt& attempt) {
-    try {
-      return attempt();
-    } catch (const Work::LimitReached&) {
-      context_.sums_in_progress = 0;
-      return false;
+  static std::set<std::string> tensors_read_by(const std::vector<const Tensor*>& tensors) {
+    std::set<std::string> names;
+    for (const Tensor* tensor : tensors) {
+      if (!tensor->definition) continue;
+      visit_factors(tensor->definition->products, [&](const Factor& factor) {
+        if (const auto* access = std::get_if<Access>(&factor.value)) names.insert(access->tensor);
+      });
     }
+    return names;
   }
 
-  /// A few elements are checked even if they exceed the budget many times.
+  /// Calls `visit(values)` for the elements in row-major order. Gives up once the rest look out of reach.
+  template <typename Visit>
+  bool for_each_slab(DenseTensor& tensor, const Visit& visit) {
+    const std::vector<std::vector<Interval>> slabs = slabs_of(tensor.shape());
+    const double start = context_.work.spent;
+    double shares = 2;
+    return within_limit([&] {
+      for (const std::vector<Interval>& slab : slabs) {
+        context_.work.limit = start + (budget_ - start) * ++shares / static_cast<double>(slabs.size() + 2);
+        visit(tensor.values_in(slab));
+      }
+    });
+  }
+
+  /// Others are computed in parts, whenever those are needed.
+  void tabulate(DenseTensor& tensor) {
+    constexpr int64_t kLargestTable = int64_t{1} << 23;
+    constexpr int64_t kMostInTables = int64_t{1} << 25;
+    const int64_t count = element_count(tensor.shape());
+    if (count > kLargestTable || tabulated_ + count > kMostInTables) return;
+    std::vector<Value> table;
+    table.reserve(count);
+    const auto append = [&](const std::vector<Value>& values) {
+      table.insert(table.end(), values.begin(), values.end());
+    };
+    if (!for_each_slab(tensor, append)) return;
+    tensor.remember(std::move(table));
+    tabulated_ += count;
+  }
+
+  bool compare_whole(const std::string& name) {
+    OutputJudge judge(context_, name);
+    int64_t offset = 0;
+    const bool is_whole = for_each_slab(*context_.tensors.at(name), [&](const std::vector<Value>& values) {
+      for (const Value& value : values) {
+        if (!judge.is_left_out(offset)) judge.compare(offset, value);
+        ++offset;
+      }
+    });
+    if (!is_whole && !judge.tally().is_wrong()) return false;
+    verdict_.sampled = verdict_.sampled || !is_whole;
+    include(name, judge.verdict());
+    return true;
+  }
+
+  /// Stops after a tenth of the budget, if the sample is large enough by then.
   void compare_sample(const std::string& name, double budget) {
-    constexpr int64_t kFewestElements = 4;
-    constexpr double kMostBudgets = 15;
+    constexpr int64_t kFewestElements = 1000;
     DenseTensor& tensor = *context_.tensors.at(name);
-    const void* data = context_.run.arrays.at(name);
-    const auto is_zero = [&](int64_t offset) { return context_.element(data, offset) == 0; };
-    context_.work = {.limit = kMostBudgets * budget_};
-    const int64_t checked_before = verdict_.checked_elements;
+    OutputJudge judge(context_, name);
+    context_.work = {.limit = budget};
     int64_t visited = 0;
     const bool has_ended = within_limit([&] {
-      for (const int64_t offset : choose_elements(tensor.shape(), is_zero, random_)) {
-        if (verdict_.checked_elements - checked_before >= kFewestElements && context_.work.spent > budget)
-          break;
-        compare(name, tensor, offset);
+      const auto is_zero = [&](int64_t offset) { return judge.is_zero(offset); };
+      for (const int64_t offset : choose_elements(tensor, is_zero, random_)) {
+        if (judge.tally().elements() >= kFewestElements && context_.work.spent > budget / 10) break;
+        if (!judge.is_left_out(offset)) judge.compare(offset, tensor.at(offset));
         ++visited;
       }
-      return true;
     });
-    if (!has_ended && verdict_.checked_elements == checked_before) {
-      throw Failure(Cause::LimitExceeded, concat("--check would take too long for even one element of '",
-                                                 name, "'; use smaller sizes"));
-    }
     verdict_.sampled = verdict_.sampled || visited < element_count(tensor.shape());
+    CheckResult result = judge.verdict();
+    if (!has_ended && !judge.tally().is_wrong() && result.checked_elements < kFewestElements) {
+      result.passed = result.conclusive = false;
+      result.finding = concat("only ", visited, " of the ", element_count(tensor.shape()),
+                              " elements are within the reference's reach; use smaller sizes");
+      verdict_.is_out_of_reach = true;
+    }
+    include(name, result);
   }
 
-  void compare(const std::string& name, DenseTensor& tensor, int64_t offset) {
-    const auto is_left_out = context_.run.is_left_out.find(name);
-    if (is_left_out != context_.run.is_left_out.end() && is_left_out->second(tensor.indices_of(offset)))
-      return;
-    const Value want = tensor.at(offset);
-    if (want.state == Value::State::Unspecified) return;
-    ++verdict_.checked_elements;
-    const double got = context_.element(context_.run.arrays.at(name), offset);
-    const double error = relative_error(got, want, precision_);
-    if (error <= verdict_.max_error) return;
-    verdict_.max_error = error;
-    if (error <= precision_.tolerance) return;
-    std::ostringstream text;
-    text.precision(context_.run.dtype == DType::Float32 ? 8 : 16);
-    text << name << '(' << join(tensor.indices_of(offset), ", ") << ") is " << got << ", not " << want.number;
-    verdict_.worst_element = text.str();
+  /// A wrong output outweighs one in doubt, and that a right one.
+  void include(const std::string& name, const CheckResult& output) {
+    const bool is_wrong = output.conclusive && !output.passed;
+    if (is_wrong ? output.max_error > verdict_.max_error : !output.passed && verdict_.passed) {
+      verdict_.passed = false;
+      verdict_.conclusive = output.conclusive;
+      verdict_.finding = is_wrong ? output.finding : concat("in '", name, "', ", output.finding);
+    }
+    verdict_.max_error = std::max(verdict_.max_error, output.max_error);
+    verdict_.checked_elements += output.checked_elements;
   }
 
-  Precision precision_;
   Context context_;
   Random random_;
   double budget_;
-  Verdict verdict_;
+  int64_t tabulated_ = 0;
+  Verdict verdict_ = {{.passed = true, .conclusive = true}};
 };
 
 }  // namespace

@@ -6,83 +6,18 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
-#include <deque>
 #include <limits>
 
 #include "einsum/bind.h"
+#include "einsum/job.h"
 #include "einsum/random_expressions.h"
 #include "guarded_buffer.h"
-#include "reference/random_fill.h"
-#include "reference/reference.h"
 #include "support/random.h"
 #include "support/text.h"
 #include "targets.h"
 
 namespace mlc {
 namespace {
-
-/// An expression with random inputs, all against guard pages.
-class Job {
- public:
-  Job(std::string_view text, std::vector<Shape> shapes, DType dtype = DType::Float32)
-      : expression_(parse_expression(text)),
-        tree_(bind_shapes(expression_, shapes, false)),
-        shapes_(std::move(shapes)),
-        dtype_(dtype),
-        output_shape_(tree_.shape_of(tree_.root().labels)),
-        prior_(bytes_of(output_shape_)),
-        output_(bytes_of(output_shape_)) {
-    for (const Shape& shape : shapes_) {
-      pointers_.push_back(inputs_.emplace_back(bytes_of(shape)).data());
-      fill_uniform(inputs_.back().data(), element_count(shape), dtype, inputs_.size());
-    }
-    fill_uniform(prior_.data(), element_count(output_shape_), dtype, 0);
-  }
-
-  std::span<float> input(size_t number) {
-    return {inputs_[number].as<float>(), static_cast<size_t>(element_count(shapes_[number]))};
-  }
-  std::span<const float> output() const {
-    return {output_.as<float>(), static_cast<size_t>(element_count(output_shape_))};
-  }
-  std::vector<std::byte> output_bits() const {
-    return {output_.data(), output_.data() + bytes_of(output_shape_)};
-  }
-
-  Plan run(CompileOptions options, std::vector<PassRecord>* passes = nullptr) {
-    options.dtype = dtype_;
-    touches_ = options.touches;
-    Plan plan = compile(tree_, options, passes);
-    std::memcpy(output_.data(), prior_.data(), static_cast<size_t>(bytes_of(output_shape_)));
-    plan.execute(pointers_, output_.data(), GuardedBuffer(plan.workspace_bytes()).data());
-    return plan;
-  }
-
-  bool is_right() const {
-    Evaluation evaluation{.dtype = dtype_,
-                          .touches = touches_,
-                          .prior_output = prior_.data(),
-                          .output = {output_.data(), output_shape_}};
-    for (size_t number = 0; number < shapes_.size(); ++number) {
-      evaluation.inputs.push_back({pointers_[number], shapes_[number]});
-    }
-    return check_against_reference(expression_, evaluation, 0).passed;
-  }
-
- private:
-  int64_t bytes_of(const Shape& shape) const { return element_count(shape) * element_bytes(dtype_); }
-
-  Expression expression_;
-  Tree tree_;
-  std::vector<Shape> shapes_;
-  DType dtype_;
-  Shape output_shape_;
-  GuardedBuffer prior_;
-  GuardedBuffer output_;
-  std::deque<GuardedBuffer> inputs_;
-  std::vector<const void*> pointers_;
-  Touches touches_;
-};
 
 RandomExpression draw(uint64_t seed) {
   const RandomBounds bounds{.max_extent = seed % 3 == 0 ? 40 : 9, .max_volume = 1 << 18};
@@ -191,7 +126,8 @@ TEST_CASE("a memory limit is kept by slicing, over kept and over summed labels")
     for (const int64_t limit : {200'000, 30'000}) {
       INFO(each.describe(), " within ", limit);
       Job job(each.text, each.shapes);
-      const Plan plan = job.run({.threads = 3, .touches = {Touch::Relu, Touch::None}, .memory_limit = limit});
+      const Plan& plan =
+          job.run({.threads = 3, .touches = {Touch::Relu, Touch::None}, .memory_limit = limit});
       CHECK(is_sliced(plan));
       CHECK(plan.workspace_bytes() <= limit);
       CHECK(job.is_right());
@@ -223,7 +159,7 @@ TEST_CASE("lists of prefetches stay small on huge tensors") {
 
 TEST_CASE("a chain whose intermediate would leave the cache runs in slices") {
   Job job("[[a,b],[a,b]->[a,b]],[a,b]->[a,b]", {{601, 200}, {601, 200}, {601, 200}});
-  const Plan plan = job.run({.caches = {8 << 10, 64 << 10, 0}, .threads = 2});
+  const Plan& plan = job.run({.caches = {8 << 10, 64 << 10, 0}, .threads = 2});
   CHECK(is_sliced(plan));
   CHECK(plan.workspace_bytes() < 128 << 10);
   CHECK(job.is_right());

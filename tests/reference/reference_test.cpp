@@ -9,6 +9,7 @@
 
 #include "einsum/expression.h"
 #include "reference/random_fill.h"
+#include "support/random.h"
 
 namespace mlc {
 namespace {
@@ -35,12 +36,15 @@ CheckResult check_as(DType dtype, std::string_view text, const std::vector<Array
                            .prior_output = prior.empty() ? nullptr : prior.data(),
                            .output = output.view()};
   for (const Array<Number>& input : inputs) evaluation.inputs.push_back(input.view());
-  return check_against_reference(parse_expression(text), evaluation, 1);
+  return check_against_reference(parse_expression(text), evaluation);
 }
 
 CheckResult check(std::string_view text, const std::vector<Floats>& inputs, const Floats& output) {
   return check_as(DType::Float32, text, inputs, output);
 }
+
+bool is_wrong(const CheckResult& result) { return result.conclusive && !result.passed; }
+bool is_in_doubt(const CheckResult& result) { return !result.conclusive && !result.passed; }
 
 /// Whether `output` passes, and fails once any single element is off by a little.
 bool is_the_answer(std::string_view text, const std::vector<Floats>& inputs, const Floats& output) {
@@ -115,10 +119,12 @@ TEST_CASE("one wrong element is caught where absolute values dwarf the result") 
   CHECK(!check(text, chain, product).passed);
 }
 
-TEST_CASE("a sum that cancels by chance may keep its rounding error") {
+TEST_CASE("a sum that cancels may keep its rounding error, but proves nothing") {
   const Floats terms = {{3}, {1, 1e-9F, -1}};
-  CHECK(check("i->", {terms}, {{}, {0}}).passed);
-  CHECK(!check("i->", {terms}, {{}, {1e-4F}}).passed);
+  CHECK(is_in_doubt(check("i->", {terms}, {{}, {0}})));
+  const CheckResult wrong = check("i->", {terms}, {{}, {1e-4F}});
+  CHECK(is_wrong(wrong));
+  CHECK(wrong.finding.starts_with("the result is 9.9999997e-05, not 1.0"));
 }
 
 TEST_CASE("a million terms must be right to the type's tolerance") {
@@ -142,32 +148,39 @@ TEST_CASE("complex numbers multiply without conjugation") {
 }
 
 TEST_CASE("touches apply before and after the sum") {
-  const auto passes = [](Touches touches, const std::vector<float>& output) {
-    return check_as<float>(DType::Float32, "i->i", {{{3}, {-1, 2, kNan}}}, {{3}, output}, touches,
-                           {-4, -8, 1})
-        .passed;
+  const auto agrees = [](Touches touches, const std::vector<float>& output) {
+    return !is_wrong(
+        check_as<float>(DType::Float32, "i->i", {{{3}, {-1, 2, kNan}}}, {{3}, output}, touches, {-4, -8, 1}));
   };
-  CHECK(passes({Touch::Zero, Touch::None}, {-1, 2, kNan}));
-  CHECK(passes({Touch::None, Touch::None}, {-5, -6, kNan}));
-  CHECK(passes({Touch::Relu, Touch::Relu}, {0, 2, kNan}));
-  CHECK(passes({Touch::None, Touch::Zero}, {0, 0, 0}));
-  CHECK(!passes({Touch::Relu, Touch::Relu}, {0, 2, 0}));
-  CHECK(!passes({Touch::None, Touch::None}, {-1, 2, kNan}));
+  CHECK(agrees({Touch::Zero, Touch::None}, {-1, 2, kNan}));
+  CHECK(agrees({Touch::None, Touch::None}, {-5, -6, kNan}));
+  CHECK(agrees({Touch::Relu, Touch::Relu}, {0, 2, kNan}));
+  CHECK(agrees({Touch::None, Touch::Zero}, {0, 0, 0}));
+  CHECK(!agrees({Touch::Relu, Touch::Relu}, {0, 2, 0}));
+  CHECK(!agrees({Touch::None, Touch::None}, {-1, 2, kNan}));
 }
 
-TEST_CASE("NaN and infinity must match in kind") {
+TEST_CASE("in one product, NaN and infinity must match in kind") {
   const std::vector<Floats> inputs = {{{3}, {kInfinity, kNan, 1}}, {{}, {-2}}};
-  CHECK(check("i,", inputs, {{3}, {-kInfinity, kNan, -2}}).passed);
-  CHECK(!check("i,", inputs, {{3}, {kInfinity, kNan, -2}}).passed);
-  CHECK(!check("i,", inputs, {{3}, {kNan, kNan, -2}}).passed);
-  CHECK(!check("i,", inputs, {{3}, {-kInfinity, 0, -2}}).passed);
-  CHECK(!check("i,", inputs, {{3}, {-kInfinity, kNan, kNan}}).passed);
+  CHECK(is_in_doubt(check("i,", inputs, {{3}, {-kInfinity, kNan, -2}})));
+  CHECK(is_wrong(check("i,", inputs, {{3}, {kInfinity, kNan, -2}})));
+  CHECK(is_wrong(check("i,", inputs, {{3}, {kNan, kNan, -2}})));
+  CHECK(is_wrong(check("i,", inputs, {{3}, {-kInfinity, 0, -2}})));
+  CHECK(is_wrong(check("i,", inputs, {{3}, {-kInfinity, kNan, kNan}})));
 }
 
-TEST_CASE("a result may overflow or underflow its type") {
+TEST_CASE("a result may overflow or underflow its type, but proves nothing then") {
   const Floats extremes = {{2}, {1e30F, 1e-30F}};
-  CHECK(check("i,i->i", {extremes, extremes}, {{2}, {kInfinity, 0}}).passed);
-  CHECK(!check("i,i->i", {extremes, extremes}, {{2}, {1e38F, 0}}).passed);
+  CHECK(is_in_doubt(check("i,i->i", {extremes, extremes}, {{2}, {kInfinity, 0}})));
+  CHECK(is_wrong(check("i,i->i", {extremes, extremes}, {{2}, {1e38F, 0}})));
+  const Array<double> tiny = {{1}, {1e-200}};
+  CHECK(is_in_doubt(check_as<double>(DType::Float64, "i,i", {tiny, tiny}, {{}, {0}})));
+}
+
+TEST_CASE("float64 numbers whose squares overflow are judged like any others") {
+  const Array<double> huge = {{2}, {3e200, 1e200}};
+  CHECK(check_as<double>(DType::Float64, "i->", {huge}, {{}, {4e200}}).passed);
+  CHECK(is_wrong(check_as<double>(DType::Float64, "i->", {huge}, {{}, {4.0001e200}})));
 }
 
 TEST_CASE("views may have any strides") {
@@ -175,29 +188,40 @@ TEST_CASE("views may have any strides") {
   const std::vector<float> output = {6, 0, 4, 0, 2};
   const Evaluation evaluation = {.inputs = {{&input.back(), {2, 3}, {0, -1}}},
                                  .output = {output.data(), {3}, {2}}};
-  CHECK(check_against_reference(parse_expression("ij->j"), evaluation, 1).passed);
+  CHECK(check_against_reference(parse_expression("ij->j"), evaluation).passed);
 }
 
-TEST_CASE("a long evaluation is sampled, and the sample includes the corners") {
-  const Floats left = random_floats({101, 20}, 1);
-  const Floats right = random_floats({20, 90}, 2);
+TEST_CASE("a long evaluation is sampled, and the sample finds any one wrong element") {
+  const Floats left = random_floats({301, 20}, 1);
+  const Floats right = random_floats({20, 290}, 2);
   const Floats product = matrix_product(left, right);
   const auto sample = [&](const Floats& output, uint64_t seed) {
     const Evaluation evaluation = {.inputs = {left.view(), right.view()}, .output = output.view()};
-    return check_against_reference(parse_expression("ik,kj"), evaluation, seed, 1e5);
+    return check_against_reference(parse_expression("ik,kj"), evaluation, {.seed = seed, .work_budget = 0});
   };
+  Random random(1);
   for (uint64_t seed = 0; seed < 10; ++seed) {
     const CheckResult result = sample(product, seed);
     CHECK(result.passed);
     CHECK(result.sampled);
-    CHECK(result.checked_elements > 100);
-    CHECK(result.checked_elements < 101 * 90 / 2);
-  }
-  for (const size_t corner : {size_t{0}, product.values.size() - 1}) {
+    CHECK(result.checked_elements > 1000);
+    CHECK(result.checked_elements < 301 * 290 / 10);
     Floats wrong = product;
-    wrong.values[corner] += 0.01F;
-    CHECK(!sample(wrong, 1).passed);
+    wrong.values[random.below(wrong.values.size())] += 0.01F;
+    CHECK(is_wrong(sample(wrong, seed)));
   }
+}
+
+TEST_CASE("an output that is too large to hold is compared tile by tile") {
+  const Floats column = random_floats({3001}, 1);
+  Floats square = matrix_product({{3001, 1}, column.values}, {{1, 3001}, column.values});
+  const Evaluation evaluation = {
+      .inputs = {column.view(), column.view()}, .touches = {.last = Touch::Relu}, .output = square.view()};
+  for (float& value : square.values) value = std::max(value, 0.0F);
+  square.values.back() += 1;
+  const CheckResult result = check_against_reference(parse_expression("i,j"), evaluation);
+  CHECK(result.checked_elements == 3001 * 3001);
+  CHECK(result.finding.starts_with("element [3000, 3000] is "));
 }
 
 TEST_CASE_TEMPLATE("the random fill is uniform in [-1, 1) and repeats", Real, float, double) {

@@ -33,6 +33,8 @@ Verdict verdict_on(const std::string& rules, int64_t extent, const Elements& ele
   return check_by_brute_force(program, run, 0, budget);
 }
 
+bool is_wrong(const Verdict& verdict) { return verdict.conclusive && !verdict.passed; }
+
 TEST_CASE("inputs are expanded from their unique elements, and a wrong element is caught") {
   const std::string skew =
       "y(i) := A(i, j) * x(j)\nA:U(i, j) := i < j\nA:R(i, j, k, l) := -1 * (i > j) * (k = j) * (l = i)";
@@ -47,8 +49,8 @@ TEST_CASE("inputs are expanded from their unique elements, and a wrong element i
     elements["y"][1] = wrong;
     const Verdict verdict = verdict_on(skew, 3, elements);
     CHECK(!verdict.passed);
-    CHECK(verdict.worst_element.starts_with("y(1) is "));
-    CHECK(verdict.worst_element.ends_with(", not 299"));
+    CHECK(verdict.finding.starts_with("y(1) is "));
+    CHECK(verdict.finding.ends_with(", not 299"));
   }
 }
 
@@ -79,10 +81,11 @@ TEST_CASE("functions, symbols and counted variables have their values") {
 }
 
 TEST_CASE("the tolerance follows the magnitudes that were summed") {
-  CHECK(verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1 + 1e-7}}}).passed);
-  CHECK(!verdict_on("t() := x(i)", 3, {{"x", {1, 1, -1}}, {"t", {1 + 1e-7}}}).passed);
+  CHECK(!verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1 + 1e-7}}}).conclusive);
+  CHECK(verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1}}}).passed);
+  CHECK(is_wrong(verdict_on("t() := x(i)", 3, {{"x", {1, 1, -1}}, {"t", {1 + 1e-7}}})));
   const std::string squared = "outputs: u\nt() := x(i)\nu() := t() * t()";
-  CHECK(verdict_on(squared, 3, {{"x", {1e9, 1, -1e9}}, {"u", {1 + 2e-7}}}).passed);
+  CHECK(!verdict_on(squared, 3, {{"x", {1e9, 1, -1e9}}, {"u", {1 + 2e-7}}}).conclusive);
 }
 
 TEST_CASE("a sample finds a fault on a diagonal, and says that it is one") {
@@ -95,9 +98,55 @@ TEST_CASE("a sample finds a fault on a diagonal, and says that it is one") {
   CHECK(verdict.sampled);
   for (int64_t i = kExtent / 2; i < kExtent - 1; ++i) elements["B"][i * kExtent + i] = 3;
   CHECK(!verdict_on("B(i, i) := x(i)", kExtent, elements, kBudget).passed);
+}
 
-  const auto endless = [] { verdict_on("t() := (k < 1000000000000)", 1, {{"t", {0}}}); };
-  CHECK_MENTIONS(refusal_of(endless).message, "too long for even one element of 't'");
+TEST_CASE("a sample finds a lone element that was lost") {
+  constexpr int64_t kExtent = 1000;
+  const std::string rules = "B(i, j) := A(i, j)\nA:U(i, j) := (i = 700) * (j = 333)";
+  Elements elements = {{"A", std::vector<double>(kExtent * kExtent, 2)},
+                       {"B", std::vector<double>(kExtent * kExtent)}};
+  const Verdict verdict = verdict_on(rules, kExtent, elements, 1e5);
+  CHECK(verdict.finding == "B(700, 333) is 0, not 2");
+  CHECK(verdict.sampled);
+}
+
+TEST_CASE("a sample of a few elements does not pass") {
+  const Elements elements = {{"x", std::vector<double>(100, 1)}, {"y", std::vector<double>(100, 100)}};
+  CHECK(verdict_on("y(i) := x(j)", 100, elements).passed);
+  const Verdict verdict = verdict_on("y(i) := x(j)", 100, elements, 2000);
+  CHECK(!verdict.conclusive);
+  CHECK(verdict.is_out_of_reach);
+  CHECK_MENTIONS(verdict.finding, "of the 100 elements are within the reference's reach");
+}
+
+TEST_CASE("large boxes, which are summed as tables, give what a plain loop does") {
+  constexpr int64_t kExtent = 150;
+  Elements elements = {{"x", std::vector<double>(kExtent)}, {"A", std::vector<double>(kExtent * kExtent)}};
+  Random random(1);
+  for (auto& [name, values] : elements)
+    std::ranges::generate(values, [&] { return 0.5 + random.fraction(); });
+  const auto x = [&](int64_t i) { return i >= 0 && i < kExtent ? elements["x"][i] : 0; };
+  const auto a = [data = elements["A"].data()](int64_t i, int64_t j) { return data[i * kExtent + j]; };
+  const auto check_rule = [&](const std::string& rules, const auto& term) {
+    CAPTURE(rules);
+    std::vector<double>& y = elements["y"] = std::vector<double>(kExtent);
+    for (int64_t i = 0; i < kExtent; ++i) {
+      for (int64_t j = 0; j < kExtent; ++j) y[i] += term(i, j);
+    }
+    CHECK(verdict_on(rules, kExtent, elements).passed);
+  };
+  check_rule("y(i) := A(i, j) * x(j) * (j <= i)",
+             [&](int64_t i, int64_t j) { return j <= i ? a(i, j) * x(j) : 0; });
+  check_rule("y(i) := A(j, j) * x(k) * (k = 2 * i - j + 3)",
+             [&](int64_t i, int64_t j) { return a(j, j) * x(2 * i - j + 3); });
+  check_rule("y(i) := exp(A(j, i) + x(i)) * x^-1(j) * (k < 3)",
+             [&](int64_t i, int64_t j) { return 3 * std::exp(a(j, i) + x(i)) / x(j); });
+  check_rule(
+      "y(i) := A(i, j)\nA:U(i, j) := (i <= j < i + 40)\n"
+      "A:R(i, j, k, l) := 2 * (j < i < j + 40) * (k = j) * (l = i)",
+      [&](int64_t i, int64_t j) { return std::abs(i - j) >= 40 ? 0
+                                         : i <= j              ? a(i, j)
+                                                               : 2 * a(j, i); });
 }
 
 std::string random_integer(Random& random, int depth) {

@@ -109,7 +109,7 @@ std::string Trial::fault_of(const Runner& run) {
   run_on_arrays(compilation_.main);
   if (options_.only_computation) judged.is_left_out = compilation_.is_redundant;
   const Verdict verdict = check_by_brute_force(program_, judged);
-  return verdict.passed ? "" : verdict.worst_element;
+  return verdict.conclusive ? verdict.finding : "";
 }
 
 std::string Trial::fault_of_evaluator() {

@@ -192,7 +192,7 @@ TEST_CASE("the C++ of every STUR sample agrees with brute force" * doctest::skip
         arguments.push_back(arrays.at(array.name).data());
       batch.run(number, arguments, run.sizes);
     }
-    CHECK(check_by_brute_force(sample.program, run).worst_element == "");
+    CHECK(check_by_brute_force(sample.program, run).finding == "");
   }
 }
 

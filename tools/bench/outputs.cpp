@@ -37,7 +37,7 @@ void print_problems(const Row& row) {
     for (const std::string& warning : row.report->warnings) print_warning(point + warning);
   }
   if (row.fault) print_error(point + row.fault->message);
-  if (row.check_failed()) print_error(point + "the result differs from the reference");
+  if (row.check_failed()) print_error(point + row.report->check_fault());
   if (row.baseline && !row.baseline->passed) {
     print_error(concat(point, "it takes ", format_fixed(row.baseline->slowdown, 2), " times its baseline of ",
                        format_seconds(row.baseline->seconds), ", at best in ", row.baseline->measurements,

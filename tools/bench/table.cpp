@@ -21,7 +21,7 @@ std::string join_cells(const std::vector<std::string>& cells) {
 
 std::string check_cell(const Report& report) {
   if (!report.check) return "-";
-  return report.check->passed ? "passed" : "FAILED";
+  return outcome_of(*report.check);
 }
 
 std::string baseline_cell(const Row& row) {

@@ -100,21 +100,17 @@ std::vector<double> time_steps(Evaluator& evaluator, size_t steps, const Timing&
   return seconds;
 }
 
-CheckResult check_output(const Job& job, const Tensors& tensors) {
-  Evaluation evaluation{
-      .dtype = job.dtype,
-      .touches = job.spec.touches,
-      .prior_output = tensors.init ? tensors.init->data : nullptr,
-      .output = {tensors.output.data(), job.output_shape, row_major_strides(job.output_shape)}};
-  for (size_t input = 0; input < job.shapes.size(); ++input) {
-    evaluation.inputs.push_back({tensors.inputs[input].data, job.shapes[input], job.input_strides(input)});
-  }
-  return check_against_reference(job.expression, evaluation, job.spec.seed);
+CheckResult check_output(const Job& job, const CompiledEinsum& einsum, const Tensors& tensors) {
+  const Rerun rerun = {
+      .execute = [&](std::span<const void* const> inputs, void* output) { einsum.execute(inputs, output); },
+      .reserve = [&](int64_t bytes) { room_beyond(bytes, 1, "the stand-in tensors"); }};
+  return check_einsum(job.expression, evaluation_of(job, einsum.plan(), tensors), rerun,
+                      {job.spec.seed, job.threads});
 }
 
 void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) {
   const Spec& spec = job.spec;
-  const Tensors tensors = load_tensors(job);
+  const Tensors tensors = load_tensors(job, einsum.plan());
   for (std::string& warning : conversion_warnings(job, tensors))
     report.warnings.push_back(std::move(warning));
   if (spec.perf_map) add_to_perf_map(einsum.plan().kernels());
@@ -128,7 +124,7 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
 
   if (!spec.check && spec.output.empty()) return;
   if (spec.touches.first != Touch::Zero) evaluator.undo_repetitions();
-  if (spec.check) report.check = check_output(job, tensors);
+  if (spec.check) record_check(check_output(job, einsum, tensors), !job.files.empty(), report);
   if (spec.output.empty()) return;
   const FileContent output =
       array_file_content(spec.output, job.dtype, job.output_shape, tensors.output.data());
@@ -148,10 +144,17 @@ Timing time_as_asked(const Spec& spec, const TimeCalls& time_calls) {
   return !spec.output.empty() && !spec.reps ? time_once(time_calls) : time_repeatedly(time_calls, spec.reps);
 }
 
+void record_check(const CheckResult& check, bool has_given_data, Report& report) {
+  report.check = check;
+  if (!check.passed || !check.used_stand_in || !has_given_data) return;
+  report.warnings.push_back(
+      concat("the code passed --check on stand-in data, since on the given data ", check.finding));
+}
+
 void save_if_sound(std::span<const FileContent> outputs, Report& report) {
   if (!report.check_failed()) return write_files(outputs);
   for (const FileContent& output : outputs) {
-    report.warnings.push_back(concat("'", output.name, "' was not written, since the check failed"));
+    report.warnings.push_back(concat("'", output.name, "' was not written, since the check did not pass"));
   }
 }
 

@@ -17,6 +17,8 @@ Report run_spec(const Spec& spec);
 /// Throws Failure if the spec needs a run of code that this CPU cannot run.
 void check_target_suffices(const Spec& spec, Target target);
 Timing time_as_asked(const Spec& spec, const TimeCalls& time_calls);
+/// Warns if the user's own data was too little to go by.
+void record_check(const CheckResult& check, bool has_given_data, Report& report);
 /// Writes all of the outputs or none. After a failed check, adds warnings instead.
 void save_if_sound(std::span<const FileContent> outputs, Report& report);
 

@@ -4,19 +4,12 @@
 #include <cstring>
 #include <set>
 
-#include "reference/random_fill.h"
+#include "reference/random_inputs.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
 namespace mlc::cli {
 namespace {
-
-Array random_array(const Job& job, size_t input) {
-  const auto buffer = std::make_shared<Buffer>(job.bytes_of(job.shapes[input]));
-  fill_uniform(buffer->data(), element_count(job.shapes[input]), job.dtype,
-               seed_of_input(job.spec.seed, input));
-  return {buffer->data(), buffer};
-}
 
 /// How many products an operation adds into each element of its result.
 double terms_in_each_sum(const Tree& tree, const Tree::Node& node) {
@@ -69,15 +62,35 @@ int64_t tensor_bytes(const Job& job) {
   return checked_add(bytes, bytes_to_load(*job.init, job.dtype));
 }
 
-Tensors load_tensors(const Job& job) {
+Tensors load_tensors(const Job& job, const Plan& plan) {
   Tensors tensors{.output = Buffer(job.bytes_of(job.output_shape))};
-  for (size_t input = 0; input < job.shapes.size(); ++input) {
-    tensors.inputs.push_back(job.files.empty() ? random_array(job, input)
-                                               : load_array(job.files[input], job.dtype));
+  for (const ArrayFile& file : job.files) tensors.inputs.push_back(load_array(file, job.dtype));
+  if (job.files.empty()) {
+    std::vector<void*> addresses;
+    for (const Shape& shape : job.shapes) {
+      const auto buffer = std::make_shared<Buffer>(job.bytes_of(shape));
+      addresses.push_back(buffer->data());
+      tensors.inputs.push_back({buffer->data(), buffer});
+    }
+    draw_inputs(job.expression, evaluation_of(job, plan, tensors), addresses, {job.spec.seed, job.threads});
   }
   if (job.init) tensors.init = load_array_in_c_order(*job.init, job.dtype);
   tensors.reset_output();
   return tensors;
+}
+
+Evaluation evaluation_of(const Job& job, const Plan& plan, const Tensors& tensors) {
+  Evaluation evaluation{.dtype = job.dtype,
+                        .touches = job.spec.touches,
+                        .prior_output = tensors.init ? tensors.init->data : nullptr,
+                        .output = {tensors.output.data(), job.output_shape},
+                        .order = input_pairs_of(plan.tree()),
+                        .slices_per_sum = plan.most_slices_per_sum(),
+                        .is_random = job.files.empty()};
+  for (size_t input = 0; input < job.shapes.size(); ++input) {
+    evaluation.inputs.push_back({tensors.inputs[input].data, job.shapes[input], job.input_strides(input)});
+  }
+  return evaluation;
 }
 
 void warn_if_rounded(const ArrayFile& file, const Array& array, DType dtype,

@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "einsum/plan.h"
 #include "io/array_file.h"
 #include "job/job.h"
+#include "reference/reference.h"
 #include "support/buffer.h"
 
 namespace mlc::cli {
@@ -24,11 +26,11 @@ struct Tensors {
 /// The memory that load_tensors will take.
 int64_t tensor_bytes(const Job& job);
 
-/// Reads the input files, or makes random data. Throws Failure.
-Tensors load_tensors(const Job& job);
+/// Reads the input files, or makes random data that suits the plan. Throws Failure.
+Tensors load_tensors(const Job& job, const Plan& plan);
 
-/// Spaced out, so that neighbouring seeds share no operand.
-constexpr uint64_t seed_of_input(uint64_t seed, size_t input) { return seed * 0x9E3779B97F4A7C15 + input; }
+/// The run of the plan on these tensors, as the reference wants to know it.
+Evaluation evaluation_of(const Job& job, const Plan& plan, const Tensors& tensors);
 
 void warn_if_rounded(const ArrayFile& file, const Array& array, DType dtype,
                      std::vector<std::string>& warnings);

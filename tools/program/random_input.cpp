@@ -7,8 +7,6 @@
 #include <numeric>
 
 #include "job/memory.h"
-#include "job/tensors.h"
-#include "reference/random_fill.h"
 #include "stur/brute_force/search.h"
 #include "support/buffer.h"
 #include "support/random.h"
@@ -16,25 +14,6 @@
 
 namespace mlc::cli {
 namespace {
-
-bool needs_positive_data(const stur::Program& program) {
-  bool needs = false;
-  const auto see = [&](const stur::Factor& factor) {
-    const auto* call = std::get_if<stur::Call>(&factor.value);
-    if (call != nullptr && (call->function == ir::Op::Log || call->function == ir::Op::Sqrt)) needs = true;
-    if (factor.is_inverted && (call != nullptr || std::holds_alternative<stur::Access>(factor.value)))
-      needs = true;
-  };
-  for (const stur::Tensor& tensor : program.tensors) {
-    if (tensor.definition) stur::visit_factors(tensor.definition->products, see);
-  }
-  return needs;
-}
-
-template <typename Real>
-void move_away_from_zero(void* data, int64_t count) {
-  for (Real& value : std::span(static_cast<Real*>(data), count)) value = 1 + value / 2;
-}
 
 /// Addresses whose pages come into being as they are written.
 std::shared_ptr<void> reserve_addresses(int64_t bytes) {
@@ -102,26 +81,29 @@ std::optional<int64_t> RandomInput::count_sparse_bytes() const {
   }
 }
 
-Array RandomInput::make() const {
-  const DType dtype = request_->dtype;
-  const bool is_positive = needs_positive_data(request_->program);
-  Random seeds(seed_of_input(request_->spec.seed, tensor_ - request_->program.tensors.data()));
-  const auto fill = [&](void* data, int64_t offset, int64_t count) {
-    void* start = static_cast<std::byte*>(data) + offset * element_bytes(dtype);
-    fill_uniform(start, count, dtype, seeds.bits());
-    if (is_positive)
-      (dtype == DType::Float32 ? move_away_from_zero<float> : move_away_from_zero<double>)(start, count);
-    return true;
-  };
+Array RandomInput::allocate() const {
   const int64_t dense_bytes = request_->bytes_of(*tensor_);
   if (sparse_bytes_) {
     const std::shared_ptr<void> pages = reserve_addresses(dense_bytes);
-    for_each_unique_run([&](int64_t offset, int64_t count) { return fill(pages.get(), offset, count); });
     return {pages.get(), pages};
   }
   const auto buffer = std::make_shared<Buffer>(dense_bytes);
-  fill(buffer->data(), 0, dense_bytes / element_bytes(dtype));
   return {buffer->data(), buffer};
+}
+
+void RandomInput::fill(void* data, uint64_t seed, Spread spread) const {
+  const DType dtype = request_->dtype;
+  Random seeds(seed_of_input(seed, tensor_ - request_->program.tensors.data()));
+  const auto fill_run = [&](int64_t offset, int64_t count) {
+    fill_uniform(static_cast<std::byte*>(data) + offset * element_bytes(dtype), count, dtype, seeds.bits(),
+                 spread);
+    return true;
+  };
+  if (sparse_bytes_) {
+    for_each_unique_run(fill_run);
+  } else {
+    fill_run(0, element_count(request_->shape_of(*tensor_)));
+  }
 }
 
 }  // namespace mlc::cli

@@ -1,21 +1,22 @@
 #pragma once
 
 #include "program/request.h"
+#include "reference/random_fill.h"
 #include "support/buffer.h"
 
 namespace mlc::cli {
 
-/// Random data for an input that has no file: in [-1, 1), or in [0.5, 1.5) if the program inverts a tensor or
-/// takes a logarithm or a root. Of a huge tensor with few unique elements, only the pages that hold those
-/// take memory.
+/// Random data for an input that has no file. Of a huge tensor with few unique elements, only the pages that
+/// hold those take memory.
 class RandomInput {
  public:
   RandomInput(const Request& request, const stur::Tensor& tensor);
 
-  /// The memory that `make` will take.
+  /// The memory that it takes once it is filled.
   int64_t bytes() const { return sparse_bytes_.value_or(Buffer::footprint(request_->bytes_of(*tensor_))); }
   /// Throws Failure.
-  Array make() const;
+  Array allocate() const;
+  void fill(void* data, uint64_t seed, Spread spread) const;
 
  private:
   /// Calls `visit(offset, count)` for runs that cover the unique elements, as long as it returns true.

@@ -1,47 +1,19 @@
 #include "program/run_program.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "isa/host.h"
 #include "job/kernel_files.h"
 #include "job/memory.h"
 #include "job/run.h"
-#include "loops/jit/compiled_program.h"
-#include "program/storage.h"
+#include "program/check_program.h"
+#include "program/draw_inputs.h"
 #include "spec/values.h"
-#include "stur/brute_force.h"
 #include "support/buffer.h"
 #include "support/text.h"
 
 namespace mlc::cli {
 namespace {
-
-/// A STUR program as machine code.
-struct Executable {
-  explicit Executable(const Request& request)
-      : loops(stur::compile(request.program, request.options)),
-        main(loops.main, request.options.machine.target, request.options.machine.threads) {
-    const Machine& machine = request.options.machine;
-    if (loops.preprocessing) preprocessing.emplace(*loops.preprocessing, machine.target, machine.threads);
-  }
-
-  int64_t workspace_bytes() const {
-    return std::max(main.workspace_bytes(), preprocessing ? preprocessing->workspace_bytes() : 0);
-  }
-
-  std::vector<KernelListing> listings() const {
-    std::vector<KernelListing> kernels;
-    if (preprocessing) kernels = preprocessing->listings();
-    for (KernelListing& kernel : kernels) kernel.name.insert(0, "preprocess_");
-    std::ranges::copy(main.listings(), std::back_inserter(kernels));
-    return kernels;
-  }
-
-  stur::Compilation loops;
-  jit::CompiledProgram main;
-  std::optional<jit::CompiledProgram> preprocessing;
-};
 
 /// As written, without a comment.
 std::string_view text_of_rule(const stur::Program& program, const stur::Rule& rule) {
@@ -79,41 +51,36 @@ void check_memory_limit(const Spec& spec, int64_t workspace_bytes) {
 
 void time_executable(const Request& request, const Executable& executable, const Storage& storage,
                      Report& report) {
-  const Buffer workspace(executable.workspace_bytes());
-  std::memset(workspace.data(), 0, workspace.size());
-  const auto timer_of = [&](const jit::CompiledProgram& code, const ir::Program& loops) {
-    return [&code, &workspace, arguments = storage.arguments_of(loops)](int64_t calls) {
-      const Stopwatch stopwatch;
-      for (int64_t call = 0; call < calls; ++call) code.run(arguments, workspace.data());
-      return stopwatch.seconds();
-    };
-  };
+  const Invocation invocation(executable, storage);
   if (executable.preprocessing) {
-    report.program->preprocess_seconds =
-        timer_of(*executable.preprocessing, *executable.loops.preprocessing)(1);
+    const Stopwatch stopwatch;
+    invocation.preprocess();
+    report.program->preprocess_seconds = stopwatch.seconds();
   }
-  report.timing = time_as_asked(request.spec, timer_of(executable.main, executable.loops.main));
+  report.timing = time_as_asked(request.spec, [&](int64_t calls) {
+    const Stopwatch stopwatch;
+    for (int64_t call = 0; call < calls; ++call) invocation.run();
+    return stopwatch.seconds();
+  });
 }
 
 void run_executable(const Request& request, const Executable& executable, Storage& storage, Report& report) {
   room_beyond(checked_add(storage.bytes(), Buffer::footprint(executable.workspace_bytes())), report.threads,
               "the inputs, the outputs and the workspace");
   storage.load(report.warnings);
+  const Execute execute = [&](const Storage& tensors) { executable.run_once(tensors); };
+  draw_inputs(request, storage, execute);
   if (request.spec.perf_map) add_to_perf_map(executable.listings());
   time_executable(request, executable, storage, report);
 
-  stur::Run run{.sizes = request.options.sizes, .dtype = request.dtype, .arrays = storage.arrays()};
-  if (request.options.only_computation) run.is_left_out = executable.loops.is_redundant;
   if (request.spec.check) {
-    const stur::Verdict verdict = stur::check_by_brute_force(request.program, run, request.spec.seed);
-    report.check = verdict;
-    report.check_fault += ": " + verdict.worst_element;
-    if (verdict.checked_elements == 0) report.warnings.emplace_back("--check found no element to compare");
+    record_check(check_program(request, executable, storage, execute), !request.inputs.empty(), report);
   }
+  const std::map<std::string, const void*> arrays = storage.arrays();
   std::vector<FileContent> outputs;
   for (const auto& [tensor, path] : request.outputs) {
     const Shape shape = request.shape_of(request.program.tensor(tensor));
-    outputs.push_back(array_file_content(path, request.dtype, shape, run.arrays.at(tensor)));
+    outputs.push_back(array_file_content(path, request.dtype, shape, arrays.at(tensor)));
   }
   save_if_sound(outputs, report);
 }

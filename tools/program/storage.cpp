@@ -8,9 +8,9 @@
 
 namespace mlc::cli {
 
-Storage::Storage(const Request& request) : request_(request) {
+Storage::Storage(const Request& request, Inputs inputs) : request_(request) {
   for (const stur::Tensor* tensor : stur::needed_tensors(request.program)) {
-    if (request.inputs.contains(tensor->name)) {
+    if (inputs == Inputs::AsRequested && request.inputs.contains(tensor->name)) {
       files_[tensor->name] = &request.inputs.at(tensor->name);
     } else if (!tensor->definition) {
       random_inputs_.emplace(tensor->name, RandomInput(request, *tensor));
@@ -38,7 +38,7 @@ void Storage::load(std::vector<std::string>& warnings) {
     warn_if_rounded(*file, arrays_[name], request_.dtype, warnings);
   }
   for (const auto& [name, input] : random_inputs_) {
-    arrays_[name] = input.make();
+    arrays_[name] = input.allocate();
     if (request_.inputs.empty() || request_.outputs.empty()) continue;
     warnings.push_back(concat("'", name, "' has no --input, so its elements are random"));
   }
@@ -47,6 +47,11 @@ void Storage::load(std::vector<std::string>& warnings) {
     std::memset(buffer->data(), 0, bytes);
     arrays_[name] = {buffer->data(), buffer};
   }
+}
+
+void Storage::fill_random_inputs(uint64_t seed, Spread spread) {
+  for (const auto& [name, input] : random_inputs_)
+    input.fill(const_cast<void*>(arrays_.at(name).data), seed, spread);
 }
 
 std::map<std::string, const void*> Storage::arrays() const {

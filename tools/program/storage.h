@@ -12,13 +12,18 @@ namespace mlc::cli {
 /// The memory of a program's inputs, outputs and preprocessed tensors.
 class Storage {
  public:
+  enum class Inputs : uint8_t { AsRequested, AllRandom };
+
   /// Allocates nothing yet.
-  explicit Storage(const Request& request);
+  explicit Storage(const Request& request, Inputs inputs = Inputs::AsRequested);
 
   /// The memory that `load` will take.
   int64_t bytes() const;
-  /// Reads or draws the inputs, and fills the others with zeros. Throws Failure.
+  /// Reads the inputs that have files, makes room for the random ones, and fills the results with zeros.
+  /// Throws Failure.
   void load(std::vector<std::string>& warnings);
+  bool has_random_inputs() const { return !random_inputs_.empty(); }
+  void fill_random_inputs(uint64_t seed, Spread spread);
 
   std::map<std::string, const void*> arrays() const;
   std::vector<void*> arguments_of(const ir::Program& loops) const;

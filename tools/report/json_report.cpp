@@ -21,6 +21,7 @@ OrderedJson count_json(double count) {
 
 OrderedJson check_json(const CheckResult& check) {
   return {{"passed", check.passed},
+          {"conclusive", check.conclusive},
           {"max_error", check.max_error},
           {"sampled", check.sampled},
           {"elements", check.checked_elements}};

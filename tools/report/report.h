@@ -8,7 +8,7 @@
 
 #include "einsum/compile.h"
 #include "job/timing.h"
-#include "reference/reference.h"
+#include "reference/verdict.h"
 #include "spec/spec.h"
 
 namespace mlc::cli {
@@ -47,6 +47,11 @@ struct ProgramReport {
   std::optional<std::string> explanation;
 };
 
+inline const char* outcome_of(const CheckResult& check) {
+  if (check.passed) return "passed";
+  return check.conclusive ? "FAILED" : "INCONCLUSIVE";
+}
+
 /// All that is told of one job.
 struct Report {
   std::string name;
@@ -68,12 +73,16 @@ struct Report {
   std::optional<Dump> dump;
   std::optional<ProgramReport> program;
   std::vector<std::string> warnings;
-  /// If the check failed, what it found.
-  std::string check_fault = "the result differs from the reference";
 
   double gflops() const { return billions_a_second(flops); }
   double gbs() const { return billions_a_second(bytes); }
   bool check_failed() const { return check && !check->passed; }
+  /// Why the check did not pass.
+  std::string check_fault() const {
+    return (check->conclusive ? "the result differs from the reference: "
+                              : "the check could not tell a wrong result from a right one: ") +
+           check->finding;
+  }
 
  private:
   double billions_a_second(double count) const {

@@ -86,9 +86,9 @@ std::string describe_speed(const Report& report) {
 }
 
 std::string describe_check(const CheckResult& check) {
-  return concat(check.passed ? "passed" : "FAILED", ", max error ", format_general(check.max_error, 2),
-                ", on ", check.sampled ? "a sample of " : "all ",
-                format_count(check.checked_elements, "element"));
+  return concat(outcome_of(check), ", max error ", format_general(check.max_error, 2), ", on ",
+                check.sampled ? "a sample of " : "all ", format_count(check.checked_elements, "element"),
+                check.used_stand_in ? ", and on stand-in data" : "");
 }
 
 std::string quote_for_shell(const std::string& word) {

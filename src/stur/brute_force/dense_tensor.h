@@ -5,23 +5,32 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "stur/brute_force.h"
+#include "stur/brute_force/box.h"
 #include "stur/brute_force/value.h"
 #include "stur/brute_force/work.h"
 
 namespace mlc::stur::brute_force {
 
-/// A tensor of which any element can be asked for.
+/// A tensor of which any part can be asked for. Whatever computes one throws Work::LimitReached.
 class DenseTensor {
  public:
   explicit DenseTensor(Shape shape) : shape_(std::move(shape)), strides_(row_major_strides(shape_)) {}
   virtual ~DenseTensor() = default;
 
   /// By its row-major offset.
-  virtual Value at(int64_t offset) = 0;
-  /// Computes all elements at once, if they are few. False if they are not. Both throw Work::LimitReached.
-  virtual bool tabulate() { return false; }
+  Value at(int64_t offset) { return table_.empty() ? compute_at(offset) : table_[offset]; }
+  /// In row-major order.
+  std::vector<Value> values_in(Box box);
+  /// Takes structural zeros off the box's sides, where that is easy. False if nothing is left.
+  virtual bool shrink(std::span<Interval> box) = 0;
+  /// Whether an element may be Lost or Unspecified.
+  bool may_lack_numbers() const { return may_lack_numbers_; }
+
+  /// All elements, for later requests to look up.
+  void remember(std::vector<Value> table);
 
   const Shape& shape() const { return shape_; }
   const Strides& strides() const { return strides_; }
@@ -41,11 +50,23 @@ class DenseTensor {
     return indices_;
   }
 
+ protected:
+  bool has_table() const { return !table_.empty(); }
+
+  bool may_lack_numbers_ = false;
+
  private:
+  virtual Value compute_at(int64_t offset) = 0;
+  virtual std::vector<Value> compute_in(Box box) = 0;
+
+  std::vector<Value> table_;
   Shape shape_;
   Strides strides_;
   std::vector<int64_t> indices_ = std::vector<int64_t>(shape_.size());
 };
+
+/// For making or copying an element.
+constexpr double kStepsOfElement = 3;
 
 /// What the tensors of one check share.
 struct Context {
@@ -53,6 +74,7 @@ struct Context {
   const Run& run;
   /// The relative error that the type's rounding can explain.
   double tolerance = 0;
+  int threads = 1;
   Work work;
   std::map<std::string, std::unique_ptr<DenseTensor>> tensors;
   int64_t remembered_elements = 0;

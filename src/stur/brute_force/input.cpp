@@ -25,18 +25,21 @@ class InputTensor : public DenseTensor {
         const Value value = constant_value(context, factor);
         coefficient = coefficient * (factor.is_inverted ? inverse_of(value, context.tolerance) : value);
       }
+      may_lack_numbers_ = may_lack_numbers_ || !coefficient.has_number();
       copies_.push_back({search_for(*tensor.redundancy, part), coefficient});
     }
   }
 
-  Value at(int64_t offset) override {
-    if (unique_.empty()) return Value::exactly(context_.element(data_, offset));
-    const std::span<const int64_t> indices = indices_of(offset);
-    if (copies_.empty()) return stored_at(indices);
-    Total total;
-    total.add(stored_at(indices));
-    for (Copies& copies : copies_) add_sources(copies, indices, total);
-    return total.value();
+  bool shrink(std::span<Interval> box) override {
+    if (unique_.empty()) return true;
+    Hull hull(box.size());
+    for (Search& part : unique_) {
+      if (part.enclose(box, context_.work)) hull.extend(part.box());
+    }
+    for (Copies& copies : copies_) {
+      if (copies.sources.enclose(box, context_.work)) hull.extend(copies.sources.box());
+    }
+    return hull.copy_to(box);
   }
 
  private:
@@ -44,6 +47,41 @@ class InputTensor : public DenseTensor {
     Search sources;
     Value coefficient;
   };
+
+  Value compute_at(int64_t offset) override {
+    if (unique_.empty()) return Value::exactly(context_.element(data_, offset));
+    const std::span<const int64_t> indices = indices_of(offset);
+    Value value = stored_at(indices);
+    for (Copies& copies : copies_) {
+      copies.sources.start(indices);
+      for_each_copy(copies, [&](const Value& copy) { add_copy(value, copy); });
+    }
+    return value;
+  }
+
+  std::vector<Value> compute_in(Box box) override {
+    context_.work.charge(kStepsOfElement * volume_of(box));
+    std::vector<Value> values(static_cast<size_t>(volume_of(box)));
+    const auto read = [&](Box part) {
+      for_each_point(part.first(box.size()), point_, [&] {
+        values[offset_in(box, point_)] = Value::exactly(context_.element(data_, offset_of(point_)));
+      });
+    };
+    if (unique_.empty()) read(box);
+    for (Search& part : unique_) {
+      for (part.start_in(box); part.next(context_.work);) read(part.box());
+    }
+    for (Copies& copies : copies_) {
+      copies.sources.start_in(box);
+      for_each_copy(copies, [&](const Value& copy) { add_copy(values[offset_in(box, point_)], copy); });
+    }
+    return values;
+  }
+
+  static void add_copy(Value& value, const Value& copy) {
+    value = {value.number + copy.number, value.scale + copy.scale + std::abs(copy.number),
+             std::max(value.state, copy.state)};
+  }
 
   Value stored_at(std::span<const int64_t> indices) {
     const bool is_unique = std::ranges::any_of(unique_, [&](Search& part) {
@@ -53,13 +91,14 @@ class InputTensor : public DenseTensor {
     return is_unique ? Value::exactly(context_.element(data_, offset_of(indices))) : Value();
   }
 
-  void add_sources(Copies& copies, std::span<const int64_t> indices, Total& total) {
-    const size_t rank = indices.size();
-    for (copies.sources.start(indices); copies.sources.next(context_.work);) {
+  /// Of a search that has been started. `point_` begins with the indices of the copy.
+  template <typename Visit>
+  void for_each_copy(Copies& copies, const Visit& visit) {
+    const size_t rank = shape().size();
+    while (copies.sources.next(context_.work)) {
       context_.work.charge(volume_of(copies.sources.box()));
-      for_each_point(copies.sources.box(), point_, [&] {
-        total.add(copies.coefficient * stored_at(std::span(point_).subspan(rank, rank)));
-      });
+      for_each_point(copies.sources.box(), point_,
+                     [&] { visit(copies.coefficient * stored_at(std::span(point_).subspan(rank, rank))); });
     }
   }
 

@@ -4,14 +4,15 @@
 #include <functional>
 #include <vector>
 
+#include "stur/brute_force/dense_tensor.h"
 #include "support/random.h"
-#include "support/shape.h"
 
 namespace mlc::stur::brute_force {
 
 /// Distinct offsets of elements, of which any first few make a fair sample. Chance alone would miss a
-/// diagonal, so they include elements that are not zero, and their neighbours.
-std::vector<int64_t> choose_elements(const Shape& shape, const std::function<bool(int64_t)>& is_zero,
+/// diagonal or a lost element. So they include elements that the result has as not zero, their neighbours,
+/// and those that it has as zero where the rules may say otherwise. Throws Work::LimitReached.
+std::vector<int64_t> choose_elements(DenseTensor& tensor, const std::function<bool(int64_t)>& is_zero,
                                      Random& random);
 
 }  // namespace mlc::stur::brute_force

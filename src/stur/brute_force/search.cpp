@@ -8,11 +8,12 @@ namespace mlc::stur::brute_force {
 using ir::Op;
 
 Search::Search(const Program& program, const Product& product, const ir::Sizes& sizes,
-               std::vector<std::string> variables, std::vector<Interval> bounds)
+               std::vector<std::string> variables, std::vector<Interval> bounds, Pieces pieces)
     : program_(&program),
       position_(product.position),
       variables_(std::move(variables)),
-      bounds_(std::move(bounds)) {
+      bounds_(std::move(bounds)),
+      pieces_(pieces) {
   for (const Comparison& comparison : product.comparisons) {
     const bool is_folded = comparison.holds.op() == Op::Constant;
     Constraint nodes;
@@ -48,6 +49,19 @@ void Search::start(std::span<const int64_t> given) {
   pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
 }
 
+void Search::start_in(Box given) {
+  pending_ = bounds_;
+  for (size_t variable = 0; variable < given.size(); ++variable)
+    pending_[variable] = bounds_[variable] & given[variable];
+  pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
+}
+
+bool Search::enclose(Box given, Work& work) {
+  start_in(given);
+  box_ = pending_;
+  return std::exchange(pending_count_, 0) > 0 && narrow(work) != Holds::Nowhere;
+}
+
 bool Search::next(Work& work) {
   while (pending_count_ > 0) {
     --pending_count_;
@@ -71,6 +85,7 @@ Search::Holds Search::narrow_by(Constraint& nodes) {
   }
   const Node& root = nodes.back();
   if (always_holds(root.op, nodes[root.left].values, nodes[root.right].values)) return Holds::Everywhere;
+  doubts_equation_ = doubts_equation_ || root.op == Op::Equal;
 
   // Constants keep their values for the next call.
   const auto narrow_both = [&](const Node& node, const auto& narrower) {
@@ -108,6 +123,7 @@ Search::Holds Search::narrow(Work& work) {
     holds = Holds::Everywhere;
     has_shrunk_ = false;
     in_doubt_ = 0;
+    doubts_equation_ = false;
     for (Constraint& constraint : constraints_) {
       work.charge(2.0 * static_cast<double>(constraint.size()));
       holds = std::min(holds, narrow_by(constraint));
@@ -118,35 +134,31 @@ Search::Holds Search::narrow(Work& work) {
 }
 
 void Search::halve() {
-  size_t narrowest = box_.size();
+  // An equation holds only in single points, which the narrowest variable reaches first.
+  const int64_t sign = pieces_ == Pieces::Square && !doubts_equation_ ? -1 : 1;
+  size_t chosen = box_.size();
   for (size_t variable = 0; variable < box_.size(); ++variable) {
     if ((in_doubt_ >> variable & 1) == 0 || box_[variable].is_point()) continue;
-    if (narrowest == box_.size() || box_[variable].size() < box_[narrowest].size()) narrowest = variable;
+    if (chosen == box_.size() || sign * box_[variable].size() < sign * box_[chosen].size()) chosen = variable;
   }
   const auto push = [&] {
     pending_.insert(pending_.end(), box_.begin(), box_.end());
     ++pending_count_;
   };
-  if (narrowest == box_.size()) {
+  if (chosen == box_.size()) {
     if (has_shrunk_) return push();
     program_->refuse(position_, "the integers of this product exceed 2^60");
   }
   // Where only several comparisons together bound a variable, it is sought up to the limit of a symbol.
   constexpr Interval kPlausible = {0, int64_t{1} << 40};
-  const bool is_open = box_[narrowest].high == Interval::kInfinity;
-  const Interval whole = is_open ? box_[narrowest] & kPlausible : box_[narrowest];
+  const bool is_open = box_[chosen].high == Interval::kInfinity;
+  const Interval whole = is_open ? box_[chosen] & kPlausible : box_[chosen];
   if (whole.is_empty()) return;
   const int64_t middle = whole.low + whole.size() / 2;
-  box_[narrowest] = {middle, whole.high};
+  box_[chosen] = {middle, whole.high};
   push();
-  box_[narrowest] = {whole.low, middle - 1};
+  box_[chosen] = {whole.low, middle - 1};
   if (!whole.is_point()) push();
-}
-
-double volume_of(Box box) {
-  double volume = 1;
-  for (const Interval& interval : box) volume *= static_cast<double>(interval.size());
-  return volume;
 }
 
 Search search_in_declaration(const Program& program, const Rule& rule, const Product& product,

@@ -38,28 +38,32 @@ Value function_value(ir::Op function, const Value& argument) {
 }  // namespace
 
 Value inverse_of(const Value& value, double tolerance) {
-  if (value.state != Value::State::Known || may_be_zero(value, tolerance)) return Value::unspecified();
+  if (value.state == Value::State::StructuralZero) return {.state = Value::State::Unspecified};
+  if (!value.has_number()) return value;
+  if (may_be_zero(value, tolerance)) return {.state = Value::State::Lost};
   const double inverse = 1 / value.number;
   return carried(inverse, inverse * inverse, value);
 }
 
 Value apply_function(ir::Op function, const Value& argument, double tolerance) {
   const bool is_steep_at_zero = function == ir::Op::Log || function == ir::Op::Sqrt;
-  if (argument.state == Value::State::Unspecified || (is_steep_at_zero && may_be_zero(argument, tolerance))) {
-    return Value::unspecified();
-  }
+  if (!argument.has_number()) return argument;
+  if (is_steep_at_zero && may_be_zero(argument, tolerance)) return {.state = Value::State::Lost};
   const Value result = function_value(function, argument);
   return argument.state == Value::State::StructuralZero && result.number == 0 ? Value() : result;
 }
 
 Value Total::value() const {
-  // In a long sum of like terms, each addition may round the same way.
-  constexpr double kUsualTerms = 1024;
-  constexpr double kMostDrift = 1000;
-  const double drift = std::abs(sum_) * std::min(terms_ / kUsualTerms, kMostDrift);
+  // Each addition may round the same way. In a register that happens up to 512 times whatever the signs,
+  // and in a long sum of like terms for as long as it goes on.
+  constexpr double kRoundingsInTolerance = 128;
+  constexpr double kMostDrift = 1e4;
+  const double roundings = terms / kRoundingsInTolerance;
+  const double drift =
+      magnitudes * std::min(roundings / 2, 2.0) + std::abs(sum) * std::min(roundings, kMostDrift);
   // The errors of the terms are independent. Added outright, they would dwarf the values in a chain of rules.
-  const double inherited = std::isfinite(squared_scales_) ? std::sqrt(squared_scales_) : magnitudes_;
-  return {sum_, magnitudes_ + drift + inherited, state_};
+  const double inherited = std::isfinite(squared_scales) ? std::sqrt(squared_scales) : magnitudes;
+  return {sum, magnitudes + drift + inherited, state};
 }
 
 }  // namespace mlc::stur::brute_force

@@ -10,7 +10,9 @@ namespace mlc::stur::brute_force {
 
 /// What an element should be, and how far rounding may move it.
 struct Value {
-  enum class State : uint8_t { StructuralZero, Known, Unspecified };
+  /// Lost is the inverse, root or logarithm of a sum that cancels; other data may give it a value.
+  /// Unspecified is the inverse of a structural zero. Both spread to all that they enter.
+  enum class State : uint8_t { StructuralZero, Known, Lost, Unspecified };
 
   double number = 0;
   /// Its rounding error is about this times the precision of the type. It is 0 for an input.
@@ -18,11 +20,12 @@ struct Value {
   State state = State::StructuralZero;
 
   static Value exactly(double number) { return {number, 0, State::Known}; }
-  static Value unspecified() { return {.state = State::Unspecified}; }
+
+  bool has_number() const { return state <= State::Known; }
 
   /// A structural zero wins even over NaN.
   Value operator*(const Value& other) const {
-    if (state == State::Unspecified || other.state == State::Unspecified) return unspecified();
+    if (!has_number() || !other.has_number()) return {.state = std::max(state, other.state)};
     if (state == State::StructuralZero || other.state == State::StructuralZero) return {};
     // The product of the errors is all that is left where both numbers have cancelled to zero.
     constexpr double kCoarsestPrecision = 1e-5;
@@ -38,24 +41,28 @@ struct Value {
 Value inverse_of(const Value& value, double tolerance);
 Value apply_function(ir::Op function, const Value& argument, double tolerance);
 
-class Total {
- public:
+/// A sum in the making.
+struct Total {
+  double sum = 0;
+  double magnitudes = 0;
+  double squared_scales = 0;
+  float terms = 0;  ///< Those that are no structural zeros.
+  Value::State state = Value::State::StructuralZero;
+
+  void add(const Total& more) {
+    sum += more.sum;
+    magnitudes += more.magnitudes;
+    squared_scales += more.squared_scales;
+    terms += more.terms;
+    state = std::max(state, more.state);
+  }
+
   void add(const Value& term) {
-    state_ = std::max(state_, term.state);
-    sum_ += term.number;
-    magnitudes_ += std::abs(term.number);
-    squared_scales_ += term.scale * term.scale;
-    terms_ += term.state == Value::State::Known ? 1 : 0;
+    add(Total{term.number, std::abs(term.number), term.scale * term.scale,
+              term.state == Value::State::Known ? 1.0F : 0.0F, term.state});
   }
 
   Value value() const;
-
- private:
-  double sum_ = 0;
-  double magnitudes_ = 0;
-  double squared_scales_ = 0;
-  uint32_t terms_ = 0;
-  Value::State state_ = Value::State::StructuralZero;
 };
 
 }  // namespace mlc::stur::brute_force

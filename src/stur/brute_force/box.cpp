@@ -1,0 +1,50 @@
+#include "stur/brute_force/box.h"
+
+namespace mlc::stur::brute_force {
+
+std::vector<Interval> box_of(const Shape& shape) {
+  std::vector<Interval> box;
+  for (const int64_t extent : shape) box.push_back({0, extent - 1});
+  return box;
+}
+
+double volume_of(Box box) {
+  double volume = 1;
+  for (const Interval& interval : box) volume *= static_cast<double>(interval.size());
+  return volume;
+}
+
+Strides strides_in(Box box) {
+  Shape shape;
+  for (const Interval& interval : box) shape.push_back(interval.size());
+  return row_major_strides(shape);
+}
+
+int64_t offset_in(Box box, std::span<const int64_t> point) {
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < box.size(); ++axis)
+    offset = offset * box[axis].size() + (point[axis] - box[axis].low);
+  return offset;
+}
+
+std::array<std::vector<Interval>, 2> halves_of(Box box, size_t axis) {
+  std::array<std::vector<Interval>, 2> halves = {{{box.begin(), box.end()}, {box.begin(), box.end()}}};
+  halves[1][axis].low += box[axis].size() / 2;
+  halves[0][axis].high = halves[1][axis].low - 1;
+  return halves;
+}
+
+void Hull::extend(Box box) {
+  for (size_t axis = 0; axis < intervals_.size(); ++axis) {
+    intervals_[axis] = {std::min(intervals_[axis].low, box[axis].low),
+                        std::max(intervals_[axis].high, box[axis].high)};
+  }
+  is_empty_ = false;
+}
+
+bool Hull::copy_to(std::span<Interval> box) const {
+  std::ranges::copy(intervals_, box.begin());
+  return !is_empty_;
+}
+
+}  // namespace mlc::stur::brute_force

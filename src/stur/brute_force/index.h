@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stur/brute_force/box.h"
+#include "stur/program.h"
+
+namespace mlc::stur::brute_force {
+
+/// The variables in scope, which go by their places here.
+struct Scope {
+  std::vector<std::string> names;
+  std::vector<Interval> bounds;
+};
+
+/// An index of an access: a constant, and multiples of variables.
+struct Index {
+  struct Multiple {
+    size_t variable;
+    int64_t factor;
+  };
+
+  int64_t constant = 0;
+  std::vector<Multiple> multiples;
+
+  /// Absent if the integer has another form, or numbers so large that they could overflow.
+  static std::optional<Index> of(const ir::Expr& integer, const Scope& scope, const ir::Sizes& sizes);
+
+  int64_t at(std::span<const int64_t> point) const {
+    int64_t index = constant;
+    for (const auto& [variable, factor] : multiples) index += factor * point[variable];
+    return index;
+  }
+  Interval over(Box box) const;
+  bool is_one_variable() const { return constant == 0 && multiples.size() == 1 && multiples[0].factor == 1; }
+};
+
+/// Takes out of the product the equations that give a summed variable as an Index, such as `k = i + j`, and
+/// returns what they define. The other comparisons then do without those variables.
+ir::Substitution take_definitions(Product& product, const Scope& scope, const ir::Sizes& sizes);
+
+}  // namespace mlc::stur::brute_force

@@ -1,0 +1,257 @@
+#include "stur/brute_force/terms.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace mlc::stur::brute_force {
+namespace {
+
+/// Up to this many products of two factors, going term by term is the quicker way.
+constexpr double kFewProducts = 4096;
+
+bool mentions(const std::vector<Product>& products, const std::string& variable) {
+  return std::ranges::any_of(products, [&](const Product& product) {
+    const auto in_comparison = [&](const Comparison& each) { return ir::mentions(each.holds, variable); };
+    const auto in_factor = [&](const Factor& factor) {
+      const auto* access = std::get_if<Access>(&factor.value);
+      const auto* call = std::get_if<Call>(&factor.value);
+      return (access != nullptr && std::ranges::count(access->indices, variable) > 0) ||
+             (call != nullptr && mentions(call->argument, variable));
+    };
+    return std::ranges::any_of(product.comparisons, in_comparison) ||
+           std::ranges::any_of(product.factors, in_factor);
+  });
+}
+
+/// Keeps a long chain of rules from overflowing the stack.
+class Nesting {
+ public:
+  explicit Nesting(Context& context) : context_(context) {
+    constexpr int kMostNested = 2000;
+    if (context.sums_in_progress >= kMostNested) throw Work::LimitReached();
+    ++context.sums_in_progress;
+  }
+  ~Nesting() { --context_.sums_in_progress; }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+Sum::Sum(Context& context, const std::vector<Product>& products, const Scope& outer) : context_(&context) {
+  for (const Product& product : products) products_.emplace_back(context, product, outer);
+}
+
+void Sum::add_to(std::span<Total> totals, Box box) {
+  const Nesting nesting(*context_);
+  for (Terms& terms : products_) terms.add_to(totals, box);
+}
+
+Value Sum::at(std::span<const int64_t> point) {
+  point_as_box_.clear();
+  for (const int64_t index : point) point_as_box_.push_back({index, index});
+  Total total;
+  add_to({&total, 1}, point_as_box_);
+  return total.value();
+}
+
+std::vector<Value> Sum::values_in(Box box) {
+  context_->work.charge(2 * kStepsOfElement * volume_of(box));
+  std::vector<Total> totals(static_cast<size_t>(volume_of(box)));
+  add_to(totals, box);
+  std::vector<Value> values(totals.size());
+  std::ranges::transform(totals, values.begin(), &Total::value);
+  return values;
+}
+
+bool Sum::shrink(std::span<Interval> box) {
+  const Nesting nesting(*context_);
+  Hull hull(box.size());
+  for (Terms& terms : products_) terms.extend_by_live_part(hull, box);
+  return hull.copy_to(box);
+}
+
+bool Sum::may_lack_numbers() const { return std::ranges::any_of(products_, &Terms::may_lack_numbers); }
+
+bool Operand::may_lack_numbers() const {
+  if (tensor != nullptr) return is_inverted || tensor->may_lack_numbers();
+  if (!argument) return is_inverted && constant.state != Value::State::Known;
+  return is_inverted || function == ir::Op::Log || function == ir::Op::Sqrt || argument->may_lack_numbers();
+}
+
+std::vector<Interval> Operand::part_for(Box box) const {
+  std::vector<Interval> part;
+  for (const Index& index : indices) part.push_back(index.over(box));
+  for (size_t axis = 0; tensor != nullptr && axis < part.size(); ++axis)
+    part[axis] = part[axis] & Interval{0, tensor->shape()[axis] - 1};
+  return part;
+}
+
+Terms::Terms(Context& context, const Product& product, const Scope& outer)
+    : context_(&context),
+      search_(prepare(product, outer)),
+      may_lack_numbers_(std::ranges::any_of(operands_, &Operand::may_lack_numbers)) {}
+
+Search Terms::prepare(Product product, Scope scope) {
+  const ir::Sizes& sizes = context_->run.sizes;
+  scope.names.insert(scope.names.end(), product.summed.begin(), product.summed.end());
+  scope.bounds.resize(scope.names.size(), {.low = 0});
+  const auto is_call = [](const Factor& factor) { return std::holds_alternative<Call>(factor.value); };
+  const ir::Substitution definitions = std::ranges::any_of(product.factors, is_call)
+                                           ? ir::Substitution()
+                                           : take_definitions(product, scope, sizes);
+  for (size_t variable = 0; variable < scope.names.size(); ++variable) {
+    if (definitions.contains(scope.names[variable])) scope.bounds[variable] = {0, 0};
+  }
+  for (const Factor& factor : product.factors) {
+    Operand operand{.is_inverted = factor.is_inverted};
+    if (const auto* access = std::get_if<Access>(&factor.value)) {
+      bind_access(*access, definitions, product, scope, operand);
+    } else if (const auto* call = std::get_if<Call>(&factor.value)) {
+      operand.function = call->function;
+      for (size_t variable = 0; variable < scope.names.size(); ++variable) {
+        Index& index = operand.indices.emplace_back();
+        if (mentions(call->argument, scope.names[variable])) index.multiples = {{variable, 1}};
+      }
+      operand.argument.emplace(*context_, call->argument, scope);
+    } else {
+      operand.constant = constant_value(*context_, factor);
+    }
+    operands_.push_back(std::move(operand));
+  }
+  if (operands_.empty()) operands_.push_back({.constant = Value::exactly(1)});
+  return {context_->program,     product, sizes, std::move(scope.names), std::move(scope.bounds),
+          Search::Pieces::Square};
+}
+
+void Terms::bind_access(const Access& access, const ir::Substitution& definitions, Product& product,
+                        Scope& scope, Operand& operand) {
+  operand.tensor = context_->tensors.at(access.tensor).get();
+  for (size_t axis = 0; axis < access.indices.size(); ++axis) {
+    const int64_t extent = operand.tensor->shape()[axis];
+    const ir::Expr integer = substitute(ir::Expr::variable(access.indices[axis]), definitions);
+    const Index& index = operand.indices.emplace_back(*Index::of(integer, scope, context_->run.sizes));
+    if (index.is_one_variable()) {
+      Interval& bounds = scope.bounds[index.multiples.front().variable];
+      bounds = bounds & Interval{0, extent - 1};
+    } else {
+      product.comparisons.push_back({ir::Expr::apply(ir::Op::Less, {integer, extent}), product.position});
+    }
+  }
+}
+
+void Terms::add_to(std::span<Total> totals, Box given) {
+  for (search_.start_in(given); search_.next(context_->work);) {
+    const Box box = search_.box();
+    if (volume_of(box) * static_cast<double>(operands_.size()) <= kFewProducts) {
+      add_term_by_term(box, {totals, given});
+    } else {
+      add_large_box({box.begin(), box.end()}, {totals, given});
+    }
+  }
+}
+
+void Terms::extend_by_live_part(Hull& hull, Box given) {
+  if (!search_.enclose(given, context_->work)) return;
+  std::vector<Interval> box(search_.box().begin(), search_.box().end());
+  if (shrink(box) && search_.enclose(box, context_->work)) hull.extend(search_.box());
+}
+
+bool Terms::shrink(std::span<Interval> box) {
+  constexpr double kStepsToShrink = 20;
+  // Such a factor spoils even the terms in which another is a structural zero.
+  if (may_lack_numbers_) return true;
+  for (bool has_shrunk = true; std::exchange(has_shrunk, false);) {
+    for (const Operand& operand : operands_) {
+      if (operand.tensor == nullptr) continue;
+      context_->work.charge(kStepsToShrink);
+      std::vector<Interval> part = operand.part_for(box);
+      if (std::ranges::any_of(part, &Interval::is_empty) || !operand.tensor->shrink(part)) return false;
+      for (size_t axis = 0; axis < part.size(); ++axis) {
+        if (!operand.indices[axis].is_one_variable()) continue;
+        Interval& range = box[operand.indices[axis].multiples.front().variable];
+        // Small gains are not worth another round.
+        has_shrunk = has_shrunk || part[axis].size() < range.size() / 2;
+        range = range & part[axis];
+        if (range.is_empty()) return false;
+      }
+    }
+  }
+  return true;
+}
+
+void Terms::add_large_box(std::vector<Interval> box, const Target& target) {
+  if (!shrink(box)) return;
+  if (volume_of(box) * static_cast<double>(operands_.size()) <= kFewProducts) {
+    return add_term_by_term(box, target);
+  }
+  if (const std::optional<size_t> variable = variable_to_halve(box)) {
+    for (std::vector<Interval>& half : halves_of(box, *variable)) add_large_box(std::move(half), target);
+    return;
+  }
+  std::vector<Table> tables;
+  for (Operand& operand : operands_) tables.push_back(table_of(operand, box));
+  if (!add_product_of_tables(*context_, tables, box, target.totals, target.box))
+    add_term_by_term(box, target);
+}
+
+/// A table has to fit in memory. One whose elements are hardly used twice is made smaller still, which costs
+/// nothing and lets the boxes follow a band.
+std::optional<size_t> Terms::variable_to_halve(Box box) const {
+  constexpr double kLargestTable = 1 << 22;
+  constexpr double kLargestTableUsedOnce = 1 << 16;
+  const double most = std::clamp(volume_of(box) / 4, kLargestTableUsedOnce, kLargestTable);
+  for (const Operand& operand : operands_) {
+    if (volume_of(operand.part_for(box)) <= most) continue;
+    std::optional<size_t> widest;
+    for (const Index& index : operand.indices) {
+      for (const auto& [variable, factor] : index.multiples) {
+        if (box[variable].size() > (widest ? box[*widest].size() : 1)) widest = variable;
+      }
+    }
+    return widest;
+  }
+  return std::nullopt;
+}
+
+void Terms::add_term_by_term(Box box, const Target& target) {
+  context_->work.charge(volume_of(box) * static_cast<double>(1 + operands_.size()));
+  for_each_point(box, point_, [&] {
+    Value term = Value::exactly(1);
+    for (Operand& operand : operands_) term = term * value_at_point(operand);
+    target.totals[offset_in(target.box, point_)].add(term);
+  });
+}
+
+Value Terms::value_at_point(Operand& operand) {
+  if (operand.argument) return finish(operand, operand.argument->at(point_));
+  if (operand.tensor == nullptr) return finish(operand, operand.constant);
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < operand.indices.size(); ++axis)
+    offset += operand.indices[axis].at(point_) * operand.tensor->strides()[axis];
+  return finish(operand, operand.tensor->at(offset));
+}
+
+Table Terms::table_of(Operand& operand, Box box) {
+  Table table = {operand.part_for(box), operand.indices, {operand.constant}};
+  if (operand.tensor != nullptr) table.values = operand.tensor->values_in(table.part);
+  if (operand.argument) table.values = operand.argument->values_in(table.part);
+  if (!operand.argument && !operand.is_inverted) return table;
+  for (Value& value : table.values) value = finish(operand, value);
+  return table;
+}
+
+/// Applies the operand's function and its inversion.
+Value Terms::finish(const Operand& operand, Value value) {
+  constexpr double kStepsOfFunction = 10;
+  if (operand.argument) {
+    context_->work.charge(kStepsOfFunction);
+    value = apply_function(operand.function, value, context_->tolerance);
+  }
+  return operand.is_inverted ? inverse_of(value, context_->tolerance) : value;
+}
+
+}  // namespace mlc::stur::brute_force
