@@ -20,8 +20,7 @@
 namespace mlc {
 namespace {
 
-/// Puts off a signal that would end the process until the end of the scope, so that drafts can be removed
-/// first.
+/// Puts off a fatal signal until the end of the scope, so that drafts can be removed first.
 class PostponedSignals {
  public:
   PostponedSignals() {

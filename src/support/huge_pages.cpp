@@ -43,16 +43,17 @@ void unmap(Addresses range) {
   if (range.size() > 0) munmap(range.start, range.size());
 }
 
-/// Starts on a huge page. What follows the last whole one gets small pages. Null on failure.
-std::byte* map_huge_pages(int64_t bytes) {
+/// Starts on a huge page. What follows the last whole one gets small pages. Null unless the address space has
+/// room for it, and for `headroom` bytes more.
+std::byte* map_huge_pages(int64_t bytes, int64_t headroom = 0) {
   const int64_t kept = round_up(bytes, sysconf(_SC_PAGESIZE));
-  void* mapped =
-      mmap(nullptr, kept + kHugePageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const int64_t asked = kept + kHugePageBytes + headroom;
+  void* mapped = mmap(nullptr, asked, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   auto* const first = static_cast<std::byte*>(mapped);
   std::byte* const start = next_huge_page(first);
   unmap({first, start});
-  unmap({start + kept, first + kept + kHugePageBytes});
+  unmap({start + kept, first + asked});
 #ifdef MADV_HUGEPAGE
   madvise(start, kept, MADV_HUGEPAGE);  // Only a hint.
 #endif
@@ -72,7 +73,7 @@ class SharedPages {
     const std::scoped_lock lock(mutex_);
     auto range =
         std::ranges::find_if(unused_, [&](const auto& item) { return item.second - item.first >= bytes; });
-    if (range == unused_.end()) range = add_mapping(bytes);
+    if (range == unused_.end()) range = add_mapping(round_up(bytes, kHugePageBytes));
     if (range == unused_.end()) return nullptr;
     auto rest = unused_.extract(range);
     std::byte* const block = rest.key();
@@ -90,17 +91,24 @@ class SharedPages {
     if (idle_bytes > kSharedMappingBytes) unmap_idle_pages();
   }
 
+  void trim() {
+    const std::scoped_lock lock(mutex_);
+    unmap_idle_pages();
+  }
+
  private:
   /// From start to end. No two touch.
   using Ranges = std::map<std::byte*, std::byte*>;
 
   Ranges::iterator add_mapping(int64_t least_bytes) {
     unmap_idle_pages();
-    // A limit on the address space may leave room for the block alone.
-    for (const int64_t bytes : {kSharedMappingBytes, round_up(least_bytes, kHugePageBytes)}) {
-      if (std::byte* start = map_huge_pages(bytes)) return add_unused({start, start + bytes});
+    // Under ulimit -v, room for later blocks must not take the addresses that the rest of the process needs.
+    for (int64_t bytes = kSharedMappingBytes; bytes >= least_bytes; bytes /= 2) {
+      if (std::byte* start = map_huge_pages(bytes, kSharedMappingBytes))
+        return add_unused({start, start + bytes});
     }
-    return unused_.end();
+    std::byte* const start = map_huge_pages(least_bytes);
+    return start != nullptr ? add_unused({start, start + least_bytes}) : unused_.end();
   }
 
   Ranges::iterator add_unused(Addresses added) {
@@ -135,8 +143,9 @@ class SharedPages {
 }  // namespace
 
 std::byte* allocate_on_huge_pages(int64_t bytes) {
-  if (bytes >= kSharedMappingBytes) return map_huge_pages(bytes);
-  return SharedPages::instance().take(round_up(bytes, kBlockGranule));
+  if (bytes < kSharedMappingBytes) return SharedPages::instance().take(round_up(bytes, kBlockGranule));
+  SharedPages::instance().trim();
+  return map_huge_pages(bytes);
 }
 
 void free_on_huge_pages(std::byte* block, int64_t bytes) noexcept {

@@ -1,8 +1,7 @@
 // Memory on huge pages, which make the first touch ten times cheaper and spare the TLB on strided walks.
 //
 // A huge page is resident as a whole, so blocks that each had their own would waste up to 2 MiB apiece.
-// Blocks are therefore cut side by side from shared mappings. Only a block that would fill such a mapping has
-// its own.
+// Blocks are therefore cut side by side from shared mappings, unless they would fill one.
 
 #pragma once
 

@@ -2,10 +2,10 @@
 
 #include <doctest/doctest.h>
 
-#include "io/scratch.h"
 #include "job/tensors.h"
 #include "support/arithmetic.h"
 #include "support/mentions.h"
+#include "tools/shell.h"
 
 namespace mlc::cli {
 namespace {
@@ -37,6 +37,22 @@ TEST_CASE("the memory check counts tensors as they are allocated") {
   const Spec spec{.expr = "i,i->i", .sizes = OrderedDims{kElements}};
   CHECK(Buffer::footprint(4 * kElements) > 4 * kElements);
   CHECK(tensor_bytes(make_job(spec)) == 3 * Buffer::footprint(4 * kElements));
+}
+
+// An emulator or a sanitizer needs addresses of its own.
+#ifdef MLC_TESTS_RUN_SLOWLY
+constexpr bool kCanLimitAddresses = false;
+#else
+constexpr bool kCanLimitAddresses = true;
+#endif
+
+TEST_CASE_FIXTURE(Shell, "a job that passes the memory check under ulimit -v also runs" *
+                             doctest::skip(!kCanLimitAddresses)) {
+  for (int mebibytes = 44; mebibytes <= 72; mebibytes += 4) {
+    const Outcome outcome = run(concat("ulimit -v ", mebibytes << 10,
+                                       "; mlc einsum 'ij->ji' --dims 600,600 --threads 1 --reps 1 --check"));
+    if (outcome.status != 0) CHECK_MENTIONS(outcome.err, "ulimit");
+  }
 }
 
 }  // namespace
