@@ -44,7 +44,11 @@ double Roofs::copy_seconds(const Report& report) {
   const std::optional<int64_t> probe = cache_probe_bytes(report.bytes, report.threads, host_caches());
   if (!probe) return memory_seconds(report);
   double& gbs = cache_bandwidth_gbs_[{report.target, report.threads, *probe}];
-  if (gbs == 0) gbs = measure_cache_bandwidth_gbs(report.target, report.threads, *probe);
+  if (gbs == 0) {
+    gbs = measure_cache_bandwidth_gbs(report.target, report.threads, *probe);
+    // A small copy runs on one thread, which on a busy machine outruns several that wait for one another.
+    if (report.threads > 1) gbs = std::max(gbs, measure_cache_bandwidth_gbs(report.target, 1, *probe));
+  }
   // Where other cores fill a shared cache, streaming past it is faster.
   return std::min(report.bytes / gbs / 1e9, memory_seconds(report));
 }
