@@ -90,7 +90,8 @@ void multiply_block(const double* left, const double* right, int64_t depth, int6
   constexpr int kLanes = 4;
   using Lanes [[gnu::vector_size(kLanes * sizeof(double))]] = double;
   Lanes block[kBlockRows][kBlockColumns / kLanes] = {};
-  for (int64_t k = 0; k < depth; ++k) {
+  // Backwards, since in the engine's order float64 would round just as it does there, and hide its errors.
+  for (int64_t k = depth - 1; k >= 0; --k) {
 #pragma GCC unroll 2
     for (int part = 0; part < kBlockColumns / kLanes; ++part) {
       Lanes columns;

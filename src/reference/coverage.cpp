@@ -14,6 +14,8 @@ namespace {
 // An element takes 16 bytes with its scale, or 24 if it is complex.
 constexpr double kElementsOfTile = 1 << 23;
 constexpr double kMostElements = 1 << 28;
+constexpr double kFewestRows = 8;
+constexpr double kMostRows = 256;
 
 /// With extent 1 for the output's variables, apart from some.
 Extents extents_of_row(const Schedule& schedule, Extents extents, const Variables& along) {
@@ -50,7 +52,7 @@ std::vector<Slice> cut_into_tiles(const Variables& variables, const Extents& ext
 Cost cost_of_projecting(const Schedule& schedule, const Extents& extents, const Variables& projected) {
   const Cost sums = cost_of(project(schedule, projected), extents);
   const Cost row = cost_of(schedule, extents_of_row(schedule, extents, projected));
-  return {sums.work + kSuspectRows * row.work, std::max(sums.largest_result, row.largest_result)};
+  return {sums.work + kFewestRows * row.work, std::max(sums.largest_result, row.largest_result)};
 }
 
 /// Adds the variable that helps most, as long as any does. The shorter the rows, the smaller the error that
@@ -105,7 +107,9 @@ Coverage plan_coverage(const Schedule& schedule, const Extents& extents, bool ma
     const Cost cost = cost_of_projecting(schedule, extents, projected);
     const bool pays = cost.work < work / 2 || work_budget == 0;
     if (!projected.empty() && pays && cost.largest_result <= kMostElements) {
-      return {.projected = projected};
+      const double row_work = cost_of(schedule, extents_of_row(schedule, extents, projected)).work;
+      const double rows = std::clamp(work_budget / 4 / row_work, kFewestRows, kMostRows);
+      return {.projected = projected, .suspect_rows = static_cast<size_t>(rows)};
     }
   }
   if (const double elements = cost_of(schedule, tile).largest_result; elements > kMostElements) {

@@ -13,6 +13,7 @@ struct Coverage {
   std::vector<Slice> tiles;
   /// Or else the variables to sum with random weights; see projection.h.
   Variables projected;
+  size_t suspect_rows = 0;
 };
 
 /// Projects only where the whole exceeds the budget and that saves much. Throws Failure if neither way fits

@@ -143,7 +143,7 @@ Schedule project(const Schedule& schedule, const Variables& projected) {
 }
 
 std::vector<Slice> suspect_rows(const Formula& formula, const Schedule& schedule,
-                                const Evaluation& evaluation, const Variables& projected,
+                                const Evaluation& evaluation, const Variables& projected, size_t count,
                                 const CheckOptions& options, Tally& tally) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const Projector projector(formula, projected, options);
@@ -169,8 +169,8 @@ std::vector<Slice> suspect_rows(const Formula& formula, const Schedule& schedule
   }
   // Rows of small numbers stand out only beside their own size, and rows that cancel only in absolute terms.
   std::set<int64_t> rows;
-  add_highest(absolute, kSuspectRows / 2, rows);
-  add_highest(relative, kSuspectRows, rows);
+  add_highest(absolute, count / 2, rows);
+  add_highest(relative, count, rows);
   std::vector<Slice> slices;
   for (const int64_t row : rows) slices.push_back(projector.row(row));
   return slices;

@@ -14,14 +14,13 @@
 
 namespace mlc::reference {
 
-constexpr int kSuspectRows = 8;
-
 /// Each variable's weights are a further input, multiplied in as soon as no other tensor has the variable.
 Schedule project(const Schedule& schedule, const Variables& projected);
 
-/// The evaluation's touches are linear. Tells `tally` if NaN or infinities hide the rows' differences.
+/// The `count` rows that differ most. The evaluation's touches are linear. Tells `tally` if NaN or infinities
+/// hide the rows' differences.
 std::vector<Slice> suspect_rows(const Formula& formula, const Schedule& schedule,
-                                const Evaluation& evaluation, const Variables& projected,
+                                const Evaluation& evaluation, const Variables& projected, size_t count,
                                 const CheckOptions& options, Tally& tally);
 
 }  // namespace mlc::reference

@@ -79,9 +79,11 @@ CheckResult check_against_reference(const Expression& expression, const Evaluati
   Tally tally(evaluation.dtype);
   const reference::Judge judge(formula, schedule, evaluation, options);
   const bool sampled = !coverage.projected.empty();
-  for (const reference::Slice& slice :
-       sampled ? suspect_rows(formula, schedule, evaluation, coverage.projected, options, tally)
-               : coverage.tiles) {
+  const std::vector<reference::Slice> slices =
+      sampled ? suspect_rows(formula, schedule, evaluation, coverage.projected, coverage.suspect_rows,
+                             options, tally)
+              : coverage.tiles;
+  for (const reference::Slice& slice : slices) {
     if (!tally.is_wrong()) judge.compare(slice, tally);
   }
   CheckResult result =
