@@ -15,7 +15,7 @@ namespace mlc::stur {
 namespace {
 
 /// Without structure there is far less to analyse, but also no further way out.
-constexpr std::chrono::milliseconds kLastBudget{60'000};
+constexpr int64_t kLastBudget = 200'000'000;
 
 /// For a symbol without a value: one in an extent is taken to be large, and a position or a width to be
 /// small.
@@ -36,6 +36,17 @@ Names scheduled_tensors(const std::vector<ir::Step>& steps) {
   return tensors;
 }
 
+/// The caller of source code may have its own use for a tensor that no output needs.
+Names preprocessed_tensors(const Program& program, Backend backend) {
+  const std::vector<const Tensor*> needed = needed_tensors(program);
+  Names names;
+  for (const Tensor& tensor : program.tensors) {
+    const bool is_wanted = backend != Backend::Jit || std::ranges::count(needed, &tensor) > 0;
+    if (tensor.is_preprocessed && is_wanted) names.push_back(tensor.name);
+  }
+  return names;
+}
+
 ElementTest redundancy_test(const Model& model, const Node& node) {
   const Expr condition = (node.nonzero - node.unique).condition(model.box_of(node));
   return [condition, axes = node.axes](std::span<const int64_t> indices) {
@@ -49,7 +60,7 @@ Compilation compile_rules(Model& model, const Options& options, const Names& sch
   read_rules(model);
   for (Node& node : model.nodes) node.is_pinned |= has(scheduled, node.name);
   infer_structure(model);
-  const Plan preprocessing = plan_preprocessing(model);
+  const Plan preprocessing = plan_preprocessing(model, preprocessed_tensors(model.program, options.backend));
   const Plan main = plan_main(model, options.only_computation);
 
   Compilation compilation{.main = lower(model, main, options, scheduled), .warnings = model.warnings};
@@ -73,8 +84,9 @@ std::optional<Compilation> attempt(const Program& program, const Options& option
   Universe universe(has_sizes ? Names() : program.symbols, typical_sizes(program, options.sizes),
                     uses_structure ? options.analysis_budget : kLastBudget);
   Model model{program, universe, options.type, has_sizes ? options.sizes : ir::Sizes(), uses_structure};
-  std::optional<Compilation> compilation;
-  Universe::completes([&] { compilation = compile_rules(model, options, scheduled); });
+  Compilation compilation;
+  if (!universe.completes([&] { compilation = compile_rules(model, options, scheduled); }))
+    return std::nullopt;
   return compilation;
 }
 
@@ -95,12 +107,14 @@ Compilation compile(const Program& program, const Options& options) {
     compilation->warnings.push_back(concat(
         program.file_name, ": the analysis passed its budget, so the program runs with less structure"));
   }
+  const Names preprocessed = preprocessed_tensors(program, options.backend);
   for (const ir::Step& step : steps) {
-    const auto is_early = [&](const Tensor& tensor) {
+    const bool is_early = std::ranges::any_of(program.tensors, [&](const Tensor& tensor) {
       return tensor.is_preprocessed && tensor.name == step.tensor;
-    };
-    ir::Program& loops =
-        std::ranges::any_of(program.tensors, is_early) ? *compilation->preprocessing : compilation->main;
+    });
+    // One schedule serves a run and the source code, which computes more.
+    if (is_early && !has(preprocessed, step.tensor)) continue;
+    ir::Program& loops = is_early ? *compilation->preprocessing : compilation->main;
     loops = ir::apply_step(std::move(loops), step);
   }
   return std::move(*compilation);

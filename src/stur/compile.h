@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <map>
 #include <optional>
@@ -31,7 +30,8 @@ struct Options {
   std::string schedule;
   /// Whether to fill in Compilation::explanation.
   bool explain = false;
-  std::chrono::milliseconds analysis_budget{3000};
+  /// In the operations that a Universe counts. Past it, the program is compiled with less structure.
+  int64_t analysis_budget = 16'000'000;
 };
 
 /// Whether the element at these indices is a copy of another.
@@ -44,7 +44,8 @@ using ElementTest = std::function<bool(std::span<const int64_t> indices)>;
 /// then overwrites all elements but the structural zeros, so it can be repeated as it is, and a diagonal
 /// result costs no more than its diagonal. Otherwise the programs write those zeros too.
 struct Compilation {
-  /// Runs once, before `main`. Its outputs are the preprocessed tensors. Absent if there are none.
+  /// Runs once, before `main`. Its outputs are the preprocessed tensors: in source code all of them, and for
+  /// the JIT those that are among `needed_tensors`. Absent if there are none.
   std::optional<ir::Program> preprocessing;
   /// Its inputs are the inputs and preprocessed tensors that it reads, and its outputs all other outputs.
   ir::Program main;

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "compiled_source.h"
 #include "loops/source/source.h"
 #include "stur/parse/parse.h"
 #include "stur/random_rules.h"
@@ -15,16 +16,27 @@
 namespace mlc::stur {
 namespace {
 
+using Writer = std::function<std::string(Random&)>;
 using Arranger = std::function<Options(Random&)>;
 
-void try_random_programs(int usual_count, int most_variables, const Arranger& arrange) {
+Writer with_variables(int most) {
+  return [most](Random& random) { return random_rules(random, most); };
+}
+
+/// The first seed, and how many to run.
+std::pair<int, int> seed_range(int usual_count) {
   int first = 0;
   int count = std::max(1, usual_count / kSampling);
   if (const char* seeds = std::getenv("MLC_STUR_SEEDS"))
     REQUIRE(std::sscanf(seeds, "%d,%d", &first, &count) == 2);
+  return {first, count};
+}
+
+void try_random_programs(int usual_count, const Writer& write, const Arranger& arrange) {
+  const auto [first, count] = seed_range(usual_count);
   for (int seed = first; seed < first + count; ++seed) {
     Random random(static_cast<uint64_t>(seed * 1000 + usual_count));
-    const std::string text = random_rules(random, most_variables);
+    const std::string text = write(random);
     Options options = arrange(random);
     options.type = random.chance(0.25) ? ir::Type::Float32 : ir::Type::Float64;
     options.only_computation = options.backend == Backend::Jit && random.chance(0.25);
@@ -52,12 +64,12 @@ ir::Sizes small_sizes(Random& random) {
 }
 
 TEST_CASE("random programs are right at small sizes, down to 0") {
-  try_random_programs(28, 5,
+  try_random_programs(28, with_variables(5),
                       [](Random& random) { return options_for(small_sizes(random), any_target(random)); });
 }
 
 TEST_CASE("random programs are right in tiles and threads") {
-  try_random_programs(10, 3, [](Random& random) {
+  try_random_programs(10, with_variables(3), [](Random& random) {
     const ir::Sizes sizes = {
         {"N", 17 + random.below(30)}, {"M", 9 + random.below(40)}, {"W", random.below(12)}};
     return options_with_tiny_caches(sizes, any_target(random));
@@ -65,15 +77,55 @@ TEST_CASE("random programs are right in tiles and threads") {
 }
 
 TEST_CASE("random programs are right with symbols for sizes") {
-  try_random_programs(6, 4, [](Random& random) {
+  try_random_programs(6, with_variables(4), [](Random& random) {
     Options options = options_for(small_sizes(random));
     options.backend = random.chance(0.5) ? Backend::Cpp : Backend::Cuda;
     return options;
   });
 }
 
+TEST_CASE("unions of strided sets are right, with numbers and with symbols for sizes") {
+  try_random_programs(60, random_strided_rules, [](Random& random) {
+    const ir::Sizes sizes = {{"N", random.below(10)}, {"M", random.below(10)}, {"W", 0}};
+    Options options = options_for(sizes, any_target(random));
+    if (random.chance(0.3)) options.backend = Backend::Cpp;
+    return options;
+  });
+}
+
+TEST_CASE("unions of strided sets are right in tiles and threads") {
+  try_random_programs(8, random_strided_rules, [](Random& random) {
+    const ir::Sizes sizes = {{"N", 17 + random.below(30)}, {"M", random.below(40)}, {"W", 0}};
+    return options_with_tiny_caches(sizes, any_target(random));
+  });
+}
+
+TEST_CASE("unions of strided sets are right as C++ source" * doctest::skip(!kCanCompileSource)) {
+  const auto [first, count] = seed_range(16);
+  SourceBatch batch;
+  std::vector<std::pair<Program, Compilation>> programs;
+  Options options = options_for({});
+  options.backend = Backend::Cpp;
+  for (int seed = first; seed < first + count; ++seed) {
+    Random random(static_cast<uint64_t>(seed));
+    const Program program = parse(random_strided_rules(random));
+    batch.add_cpp(programs.emplace_back(program, compile(program, options)).second.main);
+  }
+  for (int number = 0; number < count; ++number) {
+    const auto& [program, compilation] = programs[number];
+    for (const int64_t size : {0, 4, 5, 7, 13}) {
+      options.sizes = {{"N", size}, {"M", 6}, {"W", 0}};
+      const auto run = [&](const ir::Program&, std::span<void* const> arguments) {
+        batch.run(number, arguments, options.sizes);
+      };
+      const std::string fault = Trial(program, options, compilation).fault_of(run);
+      CHECK_MESSAGE(fault == "", concat("seed ", first + number, " with N = ", size, '\n', program.text));
+    }
+  }
+}
+
 TEST_CASE("random programs are right without structure") {
-  try_random_programs(7, 4, [](Random& random) {
+  try_random_programs(7, with_variables(4), [](Random& random) {
     Options options = options_for(small_sizes(random), any_target(random));
     options.analysis_budget = {};
     return options;

@@ -27,6 +27,8 @@ const std::vector<Structure> kStructures = {
     {"(b = 2 * a)"},
     {"((a + b) % 2 = 0)"},
     {"(a / 4 = b / 4)"},
+    {"(a % 3 = 0) + (a <= 1)"},
+    {"(b % 2 = 0) * (b <= a) + (b <= 1) + ((a + b) % 4 = 1)"},
     {"(a != b) * (a + b < N)"},
     {"(a * b < N) + (a = b)"},
     {"(a <= b)", "(b < a) * (p = b) * (q = a)"},
@@ -185,7 +187,57 @@ class RuleWriter {
   std::string text_;
 };
 
+/// Products of comparisons, of which some have a stride, and some cover less than one.
+Words strided_sets(Random& random, const Words& variables) {
+  const auto index = [&] {
+    const std::string& variable = variables[random.below(variables.size())];
+    if (variables.size() == 1 || random.chance(0.7)) return variable;
+    return concat('(', variables[0], random.chance(0.5) ? " + " : " - ", variables[1], ')');
+  };
+  const auto strided = [&] {
+    const int stride = 2 + random.below(4);
+    const int rest = random.chance(0.5) ? 0 : random.below(stride);
+    return concat('(', index(), " % ", stride, random.chance(0.8) ? " = " : " <= ", rest, ')');
+  };
+  const auto run = [&] {
+    const int first = random.chance(0.6) ? 0 : random.below(6);
+    return concat('(', first, " <= ", index(), " <= ", first + 1 + random.below(2), ')');
+  };
+  Words sets = {strided(), run()};
+  if (random.chance(0.4)) sets.push_back(random.chance(0.5) ? strided() : run());
+  if (random.chance(0.2)) sets.front() += concat(" * (", index(), random.chance(0.5) ? " < M)" : " < 7)");
+  return sets;
+}
+
 }  // namespace
+
+std::string random_strided_rules(Random& random) {
+  const auto masked = [&](const std::string& product, const Words& variables) {
+    return join(strided_sets(random, variables), " + ",
+                [&](const std::string& set) { return concat(product, " * ", set); });
+  };
+  const Words rules = {"t() := x(i)",
+                       "y(i) := x(i) + v(i)",
+                       "y(i) := exp(x(i))",
+                       "y(i) := A(i, j) * v(j)",
+                       "y(i) := A(j, i) * x(j)",
+                       "B(i, j) := sigmoid(A(i, j))",
+                       "B(i, j) := x(i) * x(j)",
+                       "B(i, j) := A(i, k) * C(k, j)",
+                       concat("y(i) := ", masked("v(i)", {"i"}), "\nt() := y(i) * v(i)"),
+                       concat("B(i, j) := ", masked("C(i, j)", {"i", "j"}), "\ny(i) := B(i, j) * v(j)"),
+                       "y(i) := " + masked("C(i, j) * v(j)", {"i", "j"})};
+  std::string text = rules[random.below(rules.size())];
+  const std::string extent = random.chance(0.5) ? "N" : concat(4 + random.below(7));
+  Words declarations;
+  for (const char name : std::string_view("xvyABC")) {
+    if (text.find(concat(name, '(')) == std::string::npos) continue;
+    declarations.push_back(concat(name, ' ', extent, std::isupper(name) != 0 ? " " + extent : ""));
+    if (name == 'x') text += concat("\nx:U(a) := ", join(strided_sets(random, {"a"}), " + "));
+    if (name == 'A') text += concat("\nA:U(a, b) := ", join(strided_sets(random, {"a", "b"}), " + "));
+  }
+  return with_extents(text, declarations);
+}
 
 std::string random_rules(Random& random, int most_variables) {
   return RuleWriter(random, most_variables).write();

@@ -10,4 +10,7 @@ namespace mlc::stur {
 /// given.
 std::string random_rules(Random& random, int most_variables);
 
+/// A rule or two on unions of strided sets and short runs, both in `:U` and as comparisons.
+std::string random_strided_rules(Random& random);
+
 }  // namespace mlc::stur

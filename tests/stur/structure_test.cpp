@@ -193,5 +193,30 @@ TEST_CASE("past its budget the analysis goes on without structure, and says so")
   CHECK(Trial(program, options, compilation).fault_of_evaluator() == "");
 }
 
+TEST_CASE("wherever the budget runs out, the result is right") {
+  const Program program =
+      parse(with_extents(kSymmetric + "A(i, j) := S(i, k) * S(k, j) * x(k)\nx:U(i) := (i % 3 = 0) + (i < 2)",
+                         {"A N N", "S N N", "x N"}));
+  Options options = options_for({{"N", 6}, {"M", 0}, {"W", 0}});
+  for (options.analysis_budget = 100;; options.analysis_budget *= 3) {
+    CAPTURE(options.analysis_budget);
+    const Compilation compilation = compile(program, options);
+    CHECK(Trial(program, options, compilation).fault_of_evaluator() == "");
+    if (compilation.warnings.empty()) break;
+  }
+}
+
+TEST_CASE("the budget counts the work that is done outside isl") {
+  const auto passes_budget = [](const std::string& guard) {
+    const Program program = parse(with_extents("y(i) := A(i, j) * " + guard, {"A N N", "y N"}));
+    Options options = options_for({{"N", 300}, {"M", 0}, {"W", 0}});
+    options.analysis_budget = 100'000;
+    return !compile(program, options).warnings.empty();
+  };
+  CHECK(!passes_budget("(j < i)"));
+  // isl sees only a box, but its points are counted one by one.
+  CHECK(passes_budget("(i * i * i + j * j * j + i * j * j + i * i * j != 7 * i * j)"));
+}
+
 }  // namespace
 }  // namespace mlc::stur

@@ -16,9 +16,6 @@
 namespace mlc::stur {
 namespace {
 
-/// So that no result depends on the speed of the machine.
-constexpr std::chrono::minutes kAmpleBudget{5};
-
 /// The `:U` has no variables but its indices.
 bool is_unique(const Tensor& tensor, ir::Sizes& values, const Shape& shape, int64_t offset) {
   if (!tensor.unique) return true;
@@ -34,16 +31,12 @@ bool is_unique(const Tensor& tensor, ir::Sizes& values, const Shape& shape, int6
 }  // namespace
 
 Options options_for(ir::Sizes sizes, Target target) {
-  return {.sizes = std::move(sizes),
-          .machine = {target, {.l1 = 32 << 10, .l2 = 1 << 20}, 2},
-          .explain = true,
-          .analysis_budget = kAmpleBudget};
+  return {
+      .sizes = std::move(sizes), .machine = {target, {.l1 = 32 << 10, .l2 = 1 << 20}, 2}, .explain = true};
 }
 
 Options options_with_tiny_caches(ir::Sizes sizes, Target target) {
-  return {.sizes = std::move(sizes),
-          .machine = {target, {.l1 = 128, .l2 = 1024}, 2},
-          .analysis_budget = kAmpleBudget};
+  return {.sizes = std::move(sizes), .machine = {target, {.l1 = 128, .l2 = 1024}, 2}};
 }
 
 std::string with_extents(std::string rules, const std::vector<std::string>& tensors) {

@@ -20,17 +20,17 @@ std::string with_extents(std::string rules, const std::vector<std::string>& tens
 /// A program's arrays, each before a guard page. Inputs hold NaN outside their unique sets.
 class Trial {
  public:
+  using Runner = std::function<void(const ir::Program&, std::span<void* const>)>;
+
   Trial(const Program& program, const Options& options, const Compilation& compilation, uint64_t seed = 0);
 
   /// Each returns what brute force finds wrong with the outputs, or "". The JIT runs its code twice.
 
   std::string fault_of_evaluator();
   std::string fault_of_jit();
+  std::string fault_of(const Runner& run);
 
  private:
-  using Runner = std::function<void(const ir::Program&, std::span<void* const>)>;
-
-  std::string fault_of(const Runner& run);
   void fill_input(const Tensor& tensor, uint64_t seed);
   void set(const std::string& array, int64_t offset, double value);
 

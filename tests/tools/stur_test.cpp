@@ -132,6 +132,36 @@ TEST_CASE_FIXTURE(WithTriangle, "a program in UTF-16 is scheduled, printed and d
   CHECK(!read("d/" + report.at("dump").at("kernels").at(0).at("file").get<std::string>()).empty());
 }
 
+TEST_CASE_FIXTURE(Shell, "a union of a strided set and a short run gains no element") {
+  write("p.stur", "sum() := v(n)\nv:U(n) := (n % 4 = 0) + (n < 2)\nv:D(n) := (n < 6)");
+  write("v.bin", bytes_of<double>({1, 2, 4, 8, 16, 32}));
+  CHECK(run("mlc stur p.stur -i v=v.bin -o sum=sum.bin --reps 1").status == 0);
+  CHECK(read("sum.bin") == bytes_of<double>({19}));
+}
+
+TEST_CASE_FIXTURE(Shell,
+                  "a preprocessed tensor that no output needs is left out of a run, but not of source") {
+  const std::string rules =
+      "@preprocess_start\nidle(i) := a(i)\nidler() := idle(i)\ntwice(i) := 2 * b(i)\n@preprocess_end\n"
+      "a:D(i) := (i < 2)\nb:D(i) := (i < 2)\nidle:D(i) := (i < 2)\ntwice:D(i) := (i < 2)\n";
+  write("b.bin", bytes_of<double>({1, 10}));
+  for (const std::string rest :
+       {"y() := twice(i)", "y() := 2 * b(i)", "outputs: y\ny() := twice(i)\nz() := idler()"}) {
+    CAPTURE(rest);
+    write("p.stur", rules + rest);
+    const Outcome outcome =
+        run("mlc stur p.stur -i b=b.bin -o y=y.bin --reps 1 --check --explain --schedule 'idle: unroll(i)'");
+    CHECK(outcome.err == "");
+    CHECK(outcome.status == 0);
+    CHECK_MENTIONS(outcome.out, "idle(i): not needed");
+    CHECK(read("y.bin") == bytes_of<double>({22}));
+    CHECK(run("mlc stur p.stur --emit loops").out.find("idle") == std::string::npos);
+    for (const char* form : {"cpp", "cuda"}) {
+      CHECK_MENTIONS(run(concat("mlc stur p.stur --init-tensors --emit ", form)).out, "idler");
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Shell, "a random diagonal matrix takes only the pages of its diagonal") {
   const Outcome outcome =
       run("mlc stur '" MLC_SAMPLES "/stur/matvec_diagonal.stur' --set N=17000 --reps 1 -o result=y.bin");
@@ -153,8 +183,7 @@ TEST_CASE_FIXTURE(Shell, "every STUR sample passes the check, and has sizes for 
                                    [](const auto& size) { return concat(size.first, '=', size.second); });
     const Outcome outcome =
         run(concat("mlc stur '", path.string(), "' --set ", sizes, " --reps 1 --check --json"));
-    // Under emulation, the analysis may pass its budget and warn of that.
-    if (outcome.err.find("passed its budget") == std::string::npos) CHECK(outcome.err == "");
+    CHECK(outcome.err == "");
     REQUIRE(outcome.status == 0);
     CHECK(outcome.json().at("check").at("sampled") == false);
     CHECK(outcome.json().contains("preprocess_seconds") == (path.stem() == "matvec_packed"));

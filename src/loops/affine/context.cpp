@@ -19,8 +19,47 @@ Context::Context(int64_t operations) : context_(isl_ctx_alloc(), isl_ctx_free) {
 void Context::set_budget(int64_t operations) {
   isl_ctx_reset_error(context_.get());
   isl_ctx_reset_operations(context_.get());
+  budget_ = operations;
+  price_ = 1;
+  limit_operations(budget_);
+}
+
+void Context::spend(int64_t operations) {
+  budget_ -= operations;
+  limit_operations(budget_ / price_);
+  if (!may_allocate() || budget_ <= 0)
+    isl::exception::throw_error(isl_error_quota, "the budget is spent", __FILE__, __LINE__);
+}
+
+void Context::set_price(int64_t price) {
+  if (price == price_) return;
+  spend(0);
+  set_budget(budget_ - count_operations() * price_);
+  price_ = price;
+  limit_operations(budget_ / price_);
+}
+
+void Context::limit_operations(int64_t count) {
   // To isl, zero means no limit.
-  isl_ctx_set_max_operations(context_.get(), static_cast<unsigned long>(std::max<int64_t>(operations, 1)));
+  isl_ctx_set_max_operations(context_.get(), static_cast<unsigned long>(std::max<int64_t>(count, 1)));
+}
+
+/// An allocation is an operation, so isl refuses it once its count has reached the limit.
+bool Context::may_allocate() {
+  isl_val* probe = isl_val_zero(context_.get());
+  const bool is_granted = probe != nullptr;
+  isl_val_free(probe);
+  return is_granted;
+}
+
+/// isl does not tell its count, so this tries rising limits. The answer is up to an eighth too high.
+int64_t Context::count_operations() {
+  int64_t count = 1;
+  for (; count * price_ < budget_; count += 1 + count / 8) {
+    limit_operations(count);
+    if (may_allocate()) break;
+  }
+  return count;
 }
 
 isl::id Context::parameter_for(const Expr& term) {

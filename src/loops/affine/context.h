@@ -24,14 +24,25 @@ class Context {
 
   /// Starts afresh, also after the budget has run out.
   void set_budget(int64_t operations);
+  /// Takes other work than isl's out of the budget, and throws as an operation does if none is left.
+  void spend(int64_t operations);
+  /// From now on each of isl's operations counts as this many. It is 1 in a fresh budget.
+  void set_price(int64_t price);
 
   /// The parameter that stands for a variable, under its name, or for a term such as `N * M`.
   isl::id parameter_for(const Expr& term);
   Expr meaning_of(const isl::id& parameter) const;
 
  private:
+  void limit_operations(int64_t count);
+  bool may_allocate();
+  int64_t count_operations();
+
   std::unique_ptr<isl_ctx, void (*)(isl_ctx*)> context_;
   std::vector<Expr> terms_;
+  /// What was left when isl's count was last reset, less what `spend` has taken since.
+  int64_t budget_ = 0;
+  int64_t price_ = 1;
 };
 
 /// For the answers of isl's C interface: throws an `isl::exception` where it reports an error.

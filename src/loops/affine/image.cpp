@@ -37,23 +37,6 @@ class HiddenDivisions {
   Substitution meanings_;
 };
 
-/// Absent if it must be exact, and is not affine.
-std::optional<isl::set> set_of(affine::Context& context, const Image& image, bool must_be_exact) {
-  std::vector<std::string> variables;
-  Conditions conditions = image.conditions;
-  for (const Expr& value : image.values) {
-    variables.push_back(hidden_name(concat("value", variables.size())));
-    conditions.push_back(is_equal(Expr::variable(variables.back()), value));
-  }
-  const affine::Space space(context, joined(variables, image.variables));
-  if (must_be_exact &&
-      !std::ranges::all_of(conditions, [&](const Expr& c) { return space.where(c).has_value(); })) {
-    return std::nullopt;
-  }
-  return isl::manage(isl_set_project_out(space.where_possibly(conditions).release(), isl_dim_set,
-                                         image.values.size(), image.variables.size()));
-}
-
 /// Adds what `0 <= form`, or `0 == form`, says of the one dimension of its domain.
 void add_bound(const affine::Context& context, const isl::aff& form, bool is_equality, Bounds& bounds) {
   const auto coefficient = [&](isl_dim_type type, int position) {
@@ -89,6 +72,22 @@ Bounds bounds_of_hull(const affine::Context& context, const isl::set& values) {
 }
 
 }  // namespace
+
+std::optional<isl::set> set_of(affine::Context& context, const Image& image, bool must_be_exact) {
+  std::vector<std::string> variables;
+  Conditions conditions = image.conditions;
+  for (const Expr& value : image.values) {
+    variables.push_back(hidden_name(concat("value", variables.size())));
+    conditions.push_back(is_equal(Expr::variable(variables.back()), value));
+  }
+  const affine::Space space(context, joined(variables, image.variables));
+  if (must_be_exact &&
+      !std::ranges::all_of(conditions, [&](const Expr& c) { return space.where(c).has_value(); })) {
+    return std::nullopt;
+  }
+  return isl::manage(isl_set_project_out(space.where_possibly(conditions).release(), isl_dim_set,
+                                         image.values.size(), image.variables.size()));
+}
 
 Bounds bounds_of(std::span<const Image> images, const Conditions& known) {
   affine::Context context(kOperationsPerQuestion);
@@ -138,12 +137,10 @@ std::optional<Substitution> preimage_of(const Image& image, const std::vector<Ex
     const affine::Space space(context, image.variables);
     const std::optional<isl::set> sources = space.where(condition);
     if (!sources) return std::nullopt;
-    const bool is_empty = sources->is_empty();
-    const isl::pw_multi_aff last = sources->lexmax_pw_multi_aff().coalesce();
+    const isl::pw_multi_aff last = sources->lexmax_pw_multi_aff();
     Substitution values;
     for (size_t position = 0; position < image.variables.size(); ++position) {
-      values[image.variables[position]] =
-          is_empty ? 0 : space.expression_for(last.at(static_cast<int>(position)));
+      values[image.variables[position]] = space.expression_for(last.at(static_cast<int>(position)));
     }
     return values;
   } catch (const isl::exception&) {

@@ -7,6 +7,13 @@
 
 #include "loops/affine/access.h"
 
+namespace isl {
+class set;  // NOLINT(readability-identifier-naming)
+}
+namespace mlc::ir::affine {
+class Context;
+}
+
 namespace mlc::ir {
 
 /// The values that some expressions take, as variables range over all that meets the conditions. Any other
@@ -20,6 +27,9 @@ struct Image {
 inline Image elements_of(const Access& access) {
   return {access.indices, access.variables(), access.conditions()};
 }
+
+/// The tuples of its values, or a superset if it is not affine. Absent instead if it must be exact.
+std::optional<isl::set> set_of(affine::Context& context, const Image& image, bool must_be_exact);
 
 /// The integers from the largest of `begins` up to, and without, the least of `ends`.
 struct Bounds {

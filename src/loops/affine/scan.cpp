@@ -2,6 +2,8 @@
 
 #include <iterator>
 
+#include "loops/affine/coalesce.h"
+#include "loops/affine/image.h"
 #include "support/failure.h"
 #include "support/text.h"
 
@@ -81,17 +83,9 @@ class LoopReader {
   const BodyMaker& body_at_;
 };
 
-}  // namespace
-
-Body scan(const Space& space, const isl::set& points, const isl::set& known, const BodyMaker& body_at) {
+/// `order` maps the points of each statement to their place in the space.
+isl::ast_node syntax_tree(const Space& space, const isl::union_map& order, const isl::set& known) {
   const isl::ctx context = space.context().get();
-  const isl::set domain = points.intersect_params(known.params()).detect_equalities().coalesce();
-  if (domain.is_empty()) return {};
-  if (!checked(isl_set_is_bounded(domain.get()))) {
-    throw Failure(Cause::InvalidExpression,
-                  concat("one of ", join(space.variables(), ", "), " has no bound"));
-  }
-
   isl::id_list names(context, 0);
   for (const std::string& variable : space.variables()) {
     names = names.add(space.context().parameter_for(Expr::variable(variable)));
@@ -102,9 +96,62 @@ Body scan(const Space& space, const isl::set& points, const isl::set& known, con
   isl_ast_build* build = isl_ast_build_from_context(known.params().release());
   build = isl_ast_build_set_iterators(build, names.release());
   build = isl_ast_build_set_options(build, isl_union_map_from_map(options));
+  return isl::manage(build).node_from_schedule_map(order);
+}
 
-  const isl::map order = domain.identity().set_domain_tuple("point");
-  return LoopReader(space, body_at).read(isl::manage(build).node_from_schedule_map(order), {});
+/// A statement for each convex piece, since isl coalesces only the points of one statement.
+isl::union_map order_by_pieces(const isl::set& domain) {
+  isl::union_map order = isl::union_map::empty(domain.ctx());
+  int count = 0;
+  isl::manage(isl_set_make_disjoint(isl_set_compute_divs(domain.copy())))
+      .foreach_basic_set([&](const isl::basic_set& piece) {
+        order = order.unite(isl::set(piece).identity().set_domain_tuple(concat("piece", count++)));
+      });
+  return order;
+}
+
+/// Whether the tree visits each point of the domain once, and no other.
+bool visits_exactly(const Space& space, const isl::ast_node& tree, const isl::set& domain,
+                    const isl::set& known) {
+  const BodyMaker mark = [&](const Substitution& point) {
+    Store store{"visited"};
+    for (const std::string& variable : space.variables()) store.indices.push_back(point.at(variable));
+    return Body{store};
+  };
+  const Body loops = LoopReader(space, mark).read(tree, {});
+  isl::set visited = isl::set::empty(domain.space());
+  for (const Access& nest : accesses_in(loops)) {
+    const isl::set points =
+        set_of(space.context(), elements_of(nest), false)->intersect_params(known.params());
+    if (!points.is_disjoint(visited)) return false;
+    visited = visited.unite(points);
+  }
+  return visited.is_equal(domain);
+}
+
+}  // namespace
+
+Body scan(const Space& space, const isl::set& points, const isl::set& known, const BodyMaker& body_at) {
+  const isl::set domain = coalesced(points.intersect_params(known.params()).detect_equalities());
+  if (domain.is_empty()) return {};
+  if (!checked(isl_set_is_bounded(domain.get()))) {
+    throw Failure(Cause::InvalidExpression,
+                  concat("one of ", join(space.variables(), ", "), " has no bound"));
+  }
+
+  // isl coalesces unions as it builds the tree, and so may add points; see coalesce.h. A convex set becomes a
+  // union where its local variables have no single formula.
+  const auto is_union = [](const isl::set& set) {
+    return isl::manage(isl_set_compute_divs(set.copy())).n_basic_set() > 1;
+  };
+  isl::ast_node tree = syntax_tree(space, domain.identity().set_domain_tuple("point"), known);
+  if ((is_union(domain) || is_union(known)) && !visits_exactly(space, tree, domain, known)) {
+    tree = syntax_tree(space, order_by_pieces(domain), known);
+    if (!visits_exactly(space, tree, domain, known)) {
+      isl::exception::throw_invalid("no loops visit just these points", __FILE__, __LINE__);
+    }
+  }
+  return LoopReader(space, body_at).read(tree, {});
 }
 
 }  // namespace mlc::ir::affine

@@ -14,7 +14,8 @@ using BodyMaker = std::function<Body(const Substitution& point)>;
 /// the space's variables. A variable that those before it determine has no loop, and the loop of one with a
 /// stride counts its steps. A union may give several nests, and a call of `body_at` for each.
 ///
-/// `known` is a set of parameters that is taken for granted. Throws Failure if there is no end of points.
+/// `known` is a set of parameters that is taken for granted. Throws Failure if there is no end of points, and
+/// `isl::exception` if isl finds no right loops.
 Body scan(const Space& space, const isl::set& points, const isl::set& known, const BodyMaker& body_at);
 
 }  // namespace mlc::ir::affine

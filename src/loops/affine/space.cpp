@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "loops/affine/coalesce.h"
 #include "support/failure.h"
 
 namespace mlc::ir::affine {
@@ -220,8 +221,20 @@ isl::multi_id Space::names() const {
 
 Expr Space::expression_for(const isl::pw_aff& function) const {
   const bool is_bound = checked(isl_set_is_params(function.domain().get()));
-  const isl::pw_aff bound = is_bound ? function : function.bind_domain(names());
-  return affine::expression_for(context_, isl::ast_build::from_context(bound.domain()).expr_from(bound));
+  std::vector<isl::pw_aff> parts = split_by_formula(is_bound ? function : function.bind_domain(names()));
+  // The first part needs no condition, so it is the one whose condition would be longest.
+  std::ranges::stable_sort(parts, std::greater(),
+                           [](const isl::pw_aff& part) { return part.domain().n_basic_set(); });
+  std::optional<Expr> value;
+  isl::set known;
+  for (const isl::pw_aff& part : parts) {
+    const isl::set domain = part.domain();
+    const Expr formula =
+        affine::expression_for(context_, isl::ast_build::from_context(domain).expr_from(part));
+    known = value ? coalesced(known.unite(domain)) : domain;
+    value = value ? Expr::apply(Op::Select, {condition_for(domain, known), formula, *value}) : formula;
+  }
+  return value.value_or(0);
 }
 
 Expr Space::condition_for(const isl::set& set, const isl::set& known) const {
@@ -230,7 +243,7 @@ Expr Space::condition_for(const isl::set& set, const isl::set& known) const {
   };
   const isl::set context =
       isl::manage(isl_set_align_params(bound(known).release(), bound(set).space().release()));
-  const isl::set rest = bound(set).gist(context).coalesce();
+  const isl::set rest = coalesced(bound(set).gist(context));
   return as_condition(
       affine::expression_for(context_, isl::ast_build::from_context(context).expr_from(rest)));
 }

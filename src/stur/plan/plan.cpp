@@ -14,11 +14,11 @@ constexpr double kClearGain = 2;
 
 class Planner {
  public:
-  Planner(const Model& model, bool is_preprocessing) : model_(model) {
+  Planner(const Model& model, bool is_preprocessing, const Names& results) : model_(model) {
     Names needed;
     for (const Node& node : std::views::reverse(model.nodes)) {
       const bool is_given = node.is_input || (node.is_preprocessed && !is_preprocessing);
-      const bool is_result = !is_given && (is_preprocessing ? node.is_preprocessed : node.is_output);
+      const bool is_result = has(results, node.name);
       if (is_result) plan_.outputs.push_back(node.name);
       if (!is_result && !has(needed, node.name)) continue;
       if (is_given) {
@@ -130,10 +130,16 @@ class Planner {
 
 }  // namespace
 
-Plan plan_preprocessing(const Model& model) { return Planner(model, true).plan(true); }
+Plan plan_preprocessing(const Model& model, const Names& results) {
+  return Planner(model, true, results).plan(true);
+}
 
 Plan plan_main(const Model& model, bool only_computation) {
-  return Planner(model, false).plan(!only_computation);
+  Names results;
+  for (const Node& node : model.nodes) {
+    if (node.is_output && !node.is_preprocessed) results.push_back(node.name);
+  }
+  return Planner(model, false, results).plan(!only_computation);
 }
 
 }  // namespace mlc::stur

@@ -20,8 +20,8 @@ struct Plan {
   Names inlined;
 };
 
-/// Keeps each intermediate or inlines it, whichever costs less.
-Plan plan_preprocessing(const Model& model);
+/// Both keep each intermediate or inline it, whichever costs less. `results` are preprocessed tensors.
+Plan plan_preprocessing(const Model& model, const Names& results);
 Plan plan_main(const Model& model, bool only_computation);
 
 }  // namespace mlc::stur

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "stur/program.h"
 
@@ -12,7 +13,8 @@ namespace {
 /// Counts the stores that loops run, without running those loops on which no bound depends.
 class PassCounter {
  public:
-  PassCounter(const ir::Body& body, ir::Sizes sizes, int64_t effort) : values_(std::move(sizes)) {
+  PassCounter(const ir::Body& body, Universe& universe, int64_t effort)
+      : universe_(universe), values_(universe.typical()) {
     Exprs controls;
     ir::visit(body, [&](const ir::Stmt& stmt) {
       if (const auto* loop = stmt.as<ir::For>()) controls.insert(controls.end(), {loop->begin, loop->end});
@@ -22,19 +24,27 @@ class PassCounter {
       if (!values_.contains(name)) controlling_.insert(name);
     }
     passes_ = count(body, static_cast<double>(effort), static_cast<int>(controlling_.size()));
+    universe_.spend_on_reading(unpaid_nodes_);
   }
 
   double passes() const { return passes_; }
   bool is_exact() const { return is_exact_; }
 
  private:
+  int64_t evaluate(const Expr& expr) {
+    constexpr int64_t kNodesPerPayment = 10'000;
+    unpaid_nodes_ += expr.size() + 1;
+    if (unpaid_nodes_ > kNodesPerPayment) universe_.spend_on_reading(std::exchange(unpaid_nodes_, 0));
+    return value_at(expr, values_);
+  }
+
   double count(const ir::Body& body, double effort, int depth) {
     double passes = 0;
     for (const ir::Stmt& stmt : body) {
       if (const auto* loop = stmt.as<ir::For>()) {
         passes += count_loop(*loop, effort, depth);
       } else if (const auto* branch = stmt.as<ir::If>()) {
-        passes += value_at(branch->condition, values_) != 0 ? count(branch->body, effort, depth) : 0;
+        passes += evaluate(branch->condition) != 0 ? count(branch->body, effort, depth) : 0;
       } else {
         passes += 1;
       }
@@ -43,8 +53,8 @@ class PassCounter {
   }
 
   double count_loop(const ir::For& loop, double effort, int depth) {
-    const int64_t begin = value_at(loop.begin, values_);
-    const auto extent = static_cast<double>(value_at(loop.end, values_) - begin);
+    const int64_t begin = evaluate(loop.begin);
+    const auto extent = static_cast<double>(evaluate(loop.end) - begin);
     if (extent <= 0) return 0;
     if (!controlling_.contains(loop.variable)) return extent * count(loop.body, effort, depth);
 
@@ -60,6 +70,8 @@ class PassCounter {
     return passes * extent / samples;
   }
 
+  Universe& universe_;
+  int64_t unpaid_nodes_ = 0;
   ir::Sizes values_;
   std::set<std::string> controlling_;
   double passes_ = 0;
@@ -70,7 +82,7 @@ PassCounter counter_for(const Region& region, const Names& variables, const Expr
   ir::Body body = {ir::Store{}};
   if (!guards.empty()) body = {ir::If{all_of(guards), body}};
   body = region.only(variables).scan_roughly(variables, body);
-  return {tighten_bounds(std::move(body)), region.universe().typical(), effort};
+  return {tighten_bounds(std::move(body)), region.universe(), effort};
 }
 
 ir::Stmt tightened(ir::For loop) {

@@ -1,10 +1,9 @@
 #include "stur/sets/region.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <ctime>
-#include <mutex>
+#include <bit>
 
+#include "loops/affine/coalesce.h"
 #include "loops/affine/scan.h"
 #include "stur/sets/count.h"
 #include "support/failure.h"
@@ -14,8 +13,22 @@ namespace mlc::stur {
 namespace {
 
 using ir::affine::checked;
+using ir::affine::coalesced;
 using ir::affine::Context;
 using ir::affine::Space;
+
+constexpr int64_t kNodesReadPerOperation = 32;
+constexpr int64_t kNodesRewrittenPerOperation = 2;
+
+/// How many local variables, such as quotients, a piece of the set has at most.
+int64_t locals_in(const isl::set& set) {
+  if (!set.involves_locals()) return 0;
+  int most = 0;
+  set.foreach_basic_set([&](const isl::basic_set& piece) {
+    most = std::max(most, checked(isl_basic_set_dim(piece.get(), isl_dim_div)));
+  });
+  return most;
+}
 
 isl::multi_id identifiers(Context& context, const Names& variables) {
   isl::id_list list(context.get(), static_cast<int>(variables.size()));
@@ -70,38 +83,29 @@ ir::For loop_within(const Exprs& inequalities, const std::string& variable, ir::
   return {variable, *first, *last + 1, ir::LoopKind::Serial, false, std::move(body)};
 }
 
-/// isl's own budget counts operations, some of which take a hundred times as long as others.
-void abort_when_spent(const std::stop_token& stop, isl_ctx* context, std::chrono::milliseconds budget) {
-  const std::clock_t start = std::clock();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any stopped;
-  while (std::clock() - start < budget.count() * (CLOCKS_PER_SEC / 1000)) {
-    if (stopped.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); }))
-      return;
-  }
-  isl_ctx_abort(context);
-}
-
 }  // namespace
 
-Universe::Universe(Names symbols, ir::Sizes typical, std::chrono::milliseconds budget)
-    : context_(std::make_unique<Context>(budget.count() * (Context::kOperationsPerSecond / 1000))),
+Universe::Universe(Names symbols, ir::Sizes typical, int64_t budget)
+    : context_(std::make_unique<Context>(budget)),
       symbols_(std::move(symbols)),
-      typical_(std::move(typical)),
-      watchdog_(abort_when_spent, context_->get().get(), budget) {}
+      typical_(std::move(typical)) {}
 
 Universe::~Universe() = default;
 
 bool Universe::completes(const std::function<void()>& work) {
   try {
     work();
+    // isl may have given up on its last task without a word.
+    context_->spend(0);
     return true;
   } catch (const isl::exception&) {
     // Not only exception_quota: what fails for the budget may first show as a null operand.
     return false;
   }
 }
+
+void Universe::spend_on_reading(int64_t nodes) { context_->spend(nodes / kNodesReadPerOperation); }
+void Universe::spend_on_rewriting(int64_t nodes) { context_->spend(nodes / kNodesRewrittenPerOperation); }
 
 int64_t Universe::typical(const Expr& integer) const { return value_at(integer, typical_); }
 
@@ -130,15 +134,35 @@ Names Region::variables() const {
   return except(names, universe_->symbols_);
 }
 
-isl::set Region::as_tuples(const Names& variables) const {
-  return set_->unbind_params(identifiers(*universe_->context_, variables));
+/// isl counts a pivot as one operation, however large its tableau. These prices follow the measured time of
+/// an operation, against that of one on a small set, mostly within a factor of three.
+const isl::set& Region::priced(Work work, const Region* other) const {
+  int64_t locals = 0;
+  for (const Region* operand : {this, other}) {
+    const int64_t own = operand == nullptr ? 0 : locals_in(*operand->set_);
+    locals += own;
+    // A search brings the local variables of several pieces together.
+    if (work == Work::Search && own > 0)
+      locals += static_cast<int64_t>(std::bit_width(operand->set_->n_basic_set() / 2));
+  }
+  const int64_t variables = checked(isl_set_dim(set_->get(), isl_dim_param));
+  const int64_t for_locals = work == Work::Search ? std::min<int64_t>(locals * locals / 3, 64)
+                                                  : std::min<int64_t>(locals * locals / 6, 20);
+  universe_->context_->set_price(1 + variables / 10 + for_locals);
+  return *set_;
+}
+
+Region Region::simplified() const { return {universe_, coalesced(priced())}; }
+
+isl::set Region::as_tuples(const Names& variables, Work work) const {
+  return priced(work).unbind_params(identifiers(*universe_->context_, variables));
 }
 
 Region Region::where(const Expr& condition) const {
   const Names variables = except(names_in({condition}), universe_->symbols_);
   const std::optional<isl::set> holds = Space(*universe_->context_, variables).where(condition);
   ensure(holds.has_value(), "a region's conditions are affine");
-  return {universe_, set_->intersect(holds->bind(identifiers(*universe_->context_, variables)))};
+  return {universe_, priced().intersect(holds->bind(identifiers(*universe_->context_, variables)))};
 }
 
 Region Region::within(const Exprs& indices, const Exprs& shape) const {
@@ -153,16 +177,18 @@ Region Region::within(const Exprs& indices, const Exprs& shape) const {
   return where(all_of(bounds));
 }
 
-Region Region::operator&(const Region& other) const { return {universe_, set_->intersect(*other.set_)}; }
+Region Region::operator&(const Region& other) const {
+  return {universe_, priced(Work::Plain, &other).intersect(*other.set_)};
+}
 Region Region::operator|(const Region& other) const {
-  return {universe_, set_->unite(*other.set_).coalesce()};
+  return Region(universe_, set_->unite(*other.set_)).simplified();
 }
 Region Region::operator-(const Region& other) const {
-  return {universe_, set_->subtract(*other.set_).coalesce()};
+  return Region(universe_, priced(Work::Plain, &other).subtract(*other.set_)).simplified();
 }
 
 Region Region::without(const Names& variables) const {
-  return {universe_, as_tuples(variables).params().coalesce()};
+  return Region(universe_, as_tuples(variables).params()).simplified();
 }
 
 Region Region::only(const Names& variables) const { return without(except(this->variables(), variables)); }
@@ -183,38 +209,43 @@ Region Region::substitute(const ir::Substitution& values) const {
   return {universe_, placed.params()};
 }
 
-Region Region::hull() const { return {universe_, isl::manage(isl_set_simple_hull(set_->copy()))}; }
+Region Region::hull() const { return {universe_, isl::manage(isl_set_simple_hull(priced().copy()))}; }
 
 std::vector<Region> Region::pieces() const {
   std::vector<Region> convex;
-  isl::manage(isl_set_make_disjoint(set_->coalesce().release()))
+  isl::manage(isl_set_make_disjoint(simplified().priced(Work::Search).copy()))
       .foreach_basic_set([&](const isl::basic_set& piece) {
         if (!piece.is_empty()) convex.push_back({universe_, piece});
       });
   return convex;
 }
 
-bool Region::is_empty() const { return set_->is_empty(); }
-bool Region::is_within(const Region& other) const { return set_->is_subset(*other.set_); }
-bool Region::operator==(const Region& other) const { return set_->is_equal(*other.set_); }
+bool Region::is_empty() const { return priced().is_empty(); }
+bool Region::is_within(const Region& other) const {
+  return priced(Work::Search, &other).is_subset(*other.set_);
+}
+bool Region::operator==(const Region& other) const {
+  return priced(Work::Search, &other).is_equal(*other.set_);
+}
 
 bool Region::is_independent(const Names& variables) const {
   return (only(variables) & without(variables)).is_within(*this);
 }
 
 std::optional<Expr> Region::formula_for(const std::string& variable) const {
-  const isl::set values = as_tuples({variable});
+  const isl::set values = as_tuples({variable}, Work::Search);
   if (!checked(isl_set_is_bounded(values.get())) || !values.is_singleton()) return std::nullopt;
-  const isl::pw_aff formula = values.lexmin_pw_multi_aff().at(0).coalesce();
-  if (checked(isl_pw_aff_n_piece(formula.get())) != 1) return std::nullopt;
-  return Space(*universe_->context_, {}).expression_for(formula);
+  const std::vector<isl::pw_aff> formulas = ir::affine::split_by_formula(values.lexmin_pw_multi_aff().at(0));
+  if (formulas.size() != 1) return std::nullopt;
+  return Space(*universe_->context_, {}).expression_for(formulas.front());
 }
 
 std::optional<Expr> Region::extent_for(const std::string& variable) const {
-  const isl::set values = only({variable}).where(at_most(0, Expr::variable(variable))).as_tuples({variable});
+  const isl::set values =
+      only({variable}).where(at_most(0, Expr::variable(variable))).as_tuples({variable}, Work::Search);
   if (values.is_empty()) return 0;
   if (!checked(isl_set_is_bounded(values.get()))) return std::nullopt;
-  const isl::pw_aff extent = isl::manage(isl_set_dim_max(values.copy(), 0)).add_constant(1).coalesce();
+  const isl::pw_aff extent = isl::manage(isl_set_dim_max(values.copy(), 0)).add_constant(1);
   return ir::max(Space(*universe_->context_, {}).expression_for(extent), 0);
 }
 
@@ -230,12 +261,17 @@ Region::Interval Region::interval_of(const std::string& variable) const {
 }
 
 Expr Region::condition(const Region& known) const {
-  return Space(*universe_->context_, {}).condition_for(*set_, *known.set_);
+  return Space(*universe_->context_, {}).condition_for(priced(Work::Plain, &known), *known.set_);
 }
 
 ir::Body Region::scan(const Names& order, const Region& known, const ir::Body& body) const {
-  return ir::affine::scan(Space(*universe_->context_, order), as_tuples(order), *known.set_,
-                          [&](const ir::Substitution& point) { return ir::substitute(body, point); });
+  int64_t nodes = 0;
+  ir::visit_expressions(body, [&](const Expr& expr) { nodes += expr.size(); });
+  const auto body_at = [&](const ir::Substitution& point) {
+    universe_->spend_on_rewriting(nodes);
+    return ir::substitute(body, point);
+  };
+  return ir::affine::scan(Space(*universe_->context_, order), as_tuples(order), *known.set_, body_at);
 }
 
 ir::Body Region::scan_roughly(const Names& order, const ir::Body& body) const {
@@ -261,7 +297,7 @@ ir::Body Region::scan_roughly(const Names& order, const ir::Body& body) const {
 }
 
 std::string Region::describe(const Names& axes) const {
-  const isl::set tuples = as_tuples(axes).gist_params(*only({}).set_).coalesce();
+  const isl::set tuples = coalesced(as_tuples(axes).gist_params(*only({}).set_));
   char* const printed = isl_set_to_str(tuples.get());
   if (printed == nullptr) isl::exception::throw_last_error(tuples.ctx());
   const std::string text = printed;

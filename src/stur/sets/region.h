@@ -1,10 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <thread>
 
 #include "stur/sets/algebra.h"
 
@@ -22,14 +20,20 @@ class Region;
 /// What all regions of a program share. It must outlive them.
 class Universe {
  public:
-  /// `typical` has a value for each symbol, by which work is estimated. The budget is processor time.
-  Universe(Names symbols, ir::Sizes typical, std::chrono::milliseconds budget);
+  /// `typical` has a value for each symbol, by which work is estimated. The budget is in operations: an
+  /// allocation or a pivot of isl's on a small set, or other work that takes as long. No clock has a say, so
+  /// a program gets as far on every machine.
+  Universe(Names symbols, ir::Sizes typical, int64_t budget);
   ~Universe();
   Universe(const Universe&) = delete;
   Universe& operator=(const Universe&) = delete;
 
   /// Calls `work`, and tells whether that came to its end before the budget did.
-  static bool completes(const std::function<void()>& work);
+  bool completes(const std::function<void()>& work);
+  /// These count work that isl does not see, on expressions of so many nodes. Like any use of a region, they
+  /// leave the `work` above once the budget is spent.
+  void spend_on_reading(int64_t nodes);
+  void spend_on_rewriting(int64_t nodes);
 
   const Names& symbols() const { return symbols_; }
   const ir::Sizes& typical() const { return typical_; }
@@ -48,8 +52,6 @@ class Universe {
   std::unique_ptr<ir::affine::Context> context_;
   Names symbols_;
   ir::Sizes typical_;
-  /// Last, so that it ends before the context does.
-  std::jthread watchdog_;
 };
 
 /// The values of variables and symbols that meet some affine conditions. Variables go by name, so regions
@@ -112,9 +114,15 @@ class Region {
  private:
   friend class Universe;
 
+  /// A search is for an extreme point, or for one in some pieces and in no other.
+  enum class Work : uint8_t { Plain, Search };
+
   Region(Universe* universe, const isl::set& set);
   Names variables() const;
-  isl::set as_tuples(const Names& variables) const;
+  /// The set, for work whose operations count by its size, and by that of the other region that takes part.
+  const isl::set& priced(Work work = Work::Plain, const Region* other = nullptr) const;
+  Region simplified() const;
+  isl::set as_tuples(const Names& variables, Work work = Work::Plain) const;
 
   Universe* universe_ = nullptr;
   /// Variables and symbols alike are its parameters.

@@ -46,6 +46,7 @@ Term product_of(Term outer, const Term& inner, const Node& producer, const Exprs
 
 bool reads(const Terms& terms, const std::string& tensor) {
   return std::ranges::any_of(terms, [&](const Term& term) {
+    term.region.universe().spend_on_reading(term.count_nodes());
     return std::ranges::count(loads_in(term.factors), tensor, &Expr::name) > 0;
   });
 }

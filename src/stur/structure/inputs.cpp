@@ -134,11 +134,13 @@ class InputReader {
     const Names variables = joined(node_.axes, map.summed);
     const Region tried = map.region.within(as_variables(node_.axes), Exprs(node_.axes.size(), kCorner))
                              .within(as_variables(map.summed), node_.shape);
-    if (count_points(tried, variables) > kMostPoints) return false;
+    const double points = count_points(tried, variables);
+    if (points > kMostPoints) return false;
 
     const Expr stays = all_of({unique.region.condition(tried), all_of(unique.guards)});
     const ir::If test{all_of({all_of(map.guards), Expr::apply(ir::Op::Not, {stays})}),
                       {ir::Store{"found", {}, 1}}};
+    model_.universe.spend_on_reading(static_cast<int64_t>(points) * test.condition.size());
     int64_t found = 0;
     ir::evaluate({.arrays = {{"found", ir::Type::Int64, {}, ir::Array::Role::Output}},
                   .body = tried.scan(variables, model_.universe.all(), {test})},

@@ -29,6 +29,13 @@ Expr Term::value(ir::Type type) const {
   return product;
 }
 
+int64_t Term::count_nodes() const {
+  int64_t nodes = 0;
+  for (const Expr& factor : factors) nodes += factor.size();
+  for (const Expr& guard : guards) nodes += guard.size();
+  return nodes;
+}
+
 Node& Model::add(Node node) {
   index_[node.name] = nodes.size();
   return nodes.emplace_back(std::move(node));

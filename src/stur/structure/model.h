@@ -24,6 +24,8 @@ struct Term {
   Term substitute(const ir::Substitution& values) const;
   /// The factors and the coefficient as one expression.
   Expr value(ir::Type type) const;
+  /// Of its factors and guards.
+  int64_t count_nodes() const;
 };
 using Terms = std::vector<Term>;
 

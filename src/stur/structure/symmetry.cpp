@@ -51,6 +51,8 @@ struct Signature {
 };
 
 Signature signature_of(const Model& model, const Term& term, const ir::Substitution& renaming) {
+  // Once to rename, and once to sort.
+  model.universe.spend_on_rewriting(2 * term.count_nodes());
   Signature signature{.coefficient = term.coefficient};
   for (const Expr& factor : substituted(term.factors, renaming)) {
     signature.parts.push_back(factor.op() == ir::Op::Load
@@ -64,6 +66,7 @@ Signature signature_of(const Model& model, const Term& term, const ir::Substitut
 }
 
 Names tensors_read_by(const Term& term) {
+  term.region.universe().spend_on_reading(term.count_nodes());
   Names tensors;
   for (const Expr& load : loads_in(term.factors)) tensors.push_back(load.name());
   std::ranges::sort(tensors);

@@ -2,8 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include "loops/affine/access.h"
 #include "loops/evaluate.h"
 #include "loops/ir/print.h"
+#include "loops/seeds.h"
 #include "support/random.h"
 #include "targets.h"
 
@@ -55,25 +57,58 @@ Body square_around(Body body) {
       .variable = "i", .end = kSide, .body = {For{.variable = "j", .end = kSide, .body = std::move(body)}}}};
 }
 
-TEST_CASE("scanning a set visits the points of its condition, once each and in order") {
+/// A strided set, a run that is shorter than most strides, and perhaps one more of either.
+Expr random_strided_union(Random& random) {
+  const auto index = [&] {
+    const Expr i = Expr::variable("i");
+    const Expr j = Expr::variable("j");
+    return std::array{i, i, i, j, j, i + j, Expr::variable("N")}[random.below(7)];
+  };
+  const auto strided = [&] {
+    const Expr rest = Expr::apply(Op::Modulo, {index(), 2 + random.below(4)});
+    return random.chance(0.7) ? is_equal(rest, random.below(2)) : is_at_most(rest, random.below(3));
+  };
+  const auto run = [&] {
+    const Expr offset = index() - (random.chance(0.6) ? 0 : random.below(6));
+    return both(is_at_most(0, offset), is_at_most(offset, 1 + random.below(2)));
+  };
+  const Expr pair = either(strided(), run());
+  return random.chance(0.6) ? pair : either(pair, random.chance(0.5) ? strided() : run());
+}
+
+/// Holds the loops, the condition and a piecewise function that are made of a set against enumeration.
+void check_translations(const Expr& condition) {
   const Expr i = Expr::variable("i");
   const Expr j = Expr::variable("j");
-  for (int seed = 0; seed < 70 / kSampling; ++seed) {
+  Context context;
+  const Space space(context, {"i", "j"});
+  const isl::set square(context.get(), "{ [i, j] : 0 <= i, j < 9 }");
+  const isl::set points = space.where(condition).value().intersect(square);
+  const Body loops = scan(space, points, isl::set(context.get(), "[N] -> { : N >= 0 }"),
+                          [](const Substitution& point) { return stamp(point.at("i"), point.at("j")); });
+  const Expr translated = space.condition_for(points, square);
+  const isl::pw_aff indicator = space.value_of(Expr::apply(Op::Select, {condition, 1, 0})).value();
+  const Expr selected = is_equal(space.expression_for(indicator.intersect_domain(square)), 1);
+  INFO(to_string(condition), "\n", to_string(loops), "\n", to_string(translated), "\n", to_string(selected));
+  for (const int64_t size : {0, 3, 8}) {
+    const std::vector<int64_t> expected = visits_of(square_around({If{condition, stamp(i, j)}}), size);
+    CHECK(visits_of(loops, size) == expected);
+    CHECK(visits_of(square_around({If{translated, stamp(i, j)}}), size) == expected);
+    CHECK(visits_of(square_around({If{selected, stamp(i, j)}}), size) == expected);
+  }
+}
+
+TEST_CASE("scanning a set visits the points of its condition, once each and in order") {
+  for (const int seed : seeds(70 / kSampling)) {
     Random random(seed);
-    const Expr condition = random_condition(random);
-    Context context;
-    const Space space(context, {"i", "j"});
-    const isl::set square(context.get(), "{ [i, j] : 0 <= i, j < 9 }");
-    const isl::set points = space.where(condition).value().intersect(square);
-    const Body loops = scan(space, points, isl::set(context.get(), "[N] -> { : N >= 0 }"),
-                            [](const Substitution& point) { return stamp(point.at("i"), point.at("j")); });
-    const Expr translated = space.condition_for(points, square);
-    INFO(to_string(condition), "\n", to_string(loops), "\n", to_string(translated));
-    for (const int64_t size : {0, 3, 8}) {
-      const std::vector<int64_t> expected = visits_of(square_around({If{condition, stamp(i, j)}}), size);
-      CHECK(visits_of(loops, size) == expected);
-      CHECK(visits_of(square_around({If{translated, stamp(i, j)}}), size) == expected);
-    }
+    check_translations(random_condition(random));
+  }
+}
+
+TEST_CASE("a union of strided sets gains no points as loops, as a condition or in a function") {
+  for (const int seed : seeds(70 / kSampling)) {
+    Random random(seed);
+    check_translations(random_strided_union(random));
   }
 }
 
@@ -112,6 +147,28 @@ TEST_CASE("a spent budget is an exception, after which the context serves again"
   CHECK_THROWS_AS(work(), isl::exception);
   context.set_budget(Context::kOperationsPerSecond);
   CHECK(!work());
+}
+
+TEST_CASE("a price multiplies what operations take from a budget, and other work takes from it too") {
+  const auto count_allocations = [](const std::function<void(Context&)>& prepare) {
+    Context context(10'000);
+    prepare(context);
+    int count = 0;
+    while (isl_val* value = isl_val_zero(context.get().get())) {
+      isl_val_free(value);
+      ++count;
+    }
+    return count;
+  };
+  const auto about = [](int count) { return doctest::Approx(count).epsilon(0.05); };
+  CHECK(count_allocations([](Context& context) { context.set_price(10); }) == about(1000));
+  CHECK(count_allocations([](Context& context) { context.spend(6000); }) == about(4000));
+  CHECK(count_allocations([](Context& context) {
+          context.set_price(10);
+          for (int count = 0; count < 200; ++count) isl::val::zero(context.get());
+          context.set_price(1);
+        }) == about(7900));
+  CHECK_THROWS_AS(Context(100).spend(100), isl::exception);
 }
 
 }  // namespace

@@ -3,8 +3,6 @@
 
 #include <doctest/doctest.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <deque>
 
 #include "compiled_source.h"
@@ -16,6 +14,7 @@
 #include "loops/jit/compiled_program.h"
 #include "loops/schedule/automatic.h"
 #include "loops/schedule/random_programs.h"
+#include "loops/seeds.h"
 #include "targets.h"
 
 namespace mlc::ir::random_programs {
@@ -23,15 +22,6 @@ namespace {
 
 /// A sample of the seeds is too small to promise any.
 constexpr int kFewestOfEachOutcome = kSampling == 1 ? 5 : 0;
-
-std::vector<int> seeds(int usual_count) {
-  int first = 0;
-  int count = usual_count;
-  if (const char* text = std::getenv("MLC_SEEDS")) REQUIRE(std::sscanf(text, "%d,%d", &first, &count) == 2);
-  std::vector<int> numbers;
-  for (int seed = first; seed < first + count; ++seed) numbers.push_back(seed);
-  return numbers;
-}
 
 /// The arguments of one run, each ending at a guard page. Every run starts from the same numbers.
 class Run {

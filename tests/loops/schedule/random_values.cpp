@@ -123,6 +123,11 @@ Expr ValueDrawer::condition(int depth) {
         Expr::apply(random_.chance(0.5) ? Op::And : Op::Or, {condition(depth - 1), condition(0)});
     return random_.chance(0.3) ? negation_of(joint) : joint;
   }
+  if (random_.chance(0.2)) {
+    // A strided set, and a run that is shorter than its stride.
+    const Expr index = wandering_index();
+    return either(is_equal(Expr::apply(Op::Modulo, {index, 2 + random_.below(4)}), 0), is_at_most(index, 1));
+  }
   const Op op = pick(random_, std::array{Op::Less, Op::Less, Op::LessOrEqual, Op::Equal, Op::NotEqual});
   if (random_.chance(0.5)) return Expr::apply(op, {wandering_index(), wandering_index()});
   const Type type = pick(random_, kNumberTypes);
