@@ -163,11 +163,12 @@ TEST_CASE("a price multiplies what operations take from a budget, and other work
   const auto about = [](int count) { return doctest::Approx(count).epsilon(0.05); };
   CHECK(count_allocations([](Context& context) { context.set_price(10); }) == about(1000));
   CHECK(count_allocations([](Context& context) { context.spend(6000); }) == about(4000));
-  CHECK(count_allocations([](Context& context) {
-          context.set_price(10);
-          for (int count = 0; count < 200; ++count) isl::val::zero(context.get());
-          context.set_price(1);
-        }) == about(7900));
+  const auto work_at_a_price = [](Context& context) {
+    context.set_price(10);
+    for (int count = 0; count < 200; ++count) isl::val::zero(context.get());
+    context.set_price(1);
+  };
+  CHECK(count_allocations(work_at_a_price) == about(7900));
   CHECK_THROWS_AS(Context(100).spend(100), isl::exception);
 }
 
