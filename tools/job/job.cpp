@@ -142,6 +142,7 @@ Job make_job(const Spec& spec) {
           .expression = parse_expression(*spec.expr),
           .target = spec.target ? *spec.target : native_target(),
           .threads = spec.threads.value_or(default_threads())};
+  if (host_can_run(job.target)) job.threads = obtainable_threads(job.threads);
   if (!spec.inputs.empty()) check_operand_count(job.expression, std::ssize(spec.inputs), "input file");
   const std::optional<Shapes> stated = stated_shapes(job.expression, spec);
 

@@ -14,6 +14,7 @@
 #include "spec/suggest.h"
 #include "spec/values.h"
 #include "stur/parse/parse.h"
+#include "support/threads.h"
 
 namespace mlc::cli {
 namespace {
@@ -142,6 +143,8 @@ Request read_request(const Arguments& arguments) {
                                  spec.threads.value_or(default_threads())},
                      .only_computation = arguments.has("only-computation"),
                      .explain = spec.explain};
+  Machine& machine = request.options.machine;
+  if (request.runs && host_can_run(machine.target)) machine.threads = obtainable_threads(machine.threads);
   for_each_value(arguments, "schedule",
                  [&](const std::string& text) { request.options.schedule += text + '\n'; });
   read_files(arguments, request);
