@@ -5,6 +5,7 @@
 #include "report/json_report.h"
 #include "report/text_report.h"
 #include "spec/settings.h"
+#include "support/threads.h"
 
 namespace mlc::cli {
 namespace {
@@ -25,7 +26,7 @@ HostInfo measure_host(int threads) {
 ExitStatus run_info(const Arguments& arguments) {
   Spec settings;
   apply_options(arguments, settings);
-  const HostInfo host = measure_host(settings.threads.value_or(default_threads()));
+  const HostInfo host = measure_host(obtainable_threads(settings.threads.value_or(default_threads())));
   print(settings.json ? format_json_info(host) : format_text_info(host));
   return ExitStatus::Success;
 }

@@ -1,17 +1,15 @@
 // The check against real plans: it must pass no result with a fault in it, and fail none without.
-// MLC_CHECK_SEEDS=FIRST,COUNT tries other right results than the usual thousand.
 
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <map>
 
 #include "einsum/job.h"
 #include "einsum/random_expressions.h"
 #include "faults.h"
+#include "seeds.h"
 #include "support/mentions.h"
 #include "support/random.h"
 #include "support/text.h"
@@ -265,11 +263,7 @@ RandomExpression draw_right_case(uint64_t seed, Random& random) {
 }
 
 TEST_CASE("a thousand right results pass") {
-  int first = 0;
-  int count = 1000 / kSampling;
-  if (const char* seeds = std::getenv("MLC_CHECK_SEEDS"))
-    REQUIRE(std::sscanf(seeds, "%d,%d", &first, &count) == 2);
-  for (int seed = first; seed < first + count; ++seed) {
+  for (const int seed : seeds(1000 / kSampling)) {
     Random random(seed);
     const RandomExpression drawn = draw_right_case(seed, random);
     const DType dtype = kAllDTypes[random.below(4)];

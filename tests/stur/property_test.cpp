@@ -1,12 +1,10 @@
-// Random programs against brute force. MLC_STUR_SEEDS=FIRST,COUNT runs other seeds than the usual few.
+// Random programs against brute force.
 
 #include <doctest/doctest.h>
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "compiled_source.h"
 #include "loops/source/source.h"
+#include "seeds.h"
 #include "stur/parse/parse.h"
 #include "stur/random_rules.h"
 #include "stur/trial.h"
@@ -23,18 +21,8 @@ Writer with_variables(int most) {
   return [most](Random& random) { return random_rules(random, most); };
 }
 
-/// The first seed, and how many to run.
-std::pair<int, int> seed_range(int usual_count) {
-  int first = 0;
-  int count = std::max(1, usual_count / kSampling);
-  if (const char* seeds = std::getenv("MLC_STUR_SEEDS"))
-    REQUIRE(std::sscanf(seeds, "%d,%d", &first, &count) == 2);
-  return {first, count};
-}
-
 void try_random_programs(int usual_count, const Writer& write, const Arranger& arrange) {
-  const auto [first, count] = seed_range(usual_count);
-  for (int seed = first; seed < first + count; ++seed) {
+  for (const int seed : seeds(std::max(1, usual_count / kSampling))) {
     Random random(static_cast<uint64_t>(seed * 1000 + usual_count));
     const std::string text = write(random);
     Options options = arrange(random);
@@ -101,17 +89,17 @@ TEST_CASE("unions of strided sets are right in tiles and threads") {
 }
 
 TEST_CASE("unions of strided sets are right as C++ source" * doctest::skip(!kCanCompileSource)) {
-  const auto [first, count] = seed_range(16);
+  const std::vector<int> tried = seeds(16 / kSampling);
   SourceBatch batch;
   std::vector<std::pair<Program, Compilation>> programs;
   Options options = options_for({});
   options.backend = Backend::Cpp;
-  for (int seed = first; seed < first + count; ++seed) {
+  for (const int seed : tried) {
     Random random(static_cast<uint64_t>(seed));
     const Program program = parse(random_strided_rules(random));
     batch.add_cpp(programs.emplace_back(program, compile(program, options)).second.main);
   }
-  for (int number = 0; number < count; ++number) {
+  for (int number = 0; number < std::ssize(tried); ++number) {
     const auto& [program, compilation] = programs[number];
     for (const int64_t size : {0, 4, 5, 7, 13}) {
       options.sizes = {{"N", size}, {"M", 6}, {"W", 0}};
@@ -119,7 +107,7 @@ TEST_CASE("unions of strided sets are right as C++ source" * doctest::skip(!kCan
         batch.run(number, arguments, options.sizes);
       };
       const std::string fault = Trial(program, options, compilation).fault_of(run);
-      CHECK_MESSAGE(fault == "", concat("seed ", first + number, " with N = ", size, '\n', program.text));
+      CHECK_MESSAGE(fault == "", concat("seed ", tried[number], " with N = ", size, '\n', program.text));
     }
   }
 }

@@ -5,7 +5,7 @@
 #include "loops/affine/access.h"
 #include "loops/evaluate.h"
 #include "loops/ir/print.h"
-#include "loops/seeds.h"
+#include "seeds.h"
 #include "support/random.h"
 #include "targets.h"
 

@@ -14,7 +14,7 @@
 #include "loops/jit/compiled_program.h"
 #include "loops/schedule/automatic.h"
 #include "loops/schedule/random_programs.h"
-#include "loops/seeds.h"
+#include "seeds.h"
 #include "targets.h"
 
 namespace mlc::ir::random_programs {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
-namespace mlc::ir {
+namespace mlc {
 
 /// The first few, unless MLC_SEEDS=FIRST,COUNT asks for others.
 inline std::vector<int> seeds(int usual_count) {
@@ -18,4 +18,4 @@ inline std::vector<int> seeds(int usual_count) {
   return numbers;
 }
 
-}  // namespace mlc::ir
+}  // namespace mlc
