@@ -14,7 +14,6 @@
 
 #include <algorithm>
 #include <mutex>
-#include <vector>
 #endif
 #ifdef __linux__
 #include <sys/syscall.h>
@@ -71,17 +70,24 @@ struct Placeholder {
   }
 };
 
+/// The placeholders lie on the stack, since the execution of a plan allocates nothing. The innermost call
+/// opens the gate.
+int count_behind(std::mutex& closed_gate, int wanted, int with_full_stacks) {
+  Placeholder thread{&closed_gate};
+  if (wanted <= 0 || !thread.start(with_full_stacks > 0)) {
+    closed_gate.unlock();
+    return 0;
+  }
+  const int others = count_behind(closed_gate, wanted - 1, with_full_stacks - 1);
+  thread.await_end();
+  return 1 + others;
+}
+
 /// How many of `wanted` more threads can exist at once, of which the first few need the memory of a real one.
 int count_startable(int wanted, int with_full_stacks) {
   std::mutex gate;
-  std::vector<Placeholder> threads(wanted, Placeholder{&gate});
-  int started = 0;
-  {
-    const std::scoped_lock closed(gate);
-    while (started < wanted && threads[started].start(started < with_full_stacks)) ++started;
-  }
-  for (int number = 0; number < started; ++number) threads[number].await_end();
-  return started;
+  gate.lock();
+  return count_behind(gate, wanted, with_full_stacks);
 }
 
 /// A loop, not one share a thread, since the team may be smaller or larger.
