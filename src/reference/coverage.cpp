@@ -79,6 +79,19 @@ Variables choose_projected(const Schedule& schedule, const Extents& extents, dou
 
 }  // namespace
 
+Schedule choose_schedule(const Formula& formula, const Evaluation& evaluation) {
+  const auto least_cost = [&](const Schedule& schedule) {
+    return cost_of(schedule, extents_of_row(schedule, formula.extents, {}));
+  };
+  Schedule given = schedule_in_pairs(formula, evaluation.order);
+  const Cost cost = least_cost(given);
+  if (cost.largest_result <= kElementsOfTile) return given;
+  Schedule greedy = schedule_in_pairs(formula, {});
+  const Cost other = least_cost(greedy);
+  const bool is_affordable = other.work <= cost.work || cost.largest_result > kMostElements;
+  return other.largest_result < cost.largest_result && is_affordable ? std::move(greedy) : std::move(given);
+}
+
 Extents tile_extents(const Schedule& schedule, const Extents& extents) {
   const double most_elements =
       std::max(kElementsOfTile, cost_of(schedule, extents_of_row(schedule, extents, {})).largest_result);

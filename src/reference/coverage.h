@@ -16,6 +16,9 @@ struct Coverage {
   size_t suspect_rows = 0;
 };
 
+/// Follows the evaluation's order, unless its intermediates are huge and a greedy order has smaller ones.
+Schedule choose_schedule(const Formula& formula, const Evaluation& evaluation);
+
 /// Projects only where the whole exceeds the budget and that saves much. Throws Failure if neither way fits
 /// in memory.
 Coverage plan_coverage(const Schedule& schedule, const Extents& extents, bool may_project,

@@ -77,12 +77,12 @@ void Judge::compare(const Slice& slice, Tally& tally) const {
   if (unusual.empty()) return;
   allow_for_worst_rounding(slice, unusual, tally);
   for (const Element& element : unusual) add(element, tally);
-  tally.doubt("the errors are larger than usual, though rounding can explain them");
+  tally.note_unusual_error();
 }
 
 bool Judge::tally_if_usual(const Element& element, Tally& tally) const {
   if (may_be_out_of_range(element)) {
-    tally.add_blind();
+    tally.add_out_of_range();
     return true;
   }
   const double error = element.error();

@@ -19,8 +19,9 @@ struct LogSize {
   double variance = 0;  ///< At most.
 
   double typical() const { return root_mean_square - variance / 2; }
-  double low() const { return typical() - 4 * std::sqrt(variance) - 8; }
-  double high() const { return root_mean_square + 8; }
+  /// The largest element lies between these two.
+  double low() const { return typical() - 4 * std::sqrt(variance) - 1; }
+  double high() const { return root_mean_square + 2 * std::sqrt(variance) + 4; }
 };
 
 std::vector<LogSize> estimate_sizes(const Schedule& schedule, const Extents& extents,
@@ -66,11 +67,13 @@ bool stays_in_range(const Formula& formula, const Evaluation& evaluation, const 
   const double ceiling = std::log(precision.largest);
   const Schedule schedule = schedule_in_pairs(formula, evaluation.order);
   const std::vector<LogSize> estimates = estimate_sizes(schedule, formula.extents, sizes);
+  constexpr double kRoomForSmallElements = 7;
   const auto all = [&](const auto& holds) { return std::ranges::all_of(estimates, holds); };
-  if (all([&](LogSize size) { return size.low() > floor && size.high() < ceiling; })) return true;
+  if (all([&](LogSize size) { return size.low() > floor + kRoomForSmallElements && size.high() < ceiling; }))
+    return true;
   if (!all([&](LogSize size) { return size.high() > floor && size.low() < ceiling; })) return false;
 
-  constexpr double kMostWork = 5e9;
+  constexpr double kMostWork = 1e9;
   constexpr double kMostElementsHeld = 1 << 25;
   const Slice tile = Slice::whole(tile_extents(schedule, formula.extents));
   if (const Cost cost = cost_of(schedule, tile.extents);

@@ -71,7 +71,7 @@ CheckResult check_against_reference(const Expression& expression, const Evaluati
                                     const CheckOptions& options) {
   if (element_count(evaluation.output.shape) == 0) return {.passed = true, .conclusive = true};
   const reference::Formula formula = reference::resolve_labels(expression, evaluation);
-  const reference::Schedule schedule = reference::schedule_in_pairs(formula, evaluation.order);
+  const reference::Schedule schedule = reference::choose_schedule(formula, evaluation);
   const bool is_linear = evaluation.touches.first != Touch::Relu && evaluation.touches.last == Touch::None;
   const reference::Coverage coverage =
       reference::plan_coverage(schedule, formula.extents, is_linear, options.work_budget);

@@ -45,7 +45,12 @@ bool Tally::add(double error, double scale, double size) {
   return is_wrong();
 }
 
-void Tally::add_blind() {
+void Tally::add_lost() {
+  ++elements_;
+  ++cancelled_;
+}
+
+void Tally::add_out_of_range() {
   ++elements_;
   ++out_of_range_;
 }
@@ -56,7 +61,7 @@ void Tally::blame(const std::string& element, reference::Complex got, reference:
 
 std::string Tally::reason_for_doubt() const {
   const int64_t live = telling_ + cancelled_ + out_of_range_;
-  if (elements_ == 0) return "no element is specified";
+  if (elements_ == 0) return "no element has a value to compare";
   if (live == 0) return "all elements are zero";
   const bool too_few_tell = static_cast<double>(telling_) < kLeastTellingShare * static_cast<double>(live);
   if (too_few_tell && out_of_range_ > cancelled_) {

@@ -35,8 +35,12 @@ class Tally {
   /// An error of up to the type's tolerance times `scale` is right. `size` is the magnitude of the number
   /// whose digits the element shows. True if it is wrong, and the worst so far.
   bool add(double error, double scale, double size);
-  /// An element that is as it should be, but not for its digits: NaN, an infinity, or noise.
-  void add_blind();
+  /// An element that is NaN or infinite, as it may be.
+  void add_out_of_range();
+  /// One that cancellation has left without a value to compare with.
+  void add_lost();
+  /// Tells that an element's scale had to be wider than usual.
+  void note_unusual_error() { doubt("the errors are larger than usual, though rounding can explain them"); }
   /// For a doubt that no count of good elements can outweigh.
   void doubt(std::string reason) { doubt_ = std::move(reason); }
   /// For the element that `add` has just called the worst.

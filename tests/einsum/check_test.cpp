@@ -100,14 +100,15 @@ std::vector<Fault> faults_for(const Job& job) {
 }
 
 const std::vector<RandomExpression>& faulty_cases() {
+  constexpr int64_t kLongSum = 1'000'000 / kSampling / kSampling;
   static const std::vector<RandomExpression> cases = {
-      {"ik,kj->ij", {{70, 3000}, {3000, 70}}},
-      {"bik,bkj->bij", {{3, 150, 150}, {3, 150, 150}}},
-      {"ik,k->i", {{3, 1'000'000}, {1'000'000}}},
-      chain_of(3, 200),
-      chain_of(100, 16),
-      chain_of(400, 2),
-      chain_of(40, 24, true),
+      {"ik,kj->ij", {{70 / kSampling, 3000}, {3000, 70 / kSampling}}},
+      {"bik,bkj->bij", std::vector<Shape>(2, {3, 150 / kSampling, 150 / kSampling})},
+      {"ik,k->i", {{3, kLongSum}, {kLongSum}}},
+      chain_of(3, 200 / kSampling),
+      chain_of(100 / kSampling, 16),
+      chain_of(400 / kSampling, 2),
+      chain_of(40 / kSampling, 24, true),
       closed_grid_of(4, 5),
       closed_grid_of(kSampling == 1 ? 12 : 7, 2),
   };
@@ -133,7 +134,6 @@ TEST_CASE("no fault passes, on random data or on data that hides it") {
         if (hider.first == "random data") job.run_by(fault.in(job));
         // With no budget, a large output is projected.
         for (const double work_budget : {1e9, 0.0}) {
-          if (kSampling > 1 && work_budget == 0 && each.shapes.size() > 3) continue;
           const CheckResult result = job.check(fault.in(job), {.work_budget = work_budget});
           CHECK(!result.passed);
           // A fault of that one run must not be forgiven for the sake of a good run on other data.

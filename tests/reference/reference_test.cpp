@@ -224,6 +224,14 @@ TEST_CASE("an output that is too large to hold is compared tile by tile") {
   CHECK(result.finding.starts_with("element [3000, 3000] is "));
 }
 
+TEST_CASE("an order whose intermediates would not fit is not followed") {
+  const Floats ones = {{20'000, 2}, std::vector<float>(40'000, 1)};
+  const Floats result = {{}, {1.6e9F}};
+  const Evaluation evaluation = {
+      .inputs = std::vector(4, ones.view()), .output = result.view(), .order = {{0, 1}, {2, 3}, {0, 2}}};
+  CHECK(check_against_reference(parse_expression("ia,ja,ib,jb->"), evaluation).passed);
+}
+
 TEST_CASE_TEMPLATE("the random fill is uniform in [-1, 1) and repeats", Real, float, double) {
   const auto filled = [](DType dtype, int64_t elements, uint64_t seed) {
     std::vector<Real> values(10'003, 7);

@@ -124,6 +124,36 @@ TEST_CASE("a STUR program that cancels on all data passes, unless it fails to ca
   CHECK(!trial.check_with_fault("Y", [](auto tensor, const Shape&) { tensor[0] += 0.5F; }).passed);
 }
 
+TEST_CASE("no fault hides behind a saturated function or a long sum that cancels") {
+  const auto halve_sum = [](auto tensor, const Shape& shape) {
+    clear_range(tensor, shape, shape.size() - 1, 0, shape.back() / 2);
+  };
+  for (const char* rule :
+       {"Y(i) := tanh(A(i, j) * x(j) * x^-1(i))", "Y(i) := log(sigmoid(A(i, j) * x(j)))"}) {
+    const ProgramTrial trial(square_program(rule, {"A2", "x1", "Y1"}), 200);
+    CHECK(trial.check().passed);
+    CHECK(!trial.check_with_fault("A", halve_sum).passed);
+  }
+  const ProgramTrial deviation(
+      square_program("outputs: Y\nm() := A(j) * N^-1()\nY() := sqrt(A(j) * A(j) * N^-1() + -1 * m() * m())",
+                     {"A1"}),
+      1'000'000 / kSampling);
+  CHECK(deviation.check().passed);
+  CHECK(!deviation.check_with_fault("Y", [](auto tensor, const Shape&) { tensor[0] = 0; }).passed);
+}
+
+TEST_CASE("a STUR program passes whose sums cancel on positive data, or at some elements on all") {
+  const std::string correlation =
+      "outputs: Y\nm(j) := A(i, j) * N^-1()\nc(a, b) := A(i, a) * A(i, b) * N^-1() + -1 * m(a) * m(b)\n"
+      "s(a) := sqrt(c(a, a))\nY(a, b) := c(a, b) * s^-1(a) * s^-1(b)";
+  CHECK(ProgramTrial(square_program(correlation, {"A2", "m1", "c2", "s1", "Y2"}), 400 / kSampling)
+            .check()
+            .passed);
+  const std::string distances =
+      "Y(i, j) := sqrt(A(i, k) * A(i, k) + A(j, l) * A(j, l) + -2 * A(i, m) * A(j, m))";
+  CHECK(ProgramTrial(square_program(distances, {"A2", "Y2"}), 5).check().passed);
+}
+
 TEST_CASE_FIXTURE(Shell, "random data keeps a STUR program in range") {
   write("power.stur", power_of_matrix(40));
   write("attention.stur", causal_attention());
@@ -162,7 +192,7 @@ TEST_CASE_FIXTURE(Shell, "a check with nothing to go by does not pass") {
   CHECK(outcome.json().at("check").at("passed") == false);
   CHECK(outcome.json().at("check").at("conclusive") == false);
   CHECK_MENTIONS(outcome.err,
-                 "could not tell a wrong result from a right one: in 'Y', no element is specified");
+                 "could not tell a wrong result from a right one: in 'Y', no element has a value to compare");
   CHECK(!names().contains("y.npy"));
 }
 

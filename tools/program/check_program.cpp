@@ -24,7 +24,7 @@ CheckResult check_program(const Request& request, const Executable& executable, 
     room_beyond(checked_add(stand_in.bytes(), executable.workspace_bytes()), 1, "the stand-in tensors");
     std::vector<std::string> ignored_warnings;
     stand_in.load(ignored_warnings);
-    if (!draw_stand_in(request, kind, stand_in, execute)) return std::nullopt;
+    draw_stand_in(request, kind, stand_in, execute);
     execute(stand_in);
     return check(stand_in, kind == StandIn::Positive);
   });

@@ -13,7 +13,8 @@ namespace {
 struct Traits {
   bool needs_positive_data = false;
   bool has_function = false;
-  bool may_leave_range = false;
+  bool has_exp = false;
+  bool has_high_degree = false;
 };
 
 /// The most elements of inputs that one term multiplies.
@@ -42,13 +43,13 @@ Traits traits_of(const stur::Program& program) {
     traits.needs_positive_data |=
         function == ir::Op::Log || function == ir::Op::Sqrt || (factor.is_inverted && varies);
     traits.has_function |= call != nullptr;
-    traits.may_leave_range |= function == ir::Op::Exp;
+    traits.has_exp |= function == ir::Op::Exp;
   };
   std::map<std::string, double> degrees;
   for (const stur::Tensor& tensor : program.tensors) {
     if (tensor.definition) stur::visit_factors(tensor.definition->products, see);
     degrees[tensor.name] = tensor.definition ? degree_of(tensor.definition->products, degrees) : 1;
-    traits.may_leave_range |= degrees[tensor.name] > kSafeDegree;
+    traits.has_high_degree |= degrees[tensor.name] > kSafeDegree;
   }
   return traits;
 }
@@ -70,10 +71,12 @@ class ScaleSearch {
         execute_(execute),
         seed_(seed),
         spread_(spread),
+        traits_(traits_of(request.program)),
         precision_(reference::precision_of(request.dtype)) {}
 
   /// Leaves the inputs unscaled if they will do, and also if no scale does: NaN and zeros have other causes.
   void run() {
+    if (!traits_.has_exp && !traits_.has_high_degree) return fill(0);
     try_scale(0);
     if (miss(precision_.smallest, precision_.largest) == 0) return;
     // Outputs near 1 leave the intermediates the most room.
@@ -98,13 +101,13 @@ class ScaleSearch {
     fill(best);
   }
 
+ private:
   /// Scaled by this power of two.
   void fill(double exponent) {
     storage_.fill_random_inputs(seed_,
                                 {spread_.centre * std::exp2(exponent), spread_.radius * std::exp2(exponent)});
   }
 
- private:
   void try_scale(double exponent) {
     fill(exponent);
     execute_(storage_);
@@ -118,10 +121,13 @@ class ScaleSearch {
     }
   }
 
-  /// 1 if an output of the last trial is too large, else -1 if one is too small, else 0.
+  /// 1 if the inputs of the last trial were too large, -1 if they were too small, and else 0.
   int miss(double smallest, double largest) const {
     if (std::ranges::any_of(sizes_, [&](double size) { return size > largest; })) return 1;
-    return std::ranges::any_of(sizes_, [&](double size) { return size < smallest; }) ? -1 : 0;
+    const auto vanishes = [&](double size) { return size < smallest; };
+    if (traits_.has_high_degree) return std::ranges::any_of(sizes_, vanishes) ? -1 : 0;
+    // Large arguments make exp underflow, or overflow into a quotient of zero.
+    return !sizes_.empty() && std::ranges::all_of(sizes_, vanishes) ? 1 : 0;
   }
 
   const Request& request_;
@@ -129,14 +135,18 @@ class ScaleSearch {
   const Execute& execute_;
   uint64_t seed_;
   Spread spread_;
+  Traits traits_;
   reference::Precision precision_;
   /// The largest magnitude in each output.
   std::vector<double> sizes_;
 };
 
-void draw(const Request& request, Storage& storage, const Execute& execute, uint64_t seed, Spread spread) {
-  ScaleSearch search(request, storage, execute, seed, spread);
-  traits_of(request.program).may_leave_range ? search.run() : search.fill(0);
+double longest_extent(const Request& request) {
+  int64_t longest = 1;
+  for (const stur::Tensor* tensor : stur::needed_tensors(request.program)) {
+    for (const int64_t extent : request.shape_of(*tensor)) longest = std::max(longest, extent);
+  }
+  return static_cast<double>(longest);
 }
 
 constexpr Spread kPositive = {.centre = 1, .radius = 0.5};
@@ -145,18 +155,19 @@ constexpr Spread kPositive = {.centre = 1, .radius = 0.5};
 
 void draw_inputs(const Request& request, Storage& storage, const Execute& execute) {
   if (!storage.has_random_inputs()) return;
-  draw(request, storage, execute, request.spec.seed,
-       traits_of(request.program).needs_positive_data ? kPositive : Spread());
+  const Spread spread = traits_of(request.program).needs_positive_data ? kPositive : Spread();
+  ScaleSearch(request, storage, execute, request.spec.seed, spread).run();
 }
 
-bool draw_stand_in(const Request& request, StandIn kind, Storage& storage, const Execute& execute) {
-  const Traits traits = traits_of(request.program);
-  if (kind == StandIn::Signed && traits.needs_positive_data) return false;
-  const Spread spread = kind == StandIn::Signed ? Spread() : kPositive;
-  // Large arguments would saturate a function, or have it amplify their rounding.
-  const double scale = traits.has_function ? 0.25 : 1;
-  draw(request, storage, execute, ~request.spec.seed, {scale * spread.centre, scale * spread.radius});
-  return true;
+void draw_stand_in(const Request& request, StandIn kind, Storage& storage, const Execute& execute) {
+  const bool is_signed = kind == StandIn::Signed;
+  Spread spread = is_signed ? Spread() : kPositive;
+  if (traits_of(request.program).has_function) {
+    // Brings a dot product near 1, where a function neither saturates nor amplifies its rounding.
+    const double scale = std::pow(longest_extent(request), is_signed ? -0.25 : -0.5);
+    spread = {scale * spread.centre, scale * spread.radius};
+  }
+  ScaleSearch(request, storage, execute, ~request.spec.seed, spread).run();
 }
 
 }  // namespace mlc::cli

@@ -14,7 +14,7 @@ using Execute = std::function<void(const Storage&)>;
 /// logarithm or a root. Where the outputs would overflow or underflow, it scales those ranges.
 void draw_inputs(const Request& request, Storage& storage, const Execute& execute);
 
-/// The same with another seed. False if the program has no use for this kind of data.
-bool draw_stand_in(const Request& request, StandIn kind, Storage& storage, const Execute& execute);
+/// The same for this kind of data, and with another seed.
+void draw_stand_in(const Request& request, StandIn kind, Storage& storage, const Execute& execute);
 
 }  // namespace mlc::cli

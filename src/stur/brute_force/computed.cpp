@@ -14,6 +14,7 @@ class ComputedTensor : public DenseTensor {
         context_(context),
         sum_(context, tensor.definition->products, {tensor.definition->variables, box_of(shape())}) {
     may_lack_numbers_ = sum_.may_lack_numbers();
+    slack_ = sum_.slack();
   }
 
   bool shrink(std::span<Interval> box) override { return has_table() || sum_.shrink(box); }

@@ -28,6 +28,8 @@ class DenseTensor {
   virtual bool shrink(std::span<Interval> box) = 0;
   /// Whether an element may be Lost or Unspecified.
   bool may_lack_numbers() const { return may_lack_numbers_; }
+  /// By how much errors may exceed their scales, where roundings go one way or an error meets itself again.
+  double slack() const { return slack_; }
 
   /// All elements, for later requests to look up.
   void remember(std::vector<Value> table);
@@ -54,6 +56,7 @@ class DenseTensor {
   bool has_table() const { return !table_.empty(); }
 
   bool may_lack_numbers_ = false;
+  double slack_ = 0;
 
  private:
   virtual Value compute_at(int64_t offset) = 0;
@@ -79,6 +82,9 @@ struct Context {
   std::map<std::string, std::unique_ptr<DenseTensor>> tensors;
   int64_t remembered_elements = 0;
   int sums_in_progress = 0;
+  /// Of the functions that can saturate.
+  int64_t calls = 0;
+  int64_t saturated_calls = 0;
 
   double element(const void* array, int64_t offset) const {
     if (run.dtype == DType::Float32) return static_cast<const float*>(array)[offset];

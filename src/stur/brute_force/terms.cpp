@@ -76,6 +76,12 @@ bool Sum::shrink(std::span<Interval> box) {
 
 bool Sum::may_lack_numbers() const { return std::ranges::any_of(products_, &Terms::may_lack_numbers); }
 
+double Sum::slack() const {
+  double most = 0;
+  for (const Terms& terms : products_) most = std::max(most, terms.slack());
+  return most;
+}
+
 bool Operand::may_lack_numbers() const {
   if (tensor != nullptr) return is_inverted || tensor->may_lack_numbers();
   if (!argument) return is_inverted && constant.state != Value::State::Known;
@@ -93,7 +99,21 @@ std::vector<Interval> Operand::part_for(Box box) const {
 Terms::Terms(Context& context, const Product& product, const Scope& outer)
     : context_(&context),
       search_(prepare(product, outer)),
-      may_lack_numbers_(std::ranges::any_of(operands_, &Operand::may_lack_numbers)) {}
+      may_lack_numbers_(std::ranges::any_of(operands_, &Operand::may_lack_numbers)),
+      slack_(estimate_slack(outer.bounds)) {}
+
+/// A register may round 512 times the same way, and a long sum more often. The operands' slack adds to that.
+double Terms::estimate_slack(Box outer) {
+  constexpr double kMostTerms = 1e9;
+  Work work{.limit = HUGE_VAL};
+  const double terms = search_.enclose(outer, work) ? volume_of(search_.box().subspan(outer.size())) : 0;
+  double slack = 4 + std::sqrt(std::min(terms, kMostTerms)) / 16;
+  for (const Operand& operand : operands_) {
+    if (operand.tensor != nullptr) slack += operand.tensor->slack();
+    if (operand.argument) slack += operand.argument->slack();
+  }
+  return slack;
+}
 
 Search Terms::prepare(Product product, Scope scope) {
   const ir::Sizes& sizes = context_->run.sizes;
@@ -249,6 +269,11 @@ Value Terms::finish(const Operand& operand, Value value) {
   constexpr double kStepsOfFunction = 10;
   if (operand.argument) {
     context_->work.charge(kStepsOfFunction);
+    if (const std::optional<bool> saturates = is_saturated(operand.function, value.number);
+        saturates && value.state == Value::State::Known) {
+      ++context_->calls;
+      context_->saturated_calls += *saturates ? 1 : 0;
+    }
     value = apply_function(operand.function, value, context_->tolerance);
   }
   return operand.is_inverted ? inverse_of(value, context_->tolerance) : value;

@@ -24,10 +24,11 @@ class Sum {
   Sum(Context& context, const std::vector<Product>& products, const Scope& outer);
 
   Value at(std::span<const int64_t> point);
-  /// These three are as in DenseTensor.
+  /// These four are as in DenseTensor.
   std::vector<Value> values_in(Box box);
   bool shrink(std::span<Interval> box);
   bool may_lack_numbers() const;
+  double slack() const;
 
  private:
   void add_to(std::span<Total> totals, Box box);
@@ -61,6 +62,7 @@ class Terms {
   void add_to(std::span<Total> totals, Box given);
   void extend_by_live_part(Hull& hull, Box given);
   bool may_lack_numbers() const { return may_lack_numbers_; }
+  double slack() const { return slack_; }
 
  private:
   /// Where terms are added.
@@ -72,6 +74,7 @@ class Terms {
   Search prepare(Product product, Scope scope);
   void bind_access(const Access& access, const ir::Substitution& definitions, Product& product, Scope& scope,
                    Operand& operand);
+  double estimate_slack(Box outer);
   bool shrink(std::span<Interval> box);
   void add_large_box(std::vector<Interval> box, const Target& target);
   std::optional<size_t> variable_to_halve(Box box) const;
@@ -84,6 +87,7 @@ class Terms {
   std::vector<Operand> operands_;
   Search search_;
   bool may_lack_numbers_;
+  double slack_;
   std::vector<int64_t> point_;
 };
 

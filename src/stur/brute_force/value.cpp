@@ -53,14 +53,15 @@ Value apply_function(ir::Op function, const Value& argument, double tolerance) {
   return argument.state == Value::State::StructuralZero && result.number == 0 ? Value() : result;
 }
 
+std::optional<bool> is_saturated(ir::Op function, double argument) {
+  if (function == ir::Op::Tanh) return std::abs(argument) > 4;
+  if (function == ir::Op::Sigmoid) return std::abs(argument) > 8;
+  return function == ir::Op::Relu ? std::optional(argument < 0) : std::nullopt;
+}
+
 Value Total::value() const {
-  // Each addition may round the same way. In a register that happens up to 512 times whatever the signs,
-  // and in a long sum of like terms for as long as it goes on.
-  constexpr double kRoundingsInTolerance = 128;
-  constexpr double kMostDrift = 1e4;
-  const double roundings = terms / kRoundingsInTolerance;
-  const double drift =
-      magnitudes * std::min(roundings / 2, 2.0) + std::abs(sum) * std::min(roundings, kMostDrift);
+  // Where the terms have one sign, each addition rounds a number as large as the sum.
+  const double drift = std::abs(sum) * std::sqrt(terms) / 50;
   // The errors of the terms are independent. Added outright, they would dwarf the values in a chain of rules.
   const double inherited = std::isfinite(squared_scales) ? std::sqrt(squared_scales) : magnitudes;
   return {sum, magnitudes + drift + inherited, state};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 #include "loops/ir/expr.h"
 
@@ -15,7 +16,7 @@ struct Value {
   enum class State : uint8_t { StructuralZero, Known, Lost, Unspecified };
 
   double number = 0;
-  /// Its rounding error is about this times the precision of the type. It is 0 for an input.
+  /// Its usual rounding error is at most this times the precision of the type. It is 0 for an input.
   double scale = 0;
   State state = State::StructuralZero;
 
@@ -40,6 +41,9 @@ struct Value {
 /// logarithm that could be compared.
 Value inverse_of(const Value& value, double tolerance);
 Value apply_function(ir::Op function, const Value& argument, double tolerance);
+
+/// Whether the function, at this argument, hardly tells what its argument was. Absent if it always does.
+std::optional<bool> is_saturated(ir::Op function, double argument);
 
 /// A sum in the making.
 struct Total {
