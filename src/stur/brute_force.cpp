@@ -63,6 +63,12 @@ class Checker {
       if (tensor->is_output && !compare_whole(tensor->name)) too_large.push_back(tensor->name);
     }
     for (const std::string& name : too_large) compare_sample(name, budget_ / std::ssize(too_large));
+    const auto has_elements = [&](const Tensor* tensor) {
+      return tensor->is_output && element_count(context_.tensors.at(tensor->name)->shape()) > 0;
+    };
+    if (verdict_.passed && verdict_.checked_elements == 0 && std::ranges::any_of(tensors, has_elements)) {
+      return {{.finding = "all elements come of inverting a structural zero"}, true};
+    }
     return verdict_;
   }
 

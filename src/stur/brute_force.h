@@ -30,7 +30,7 @@ struct Run {
 constexpr double kDefaultBruteForceBudget = 4e9;
 
 struct Verdict : CheckResult {
-  /// Whether it is inconclusive for want of time, which other data would not change.
+  /// Whether it is inconclusive for a reason that other data would not change.
   bool is_out_of_reach = false;
 };
 

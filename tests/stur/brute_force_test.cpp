@@ -59,6 +59,9 @@ TEST_CASE("what comes of inverting a structural zero is skipped, and so is what 
   const Verdict verdict = verdict_on(rules, 2, {{"A", {2, 4, kUnread, 8}}, {"y", {0.75, 12345}}});
   CHECK(verdict.passed);
   CHECK(verdict.checked_elements == 1);
+  const std::string one_unspecified = "t() := A^-1(i, j)\ny(i) := x(i)\nA:U(i, j) := i <= j";
+  CHECK(verdict_on(one_unspecified, 2, {{"A", {2, 4, kUnread, 8}}, {"x", {1, 2}}, {"y", {1, 2}}, {"t", {7}}})
+            .passed);
 
   const Elements half = {{"x", {2, 3}}, {"B", {4, 6, 0, 9}}};
   const Run lower_left_out{.is_left_out = {{"B", [](auto indices) { return indices[0] > indices[1]; }}}};

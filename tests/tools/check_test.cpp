@@ -192,7 +192,7 @@ TEST_CASE_FIXTURE(Shell, "a check with nothing to go by does not pass") {
   CHECK(outcome.json().at("check").at("passed") == false);
   CHECK(outcome.json().at("check").at("conclusive") == false);
   CHECK_MENTIONS(outcome.err,
-                 "could not tell a wrong result from a right one: in 'Y', no element has a value to compare");
+                 "could not tell a wrong result from a right one: all elements come of inverting");
   CHECK(!names().contains("y.npy"));
 }
 
