@@ -80,7 +80,8 @@ double measure_bandwidth_gbs(Target target, int threads) {
 }
 
 double measure_cache_bandwidth_gbs(Target target, int threads, int64_t bytes) {
-  return copy_gbs(target, threads, bytes / 2, false);
+  // Where the cache just holds the source, it is faster to stream the destination past it.
+  return std::max(copy_gbs(target, threads, bytes / 2, false), copy_gbs(target, threads, bytes / 2, true));
 }
 
 }  // namespace mlc
