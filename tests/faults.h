@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "support/shape.h"
 
 namespace mlc {
+
+using Spoil = std::function<void(std::span<float>, const Shape&)>;
 
 /// Leaves out a range of one axis, as a skipped block or slice does.
 inline void clear_range(std::span<float> tensor, const Shape& shape, size_t axis, int64_t first,

@@ -14,7 +14,8 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads);
 /// Bytes read plus bytes written by a streaming copy far larger than the caches, in GB/s.
 double measure_bandwidth_gbs(Target target, int threads);
 
-/// The same for a plain copy, repeated on `bytes` of source and destination that stay in a cache.
+/// The same for the faster of a plain and a streaming copy, on `bytes` of source and destination that fit a
+/// cache.
 double measure_cache_bandwidth_gbs(Target target, int threads, int64_t bytes);
 
 }  // namespace mlc

@@ -84,7 +84,7 @@ std::vector<Scope> scopes_of_terms(const Expression& expression,
 /// The strides of a repeated label add up, which walks the diagonal.
 Layout layout_of(const Expression::Term& term, const Scope& scope, const TensorView& view) {
   const std::vector<std::string> names = axis_names(term, view.shape.size());
-  const Strides strides = view.strides.empty() ? row_major_strides(view.shape) : view.strides;
+  const Strides strides = view.actual_strides();
   Layout layout;
   for (size_t axis = 0; axis < names.size(); ++axis) {
     if (view.shape[axis] != 1) layout[scope.at(names[axis])] += strides[axis];

@@ -16,7 +16,7 @@ Complex touched(Touch touch, Complex value) {
 
 std::string name_of_element(const TensorView& output, int64_t offset) {
   if (output.shape.empty()) return "the result";
-  const Strides strides = output.strides.empty() ? row_major_strides(output.shape) : output.strides;
+  const Strides strides = output.actual_strides();
   std::vector<int64_t> indices;
   for (size_t axis = 0; axis < strides.size(); ++axis)
     indices.push_back(strides[axis] == 0 ? 0 : offset / strides[axis] % output.shape[axis]);

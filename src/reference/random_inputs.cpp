@@ -39,7 +39,7 @@ std::vector<double> log_shares_of_sums(const Formula& formula) {
 /// all come out alike, and it would not show if axes were mixed up.
 template <typename Real>
 void weigh_axes(std::span<Real> numbers, const TensorView& view, int parts, double radius, Random& random) {
-  const Strides strides = view.strides.empty() ? row_major_strides(view.shape) : view.strides;
+  const Strides strides = view.actual_strides();
   for (size_t axis = 0; axis < strides.size() && !numbers.empty(); ++axis) {
     if (view.shape[axis] == 1) continue;
     std::vector<Real> weights(view.shape[axis]);

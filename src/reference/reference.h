@@ -26,6 +26,8 @@ struct TensorView {
   const void* data = nullptr;
   Shape shape;
   Strides strides;  ///< Empty for row-major.
+
+  Strides actual_strides() const { return strides.empty() ? row_major_strides(shape) : strides; }
 };
 
 /// An order of products. Each pair names its two factors by any one of the inputs that went into them.

@@ -97,7 +97,7 @@ CheckResult settle(CheckResult result, const std::function<std::optional<CheckRe
     result.passed = other->passed;
     result.conclusive = other->conclusive;
     result.max_error = std::max(result.max_error, other->max_error);
-    if (other->conclusive && !other->passed) result.finding = "on stand-in data, " + other->finding;
+    if (other->is_wrong()) result.finding = "on stand-in data, " + other->finding;
   }
   return result;
 }

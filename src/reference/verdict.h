@@ -25,6 +25,8 @@ struct CheckResult {
   bool used_stand_in = false;
   /// The worst element of a wrong result, or else why the given data did not settle the matter.
   std::string finding;
+
+  bool is_wrong() const { return conclusive && !passed; }
 };
 
 /// Gathers what the elements of one tensor show.

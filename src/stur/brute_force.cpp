@@ -45,16 +45,14 @@ bool within_limit(const Attempt& attempt) {
 class Checker {
  public:
   Checker(const Program& program, const Run& run, uint64_t seed, double budget)
-      : context_{.program = program,
-                 .run = run,
-                 .tolerance = reference::precision_of(run.dtype).tolerance,
-                 .threads = run.threads},
+      : context_{.program = program, .run = run, .tolerance = reference::precision_of(run.dtype).tolerance},
         random_(seed),
         budget_(budget) {}
 
   Verdict check() {
     const std::vector<const Tensor*> tensors = needed_tensors(context_.program);
-    const std::set<std::string> read = tensors_read_by(tensors);
+    std::set<std::string> read;
+    for (const Tensor* tensor : tensors) read.merge(tensors_read_by(*tensor));
     std::vector<std::string> too_large;
     for (const Tensor* tensor : tensors) {
       auto& dense = context_.tensors[tensor->name];
@@ -73,17 +71,6 @@ class Checker {
   }
 
  private:
-  static std::set<std::string> tensors_read_by(const std::vector<const Tensor*>& tensors) {
-    std::set<std::string> names;
-    for (const Tensor* tensor : tensors) {
-      if (!tensor->definition) continue;
-      visit_factors(tensor->definition->products, [&](const Factor& factor) {
-        if (const auto* access = std::get_if<Access>(&factor.value)) names.insert(access->tensor);
-      });
-    }
-    return names;
-  }
-
   /// Calls `visit(values)` for the elements in row-major order. Gives up once the rest look out of reach.
   template <typename Visit>
   bool for_each_slab(DenseTensor& tensor, const Visit& visit) {
@@ -157,11 +144,10 @@ class Checker {
 
   /// A wrong output outweighs one in doubt, and that a right one.
   void include(const std::string& name, const CheckResult& output) {
-    const bool is_wrong = output.conclusive && !output.passed;
-    if (is_wrong ? output.max_error > verdict_.max_error : !output.passed && verdict_.passed) {
+    if (output.is_wrong() ? output.max_error > verdict_.max_error : !output.passed && verdict_.passed) {
       verdict_.passed = false;
       verdict_.conclusive = output.conclusive;
-      verdict_.finding = is_wrong ? output.finding : concat("in '", name, "', ", output.finding);
+      verdict_.finding = output.is_wrong() ? output.finding : concat("in '", name, "', ", output.finding);
     }
     verdict_.max_error = std::max(verdict_.max_error, output.max_error);
     verdict_.checked_elements += output.checked_elements;

@@ -1,7 +1,6 @@
 #include "stur/program.h"
 
 #include <algorithm>
-#include <set>
 
 #include "einsum/parse/scanner.h"
 #include "einsum/parse/unicode.h"
@@ -40,16 +39,22 @@ void visit_factors(const std::vector<Product>& products, const std::function<voi
   }
 }
 
+std::set<std::string> tensors_read_by(const Tensor& tensor) {
+  std::set<std::string> read;
+  if (!tensor.definition) return read;
+  visit_factors(tensor.definition->products, [&](const Factor& factor) {
+    if (const auto* access = std::get_if<Access>(&factor.value)) read.insert(access->tensor);
+  });
+  return read;
+}
+
 std::vector<const Tensor*> needed_tensors(const Program& program) {
   std::vector<const Tensor*> needed;
   std::set<std::string> read;
   for (auto tensor = program.tensors.rbegin(); tensor != program.tensors.rend(); ++tensor) {
     if (!tensor->is_output && !read.contains(tensor->name)) continue;
     needed.push_back(&*tensor);
-    if (!tensor->definition) continue;
-    visit_factors(tensor->definition->products, [&](const Factor& factor) {
-      if (const auto* access = std::get_if<Access>(&factor.value)) read.insert(access->tensor);
-    });
+    read.merge(tensors_read_by(*tensor));
   }
   std::ranges::reverse(needed);
   return needed;

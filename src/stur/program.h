@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -99,6 +100,9 @@ struct Program {
 
 /// Calls `visitor` on every factor, also on those in the arguments of functions.
 void visit_factors(const std::vector<Product>& products, const std::function<void(const Factor&)>& visitor);
+
+/// Those that its own rule names.
+std::set<std::string> tensors_read_by(const Tensor& tensor);
 
 /// The outputs and all that they depend on, in the program's order.
 std::vector<const Tensor*> needed_tensors(const Program& program);

@@ -51,8 +51,6 @@ RandomExpression product_of_vectors(int vectors, int64_t length) {
   return network_of(std::vector<std::vector<int>>(vectors, {0}), {0}, length);
 }
 
-using Spoil = std::function<void(std::span<float>, const Shape&)>;
-
 struct Fault {
   const char* name;
   bool is_in_input;

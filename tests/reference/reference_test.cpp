@@ -43,7 +43,6 @@ CheckResult check(std::string_view text, const std::vector<Floats>& inputs, cons
   return check_as(DType::Float32, text, inputs, output);
 }
 
-bool is_wrong(const CheckResult& result) { return result.conclusive && !result.passed; }
 bool is_in_doubt(const CheckResult& result) { return !result.conclusive && !result.passed; }
 
 /// Whether `output` passes, and fails once any single element is off by a little.
@@ -123,7 +122,7 @@ TEST_CASE("a sum that cancels may keep its rounding error, but proves nothing") 
   const Floats terms = {{3}, {1, 1e-9F, -1}};
   CHECK(is_in_doubt(check("i->", {terms}, {{}, {0}})));
   const CheckResult wrong = check("i->", {terms}, {{}, {1e-4F}});
-  CHECK(is_wrong(wrong));
+  CHECK(wrong.is_wrong());
   CHECK(wrong.finding.starts_with("the result is 9.9999997e-05, not 1.0"));
 }
 
@@ -149,8 +148,9 @@ TEST_CASE("complex numbers multiply without conjugation") {
 
 TEST_CASE("touches apply before and after the sum") {
   const auto agrees = [](Touches touches, const std::vector<float>& output) {
-    return !is_wrong(
-        check_as<float>(DType::Float32, "i->i", {{{3}, {-1, 2, kNan}}}, {{3}, output}, touches, {-4, -8, 1}));
+    return !check_as<float>(DType::Float32, "i->i", {{{3}, {-1, 2, kNan}}}, {{3}, output}, touches,
+                            {-4, -8, 1})
+                .is_wrong();
   };
   CHECK(agrees({Touch::Zero, Touch::None}, {-1, 2, kNan}));
   CHECK(agrees({Touch::None, Touch::None}, {-5, -6, kNan}));
@@ -163,16 +163,16 @@ TEST_CASE("touches apply before and after the sum") {
 TEST_CASE("in one product, NaN and infinity must match in kind") {
   const std::vector<Floats> inputs = {{{3}, {kInfinity, kNan, 1}}, {{}, {-2}}};
   CHECK(is_in_doubt(check("i,", inputs, {{3}, {-kInfinity, kNan, -2}})));
-  CHECK(is_wrong(check("i,", inputs, {{3}, {kInfinity, kNan, -2}})));
-  CHECK(is_wrong(check("i,", inputs, {{3}, {kNan, kNan, -2}})));
-  CHECK(is_wrong(check("i,", inputs, {{3}, {-kInfinity, 0, -2}})));
-  CHECK(is_wrong(check("i,", inputs, {{3}, {-kInfinity, kNan, kNan}})));
+  CHECK(check("i,", inputs, {{3}, {kInfinity, kNan, -2}}).is_wrong());
+  CHECK(check("i,", inputs, {{3}, {kNan, kNan, -2}}).is_wrong());
+  CHECK(check("i,", inputs, {{3}, {-kInfinity, 0, -2}}).is_wrong());
+  CHECK(check("i,", inputs, {{3}, {-kInfinity, kNan, kNan}}).is_wrong());
 }
 
 TEST_CASE("a result may overflow or underflow its type, but proves nothing then") {
   const Floats extremes = {{2}, {1e30F, 1e-30F}};
   CHECK(is_in_doubt(check("i,i->i", {extremes, extremes}, {{2}, {kInfinity, 0}})));
-  CHECK(is_wrong(check("i,i->i", {extremes, extremes}, {{2}, {1e38F, 0}})));
+  CHECK(check("i,i->i", {extremes, extremes}, {{2}, {1e38F, 0}}).is_wrong());
   const Array<double> tiny = {{1}, {1e-200}};
   CHECK(is_in_doubt(check_as<double>(DType::Float64, "i,i", {tiny, tiny}, {{}, {0}})));
 }
@@ -180,7 +180,7 @@ TEST_CASE("a result may overflow or underflow its type, but proves nothing then"
 TEST_CASE("float64 numbers whose squares overflow are judged like any others") {
   const Array<double> huge = {{2}, {3e200, 1e200}};
   CHECK(check_as<double>(DType::Float64, "i->", {huge}, {{}, {4e200}}).passed);
-  CHECK(is_wrong(check_as<double>(DType::Float64, "i->", {huge}, {{}, {4.0001e200}})));
+  CHECK(check_as<double>(DType::Float64, "i->", {huge}, {{}, {4.0001e200}}).is_wrong());
 }
 
 TEST_CASE("views may have any strides") {
@@ -208,7 +208,7 @@ TEST_CASE("a long evaluation is sampled, and the sample finds any one wrong elem
     CHECK(result.checked_elements < 301 * 290 / 10);
     Floats wrong = product;
     wrong.values[random.below(wrong.values.size())] += 0.01F;
-    CHECK(is_wrong(sample(wrong, seed)));
+    CHECK(sample(wrong, seed).is_wrong());
   }
 }
 

@@ -33,8 +33,6 @@ Verdict verdict_on(const std::string& rules, int64_t extent, const Elements& ele
   return check_by_brute_force(program, run, 0, budget);
 }
 
-bool is_wrong(const Verdict& verdict) { return verdict.conclusive && !verdict.passed; }
-
 TEST_CASE("inputs are expanded from their unique elements, and a wrong element is caught") {
   const std::string skew =
       "y(i) := A(i, j) * x(j)\nA:U(i, j) := i < j\nA:R(i, j, k, l) := -1 * (i > j) * (k = j) * (l = i)";
@@ -86,7 +84,7 @@ TEST_CASE("functions, symbols and counted variables have their values") {
 TEST_CASE("the tolerance follows the magnitudes that were summed") {
   CHECK(!verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1 + 1e-7}}}).conclusive);
   CHECK(verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1}}}).passed);
-  CHECK(is_wrong(verdict_on("t() := x(i)", 3, {{"x", {1, 1, -1}}, {"t", {1 + 1e-7}}})));
+  CHECK(verdict_on("t() := x(i)", 3, {{"x", {1, 1, -1}}, {"t", {1 + 1e-7}}}).is_wrong());
   const std::string squared = "outputs: u\nt() := x(i)\nu() := t() * t()";
   CHECK(!verdict_on(squared, 3, {{"x", {1e9, 1, -1e9}}, {"u", {1 + 2e-7}}}).conclusive);
 }

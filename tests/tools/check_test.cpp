@@ -45,8 +45,6 @@ std::string causal_attention() {
 /// A program in float32 with an input A and an output Y, on the default data.
 class ProgramTrial {
  public:
-  using Spoil = std::function<void(std::span<float>, const Shape&)>;
-
   ProgramTrial(const std::string& text, int extent)
       : request_(read_request({.operand = scratch_.write("p.stur", text),
                                .options = {{"set", {concat("N=", extent)}}, {"dtype", {"f32"}}}})),
@@ -105,7 +103,7 @@ TEST_CASE("no fault in a STUR program passes") {
     const CheckResult right = trial.check();
     CHECK(right.passed);
     CHECK(!right.sampled);
-    const auto passes = [&](const char* victim, const ProgramTrial::Spoil& spoil) {
+    const auto passes = [&](const char* victim, const Spoil& spoil) {
       return trial.check_with_fault(victim, spoil).passed;
     };
     CHECK(!passes("Y", [](auto tensor, const Shape&) { std::ranges::fill(tensor, 0); }));

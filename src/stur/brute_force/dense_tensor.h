@@ -77,7 +77,6 @@ struct Context {
   const Run& run;
   /// The relative error that the type's rounding can explain.
   double tolerance = 0;
-  int threads = 1;
   Work work;
   std::map<std::string, std::unique_ptr<DenseTensor>> tensors;
   int64_t remembered_elements = 0;

@@ -16,7 +16,8 @@ struct Scope {
   std::vector<Interval> bounds;
 };
 
-/// An index of an access: a constant, and multiples of variables.
+/// An index of an access: a constant, and multiples of variables. It is not ir::Linear, since a fault there
+/// would then mislead the compiler and its check alike.
 struct Index {
   struct Multiple {
     size_t variable;

@@ -41,19 +41,20 @@ size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& 
   return nodes.size() - 1;
 }
 
-void Search::start(std::span<const int64_t> given) {
+template <typename IntervalOf>
+void Search::restart(size_t given_count, const IntervalOf& interval_of) {
   pending_ = bounds_;
-  for (size_t variable = 0; variable < given.size(); ++variable) {
-    pending_[variable] = bounds_[variable] & Interval{given[variable], given[variable]};
-  }
+  for (size_t variable = 0; variable < given_count; ++variable)
+    pending_[variable] = bounds_[variable] & interval_of(variable);
   pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
 }
 
+void Search::start(std::span<const int64_t> given) {
+  restart(given.size(), [&](size_t variable) { return Interval{given[variable], given[variable]}; });
+}
+
 void Search::start_in(Box given) {
-  pending_ = bounds_;
-  for (size_t variable = 0; variable < given.size(); ++variable)
-    pending_[variable] = bounds_[variable] & given[variable];
-  pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
+  restart(given.size(), [&](size_t variable) { return given[variable]; });
 }
 
 bool Search::enclose(Box given, Work& work) {

@@ -45,6 +45,8 @@ class Search {
   enum class Holds : uint8_t { Nowhere, Perhaps, Everywhere };
 
   size_t append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& nodes) const;
+  template <typename IntervalOf>
+  void restart(size_t given_count, const IntervalOf& interval_of);
   Holds narrow_by(Constraint& nodes);
   Holds narrow(Work& work);
   void halve();

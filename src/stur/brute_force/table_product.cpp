@@ -135,7 +135,8 @@ class TableProduct {
 
   reference::Tensor evaluate(std::vector<reference::Tensor> inputs,
                              const std::function<reference::Tensor(const Step&)>& result_of) const {
-    return reference::evaluate(schedule_, formula_.extents, std::move(inputs), context_.threads, result_of);
+    return reference::evaluate(schedule_, formula_.extents, std::move(inputs), context_.run.threads,
+                               result_of);
   }
 
   Context& context_;

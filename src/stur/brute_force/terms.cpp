@@ -6,9 +6,6 @@
 namespace mlc::stur::brute_force {
 namespace {
 
-/// Up to this many products of two factors, going term by term is the quicker way.
-constexpr double kFewProducts = 4096;
-
 bool mentions(const std::vector<Product>& products, const std::string& variable) {
   return std::ranges::any_of(products, [&](const Product& product) {
     const auto in_comparison = [&](const Comparison& each) { return ir::mentions(each.holds, variable); };
@@ -163,10 +160,16 @@ void Terms::bind_access(const Access& access, const ir::Substitution& definition
   }
 }
 
+/// Whether going term by term is the quicker way.
+bool Terms::is_small(Box box) const {
+  constexpr double kFewProducts = 4096;
+  return volume_of(box) * static_cast<double>(operands_.size()) <= kFewProducts;
+}
+
 void Terms::add_to(std::span<Total> totals, Box given) {
   for (search_.start_in(given); search_.next(context_->work);) {
     const Box box = search_.box();
-    if (volume_of(box) * static_cast<double>(operands_.size()) <= kFewProducts) {
+    if (is_small(box)) {
       add_term_by_term(box, {totals, given});
     } else {
       add_large_box({box.begin(), box.end()}, {totals, given});
@@ -205,7 +208,7 @@ bool Terms::shrink(std::span<Interval> box) {
 
 void Terms::add_large_box(std::vector<Interval> box, const Target& target) {
   if (!shrink(box)) return;
-  if (volume_of(box) * static_cast<double>(operands_.size()) <= kFewProducts) {
+  if (is_small(box)) {
     return add_term_by_term(box, target);
   }
   if (const std::optional<size_t> variable = variable_to_halve(box)) {

@@ -75,6 +75,7 @@ class Terms {
   void bind_access(const Access& access, const ir::Substitution& definitions, Product& product, Scope& scope,
                    Operand& operand);
   double estimate_slack(Box outer);
+  bool is_small(Box box) const;
   bool shrink(std::span<Interval> box);
   void add_large_box(std::vector<Interval> box, const Target& target);
   std::optional<size_t> variable_to_halve(Box box) const;
