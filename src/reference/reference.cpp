@@ -22,8 +22,9 @@ class StandInRun {
       return element_count(view.shape) * element_bytes(given.dtype);
     };
     const bool has_prior = given.prior_output != nullptr;
-    int64_t bytes = (has_prior ? 2 : 1) * bytes_of(given.output);
-    for (const TensorView& input : given.inputs) bytes = checked_add(bytes, bytes_of(input));
+    int64_t bytes = (has_prior ? 2 : 1) * Buffer::footprint(bytes_of(given.output));
+    for (const TensorView& input : given.inputs)
+      bytes = checked_add(bytes, Buffer::footprint(bytes_of(input)));
     rerun.reserve(bytes);
 
     for (TensorView& input : evaluation_.inputs) {

@@ -2,7 +2,6 @@
 
 #include "job/memory.h"
 #include "stur/brute_force.h"
-#include "support/arithmetic.h"
 
 namespace mlc::cli {
 
@@ -21,7 +20,7 @@ CheckResult check_program(const Request& request, const Executable& executable, 
   return settle(verdict, [&](StandIn kind) -> std::optional<CheckResult> {
     if (verdict.is_out_of_reach) return std::nullopt;
     Storage stand_in(request, Storage::Inputs::AllRandom);
-    room_beyond(checked_add(stand_in.bytes(), executable.workspace_bytes()), 1, "the stand-in tensors");
+    room_beyond(executable.bytes_with(stand_in), 1, "the stand-in tensors");
     std::vector<std::string> ignored_warnings;
     stand_in.load(ignored_warnings);
     draw_stand_in(request, kind, stand_in, execute);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/arithmetic.h"
+
 namespace mlc::cli {
 
 Executable::Executable(const Request& request)
@@ -14,6 +16,10 @@ Executable::Executable(const Request& request)
 
 int64_t Executable::workspace_bytes() const {
   return std::max(main.workspace_bytes(), preprocessing ? preprocessing->workspace_bytes() : 0);
+}
+
+int64_t Executable::bytes_with(const Storage& storage) const {
+  return checked_add(storage.bytes(), Buffer::footprint(workspace_bytes()));
 }
 
 std::vector<KernelListing> Executable::listings() const {

@@ -15,6 +15,8 @@ struct Executable {
   explicit Executable(const Request& request);
 
   int64_t workspace_bytes() const;
+  /// The memory that a run takes: that of its tensors and its workspace.
+  int64_t bytes_with(const Storage& storage) const;
   std::vector<KernelListing> listings() const;
   /// Preprocessing and all.
   void run_once(const Storage& storage) const;

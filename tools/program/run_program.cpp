@@ -9,7 +9,6 @@
 #include "program/check_program.h"
 #include "program/draw_inputs.h"
 #include "spec/values.h"
-#include "support/buffer.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -65,8 +64,7 @@ void time_executable(const Request& request, const Executable& executable, const
 }
 
 void run_executable(const Request& request, const Executable& executable, Storage& storage, Report& report) {
-  room_beyond(checked_add(storage.bytes(), Buffer::footprint(executable.workspace_bytes())), report.threads,
-              "the inputs, the outputs and the workspace");
+  room_beyond(executable.bytes_with(storage), report.threads, "the inputs, the outputs and the workspace");
   storage.load(report.warnings);
   const Execute execute = [&](const Storage& tensors) { executable.run_once(tensors); };
   draw_inputs(request, storage, execute);
