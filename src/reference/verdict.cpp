@@ -55,6 +55,11 @@ void Tally::add_out_of_range() {
   ++out_of_range_;
 }
 
+void Tally::note_unusual_error() {
+  has_unusual_error_ = true;
+  doubt("the errors are larger than usual, though rounding can explain them");
+}
+
 void Tally::blame(const std::string& element, reference::Complex got, reference::Complex want) {
   blame_ = concat(element, " is ", format_number(got, dtype_), ", not ", format_number(want, dtype_));
 }
@@ -75,7 +80,10 @@ std::string Tally::reason_for_doubt() const {
 }
 
 CheckResult Tally::verdict(bool is_constant) const {
-  CheckResult result{.max_error = max_error_, .checked_elements = elements_, .finding = blame_};
+  CheckResult result{.max_error = max_error_,
+                     .checked_elements = elements_,
+                     .has_unusual_error = has_unusual_error_,
+                     .finding = blame_};
   if (!is_wrong() && !is_constant) result.finding = reason_for_doubt();
   result.passed = !is_wrong() && result.finding.empty();
   result.conclusive = result.passed || is_wrong();

@@ -22,6 +22,8 @@ struct CheckResult {
   double max_error = 0;
   bool sampled = false;
   int64_t checked_elements = 0;
+  /// Whether an element of the given data is further off than rounding usually takes it.
+  bool has_unusual_error = false;
   bool used_stand_in = false;
   /// The worst element of a wrong result, or else why the given data did not settle the matter.
   std::string finding;
@@ -42,7 +44,7 @@ class Tally {
   /// One that cancellation has left without a value to compare with.
   void add_lost();
   /// Tells that an element's scale had to be wider than usual.
-  void note_unusual_error() { doubt("the errors are larger than usual, though rounding can explain them"); }
+  void note_unusual_error();
   /// For a doubt that no count of good elements can outweigh.
   void doubt(std::string reason) { doubt_ = std::move(reason); }
   /// For the element that `add` has just called the worst.
@@ -67,6 +69,7 @@ class Tally {
   int64_t cancelled_ = 0;
   int64_t out_of_range_ = 0;
   double max_error_ = 0;
+  bool has_unusual_error_ = false;
   double largest_difference_ = 0;
   double largest_size_ = 0;
   std::string doubt_;

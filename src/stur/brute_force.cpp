@@ -150,6 +150,7 @@ class Checker {
       verdict_.finding = output.is_wrong() ? output.finding : concat("in '", name, "', ", output.finding);
     }
     verdict_.max_error = std::max(verdict_.max_error, output.max_error);
+    verdict_.has_unusual_error = verdict_.has_unusual_error || output.has_unusual_error;
     verdict_.checked_elements += output.checked_elements;
   }
 

@@ -85,6 +85,9 @@ TEST_CASE("the tolerance follows the magnitudes that were summed") {
   CHECK(!verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1 + 1e-7}}}).conclusive);
   CHECK(verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1}}}).passed);
   CHECK(verdict_on("t() := x(i)", 3, {{"x", {1, 1, -1}}, {"t", {1 + 1e-7}}}).is_wrong());
+  const Verdict unusual = verdict_on("t() := x(i)", 3, {{"x", {1, 1, 1}}, {"t", {3 + 1e-12}}});
+  CHECK(unusual.has_unusual_error);
+  CHECK(!unusual.conclusive);
   const std::string squared = "outputs: u\nt() := x(i)\nu() := t() * t()";
   CHECK(!verdict_on(squared, 3, {{"x", {1e9, 1, -1e9}}, {"u", {1 + 2e-7}}}).conclusive);
 }

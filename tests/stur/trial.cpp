@@ -102,7 +102,8 @@ std::string Trial::fault_of(const Runner& run) {
   run_on_arrays(compilation_.main);
   if (options_.only_computation) judged.is_left_out = compilation_.is_redundant;
   const Verdict verdict = check_by_brute_force(program_, judged);
-  return verdict.conclusive ? verdict.finding : "";
+  // Results that are zero or unspecified leave the verdict open, but this data excuses no unusual error.
+  return verdict.is_wrong() || verdict.has_unusual_error ? verdict.finding : "";
 }
 
 std::string Trial::fault_of_evaluator() {
