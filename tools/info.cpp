@@ -1,11 +1,11 @@
 #include "command.h"
+#include "exec/team.h"
 #include "job/job.h"
 #include "job/memory.h"
-#include "kernel/roof.h"
+#include "op/model/roof.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
 #include "spec/settings.h"
-#include "support/threads.h"
 
 namespace mlc::cli {
 namespace {

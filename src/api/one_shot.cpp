@@ -10,9 +10,9 @@
 #include "api/errors.h"
 #include "api/lru_cache.h"
 #include "einsum/expression.h"
+#include "exec/team.h"
 #include "runtime/per_thread.h"
 #include "support/text.h"
-#include "support/threads.h"
 
 namespace mlc {
 namespace {

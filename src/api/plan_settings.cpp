@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/arguments.h"
+#include "exec/team.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
-#include "support/threads.h"
 
 namespace mlc {
 namespace {

@@ -8,9 +8,9 @@
 #include "api/dense.h"
 #include "api/errors.h"
 #include "einsum/expression.h"
+#include "exec/team.h"
 #include "support/failure.h"
 #include "support/text.h"
-#include "support/threads.h"
 
 namespace mlc {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
+#include "exec/team.h"
 #include "support/text.h"
-#include "support/threads.h"
 
 namespace mlc {
 

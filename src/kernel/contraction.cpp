@@ -46,10 +46,10 @@ class ContractionWriter {
       : kernel_(kernel),
         lane_loop_(lane_loop_of(kernel)),
         out_(kernel, target,
-             format_for(lane_loop_ != nullptr ? lane_loop_->extent : 1, kernel.dtype, target)),
+             format_for(lane_loop_ != nullptr ? lane_loop_->extent : 1, kernel.types.sum, target)),
         as_(out_.assembler()),
-        element_bytes_(element_bytes(kernel.dtype)),
-        parts_(sums_per_product(kernel.kind, kernel.dtype)),
+        element_bytes_(element_bytes(kernel.types.sum)),
+        parts_(sums_per_product(kernel.kind, kernel.types.sum)),
         register_count_(facts_of(target).vector_registers),
         has_cheap_partial_access_(facts_of(target).has_cheap_partial_access),
         loops_(kernel.loops) {
@@ -128,7 +128,7 @@ class ContractionWriter {
   void assign_registers(const Tile& tile) {
     const TileShape shape{static_cast<int>(tile.partial_sums.size() * tile.batch.size()),
                           static_cast<int>(tile.a.size()), static_cast<int>(tile.b.size())};
-    const int needed = registers_for(shape, kernel_.kind, kernel_.dtype, b_in_lanes());
+    const int needed = registers_for(shape, kernel_.kind, kernel_.types.sum, b_in_lanes());
     ensure(needed <= register_count_, "a tile fits the registers");
     sums_ = {0, shape.groups * shape.b_values * parts_ * shape.a_vectors};
     spare_ = {sums_.count, register_count_ - sums_.count};
@@ -178,7 +178,7 @@ class ContractionWriter {
     scalars_.clear();
     for (const Cell& cell : tile.b) {
       for (int part = 0; part < parts_; ++part) {
-        scalars_.push_back(b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.dtype)));
+        scalars_.push_back(b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.types.sum)));
       }
     }
     as_.add_outer_product(sums, vectors_, scalars_, run, spare_);

@@ -27,11 +27,11 @@ class CopyWriter {
   CopyWriter(const Kernel& kernel, Target target)
       : kernel_(kernel),
         transposes_(is_transposing(kernel)),
-        element_bytes_(element_bytes(kernel.dtype)),
+        element_bytes_(element_bytes(kernel.types.sum)),
         loops_(kernel.loops),
         columns_(find_or_add_loop(unit_stride_loop(loops_, kC))),
         rows_(find_or_add_loop(transposes_ ? unit_stride_loop(loops_, kA) : innermost_other_loop())),
-        out_(kernel, target, format_for(loops_[columns_].extent, kernel.dtype, target)),
+        out_(kernel, target, format_for(loops_[columns_].extent, kernel.types.sum, target)),
         as_(out_.assembler()),
         sizes_(loops_.size()) {
     loops_[columns_].in_lanes = true;

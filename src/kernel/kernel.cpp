@@ -37,7 +37,7 @@ std::string role_of(const Kernel& kernel) {
 }
 
 std::string to_string(const Kernel& kernel) {
-  std::string text = concat(role_of(kernel), " ", name_of(kernel.dtype), ", loops ",
+  std::string text = concat(role_of(kernel), " ", name_of(kernel.types.sum), ", loops ",
                             kernel.loops.empty() ? "none" : join(kernel.loops, " > ", describe_loop),
                             ", touches ", name_of(kernel.touches.first), "/", name_of(kernel.touches.last));
   if (kernel.streams) text += ", streaming";

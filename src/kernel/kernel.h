@@ -19,6 +19,17 @@ inline constexpr std::array kOperands = {kA, kB, kC};
 template <typename Value>
 using PerOperand = std::array<Value, kOperands.size()>;
 
+/// The type of each tensor in memory, and the type in which products are formed and added.
+struct ElementTypes {
+  PerOperand<DType> stored = {DType::Float32, DType::Float32, DType::Float32};
+  DType sum = DType::Float32;
+
+  int bytes(Operand operand) const { return element_bytes(stored[operand]); }
+  auto operator<=>(const ElementTypes&) const = default;
+};
+
+constexpr ElementTypes all_of_type(DType dtype) { return {{dtype, dtype, dtype}, dtype}; }
+
 /// One loop of a kernel. Its strides are in elements; a loop that does not move C is summed over.
 struct KernelLoop {
   int64_t extent = 1;
@@ -49,7 +60,7 @@ struct Kernel {
   };
 
   Kind kind = Kind::Contract;
-  DType dtype = DType::Float32;
+  ElementTypes types;
   /// Outermost first; sums come last.
   std::vector<KernelLoop> loops;
   Touches touches;

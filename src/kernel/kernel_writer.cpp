@@ -37,7 +37,7 @@ VectorFormat format_for(int64_t elements, DType dtype, Target target) {
 KernelWriter::KernelWriter(const Kernel& kernel, Target target, VectorFormat format)
     : kernel_(kernel),
       assembler_(make_assembler(target, format)),
-      element_bytes_(element_bytes(kernel.dtype)) {
+      element_bytes_(element_bytes(kernel.types.sum)) {
   for (const Operand operand : kOperands) {
     if (kernel.prefetched_lines[operand] == 0) continue;
     const Address entry{kLookahead, static_cast<int64_t>(operand * sizeof(void*))};

@@ -41,7 +41,7 @@ BlockLayout::BlockLayout(const Schedule& schedule, const Extents& extents, const
     if (schedule.buffered[input]) cut_into_panels(input);
   }
   for (const Operand operand : kOperands) {
-    if (schedule.buffered[operand]) lay_out_buffer(operand, machine.lanes(schedule.op.dtype));
+    if (schedule.buffered[operand]) lay_out_buffer(operand, machine.lanes(schedule.op.types.sum));
   }
 }
 
@@ -84,7 +84,7 @@ std::vector<BlockLayout::Piece*> BlockLayout::buffer_order(Operand operand) {
 }
 
 void BlockLayout::lay_out_buffer(Operand operand, int64_t lanes) {
-  const int64_t element = element_bytes(schedule_.op.dtype);
+  const int64_t element = element_bytes(schedule_.op.types.sum);
   int64_t stride = 1;
   const Piece* inner = nullptr;
   for (Piece* piece : buffer_order(operand)) {
@@ -117,7 +117,7 @@ Kernel BlockLayout::transfer_kernel(Operand operand) const {
   const Operand tensor = operand == kC ? kC : kA;
   std::ranges::stable_sort(loops, std::greater{},
                            [&](const KernelLoop& loop) { return std::abs(loop.strides[tensor]); });
-  return {.kind = Kernel::Kind::Copy, .dtype = schedule_.op.dtype, .loops = merged(loops)};
+  return {.kind = Kernel::Kind::Copy, .types = schedule_.op.types, .loops = merged(loops)};
 }
 
 Kernel BlockLayout::main_kernel() const {
@@ -134,7 +134,7 @@ Kernel BlockLayout::main_kernel() const {
     }
     loops.push_back(loop);
   }
-  return {.kind = schedule_.op.kind(), .dtype = schedule_.op.dtype, .loops = merged(loops)};
+  return {.kind = schedule_.op.kind(), .types = schedule_.op.types, .loops = merged(loops)};
 }
 
 }  // namespace mlc

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <new>
 
+#include "exec/team.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
-#include "support/threads.h"
 
 namespace mlc {
 namespace {

@@ -21,7 +21,7 @@ bool may_resize(const Schedule& schedule, int axis) {
 /// The steps between sizes that keep lines and tiles whole, and that keep only lines whole.
 std::array<int64_t, 2> natural_steps(const Schedule& schedule, int axis) {
   const Operation& op = schedule.op;
-  const int64_t line = kCacheLineBytes / element_bytes(op.dtype);
+  const int64_t line = kCacheLineBytes / element_bytes(op.types.sum);
   const PerOperand<double>& sizes = schedule.bytes;
   int64_t step = 1;
   for (const Operand operand : kOperands) {

@@ -23,8 +23,8 @@ Operation into_partial_sum(Operation op) {
 
 Operation gather_partial_sums(const Operation& op, const BlockProgram& program) {
   const Operation partial = into_partial_sum(op);
-  Operation gather{.dtype = op.dtype, .input_count = 1, .touches = op.touches};
-  gather.axes.push_back({program.partials, {program.partial_bytes / element_bytes(op.dtype), 0, 0}});
+  Operation gather{.types = op.types, .input_count = 1, .touches = op.touches};
+  gather.axes.push_back({program.partials, {program.partial_bytes / element_bytes(op.types.sum), 0, 0}});
   for (const int axis : op.memory_order(kC)) {
     gather.axes.push_back(
         {op.axes[axis].extent, {partial.axes[axis].strides[kC], 0, op.axes[axis].strides[kC]}});

@@ -52,7 +52,7 @@ double copy_cycles(const Schedule& schedule, Operand operand, double tensor_line
   const Prices& prices = machine.prices();
   const double bytes = buffer_bytes(schedule, operand, Box::Block);
   const double instructions =
-      bytes / element_bytes(schedule.op.dtype) * copy_cycles_per_element(schedule, operand, machine);
+      bytes / element_bytes(schedule.op.types.sum) * copy_cycles_per_element(schedule, operand, machine);
   return prices.copy_call + overlapped(instructions,
                                        (tensor_lines + bytes / kCacheLineBytes) * prices.copied_line,
                                        prices.copy_leak);
@@ -290,7 +290,7 @@ double hopeful_cycles(const Schedule& schedule, const Machine& machine) {
   // Whichever input sweeps is packed again for each block of the other, and C is written for each block of k.
   const double terms = std::min(schedule.terms, kMostTermsInSequence);
   const double held_extent =
-      static_cast<double>(machine.caches.l2) / 2 / terms / element_bytes(schedule.op.dtype);
+      static_cast<double>(machine.caches.l2) / 2 / terms / element_bytes(schedule.op.types.sum);
   const auto repacking = [&](Operand input) {
     return copies[input] * std::max(0.0, schedule.reuse(input) / held_extent - 1);
   };

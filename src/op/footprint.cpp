@@ -45,7 +45,7 @@ Footprint footprint(const Schedule& schedule, Operand operand, Box box, const Ma
   const auto l2_way_bytes =
       static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(machine.caches.l2) / kL2Ways));
   const int64_t way_bytes = box == Box::Tile || box == Box::Sides ? kL1WayBytes : l2_way_bytes;
-  const int64_t element = element_bytes(schedule.op.dtype);
+  const int64_t element = element_bytes(schedule.op.types.sum);
   int64_t run = element;
   int64_t gap_bits = kCacheLineBytes;
   double runs = 1;
@@ -85,7 +85,7 @@ Footprint footprint(const Schedule& schedule, Operand operand, Box box, const Ma
 
 double buffer_bytes(const Schedule& schedule, Operand operand, Box box) {
   const BoxExtents extent_of(schedule, box);
-  double bytes = element_bytes(schedule.op.dtype);
+  double bytes = element_bytes(schedule.op.types.sum);
   for (int axis = 0; axis < std::ssize(schedule.block); ++axis) {
     if (schedule.spans(operand, axis)) bytes *= static_cast<double>(extent_of(axis));
   }

@@ -46,7 +46,7 @@ LoopCount count_loop(const Schedule& schedule, int axis, int64_t lanes) {
 /// together.
 double access_weight(const Schedule& schedule, Operand operand, const Machine& machine) {
   if (schedule.lanes.empty()) return 1;
-  const int64_t lanes = machine.lanes(schedule.op.dtype);
+  const int64_t lanes = machine.lanes(schedule.op.types.sum);
   const int64_t length = schedule.loop_extent(schedule.lanes.front(), schedule.block);
   double weight = 1;
   const int64_t tile_vectors = ceil_div(std::min(length, schedule.tile[schedule.lanes.front()]), lanes);
@@ -57,7 +57,7 @@ double access_weight(const Schedule& schedule, Operand operand, const Machine& m
   const bool aligned = std::ranges::all_of(schedule.memory_orders[operand], [&](int axis) {
     return schedule.is_lane_axis(axis) || (schedule.op.axes[axis].strides[operand] & (lanes - 1)) == 0;
   });
-  const auto bytes = static_cast<double>(std::min(length, lanes) * element_bytes(schedule.op.dtype));
+  const auto bytes = static_cast<double>(std::min(length, lanes) * element_bytes(schedule.op.types.sum));
   return aligned ? weight : weight + machine.prices().straddle_factor * bytes / kCacheLineBytes;
 }
 
@@ -66,7 +66,7 @@ bool b_rows_collide(const Schedule& schedule, const Machine& machine) {
   if (schedule.buffered[kB]) return false;
   int64_t rows = 1;
   for (const int axis : schedule.memory_orders[kB]) {
-    const int64_t stride = schedule.op.axes[axis].strides[kB] * element_bytes(schedule.op.dtype);
+    const int64_t stride = schedule.op.axes[axis].strides[kB] * element_bytes(schedule.op.types.sum);
     if (stride % kL1WayBytes == 0) rows *= std::min(schedule.tile[axis], schedule.block[axis]);
   }
   return rows * kL1WayBytes > machine.caches.l1 * 3 / 4;
@@ -88,7 +88,7 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const Operation& op = schedule.op;
   const TargetFacts& facts = machine.facts();
   const Prices& prices = machine.prices();
-  const int64_t lanes = machine.lanes(op.dtype);
+  const int64_t lanes = machine.lanes(op.types.sum);
 
   std::array<double, 4> side_sizes = {1, 1, 1, 1};
   double tiles = 1;
@@ -105,7 +105,7 @@ double tile_cycles(const Schedule& schedule, const Machine& machine) {
   const auto [a, b, batch, partial_sums] = side_sizes;
   const auto sum_blocks = static_cast<double>(schedule.sum_blocks);
 
-  const double parts = op.input_count == 2 && is_complex(op.dtype) ? 2 : 1;
+  const double parts = op.input_count == 2 && is_complex(op.types.sum) ? 2 : 1;
   const double groups = batch * partial_sums;
   const double b_loads = op.input_count < 2 ? 0
                          : schedule.b_in_lanes()
@@ -147,14 +147,14 @@ double copy_cycles_per_element(const Schedule& schedule, Operand operand, const 
   if (operand == kC) std::swap(read, written);
   if (!written) return prices.copied_vector;
 
-  const auto lanes = static_cast<double>(machine.lanes(op.dtype));
+  const auto lanes = static_cast<double>(machine.lanes(op.types.sum));
   const auto columns = static_cast<double>(row_length(schedule, operand, *written));
   const double vectors = whole(columns / lanes);
   if (read == written || !op.axes[*written].moves(operand)) {
     return (prices.copied_vector * vectors + prices.copied_row) / columns;
   }
 
-  const double side = static_cast<double>(kChunkBytes) / element_bytes(op.dtype);
+  const double side = static_cast<double>(kChunkBytes) / element_bytes(op.types.sum);
   const auto rows = static_cast<double>(read ? schedule.block[*read] : 1);
   return (whole(rows / side) *
               (prices.transposed_chunk * columns + prices.transposed_vector * side * vectors) +

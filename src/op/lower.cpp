@@ -14,7 +14,7 @@ namespace {
 
 /// Whether all that the kernel writes is whole cache lines, given a C that starts on one.
 bool writes_whole_lines(const Kernel& kernel) {
-  const int64_t line = kCacheLineBytes / element_bytes(kernel.dtype);
+  const int64_t line = kCacheLineBytes / element_bytes(kernel.types.sum);
   const bool has_tiles = kernel.kind == Kernel::Kind::Contract || kernel.kind == Kernel::Kind::Reduce;
   bool has_row = false;
   for (const KernelLoop& loop : kernel.loops) {
@@ -67,7 +67,7 @@ class Lowering {
       if (loop.count == 1) continue;
       for (const Operand operand : kOperands) {
         loop.byte_strides[operand] =
-            schedule_.block[axis] * op_.axes[axis].strides[operand] * element_bytes(op_.dtype);
+            schedule_.block[axis] * op_.axes[axis].strides[operand] * element_bytes(op_.types.sum);
       }
       if (const int64_t rest = op_.axes[axis].extent % schedule_.block[axis]; rest != 0) {
         loop.last_size = static_cast<double>(rest) / static_cast<double>(schedule_.block[axis]);

@@ -23,7 +23,7 @@ using AxisList = std::vector<int>;
 
 /// C = last(first(C) + the sum over the k axes of the product of the inputs). No extent is 0.
 struct Operation {
-  DType dtype = DType::Float32;
+  ElementTypes types;
   /// 2 for A * B, 1 for A alone, and 0 where there is nothing to add.
   int input_count = 2;
   std::vector<Axis> axes;
@@ -36,7 +36,7 @@ struct Operation {
   bool has_tiles() const { return kind() == Kernel::Kind::Contract || kind() == Kernel::Kind::Reduce; }
   /// The distinct elements of a tensor. Counts are doubles wherever a product of extents could overflow.
   double elements(Operand operand) const;
-  double bytes(Operand operand) const { return elements(operand) * element_bytes(dtype); }
+  double bytes(Operand operand) const { return elements(operand) * types.bytes(operand); }
   /// The terms of each sum.
   double terms() const;
   /// The axes that move a tensor, by ascending distance in its memory.

@@ -29,7 +29,7 @@ struct Candidate {
 double least_fma_cycles(const Strategy& strategy, const Machine& machine) {
   double length = 1;
   for (const int axis : strategy.lanes) length *= static_cast<double>(strategy.op.axes[axis].extent);
-  const double vectors = std::ceil(length / static_cast<double>(machine.lanes(strategy.op.dtype)));
+  const double vectors = std::ceil(length / static_cast<double>(machine.lanes(strategy.op.types.sum)));
   return strategy.lanes.empty()
              ? 0
              : strategy.op.elements(kC) * strategy.terms / length * vectors / machine.facts().fma_pipes;
@@ -57,7 +57,7 @@ double scatter_handicap(const Strategy& strategy) {
   const Axis& sum = strategy.op.axes[strategy.loop_order.back()];
   double handicap = 1;
   for (const Operand input : {kA, kB}) {
-    const bool is_far = std::abs(sum.strides[input]) * element_bytes(strategy.op.dtype) >= kFarBytes;
+    const bool is_far = std::abs(sum.strides[input]) * element_bytes(strategy.op.types.sum) >= kFarBytes;
     if (sum.is_sum() && is_far && !strategy.buffered[input]) handicap += 0.1;
   }
   return handicap;
@@ -128,7 +128,7 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   constexpr double kLeastTerms = 256;
   constexpr double kMostOverhead = 0.015;
   if (op.elements(kC) >= kShareableElements || is_shared_by_rows(op)) return 1;
-  const double fmas = op.elements(kC) * op.terms() / static_cast<double>(machine.lanes(op.dtype));
+  const double fmas = op.elements(kC) * op.terms() / static_cast<double>(machine.lanes(op.types.sum));
   const double cycles = std::max(fmas / machine.facts().fma_pipes, (op.bytes(kA) + op.bytes(kB)) / 8);
   const double cycles_per_partial = op.bytes(kC) / 4;
   const double most =

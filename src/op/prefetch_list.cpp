@@ -70,13 +70,13 @@ void append_box(std::span<const KernelLoop> loops, Operand operand, int64_t elem
 
 PrefetchList lines_touched(const Kernel& kernel, Operand operand) {
   PrefetchList lines;
-  append_box(kernel.loops, operand, element_bytes(kernel.dtype), 0, lines);
+  append_box(kernel.loops, operand, element_bytes(kernel.types.sum), 0, lines);
   return lines;
 }
 
 PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t slab_bytes,
                                 int64_t next_block) {
-  const int64_t element = element_bytes(kernel.dtype);
+  const int64_t element = element_bytes(kernel.types.sum);
   std::vector<KernelLoop> slab = kernel.loops;
   const auto loop =
       std::ranges::find_if(slab, [](const KernelLoop& each) { return each.extent > each.tile; });

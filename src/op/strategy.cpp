@@ -40,7 +40,7 @@ AxisList on_side(const Operation& op, AxisList axes, Side side) {
 }
 
 std::vector<AxisList> lane_groups(const Operation& op, const Machine& machine) {
-  const int64_t lanes = machine.lanes(op.dtype);
+  const int64_t lanes = machine.lanes(op.types.sum);
   std::vector<AxisList> groups;
   // Lanes in C's own order may cross from an m to an n axis: both inputs are then repeated to match.
   const AxisList output_order = op.memory_order(kC);
@@ -132,7 +132,7 @@ bool may_gain_from_buffer(const Strategy& strategy, Operand operand, const Machi
   if (strategy.buffered[operand] || !op.has_tiles()) return false;
   if (operand == kC) {
     // Staging joins short rows into whole lines, which can be streamed.
-    int64_t row_bytes = element_bytes(op.dtype);
+    int64_t row_bytes = element_bytes(op.types.sum);
     for (const int axis : strategy.lanes) row_bytes *= op.axes[axis].extent;
     return op.bytes(kC) > static_cast<double>(machine.caches.l2) && row_bytes % kCacheLineBytes != 0;
   }

@@ -17,7 +17,7 @@ class TileSearch {
   TileSearch(Schedule& schedule, const Machine& machine, TileChoice choice)
       : schedule_(schedule),
         machine_(machine),
-        lanes_(machine.lanes(schedule.op.dtype)),
+        lanes_(machine.lanes(schedule.op.types.sum)),
         keeps_sums_(choice == TileChoice::KeepSums),
         is_quick_(choice == TileChoice::Quick),
         kind_(schedule.op.kind()) {
@@ -82,7 +82,7 @@ class TileSearch {
   }
 
   int registers(TileShape shape) const {
-    return registers_for(shape, kind_, schedule_.op.dtype, schedule_.b_in_lanes());
+    return registers_for(shape, kind_, schedule_.op.types.sum, schedule_.b_in_lanes());
   }
 
   /// By how much, up to `most` times, one size of the shape can grow and still fit.
@@ -152,7 +152,7 @@ class TileSearch {
 /// The copy generator picks its own tile, about a line each way. The cost model must see it too.
 void mirror_copy_tile(Schedule& schedule) {
   for (const AxisList& order : schedule.memory_orders) {
-    if (!order.empty()) schedule.tile[order.front()] = kCacheLineBytes / element_bytes(schedule.op.dtype);
+    if (!order.empty()) schedule.tile[order.front()] = kCacheLineBytes / element_bytes(schedule.op.types.sum);
   }
 }
 

@@ -38,7 +38,7 @@ bool outgrows_cache(const Schedule& schedule, const Machine& machine) {
 bool writes_whole_lines(const Schedule& schedule) {
   const Operation& op = schedule.op;
   const AxisList& order = schedule.memory_orders[kC];
-  const int64_t line = kCacheLineBytes / element_bytes(op.dtype);
+  const int64_t line = kCacheLineBytes / element_bytes(op.types.sum);
   if (order.empty()) return false;
   const bool staged = schedule.buffered[kC];
   const bool starts_in_lanes = schedule.is_lane_axis(order.front());
@@ -63,7 +63,7 @@ double uses_per_vector(const Schedule& schedule, Operand operand, const Machine&
   const double uses = operand == kC ? schedule.terms : schedule.reuse(operand);
   if (schedule.lanes.empty()) return uses;
   const int64_t length = schedule.loop_extent(schedule.lanes.front(), schedule.block);
-  return uses * static_cast<double>(round_up(length, machine.lanes(schedule.op.dtype))) /
+  return uses * static_cast<double>(round_up(length, machine.lanes(schedule.op.types.sum))) /
          static_cast<double>(length);
 }
 
@@ -86,8 +86,9 @@ double streams_of(const Schedule& schedule, Operand operand, const Machine& mach
   double streams = 1;
   for (const int axis : schedule.memory_orders[operand]) {
     const Axis& info = schedule.op.axes[axis];
-    if (schedule.is_lane_axis(axis) || std::abs(info.strides[operand]) * element_bytes(schedule.op.dtype) <
-                                           kLeastLinesInStream * kCacheLineBytes) {
+    if (schedule.is_lane_axis(axis) ||
+        std::abs(info.strides[operand]) * element_bytes(schedule.op.types.sum) <
+            kLeastLinesInStream * kCacheLineBytes) {
       continue;
     }
     streams *= static_cast<double>(info.is_sum() ? schedule.block[axis]
@@ -100,9 +101,9 @@ double streams_of(const Schedule& schedule, Operand operand, const Machine& mach
   if (inner_loop < 0) return 0;
 
   // Short runs serve if the next tile continues them.
-  const auto stride =
-      static_cast<double>(schedule.op.axes[inner_loop].strides[operand] * element_bytes(schedule.op.dtype)) /
-      kCacheLineBytes;
+  const auto stride = static_cast<double>(schedule.op.axes[inner_loop].strides[operand] *
+                                          element_bytes(schedule.op.types.sum)) /
+                      kCacheLineBytes;
   const bool is_continued =
       stride > 0 && stride * static_cast<double>(schedule.tile[inner_loop]) <= tile_run &&
       stride * static_cast<double>(schedule.loop_extent(inner_loop, schedule.block)) >= kLeastLinesInStream;

@@ -13,8 +13,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "exec/team.h"
 #include "support/arithmetic.h"
-#include "support/threads.h"
 
 namespace mlc::reference {
 namespace {

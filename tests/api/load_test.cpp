@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "api/fixtures.h"
-#include "support/threads.h"
+#include "exec/team.h"
 
 namespace mlc {
 namespace {

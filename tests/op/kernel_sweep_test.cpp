@@ -13,7 +13,7 @@ Operation gemm(DType dtype, int64_t m, int64_t n, int64_t k, int64_t batch, Rand
   const int64_t ldb = k + random.below(9);
   const int64_t ldc = m + random.below(9);
   return {
-      .dtype = dtype,
+      .types = all_of_type(dtype),
       .axes = {{n, {0, ldb, ldc}}, {m, {1, 0, 1}}, {batch, {lda * k + 3, ldb * n + 5, 0}}, {k, {lda, 1, 0}}},
       .touches = {random.chance(0.5) ? Touch::Zero : Touch::None}};
 }
@@ -54,8 +54,8 @@ TEST_CASE("zero, copy, ReLU and transposing kernels are right for all remainders
       const int64_t rows = 1 + index / 4 % 35;
       const int64_t columns = 1 + index / 4 / 35;
       const int64_t pitch = columns + random.below(3);
-      Operation op{.dtype = kAllDTypes[index % 4], .input_count = 1};
-      if (!is_complex(op.dtype) && random.chance(0.5)) op.touches.last = Touch::Relu;
+      Operation op{.types = all_of_type(kAllDTypes[index % 4]), .input_count = 1};
+      if (!is_complex(op.types.sum) && random.chance(0.5)) op.touches.last = Touch::Relu;
       op.axes = {{rows, {1, 0, pitch}}, {columns, {rows + random.below(3), 0, 1}}};
       require_correct(op, target);
       op.input_count = random.below(2);

@@ -19,7 +19,7 @@ class Tensor {
   Tensor(const Operation& op, Operand operand)
       : size_(reach(op, operand, 1) + reach(op, operand, -1) + 1),
         origin_(reach(op, operand, -1)),
-        memory_(size_ * element_bytes(op.dtype)) {
+        memory_(size_ * element_bytes(op.types.sum)) {
     Random random(operand);
     const auto small = [&] { return static_cast<float>(random.below(7) - 3); };
     for (Number& number : all()) {
@@ -86,7 +86,7 @@ bool agrees(const Operation& op, const RunOperation& run) {
 }  // namespace
 
 bool agrees_with_plain_loops(const Operation& op, const RunOperation& run) {
-  switch (op.dtype) {
+  switch (op.types.sum) {
     case DType::Float32:
       return agrees<float>(op, run);
     case DType::Float64:
@@ -111,7 +111,7 @@ std::string describe(const Operation& op, Target target) {
   const auto describe_axis = [](const Axis& axis) {
     return concat(axis.extent, "(", join(axis.strides, ","), ")");
   };
-  return concat(name_of(target), " ", name_of(op.dtype), ", ", op.input_count, " inputs, touches ",
+  return concat(name_of(target), " ", name_of(op.types.sum), ", ", op.input_count, " inputs, touches ",
                 name_of(op.touches.first), "/", name_of(op.touches.last), ": ",
                 join(op.axes, " ", describe_axis));
 }

@@ -45,7 +45,7 @@ Operation random_operation(Random& random) {
   constexpr std::array kExtents = {2, 3, 4, 5, 7, 8, 12, 16, 17, 20, 32, 37, 48, 64, 100, 131, 1500};
   constexpr std::array<PerOperand<int64_t>, 5> kKinds = {
       {{1, 0, 1}, {0, 1, 1}, {1, 1, 0}, {1, 1, 1}, {1, 0, 0}}};
-  Operation op{.dtype = kAllDTypes[random.below(4)], .input_count = random.chance(0.75) ? 2 : 1};
+  Operation op{.types = all_of_type(kAllDTypes[random.below(4)]), .input_count = random.chance(0.75) ? 2 : 1};
   int64_t volume = 1;
   for (int tries = random.below(8); tries > 0; --tries) {
     const int64_t extent = kExtents[random.below(kExtents.size())];
@@ -57,7 +57,7 @@ Operation random_operation(Random& random) {
   }
   for (const Operand operand : kOperands) lay_out(op, operand, random);
   if (random.chance(0.3)) op.touches.first = Touch::None;
-  if (!is_complex(op.dtype) && random.chance(0.2)) op.touches = {Touch::Relu, Touch::Relu};
+  if (!is_complex(op.types.sum) && random.chance(0.2)) op.touches = {Touch::Relu, Touch::Relu};
   return fuse_axes(op);
 }
 
@@ -201,7 +201,7 @@ TEST_CASE("strides that are powers of two do not shrink the blocks") {
   for (int64_t stride = 1; stride <= kSide * kSide * kSide; stride *= kSide) {
     reversal.axes.push_back({kSide, {stride, 0, kSide * kSide * kSide / stride}});
   }
-  const Operation gram{.dtype = DType::Float64,
+  const Operation gram{.types = all_of_type(DType::Float64),
                        .axes = {{1024, {1, 0, 1}}, {1024, {0, 1, 1024}}, {4096, {1024, 1024, 0}}}};
   for (const CoreFamily family : {CoreFamily::Generic, CoreFamily::Zen}) {
     const Machine machine{Target::Avx512, {48 << 10, 1 << 20, 32 << 20, family}};

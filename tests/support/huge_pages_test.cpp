@@ -5,9 +5,9 @@
 #include <set>
 #include <vector>
 
+#include "exec/team.h"
 #include "support/buffer.h"
 #include "support/random.h"
-#include "support/threads.h"
 
 namespace mlc {
 

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "einsum/refusal.h"
+#include "exec/team.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 #include "support/shape.h"
 #include "support/text.h"
-#include "support/threads.h"
 
 namespace mlc {
 

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "support/threads.h"
+#include "exec/team.h"
 #include "tools/shell.h"
 
 namespace mlc::cli {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernel/roof.h"
+#include "op/model/roof.h"
 
 namespace mlc::cli {
 

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "einsum/bind.h"
+#include "exec/team.h"
 #include "isa/host.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
-#include "support/threads.h"
 
 namespace mlc::cli {
 namespace {

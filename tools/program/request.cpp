@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "exec/team.h"
 #include "io/context.h"
 #include "io/read_file.h"
 #include "isa/host.h"
@@ -14,7 +15,6 @@
 #include "spec/suggest.h"
 #include "spec/values.h"
 #include "stur/parse/parse.h"
-#include "support/threads.h"
 
 namespace mlc::cli {
 namespace {

@@ -26,7 +26,7 @@ Strides strides_of(const Tree& tree, int node, const CompileOptions& options, co
 
 NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& options, const Region& region) {
   const Tree::Node& result = tree.nodes[node];
-  NodeOperation lowered{{.dtype = options.dtype, .input_count = 0}};
+  NodeOperation lowered{{.types = all_of_type(options.dtype), .input_count = 0}};
   if (&result == &tree.root()) lowered.op.touches = options.touches;
 
   const auto add_tensor = [&](Operand operand, int tensor) {

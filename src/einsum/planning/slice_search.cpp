@@ -67,8 +67,8 @@ double SliceSearch::excess(int64_t most_bytes) const {
 double SliceSearch::rough_cycles(int node) const {
   const Operation op = fuse_axes(operation_at(tree_, node, oracle_.options(), region_).op);
   const Machine& machine = oracle_.machine();
-  double cycles =
-      op.elements(kC) * op.terms() / static_cast<double>(machine.lanes(op.dtype) * machine.facts().fma_pipes);
+  double cycles = op.elements(kC) * op.terms() /
+                  static_cast<double>(machine.lanes(op.types.sum) * machine.facts().fma_pipes);
   for (const Operand operand : kOperands) {
     const AxisList order = op.memory_order(operand);
     const double rows =

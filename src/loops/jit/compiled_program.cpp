@@ -4,13 +4,13 @@
 #include <atomic>
 #include <new>
 
+#include "exec/team.h"
 #include "isa/executable_memory.h"
 #include "loops/jit/plan/plan.h"
 #include "op/compiled_operation.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 #include "support/text.h"
-#include "support/threads.h"
 
 namespace mlc::jit {
 namespace {

@@ -53,7 +53,7 @@ class ContractionMatcher {
 
   std::optional<DenseContraction> match(const ir::Store& store, const std::vector<Expr>& factors) {
     Operation& operation = result_.operation;
-    operation.dtype = store.value.type() == ir::Type::Float32 ? DType::Float32 : DType::Float64;
+    operation.types = all_of_type(store.value.type() == ir::Type::Float32 ? DType::Float32 : DType::Float64);
     operation.input_count = static_cast<int>(factors.size());
     operation.touches.first = store.update == ir::Update::Assign || store.initial ? Touch::Zero : Touch::None;
     operation.axes.resize(loops_.size());

@@ -140,7 +140,8 @@ class StepPlanner {
       const DenseContraction::Origin& origin = contraction.origins[operand];
       if (origin.array.empty()) continue;
       step.arrays[operand] = plan_.storages.at(origin.array).slot;
-      step.offsets[operand] = quantity_of(origin.offset * element_bytes(contraction.operation.dtype), before);
+      step.offsets[operand] =
+          quantity_of(origin.offset * element_bytes(contraction.operation.types.sum), before);
     }
     for (const Expr& extent : contraction.extents)
       step.extents.push_back(quantity_of(max(extent, 0), before));

@@ -1,4 +1,4 @@
-#include "kernel/roof.h"
+#include "op/model/roof.h"
 
 #include <algorithm>
 #include <chrono>
@@ -8,7 +8,7 @@
 #include "kernel/kernel_set.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
-#include "support/threads.h"
+#include "exec/team.h"
 
 namespace mlc {
 namespace {
@@ -44,7 +44,7 @@ double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) 
 
   KernelSet kernels(target);
   const KernelRef copy = kernels.add({.kind = Kernel::Kind::Copy,
-                                      .dtype = DType::Float32,
+                                      .types = all_of_type(DType::Float32),
                                       .loops = {{.extent = share_bytes / 4, .strides = {1, 0, 1}}},
                                       .streams = streams});
   kernels.seal();

@@ -5,7 +5,7 @@
 // start new ones before these are gone. Teams may therefore vary only where there is room for twice the
 // threads. Otherwise the team keeps one size, and OpenMP starts no thread after the first fork.
 
-#include "support/threads.h"
+#include "exec/team.h"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -26,12 +26,12 @@ namespace mlc {
 namespace {
 
 /// The threads that OpenMP keeps for one calling thread, which is among them.
-struct Team {
+struct KeptThreads {
   int size = 1;
   int most_shares = 1;
   bool has_fixed_size = false;
 };
-thread_local Team own_team;
+thread_local KeptThreads own_team;
 
 /// So that no two callers count on the same room.
 std::mutex team_growth;
@@ -96,7 +96,7 @@ void fork_team(int threads, int shares, void (*run)(const void* context, int sha
   for (int share = 0; share < shares; ++share) run(context, share);
 }
 
-void grow(Team& team, int shares) {
+void grow(KeptThreads& team, int shares) {
   const std::scoped_lock alone(team_growth);
   const int missing = shares - team.size;
   const int ample = missing + shares - 1;
@@ -121,7 +121,7 @@ int obtainable_threads(int wanted) {
 }
 
 void run_shares(int shares, void (*run)(const void* context, int share), const void* context) {
-  Team& team = own_team;
+  KeptThreads& team = own_team;
   if (shares > team.most_shares) {
     // Inside the caller's own parallel region, OpenMP starts no threads unless nesting is enabled.
     if (omp_get_active_level() >= omp_get_max_active_levels()) return fork_team(1, shares, run, context);
