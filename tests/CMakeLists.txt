@@ -29,7 +29,7 @@ function(mlc_test_layer layer)
   endif()
 endfunction()
 
-foreach(layer support reference isa kernel op einsum)
+foreach(layer support reference isa kernel exec op einsum)
   mlc_test_layer(${layer})
 endforeach()
 mlc_test_layer(loops mlc_loops)

@@ -8,12 +8,12 @@
 #include "bench/outputs.h"
 #include "bench/roofs.h"
 #include "command.h"
-#include "io/context.h"
 #include "job/run.h"
 #include "spec/settings.h"
 #include "spec/spec_file.h"
 #include "spec/suggest.h"
 #include "spec/values.h"
+#include "support/context.h"
 
 namespace mlc::cli {
 namespace {

@@ -13,7 +13,7 @@ namespace {
 HostInfo measure_host(int threads) {
   check_room_for_threads(threads);
   HostInfo host{
-      .cpu = host_cpu_name(), .caches = host_caches(), .native = native_target(), .threads = threads};
+      .cpu = host_cpu_name(), .caches = host_profile().caches, .native = native_target(), .threads = threads};
   for (const Target target : kAllTargets) {
     if (!host_can_run(target)) continue;
     host.peaks.push_back({target, measure_fma_peak_gflops(target, DType::Float32, threads),

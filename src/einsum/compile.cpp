@@ -25,7 +25,7 @@ void validate(const CompileOptions& options) {
 
 /// Most of a memory limit is left to the intermediates.
 Machine machine_for(const CompileOptions& options) {
-  Machine machine{options.target, options.caches, options.threads};
+  Machine machine{options.target, options.profile, options.threads};
   const int64_t limit = options.memory_limit.value_or(kMaxSize);
   machine.most_buffer_bytes = std::min(machine.most_buffer_bytes, limit / 8);
   machine.most_partial_sum_bytes = std::min(machine.most_partial_sum_bytes, limit / 8);
@@ -44,12 +44,12 @@ Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, M
   // Threads give way last, since the slices must not depend on them.
   for (;; machine.threads /= 2) {
     Plan plan = build_plan(tree, regions, options, machine);
-    if (plan.workspace_bytes() <= limit) return plan;
+    if (plan.workspace_bytes <= limit) return plan;
     if (machine.threads > 1) continue;
     throw Failure(
         Cause::OutOfMemory,
-        concat("not enough memory: no slicing was found that fits; the job needs ", plan.workspace_bytes(),
-               " bytes (", format_bytes(static_cast<double>(plan.workspace_bytes())),
+        concat("not enough memory: no slicing was found that fits; the job needs ", plan.workspace_bytes,
+               " bytes (", format_bytes(static_cast<double>(plan.workspace_bytes)),
                ") of working memory, and the limit is ", limit, " bytes"));
   }
 }
@@ -67,7 +67,7 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
     if (passes != nullptr) passes->push_back({pass, to_string(tree)});
   };
   after("as written", written);
-  after("order contractions", order_contractions(tree, options.path));
+  after("order contractions", order_contractions(tree, options.path, rates_of(machine, options.dtype)));
   if (options.optimize) {
     after("drop permutations", drop_permutations(tree));
     after("reorder dimensions", reorder_dimensions(tree, costs));

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "einsum/bind.h"
-#include "einsum/parse/unicode.h"
 #include "support/failure.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace mlc {
 namespace {

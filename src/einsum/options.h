@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "einsum/path.h"
 #include "isa/host.h"
+#include "machine/profile.h"
 #include "support/dtype.h"
 #include "support/shape.h"
 #include "support/touch.h"
@@ -15,10 +17,12 @@ namespace mlc {
 struct CompileOptions {
   DType dtype = DType::Float32;
   Target target = native_target();
-  Caches caches = host_caches();
+  Profile profile = host_profile();
   int threads = 1;
   Touches touches;
   Path path;
+  /// Directives for the steps, as docs/steering.md describes them.
+  std::string schedule;
   bool optimize = true;
   /// A cap on Plan::workspace_bytes.
   std::optional<int64_t> memory_limit;

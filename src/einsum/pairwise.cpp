@@ -25,7 +25,7 @@ std::vector<int> PairwiseBuilder::begin(std::vector<int> operands, const Labels&
 }
 
 Network PairwiseBuilder::network_of(const std::vector<int>& tensors) {
-  Network network;
+  Network network{.rates = rates_};
   for (const int tensor : tensors) {
     Legs& legs = network.operands.emplace_back();
     for (const Label label : distinct_labels(tensor)) {

@@ -10,7 +10,7 @@ namespace mlc {
 /// Appends to a tree the steps that replace one operation of several operands, in whatever order it is told.
 class PairwiseBuilder {
  public:
-  explicit PairwiseBuilder(Tree& tree) : tree_(tree), states_(tree.labels.size()) {}
+  PairwiseBuilder(Tree& tree, const Rates& rates) : tree_(tree), rates_(rates), states_(tree.labels.size()) {}
 
   /// Starts an operation, and gives its operands, each without the labels that it alone has and the result
   /// lacks.
@@ -38,6 +38,7 @@ class PairwiseBuilder {
   int append(std::vector<int> operands, Labels labels);
 
   Tree& tree_;
+  Rates rates_;
   std::vector<LabelState> states_;
   Labels result_;
   size_t remaining_ = 0;

@@ -102,10 +102,10 @@ size_t operands_left_for_path(const Tree& tree, const Path& path) {
 
 }  // namespace
 
-Tree order_contractions(const Tree& tree, const Path& path) {
+Tree order_contractions(const Tree& tree, const Path& path, const Rates& rates) {
   const bool is_given = path.search == Path::Search::Given;
   Tree ordered = {.labels = tree.labels};
-  PairwiseBuilder builder(ordered);
+  PairwiseBuilder builder(ordered, rates);
   GivenPath given(path.steps);
   std::vector<int> new_index;
   for (Tree::Node node : tree.nodes) {

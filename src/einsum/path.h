@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "einsum/tree.h"
+#include "op/model/rough.h"
 
 namespace mlc {
 
@@ -20,7 +21,7 @@ struct Path {
 /// Gives an equal tree whose operations have one or two operands, and where each label that an operation of
 /// two operands sums is in both, unless its extent is 1: what only one operand has is summed out of it first.
 /// Throws Failure if a given path does not fit.
-Tree order_contractions(const Tree& tree, const Path& path);
+Tree order_contractions(const Tree& tree, const Path& path, const Rates& rates);
 
 /// The products of an ordered tree in turn. Each names its two factors by one of the inputs below them.
 std::vector<std::pair<int, int>> input_pairs_of(const Tree& ordered);

@@ -8,11 +8,11 @@
 #include <optional>
 #include <vector>
 
-#include "io/context.h"
 #include "io/destination.h"
 #include "io/extension.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
+#include "support/context.h"
 #include "support/text.h"
 
 namespace mlc {

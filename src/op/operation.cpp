@@ -10,9 +10,9 @@ namespace mlc {
 namespace {
 
 bool continues(const Axis& outer, const Axis& inner) {
-  return std::ranges::all_of(kOperands, [&](Operand operand) {
-    return outer.strides[operand] == inner.strides[operand] * inner.extent;
-  });
+  return outer.family == inner.family && std::ranges::all_of(kOperands, [&](Operand operand) {
+           return outer.strides[operand] == inner.strides[operand] * inner.extent;
+         });
 }
 
 }  // namespace
@@ -46,8 +46,11 @@ AxisList Operation::memory_order(Operand operand) const {
   return order;
 }
 
-Operation fuse_axes(Operation operation) {
+Operation fuse_axes(Operation operation, std::vector<AxisList>* members) {
   std::vector<Axis>& axes = operation.axes;
+  for (int axis = 0; members != nullptr && axis < std::ssize(axes); ++axis) {
+    if (axes[axis].extent != 1) members->push_back({axis});
+  }
   std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
   for (size_t inner = 0; inner < axes.size();) {
     const auto outer = std::ranges::find_if(
@@ -57,6 +60,11 @@ Operation fuse_axes(Operation operation) {
       continue;
     }
     axes[inner].extent = checked_multiply(axes[inner].extent, outer->extent);
+    if (members != nullptr) {
+      const auto taken = members->begin() + (outer - axes.begin());
+      (*members)[inner].insert((*members)[inner].begin(), taken->begin(), taken->end());
+      members->erase(taken);
+    }
     axes.erase(outer);
     inner = 0;
   }
@@ -65,6 +73,7 @@ Operation fuse_axes(Operation operation) {
 
 Operation swap_inputs(Operation operation) {
   for (Axis& axis : operation.axes) std::swap(axis.strides[kA], axis.strides[kB]);
+  std::swap(operation.types.stored[kA], operation.types.stored[kB]);
   std::swap(operation.whole_bytes[kA], operation.whole_bytes[kB]);
   return operation;
 }

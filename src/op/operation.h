@@ -12,6 +12,8 @@ namespace mlc {
 struct Axis {
   int64_t extent = 1;
   PerOperand<int64_t> strides{};
+  /// Axes are fused only within a family. Each loop that a user's schedule names has its own.
+  int family = 0;
 
   bool moves(Operand operand) const { return strides[operand] != 0; }
   bool is_sum() const { return !moves(kC); }
@@ -34,6 +36,7 @@ struct Operation {
   Kernel::Kind kind() const;
   /// Whether it runs in register tiles of sums, rather than as a copy.
   bool has_tiles() const { return kind() == Kernel::Kind::Contract || kind() == Kernel::Kind::Reduce; }
+  bool has(Operand operand) const { return operand == kC || operand < input_count; }
   /// The distinct elements of a tensor. Counts are doubles wherever a product of extents could overflow.
   double elements(Operand operand) const;
   double bytes(Operand operand) const { return elements(operand) * types.bytes(operand); }
@@ -45,8 +48,9 @@ struct Operation {
   auto operator<=>(const Operation&) const = default;
 };
 
-/// Drops axes of extent 1, and fuses axes that continue one another in every tensor.
-Operation fuse_axes(Operation operation);
+/// Drops axes of extent 1, and fuses axes that continue one another in every tensor. `members`, if given,
+/// receives for each axis that is left those that it was made from, outermost first.
+Operation fuse_axes(Operation operation, std::vector<AxisList>* members = nullptr);
 
 Operation swap_inputs(Operation operation);
 

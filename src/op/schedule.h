@@ -1,61 +1,52 @@
+// A schedule is the set of choices that fixes how one operation runs, and nothing else: nest.h works out what
+// follows from them, and text/directives.h prints and reads them. Every schedule has this shape:
+//
+//     for each partial sum, and each block of the axes that move the held input     } shared among
+//       for each block of the summed axes                                           |
+//         for each block of the other axes, which sweep past the held input         } the threads
+//           pack the blocks of the inputs that are packed, unless their buffers hold them already
+//           for each register tile of the block, in `loop_order`                    } one call
+//             for each term: add an outer product to the tile                       } of a kernel
+//           if C is packed and its sum is due, copy its buffer out
+
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <vector>
 
-#include "op/strategy.h"
-#include "support/arithmetic.h"
+#include "op/operation.h"
 
 namespace mlc {
 
 /// One size for each axis of an operation.
 using Extents = std::vector<int64_t>;
 
-/// How many blocks of a sum may be added one after another before rounding errors call for a second level.
-constexpr int64_t kMostBlocksInSequence = 64;
-
-/// A strategy with sizes. Each block is packed, multiplied in register tiles, and written; the blocks run as
-///
-///     for each partial sum, and each block of the outer axes     } shared among
-///       for each block of the k axes                             |
-///         for each block of the swept input's own axes           } the threads
-struct Schedule : Strategy {
-  Extents block;
-  /// For each loop of the kernel. That of the lanes counts elements of the fused axes.
+struct Schedule {
+  /// The axes whose indices, fused, fill the lanes of vectors; innermost first. Kernels see one loop, named
+  /// by the first. A copy has none.
+  AxisList lanes;
+  /// The loops of a kernel, outermost first; sums come last. Axes fused into the first of the lanes are left
+  /// out. The loops over blocks keep this order too, as far as the shape above allows.
+  AxisList loop_order;
+  /// The indices of each loop in a register tile. That of the lanes counts elements of the fused axes.
   Extents tile;
-  /// How many ranges of k are summed apart, each into its own copy of C, for threads to share.
+  Extents block;
+  /// Whether each block of a tensor goes through a buffer.
+  PerOperand<bool> packed{};
+  /// The input whose block stays in the cache. If the operation lacks it, all axes sweep.
+  Operand held = kB;
+  /// How many ranges of the sum are added apart, each into its own copy of C, for threads to share.
   int64_t partials = 1;
   int threads = 1;
-  int64_t sum_blocks = 1;
-  /// How many consecutive blocks of k are added up in C's buffer before it is written.
-  int64_t sum_blocks_per_stage = 1;
 
-  int64_t block_count(int axis) const { return ceil_div(op.axes[axis].extent, block[axis]); }
-  /// Works out what follows from the blocks of k and the partial sums. Call it after changing either.
-  void settle_sums();
-  /// Whether the loop over the axis's blocks runs inside those over k.
-  bool is_swept(int axis) const;
-  /// The axis of the innermost loop over blocks, if there is more than one block.
-  std::optional<int> innermost_block_axis() const;
-  /// All axes, in the order of the kernel's loops.
-  AxisList axis_order() const;
+  bool operator==(const Schedule&) const = default;
+};
 
-  /// The indices of a kernel's loop in a block of the given extents.
-  int64_t loop_extent(int axis, const Extents& extents) const;
-  /// The axis with unit stride in the tensor's buffer.
-  std::optional<int> buffer_unit_axis(Operand operand) const;
-  /// The outermost loop of the kernel that makes more than one pass, if it is no sum.
-  std::optional<int> slab_axis() const;
-
- private:
-  template <typename Visit>
-  void for_each_axis(const Visit& visit) const {
-    for (const int axis : loop_order) {
-      if (is_lane_loop(axis)) std::for_each(lanes.rbegin(), lanes.rend() - 1, visit);
-      visit(axis);
-    }
-  }
+/// What the user calls the axes and the tensors of an operation.
+struct UserNames {
+  std::vector<std::string> axes;
+  PerOperand<std::string> tensors;
 };
 
 }  // namespace mlc

@@ -17,7 +17,7 @@ class CompiledEinsum {
   CompiledEinsum(Tree tree, CompileOptions options, Scaling scaling = {},
                  std::vector<PassRecord>* passes = nullptr);
 
-  /// Throws Failure, and does so before it writes anything. `step_seconds` is as for Plan::execute.
+  /// Throws Failure, and does so before it writes anything. `step_seconds` is as in exec::Arguments.
   void execute(std::span<const void* const> inputs, void* output, std::span<double> step_seconds = {}) const;
 
   /// To describe, not to execute.

@@ -37,6 +37,8 @@ Plan plan_einsum(Route::Kind kind, const Tree& tree, CompileOptions options, boo
   if (kind == Route::Kind::ThroughTemporary) {
     options.touches = {};
     options.output_strides.clear();
+    // A schedule speaks of the output's own strides.
+    options.schedule.clear();
   }
   if (!has_alpha) return compile(tree, options, passes);
   options.input_strides.emplace_back();
@@ -46,12 +48,14 @@ Plan plan_einsum(Route::Kind kind, const Tree& tree, CompileOptions options, boo
 Plan plan_scaling(const Tree& tree, CompileOptions options) {
   options.touches = {};
   options.path = {};
+  options.schedule.clear();
   options.input_strides = {options.output_strides, {}};
   return compile(times_scalar(copy_of_output(tree)), options);
 }
 
 Plan plan_addition(const Tree& tree, CompileOptions options) {
   options.path = {};
+  options.schedule.clear();
   options.input_strides.clear();
   return compile(copy_of_output(tree), options);
 }
@@ -70,33 +74,44 @@ Route::Route(Kind kind, const Tree& tree, const CompileOptions& options, const S
   if (kind == Kind::ThroughTemporary)
     add_temporary_ = plan_addition(tree, leaving_room(temporary_bytes_, options));
 
-  const auto bytes_of = [](const std::optional<Plan>& plan) { return plan ? plan->workspace_bytes() : 0; };
+  const auto bytes_of = [](const std::optional<Plan>& plan) { return plan ? plan->workspace_bytes : 0; };
   workspaces_.emplace(
       checked_add(temporary_bytes_,
-                  std::max({einsum_.workspace_bytes(), bytes_of(scale_output_), bytes_of(add_temporary_)})));
+                  std::max({einsum_.workspace_bytes, bytes_of(scale_output_), bytes_of(add_temporary_)})));
 }
 
 void Route::run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const {
-  workspaces_->lend([&](std::byte* temporary) {
-    std::byte* workspace = temporary + temporary_bytes_;
-    if (add_temporary_) run_einsum(inputs, temporary, workspace, step_seconds);
-    if (scale_output_)
-      scale_output_->execute(std::array<const void*, 2>{output, beta_.data()}, output, workspace);
-    if (add_temporary_) {
-      add_temporary_->execute(std::array<const void*, 1>{temporary}, output, workspace);
-    } else {
-      run_einsum(inputs, output, workspace, step_seconds);
-    }
+  workspaces_->lend([&](std::byte* workspace) {
+    if (!alpha_) return run_plans({inputs, output, workspace, step_seconds});
+    const SmallArray<const void*> with_alpha(inputs.size() + 1, [&](size_t input) {
+      return input < inputs.size() ? inputs[input] : alpha_->data();
+    });
+    run_plans({with_alpha.items(), output, workspace, step_seconds});
   });
 }
 
-void Route::run_einsum(std::span<const void* const> inputs, void* result, std::byte* workspace,
-                       std::span<double> step_seconds) const {
-  if (!alpha_) return einsum_.execute(inputs, result, workspace, step_seconds);
-  const SmallArray<const void*> with_alpha(inputs.size() + 1, [&](size_t input) {
-    return input < inputs.size() ? inputs[input] : alpha_->data();
+void Route::run_plans(const exec::Arguments& arguments) const {
+  if (!scale_output_ && !add_temporary_) return einsum_.executable.run(arguments);
+  const auto threads_of = [](const std::optional<Plan>& plan) {
+    return plan ? plan->executable.program().threads : 1;
+  };
+  const int threads =
+      std::max({einsum_.executable.program().threads, threads_of(scale_output_), threads_of(add_temporary_)});
+  void* const output = arguments.output;
+  std::byte* const temporary = arguments.workspace;
+  std::byte* const workspace = temporary + temporary_bytes_;
+  Team::run(threads, [&](Team& team) {
+    const auto run_einsum = [&](void* result) {
+      einsum_.executable.run({arguments.inputs, result, workspace, arguments.step_seconds}, team);
+    };
+    if (add_temporary_) run_einsum(temporary);
+    if (scale_output_) {
+      scale_output_->executable.run({std::array<const void*, 2>{output, beta_.data()}, output, workspace},
+                                    team);
+    }
+    if (!add_temporary_) return run_einsum(output);
+    add_temporary_->executable.run({std::array<const void*, 1>{temporary}, output, workspace}, team);
   });
-  einsum_.execute(with_alpha.items(), result, workspace, step_seconds);
 }
 
 }  // namespace mlc

@@ -32,8 +32,8 @@ class Route {
   const WorkspacePool& workspaces() const { return *workspaces_; }
 
  private:
-  void run_einsum(std::span<const void* const> inputs, void* result, std::byte* workspace,
-                  std::span<double> step_seconds) const;
+  /// In one team.
+  void run_plans(const exec::Arguments& arguments) const;
 
   /// The temporary lies at the start of the workspace.
   int64_t temporary_bytes_;

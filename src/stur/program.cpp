@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "einsum/parse/scanner.h"
-#include "einsum/parse/unicode.h"
 #include "support/arithmetic.h"
+#include "support/scanner.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace mlc::stur {
 

@@ -35,9 +35,9 @@ TEST_CASE("executing a plan allocates nothing, with threads, buffers and slices"
   for (const int64_t limit : {200'000, 100'000'000}) {
     const int64_t before_compiling = allocations;
     const Plan plan = compile(tree, {.threads = 3, .memory_limit = limit});
-    const GuardedBuffer workspace(plan.workspace_bytes());
+    const GuardedBuffer workspace(plan.workspace_bytes);
     const int64_t before = allocations;
-    plan.execute(inputs, output.data(), workspace.data());
+    plan.executable.run({inputs, output.data(), workspace.data()});
     CHECK(allocations == before);
     CHECK(before > before_compiling);
   }

@@ -25,9 +25,7 @@ RandomExpression draw(uint64_t seed) {
 }
 
 bool is_sliced(const Plan& plan) {
-  return std::ranges::any_of(plan.describe_steps(), [](const StepDescription& step) {
-    return step.details.front().starts_with("sliced");
-  });
+  return std::ranges::any_of(plan.stages, [](const Stage& stage) { return stage.slice_count > 1; });
 }
 
 TEST_CASE("random trees and NumPy forms agree with the reference, optimized or not") {
@@ -39,7 +37,7 @@ TEST_CASE("random trees and NumPy forms agree with the reference, optimized or n
       INFO(seed, ": ", name_of(target), " ", name_of(dtype), " ", drawn.describe());
       CompileOptions options{
           .target = target, .threads = 1 + random.below(3), .optimize = random.chance(0.7)};
-      if (random.chance(0.5)) options.caches = {1024, 2048, 0};
+      if (random.chance(0.5)) options.profile.caches = {1024, 2048, 0};
       if (random.chance(0.3)) {
         options.touches = {is_complex(dtype) ? Touch::None : Touch::Relu,
                            is_complex(dtype) ? Touch::None : Touch::Relu};
@@ -65,7 +63,7 @@ TEST_CASE("the bits do not depend on the thread count") {
       Job job(each.text, each.shapes);
       job.run({.target = target});
       const std::vector<std::byte> alone = job.output_bits();
-      for (const int threads : {2, 3, 16}) {
+      for (const int threads : {2, 3, 16, 64}) {
         job.run({.target = target, .threads = threads});
         REQUIRE(job.output_bits() == alone);
       }
@@ -129,7 +127,7 @@ TEST_CASE("a memory limit is kept by slicing, over kept and over summed labels")
       const Plan& plan =
           job.run({.threads = 3, .touches = {Touch::Relu, Touch::None}, .memory_limit = limit});
       CHECK(is_sliced(plan));
-      CHECK(plan.workspace_bytes() <= limit);
+      CHECK(plan.workspace_bytes <= limit);
       CHECK(job.is_right());
     }
   }
@@ -138,20 +136,18 @@ TEST_CASE("a memory limit is kept by slicing, over kept and over summed labels")
 
 TEST_CASE("a memory limit caps the buffers, and leaves blocks far larger than a tile") {
   const Tree tree = bind_shapes(parse_expression("ij,jk->ik"), {{512, 512}, {512, 512}}, false);
-  const Plan plan = compile(tree, {.caches = {32 << 10, 256 << 10, 0}, .memory_limit = 200'000});
-  CHECK(plan.workspace_bytes() <= 200'000);
-  CHECK(join(plan.describe_steps().front().details, "").find("in blocks of 1;") == std::string::npos);
+  const Plan plan = compile(tree, {.profile = {{32 << 10, 256 << 10, 0}}, .memory_limit = 200'000});
+  CHECK(plan.workspace_bytes <= 200'000);
+  CHECK(std::ranges::min(plan.operations.front().plan.main.schedule.block) > 1);
 }
 
 TEST_CASE("lists of prefetches stay small on huge tensors") {
   const auto compiles = [](const char* text, const std::vector<Shape>& shapes, int threads) {
     const Plan plan = compile(bind_shapes(parse_expression(text), shapes, false), {.threads = threads});
-    for (const KernelListing& kernel : plan.kernels()) {
-      const size_t list = kernel.description.find("prefetching ");
-      CHECK((list == std::string::npos ||
-             kernel.description.size() - list <= sizeof("prefetching 16384+16384+16384 lines")));
+    for (const exec::Function& function : plan.executable.program().functions) {
+      CHECK(std::ranges::max(std::get<Kernel>(function.origin).prefetched_lines) < 1 << 16);
     }
-    return plan.workspace_bytes();
+    return plan.workspace_bytes;
   };
   CHECK(compiles("i->i", {{(int64_t{1} << 40) + 3}}, 2) < 1 << 20);
   CHECK(compiles("ji,j->ji", {{1'302'866, 316'369'378}, {1'302'866}}, 1) < 4 << 20);
@@ -159,16 +155,16 @@ TEST_CASE("lists of prefetches stay small on huge tensors") {
 
 TEST_CASE("a chain whose intermediate would leave the cache runs in slices") {
   Job job("[[a,b],[a,b]->[a,b]],[a,b]->[a,b]", {{601, 200}, {601, 200}, {601, 200}});
-  const Plan& plan = job.run({.caches = {8 << 10, 64 << 10, 0}, .threads = 2});
+  const Plan& plan = job.run({.profile = {{8 << 10, 64 << 10, 0}}, .threads = 2});
   CHECK(is_sliced(plan));
-  CHECK(plan.workspace_bytes() < 128 << 10);
+  CHECK(plan.workspace_bytes < 128 << 10);
   CHECK(job.is_right());
 }
 
 TEST_CASE("intermediates share memory by lifetime") {
   Job job("[[[[[a,b],[b,c]->[a,c]],[c,d]->[a,d]],[d,e]->[a,e]],[e,f]->[a,f]],[f,g]->[a,g]",
           std::vector<Shape>(6, {32, 32}));
-  CHECK(job.run({}).workspace_bytes() == 2 * 32 * 32 * 4);
+  CHECK(job.run({}).workspace_bytes == 2 * 32 * 32 * 4);
   CHECK(job.is_right());
 }
 
@@ -177,7 +173,7 @@ TEST_CASE("the passes drop, reorder, insert and swap; without optimization they 
                         bool optimize = true) {
     std::vector<PassRecord> passes;
     compile(bind_shapes(parse_expression(text), shapes, false),
-            {.target = Target::Avx512, .caches = {32 << 10, 1 << 20, 0}, .optimize = optimize}, &passes);
+            {.target = Target::Avx512, .profile = {{32 << 10, 1 << 20, 0}}, .optimize = optimize}, &passes);
     return optimize ? std::ranges::find(passes, pass, &PassRecord::pass)->tree : passes.back().tree;
   };
   const char* chain = "[i,j],[[j,k],[[l,k]->[k,l]]->[l,j]]->[i,l]";

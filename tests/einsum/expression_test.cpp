@@ -6,10 +6,10 @@
 
 #include "einsum/bind.h"
 #include "einsum/limits.h"
-#include "einsum/parse/unicode.h"
 #include "einsum/random_expressions.h"
 #include "einsum/refusal.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace mlc {
 namespace {

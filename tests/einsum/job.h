@@ -65,7 +65,7 @@ class Job {
   /// Of the latest plan.
   Execute execution() const {
     return [&plan = plans_.back()](std::span<const void* const> inputs, void* output) {
-      plan.execute(inputs, output, GuardedBuffer(plan.workspace_bytes()).data());
+      plan.executable.run({inputs, output, GuardedBuffer(plan.workspace_bytes).data()});
     };
   }
 
@@ -89,7 +89,7 @@ class Job {
                           .touches = touches_,
                           .prior_output = touches_.first == Touch::Zero ? nullptr : prior_.data(),
                           .output = {output_.data(), output_shape_},
-                          .order = input_pairs_of(plans_.back().tree()),
+                          .order = input_pairs_of(plans_.back().tree),
                           .slices_per_sum = plans_.back().most_slices_per_sum(),
                           .is_random = is_random_};
     for (size_t number = 0; number < shapes_.size(); ++number) {

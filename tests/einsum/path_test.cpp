@@ -18,6 +18,10 @@
 namespace mlc {
 namespace {
 
+Rates some_rates() { return rates_of({Target::Avx512, {{32 << 10, 1 << 20, 0}}}, DType::Float32); }
+
+Tree ordered_by(const Tree& tree, const Path& path) { return order_contractions(tree, path, some_rates()); }
+
 using Steps = std::vector<std::vector<int>>;
 
 Tree tree_of(std::string_view text, const Shape& dims) {
@@ -26,13 +30,13 @@ Tree tree_of(std::string_view text, const Shape& dims) {
 }
 
 std::string searched(std::string_view text, const Shape& dims) {
-  return to_string(order_contractions(tree_of(text, dims), {}));
+  return to_string(ordered_by(tree_of(text, dims), {}));
 }
 
 /// The ordered tree, or the message that refuses the path.
 std::string following(std::string_view text, const Shape& dims, const Steps& steps) {
   try {
-    return to_string(order_contractions(tree_of(text, dims), {Path::Search::Given, steps}));
+    return to_string(ordered_by(tree_of(text, dims), {Path::Search::Given, steps}));
   } catch (const Failure& failure) {
     return failure.what();
   }
@@ -69,7 +73,7 @@ Tree clique(int operands) {
 /// Labels have two or three holders, the result counting as one.
 Network random_network(int operands, uint64_t seed) {
   Random random(seed);
-  Network network = {.operands = std::vector<Legs>(operands)};
+  Network network = {.operands = std::vector<Legs>(operands), .rates = some_rates()};
   for (int label = 0; label < 3 * operands / 2; ++label) {
     const int holders = random.chance(0.2) ? 3 : 2;
     network.labels.push_back({static_cast<double>(2 + random.below(60)), holders});
@@ -185,7 +189,7 @@ TEST_CASE("thousands of operands are ordered, however they are connected") {
   const Tree sharing_one_label = flat_tree(2000, 3, [](int /*operand*/) { return std::vector{0}; });
   const Tree disconnected = flat_tree(2000, 3, [](int operand) { return std::vector{operand / 2}; });
   for (const Tree& tree : {ring(2000), sharing_one_label, disconnected}) {
-    const Tree ordered = order_contractions(tree, {});
+    const Tree ordered = ordered_by(tree, {});
     CHECK(broken_promise(tree, ordered).empty());
     CHECK(std::ranges::all_of(ordered.nodes, [](const Tree::Node& node) { return node.labels.size() <= 2; }));
   }
@@ -193,7 +197,7 @@ TEST_CASE("thousands of operands are ordered, however they are connected") {
 
 TEST_CASE("orders past the limits are refused") {
   const auto cause = [](const Tree& tree, Path::Search search) {
-    return refusal_of([&] { order_contractions(tree, {search}); }).cause;
+    return refusal_of([&] { ordered_by(tree, {search}); }).cause;
   };
   CHECK(cause(ring(kMaxOptimalOperands + 1), Path::Search::Optimal) == Cause::LimitExceeded);
   CHECK(cause(clique(18), Path::Search::Greedy) == Cause::LimitExceeded);
@@ -209,7 +213,7 @@ TEST_CASE("every search keeps its promises on random expressions") {
     INFO(description.c_str());
     const Tree tree = bind_shapes(parse_expression(random.text), random.shapes, false);
     for (const Path::Search search : {Path::Search::Auto, Path::Search::Greedy, Path::Search::Optimal}) {
-      CHECK(broken_promise(tree, order_contractions(tree, {search})) == std::string());
+      CHECK(broken_promise(tree, ordered_by(tree, {search})) == std::string());
     }
   }
 }

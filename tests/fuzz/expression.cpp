@@ -54,7 +54,8 @@ void exercise(uint64_t seed, std::string_view text) {
                                         ? shapes_from_dims(expression, Shape(random.below(6), 2))
                                         : draw_shapes(expression, seed, random);
   const Tree tree = bind_shapes(expression, shapes, random.chance(0.1));
-  const Tree ordered = order_contractions(tree, draw_path(expression.input_count(), random));
+  const Tree ordered = order_contractions(tree, draw_path(expression.input_count(), random),
+                                          rates_of({Target::Neon, host_profile()}, DType::Float32));
   ensure(broken_promise(tree, ordered).empty(), "the ordered tree is well formed");
   try {
     const std::string printed = to_string(tree);

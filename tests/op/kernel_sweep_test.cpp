@@ -20,7 +20,7 @@ Operation gemm(DType dtype, int64_t m, int64_t n, int64_t k, int64_t batch, Rand
 
 void require_correct(const Operation& op, Target target) {
   INFO(describe(op, target));
-  REQUIRE(compiles_correctly(op, {target, host_caches()}));
+  REQUIRE(compiles_correctly(op, {target, host_profile()}));
 }
 
 TEST_CASE("GEMM is right for m and n from 1 to 64 and k in 1, 16, 32, 64, 128") {

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "guarded_buffer.h"
-#include "op/compiled_operation.h"
 #include "support/random.h"
 #include "support/text.h"
 
@@ -98,13 +97,20 @@ bool agrees_with_plain_loops(const Operation& op, const RunOperation& run) {
   }
 }
 
+OperationProgram::OperationProgram(const OperationPlan& plan, const Machine& machine)
+    : builder_(machine.target), lowered(lower(plan, machine, builder_)), executable([&] {
+        lowered.write(builder_, {builder_.input(kA), builder_.input(kB), builder_.read(exec::kOutputSlot)},
+                      builder_.read(exec::kWorkspaceSlot));
+        return builder_.finish();
+      }()) {}
+
+void OperationProgram::operator()(const void* a, const void* b, void* c) const {
+  executable.run({std::array{a, b}, c, GuardedBuffer(lowered.scratch_bytes()).data()});
+}
+
 bool compiles_correctly(const Operation& op, const Machine& machine) {
-  KernelSet kernels(machine.target);
-  const CompiledOperation compiled(op, machine, kernels);
-  kernels.seal();
-  const GuardedBuffer scratch(compiled.scratch_bytes());
-  return agrees_with_plain_loops(
-      op, [&](const void* a, const void* b, void* c) { compiled.run(kernels, a, b, c, scratch.data()); });
+  const OperationProgram program(plan_operation(op, machine), machine);
+  return agrees_with_plain_loops(op, std::cref(program));
 }
 
 std::string describe(const Operation& op, Target target) {

@@ -4,12 +4,25 @@
 #include <functional>
 #include <string>
 
-#include "op/machine.h"
-#include "op/operation.h"
+#include "exec/executable.h"
+#include "op/compile.h"
 
 namespace mlc {
 
 using RunOperation = std::function<void(const void* a, const void* b, void* c)>;
+
+/// A program of one operation.
+class OperationProgram {
+  exec::Builder builder_;
+
+ public:
+  OperationProgram(const OperationPlan& plan, const Machine& machine);
+
+  void operator()(const void* a, const void* b, void* c) const;
+
+  const LoweredOperation lowered;
+  const exec::Executable executable;
+};
 
 /// Runs on tensors of small integers that end at guard pages, so that any order of summation must give
 /// exactly what plain loops give. Whatever lies between the elements of C must stay as it was.

@@ -114,8 +114,7 @@ std::string Trial::fault_of_evaluator() {
 
 std::string Trial::fault_of_jit() {
   return fault_of([&](const ir::Program& loops, std::span<void* const> arguments) {
-    const jit::CompiledProgram code(ir::bind_symbols(loops, options_.sizes), options_.machine.target,
-                                    options_.machine.threads);
+    const jit::CompiledProgram code(ir::bind_symbols(loops, options_.sizes), options_.machine);
     const Buffer workspace(code.workspace_bytes());
     if (workspace.size() > 0) std::memset(workspace.data(), 0xff, static_cast<size_t>(workspace.size()));
     code.run(arguments, workspace.data());

@@ -165,7 +165,7 @@ TEST_CASE_FIXTURE(Shell, "mlc info describes and measures this CPU") {
   const nlohmann::json machine = run("mlc info --json --threads 1").json();
   const std::string native(name_of(native_target()));
   CHECK(machine.at("native") == native);
-  CHECK(machine.at("cache_bytes").at("l2") == host_caches().l2);
+  CHECK(machine.at("cache_bytes").at("l2") == host_profile().caches.l2);
   CHECK(machine.at("peak_gflops").at(native).at("float32") > 0);
   CHECK(machine.at("bandwidth_gbs") > 0);
 }

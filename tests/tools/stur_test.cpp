@@ -200,7 +200,7 @@ TEST_CASE("the C++ of every STUR sample agrees with brute force" * doctest::skip
   for (const std::filesystem::path& path : stur_samples()) {
     Sample& sample = samples.emplace_back(Sample{read_sample(path)});
     const stur::Compilation loops = stur::compile(
-        sample.program, {.backend = stur::Backend::Cpp, .machine = {native_target(), host_caches(), 2}});
+        sample.program, {.backend = stur::Backend::Cpp, .machine = {native_target(), host_profile(), 2}});
     if (loops.preprocessing)
       sample.functions.emplace_back(*loops.preprocessing, batch.add_cpp(*loops.preprocessing));
     sample.functions.emplace_back(loops.main, batch.add_cpp(loops.main));

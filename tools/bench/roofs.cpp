@@ -19,7 +19,7 @@ std::optional<Roof> Roofs::roof_over(const Report& report) {
   double memory = 0;  // Arithmetic on tensors that stay in L2 never meets the memory's limit.
   if (report.flops == 0) {
     memory = copy_seconds(report);
-  } else if (report.bytes > static_cast<double>(host_caches().l2)) {
+  } else if (report.bytes > static_cast<double>(host_profile().caches.l2)) {
     memory = memory_seconds(report);
   }
   const double fma = report.flops > 0 ? fma_seconds(report) : 0;
@@ -41,7 +41,7 @@ double Roofs::memory_seconds(const Report& report) {
 }
 
 double Roofs::copy_seconds(const Report& report) {
-  const std::optional<int64_t> probe = cache_probe_bytes(report.bytes, report.threads, host_caches());
+  const std::optional<int64_t> probe = cache_probe_bytes(report.bytes, report.threads, host_profile().caches);
   if (!probe) return memory_seconds(report);
   double& gbs = cache_bandwidth_gbs_[{report.target, report.threads, *probe}];
   if (gbs == 0) {

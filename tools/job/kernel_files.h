@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/listing.h"
+#include "exec/listing.h"
 #include "report/report.h"
 
 namespace mlc::cli {

@@ -27,6 +27,7 @@ CompileOptions compile_options(const Job& job) {
                          .threads = job.threads,
                          .touches = job.spec.touches,
                          .path = job.spec.path,
+                         .schedule = job.spec.schedule,
                          .optimize = job.spec.optimize,
                          .memory_limit = workspace_limit(job)};
   for (const ArrayFile& file : job.files) options.input_strides.push_back(file.strides());
@@ -113,7 +114,7 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
   const Tensors tensors = load_tensors(job, einsum.plan());
   for (std::string& warning : conversion_warnings(job, tensors))
     report.warnings.push_back(std::move(warning));
-  if (spec.perf_map) add_to_perf_map(einsum.plan().kernels());
+  if (spec.perf_map) add_to_perf_map(einsum.plan().executable.listings());
 
   Evaluator evaluator(einsum, tensors);
   const Timing timing = time_as_asked(spec, [&](int64_t calls) { return evaluator.evaluate(calls); });
@@ -172,8 +173,8 @@ Report run_spec(const Spec& spec) {
   const Plan& plan = einsum.plan();
   report.flops = plan.flops();
   report.workspace_bytes = einsum.workspace_bytes();
-  if (spec.explain) report.explanation = Explanation{std::move(passes), plan.describe_steps()};
-  if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, plan.kernels(), job.target);
+  if (spec.explain) report.explanation = Explanation{std::move(passes), describe_steps(plan)};
+  if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, describe_kernels(plan), job.target);
 
   if (host_can_run(job.target)) run_compiled(job, einsum, report);
   return report;

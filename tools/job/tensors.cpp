@@ -84,7 +84,7 @@ Evaluation evaluation_of(const Job& job, const Plan& plan, const Tensors& tensor
                         .touches = job.spec.touches,
                         .prior_output = tensors.init ? tensors.init->data : nullptr,
                         .output = {tensors.output.data(), job.output_shape},
-                        .order = input_pairs_of(plan.tree()),
+                        .order = input_pairs_of(plan.tree),
                         .slices_per_sum = plan.most_slices_per_sum(),
                         .is_random = job.files.empty()};
   for (size_t input = 0; input < job.shapes.size(); ++input) {

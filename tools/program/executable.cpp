@@ -8,10 +8,8 @@
 namespace mlc::cli {
 
 Executable::Executable(const Request& request)
-    : loops(stur::compile(request.program, request.options)),
-      main(loops.main, request.options.machine.target, request.options.machine.threads) {
-  const Machine& machine = request.options.machine;
-  if (loops.preprocessing) preprocessing.emplace(*loops.preprocessing, machine.target, machine.threads);
+    : loops(stur::compile(request.program, request.options)), main(loops.main, request.options.machine) {
+  if (loops.preprocessing) preprocessing.emplace(*loops.preprocessing, request.options.machine);
 }
 
 int64_t Executable::workspace_bytes() const {

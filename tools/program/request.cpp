@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "exec/team.h"
-#include "io/context.h"
 #include "io/read_file.h"
 #include "isa/host.h"
 #include "job/job.h"
@@ -15,6 +14,7 @@
 #include "spec/suggest.h"
 #include "spec/values.h"
 #include "stur/parse/parse.h"
+#include "support/context.h"
 
 namespace mlc::cli {
 namespace {
@@ -139,7 +139,7 @@ Request read_request(const Arguments& arguments) {
   request.program = read_program(*arguments.operand);
   request.options = {.type = request.dtype == DType::Float32 ? ir::Type::Float32 : ir::Type::Float64,
                      .sizes = read_sizes(arguments, request.program),
-                     .machine = {spec.target ? *spec.target : native_target(), host_caches(),
+                     .machine = {spec.target ? *spec.target : native_target(), host_profile(),
                                  spec.threads.value_or(default_threads())},
                      .only_computation = arguments.has("only-computation"),
                      .explain = spec.explain};

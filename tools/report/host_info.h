@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "isa/host.h"
+#include "machine/profile.h"
 
 namespace mlc::cli {
 

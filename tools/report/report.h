@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "einsum/compile.h"
+#include "einsum/describe.h"
 #include "job/timing.h"
 #include "reference/verdict.h"
 #include "spec/spec.h"

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "io/array_file.h"
-#include "io/context.h"
 #include "spec/values.h"
+#include "support/context.h"
 
 namespace mlc::cli {
 namespace {
@@ -47,6 +47,9 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Spec& spec, Text text) { spec.strict = parse_flag(text); }},
     {{"path", "PATH", "auto, greedy, optimal, or pairs such as \"(1,2),(0,1)\" [auto]"},
      [](Spec& spec, Text text) { spec.path = parse_path(text); }},
+    {{"schedule", "TEXT",
+      "How steps run, such as \"lanes(j); tile(i=4, j=16); block(k=128)\" [the planner's]"},
+     [](Spec& spec, Text text) { spec.schedule = text; }},
     {{"no-optimize", "", "Keep the tree's layouts and operand order as written"},
      [](Spec& spec, Text text) { spec.optimize = !parse_flag(text); }},
     {{"memory-limit", "BYTES", "Cap on working memory beyond inputs and output, such as 2G"},

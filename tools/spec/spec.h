@@ -41,6 +41,7 @@ struct Spec {
 
   std::optional<Target> target;
   Path path;
+  std::string schedule;
   bool optimize = true;
   std::optional<int64_t> memory_limit;
   std::optional<int> threads;

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "io/context.h"
 #include "io/read_file.h"
 #include "spec/json.h"
 #include "spec/settings.h"
 #include "spec/suggest.h"
 #include "spec/values.h"
+#include "support/context.h"
 
 namespace mlc::cli {
 namespace {

@@ -17,10 +17,10 @@ using detail::valid;
 
 struct detail::CompiledState {
   struct Parts {
-    Parts(const ir::Program& program, mlc::Target instructions, int threads)
-        : target(instructions),
+    Parts(const ir::Program& program, const Machine& machine)
+        : target(machine.target),
           signature(program),
-          code(program, instructions, threads),
+          code(program, machine),
           workspaces(code.workspace_bytes()) {}
 
     mlc::Target target;
@@ -34,8 +34,9 @@ struct detail::CompiledState {
   std::optional<Parts> parts;
 };
 
-mlc::Target detail::target_of(const CompileOptions& options) {
-  const Target target = Internals::settings_of(options).target;
+namespace {
+
+mlc::Target instructions_of(Target target) {
   switch (target) {
     case Target::Native:
       return native_target();
@@ -49,8 +50,11 @@ mlc::Target detail::target_of(const CompileOptions& options) {
   throw Failure(Cause::InvalidOption, concat(static_cast<int>(target), " is no Target"));
 }
 
-int detail::threads_of(const CompileOptions& options) {
-  return settled_thread_count(Internals::settings_of(options).threads);
+}  // namespace
+
+Machine detail::machine_of(const CompileOptions& options) {
+  const auto settings = Internals::settings_of(options);
+  return {instructions_of(settings.target), host_profile(), settled_thread_count(settings.threads)};
 }
 
 CompileOptions& CompileOptions::threads(int count) {
@@ -85,7 +89,7 @@ CompiledNest LoopNest::compile(const Sizes& sizes, const CompileOptions& options
     if (ir::has_unproved_indices(ir::bind_symbols(*nest.original, nest.fixed_sizes.value_or(sizes)))) {
       program = ir::clamp_unproved_indices(std::move(program));
     }
-    compiled.parts.emplace(program, detail::target_of(options), detail::threads_of(options));
+    compiled.parts.emplace(program, detail::machine_of(options));
   });
 }
 

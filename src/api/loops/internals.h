@@ -9,6 +9,7 @@
 #include "api/errors.h"
 #include "isa/target.h"
 #include "loops/tensors.h"
+#include "op/machine.h"
 
 namespace mlc::loops::detail {
 
@@ -150,7 +151,6 @@ std::optional<ir::Expr> adapted_to(ir::Type type, const ExprState& value);
 ir::Program with_sizes(const NestState& nest, const Sizes& sizes);
 /// The same, with the automatic schedule for the blocks that have none, and checked for its bounds.
 ir::Program scheduled_program(const NestState& nest, const Sizes& sizes, const CompileOptions& options);
-mlc::Target target_of(const CompileOptions& options);
-int threads_of(const CompileOptions& options);
+Machine machine_of(const CompileOptions& options);
 
 }  // namespace mlc::loops::detail

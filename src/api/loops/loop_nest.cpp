@@ -102,8 +102,7 @@ ir::Program detail::scheduled_program(const NestState& nest, const Sizes& sizes,
   ir::Program program = with_sizes(nest, sizes);
   if (nest.fixed_sizes) return program;
   if (!sizes.empty()) ir::check_bounds(ir::bind_symbols(*nest.original, sizes));
-  return ir::schedule_automatically(std::move(program),
-                                    {target_of(options), threads_of(options), nest.scheduled});
+  return ir::schedule_automatically(std::move(program), {machine_of(options), nest.scheduled});
 }
 
 LoopNest::LoopNest(const std::vector<TensorExpr>& outputs) : LoopNest(std::vector<Stmt>(), outputs) {}

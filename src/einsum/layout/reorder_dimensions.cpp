@@ -4,17 +4,17 @@
 #include "einsum/layout/labels.h"
 #include "einsum/layout/passes.h"
 #include "einsum/planning/node_operation.h"
+#include "op/model/rough.h"
 
 namespace mlc {
 namespace {
 
-// Work is counted in flops, and moving a byte as this many.
-constexpr double kFlopsPerByte = 8;
-/// With less at stake than it takes to compare layouts, or than would be noticed, the natural layout must do.
-constexpr double kLeastWorkForGuesses = 3e5;
+/// Work is counted in rough cycles. With less at stake than it takes to compare layouts, or than would be
+/// noticed, the natural layout must do.
+constexpr double kLeastWorkForGuesses = 5e3;
 constexpr double kLeastShareForGuesses = 0.02;
 /// With this much at stake, the best guesses are planned in full.
-constexpr double kLeastWorkForPlans = 1e9;
+constexpr double kLeastWorkForPlans = 1.6e7;
 constexpr double kLeastShareForPlans = 0.4;
 constexpr size_t kPlannedLayouts = 2;
 constexpr double kSlackOfGuesses = 1.1;
@@ -23,9 +23,12 @@ class LayoutSearch {
  public:
   LayoutSearch(Tree& tree, CostOracle& costs) : tree_(tree), costs_(costs) {
     const DType dtype = costs.options().dtype;
+    const Rates rates = rates_of(costs.machine(), dtype);
     for (int node = 0; node < std::ssize(tree.nodes); ++node) {
-      bytes_.push_back(static_cast<double>(result_bytes(tree, node, dtype)));
-      work_.push_back(flops_at(tree, node, dtype) + kFlopsPerByte * bytes_.back());
+      const auto elements = static_cast<double>(element_count(tree.shape_of(tree.nodes[node].labels)));
+      const double multiply_adds = flops_at(tree, node, dtype) / (is_complex(dtype) ? 8 : 2);
+      moving_.push_back(elements * rates.distant_element);
+      work_.push_back(multiply_adds * rates.multiply_add + moving_.back());
     }
     total_work_ = std::accumulate(work_.begin(), work_.end(), 0.0);
   }
@@ -56,7 +59,7 @@ class LayoutSearch {
   std::vector<int> intermediates_of(int node) const {
     std::vector<int> operands = tree_.nodes[node].operands;
     std::erase_if(operands, [&](int operand) { return tree_.nodes[operand].is_leaf(); });
-    std::ranges::stable_sort(operands, std::greater{}, [&](int operand) { return bytes_[operand]; });
+    std::ranges::stable_sort(operands, std::greater{}, [&](int operand) { return moving_[operand]; });
     return operands;
   }
 
@@ -113,7 +116,7 @@ class LayoutSearch {
     };
     rank_by(&CostOracle::guess);
     // A small operand cannot slow a large consumer by much.
-    const double own_work = std::min(work_[consumer], 64 * kFlopsPerByte * bytes_[operand]) + work_[operand];
+    const double own_work = std::min(work_[consumer], 64 * moving_[operand]) + work_[operand];
     if (is_at_stake(own_work, kLeastWorkForPlans, kLeastShareForPlans)) {
       const double hopeless = kSlackOfGuesses * field.front().cycles;
       field.resize(std::min(field.size(), kPlannedLayouts));
@@ -125,7 +128,8 @@ class LayoutSearch {
 
   Tree& tree_;
   CostOracle& costs_;
-  std::vector<double> bytes_;
+  /// For each node: the cycles to move its result, and with its arithmetic.
+  std::vector<double> moving_;
   std::vector<double> work_;
   double total_work_ = 0;
 };

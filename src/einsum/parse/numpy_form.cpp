@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "einsum/parse/forms.h"
-#include "einsum/parse/scanner.h"
 #include "einsum/parse/term_list.h"
-#include "einsum/parse/unicode.h"
+#include "support/scanner.h"
+#include "support/unicode.h"
 
 namespace mlc {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "einsum/parse/scanner.h"
 #include "support/expression.h"
+#include "support/scanner.h"
 
 namespace mlc {
 

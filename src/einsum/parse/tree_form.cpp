@@ -8,23 +8,16 @@
 
 #include "einsum/limits.h"
 #include "einsum/parse/forms.h"
-#include "einsum/parse/scanner.h"
 #include "einsum/parse/term_list.h"
-#include "einsum/parse/unicode.h"
+#include "support/scanner.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace mlc {
 namespace {
 
 bool is_label_character(char32_t character) {
   return is_digit(character) || character == '_' || is_letter(character);
-}
-
-/// Numbers are labels by value: 07 is 7.
-std::string without_leading_zeros(std::string label) {
-  if (std::ranges::all_of(label, is_digit))
-    label.erase(0, std::min(label.find_first_not_of('0'), label.size() - 1));
-  return label;
 }
 
 class TreeParser {

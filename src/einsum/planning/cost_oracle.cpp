@@ -1,8 +1,8 @@
 #include "einsum/planning/cost_oracle.h"
 
 #include "einsum/planning/node_operation.h"
-#include "op/cost.h"
-#include "op/planner.h"
+#include "op/compile.h"
+#include "op/plan/planner.h"
 
 namespace mlc {
 namespace {
@@ -30,7 +30,7 @@ double CostOracle::guess(const Tree& tree, int node, const Region& region) {
 double CostOracle::planned(const Tree& tree, int node, const Region& region) {
   if (result_bytes(tree, node, options_.dtype) == 0) return 0;
   return remembered(plans_, operation_at(tree, node, options_, region).op, [&](const Operation& op) {
-    return estimate(plan_operation(op, 1, machine_), machine_).cycles;
+    return OperationPlan{{op, choose_schedule(op, 1, machine_)}}.cycles(machine_);
   });
 }
 

@@ -16,7 +16,7 @@ class CostOracle {
  public:
   CostOracle(const CompileOptions& options, const Machine& machine);
 
-  /// Quick and hopeful.
+  /// Quick, and about the least that it can take.
   double guess(const Tree& tree, int node, const Region& region = {});
   /// From a full schedule, which takes some twenty times as long.
   double planned(const Tree& tree, int node, const Region& region = {});

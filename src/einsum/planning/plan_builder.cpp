@@ -1,3 +1,9 @@
+// Turns each region into a loop over its slices, with its steps inside. A step on whole tensors is the case
+// of one slice, of which nothing but the operation is left.
+//
+// A step needs one operation for each kind of slice. Its key is made of the slice's edges, the labels along
+// which it is a smaller last one, and of whether it opens or closes a sum over slices.
+
 #include "einsum/planning/plan_builder.h"
 
 #include <algorithm>
@@ -5,10 +11,42 @@
 
 #include "einsum/layout/labels.h"
 #include "einsum/planning/node_operation.h"
+#include "einsum/planning/steering.h"
 #include "einsum/planning/workspace.h"
 #include "support/arithmetic.h"
+#include "support/context.h"
 
 namespace mlc {
+namespace {
+
+using exec::Number;
+
+enum SlicePlace : uint8_t { kOpensSum = 1, kClosesSum = 2 };
+constexpr int64_t kSlicePlaces = 4;
+
+/// How a step goes from slice to slice.
+struct SliceWalk {
+  BlockNest slices;
+  /// To an index into Step::operations.
+  std::vector<exec::Switch::Case> cases;
+  bool adds_up_slices = false;
+};
+
+Stage stage_of(const Tree& tree, const Region& region, int threads) {
+  Stage stage{region.slices};
+  // In the result's order, with the slices of summed labels innermost.
+  const Labels& kept = tree.nodes[region.top()].labels;
+  std::ranges::stable_sort(stage.slices, {},
+                           [&](Slice slice) { return std::ranges::find(kept, slice.label) - kept.begin(); });
+  for (const Slice slice : stage.slices) {
+    const int64_t count = ceil_div(tree.extent(slice.label), slice.size);
+    stage.slice_count *= count;
+    if (!contains(kept, slice.label)) stage.slices_per_sum *= count;
+  }
+  const bool can_deal_evenly = stage.slice_count % threads == 0 || stage.slice_count >= int64_t{8} * threads;
+  if (region.slice_per_thread && can_deal_evenly) stage.threads = threads;
+  return stage;
+}
 
 class PlanBuilder {
  public:
@@ -19,121 +57,166 @@ class PlanBuilder {
         options_(options),
         machine_(machine),
         workspace_(lay_out_workspace(tree, regions, options.dtype, machine.threads)),
-        plan_(tree, machine.target) {}
+        out_(machine.target) {
+    for (const Region& region : regions) {
+      const auto stage = static_cast<int>(stages_.size());
+      stages_.push_back(stage_of(tree, region, machine.threads));
+      if (result_bytes(tree, region.top(), options.dtype) == 0) continue;
+      for (const int node : region.nodes) {
+        steps_.push_back({.node = node, .flops = flops_at(tree, node, options.dtype), .stage = stage});
+      }
+    }
+    directives_ = directives_for_steps(options.schedule, tree, steps_);
+  }
 
   Plan build() {
-    int64_t scratch_bytes = 0;
-    for (size_t number = 0; number < regions_.size(); ++number) {
-      if (result_bytes(tree_, regions_[number].top(), options_.dtype) == 0) continue;
-      const Plan::Stage& stage = plan_.stages_.emplace_back(build_stage(number));
-      scratch_bytes = std::max(scratch_bytes, stage.threads * stage.scratch_bytes_per_thread);
+    for (size_t first = 0; first < steps_.size(); first += regions_[steps_[first].stage].nodes.size()) {
+      write_stage(first);
     }
-    plan_.scratch_offset_ = workspace_.bytes;
-    plan_.workspace_bytes_ = checked_add(workspace_.bytes, scratch_bytes);
-    plan_.kernels_.seal();
-    find_shortcut();
-    return std::move(plan_);
+    return {tree_,
+            machine_,
+            std::move(stages_),
+            std::move(steps_),
+            std::move(operations_),
+            checked_add(workspace_.bytes, scratch_bytes_),
+            exec::Executable(out_.finish())};
   }
 
  private:
-  int64_t count_of(Slice slice) const { return ceil_div(tree_.extent(slice.label), slice.size); }
-
-  void find_shortcut() {
-    const auto is_input = [](const Tree::Node& node) { return node.is_leaf(); };
-    if (plan_.steps_.size() != 1 || !std::all_of(tree_.nodes.begin(), tree_.nodes.end() - 1, is_input)) {
-      return;
-    }
-    const auto sole = plan_.operations_.front().sole_kernel();
-    if (!sole) return;
-    const auto input = [&](Operand operand) {
-      return static_cast<size_t>(plan_.steps_.front().tensors[operand].offset);
-    };
-    const auto [kernel, swapped] = *sole;
-    plan_.shortcut_ = {plan_.kernels_.function(kernel), input(swapped ? kB : kA), input(swapped ? kA : kB)};
-  }
-
-  Plan::Stage build_stage(size_t number) {
-    const Region& region = regions_[number];
-    Plan::Stage stage{.slices = region.slices,
-                      .first_step = plan_.steps_.size(),
-                      .slice_offset = workspace_.slice_offsets[number],
-                      .slice_bytes = workspace_.slice_bytes[number]};
-    // In the result's order, with the slices of summed labels innermost.
-    const Labels& kept = tree_.nodes[region.top()].labels;
-    std::ranges::stable_sort(
-        stage.slices, {}, [&](Slice slice) { return std::ranges::find(kept, slice.label) - kept.begin(); });
-    for (const Slice slice : stage.slices) {
-      stage.slice_count *= count_of(slice);
-      if (!contains(kept, slice.label)) stage.slices_per_sum *= count_of(slice);
-    }
-    const bool can_deal_evenly =
-        stage.slice_count % machine_.threads == 0 || stage.slice_count >= int64_t{8} * machine_.threads;
-    if (region.slice_per_thread && can_deal_evenly) stage.threads = machine_.threads;
-
-    for (const int node : region.nodes) plan_.steps_.push_back(build_step(region, node, stage));
-    stage.end_step = plan_.steps_.size();
-    return stage;
-  }
-
-  Plan::Location location_of(const Region& region, int node) const {
-    using Kind = Plan::Location::Kind;
-    const Tree::Node& tensor = tree_.nodes[node];
-    if (tensor.is_leaf()) return {Kind::Input, tensor.input};
-    if (&tensor == &tree_.root()) return {Kind::Output};
-    return {region.is_inside(node) ? Kind::Slice : Kind::Workspace, workspace_.offsets[node]};
-  }
-
-  Plan::Step build_step(const Region& region, int node, Plan::Stage& stage) {
-    Plan::Step step{.node = node, .flops = flops_at(tree_, node, options_.dtype)};
-    const NodeOperation full = operation_at(tree_, node, options_, region);
-    for (int input = 0; input < full.op.input_count; ++input) {
-      step.tensors[input] = location_of(region, tree_.nodes[node].operands[input]);
-    }
-    step.tensors[kC] = location_of(region, node);
-
-    // The operation for each combination of edges, in the order of their bits.
-    std::vector<Operation> by_edges = {full.op};
-    for (const Slice slice : stage.slices) {
-      BlockLoop& loop = step.slices.loops.emplace_back(BlockLoop{count_of(slice)});
-      const auto axis =
-          static_cast<size_t>(std::ranges::find(full.labels, slice.label) - full.labels.begin());
-      if (axis == full.labels.size()) continue;
-      for (const Operand operand : kOperands) {
-        if (step.tensors[operand].kind == Plan::Location::Kind::Slice) continue;
-        loop.byte_strides[operand] =
-            slice.size * full.op.axes[axis].strides[operand] * element_bytes(options_.dtype);
+  void write_stage(size_t first_step) {
+    const int number = steps_[first_step].stage;
+    const Stage& stage = stages_[number];
+    std::vector<SliceWalk> walks;
+    int64_t scratch_of_share = 0;
+    for (size_t step = first_step; walks.size() < regions_[number].nodes.size(); ++step) {
+      walks.push_back(compile_step(step));
+      for (const int operation : steps_[step].operations) {
+        scratch_of_share = std::max(scratch_of_share, operations_[operation].scratch_bytes());
       }
-      if (const int64_t rest = tree_.extent(slice.label) % slice.size; rest != 0) {
+    }
+    scratch_bytes_ = std::max(scratch_bytes_, checked_multiply(scratch_of_share, stage.threads));
+
+    Number slices;
+    Number scratch;
+    const auto open_share = [&](Number share) {
+      const Number workspace = out_.read(exec::kWorkspaceSlot);
+      slices = workspace + workspace_.slice_offsets[number] + share * workspace_.slice_bytes[number];
+      scratch = workspace + workspace_.bytes + share * scratch_of_share;
+    };
+    out_.fork({stage.threads, 0, stage.slice_count}, open_share, [&](Number begin, Number end) {
+      out_.loop(begin, end, [&](Number slice) {
+        for (size_t index = 0; index < walks.size(); ++index) {
+          out_.timed(static_cast<int>(first_step + index),
+                     [&] { write_step(steps_[first_step + index], walks[index], slice, slices, scratch); });
+        }
+      });
+    });
+  }
+
+  /// The nodes of a step's A, B and C; -1 for an input that it does not read.
+  PerOperand<int> tensors_of(int node, const Operation& op) const {
+    PerOperand<int> tensors = {-1, -1, node};
+    std::copy_n(tree_.nodes[node].operands.begin(), op.input_count, tensors.begin());
+    return tensors;
+  }
+
+  void write_step(const Step& step, const SliceWalk& walk, Number slice, Number slices, Number scratch) {
+    const PerOperand<int> tensors = tensors_of(step.node, operations_[step.operations.front()].plan.main.op);
+    BlockPlace place;
+    std::ranges::transform(tensors, place.addresses.begin(), [&](int node) -> Number {
+      if (node < 0) return 0;
+      if (tree_.nodes[node].is_leaf()) return out_.input(tree_.nodes[node].input);
+      if (&tree_.nodes[node] == &tree_.root()) return out_.read(exec::kOutputSlot);
+      const bool is_sliced = regions_[step.stage].is_inside(node);
+      return (is_sliced ? slices : out_.read(exec::kWorkspaceSlot)) + workspace_.offsets[node];
+    });
+    place = locate(walk.slices, slice, place);
+    Number key = place.edges * kSlicePlaces;
+    if (walk.adds_up_slices) {
+      const int64_t count = stages_[step.stage].slices_per_sum;
+      const Number term = slice % count;
+      key = key + equal(term, 0) * kOpensSum + equal(term, count - 1) * kClosesSum;
+    }
+    out_.choose(key, walk.cases, [&](int index) {
+      operations_[step.operations[index]].write(out_, place.addresses, scratch);
+    });
+  }
+
+  /// Sets the loops over slices, and gives the operation for each combination of edges.
+  std::vector<Operation> slice_operation(const Step& step, const Operation& full, BlockNest& slices) const {
+    const PerOperand<int> tensors = tensors_of(step.node, full);
+    std::vector<Operation> by_edges = {full};
+    for (const Slice slice : stages_[step.stage].slices) {
+      BlockLoop loop{ceil_div(tree_.extent(slice.label), slice.size)};
+      const auto axis =
+          static_cast<size_t>(std::ranges::find(step.labels, slice.label) - step.labels.begin());
+      for (const Operand operand : kOperands) {
+        if (axis == step.labels.size() || regions_[step.stage].is_inside(tensors[operand])) continue;
+        loop.byte_strides[operand] =
+            slice.size * full.axes[axis].strides[operand] * full.types.bytes(operand);
+      }
+      if (const int64_t rest = tree_.extent(slice.label) % slice.size;
+          rest != 0 && axis < step.labels.size()) {
         loop.edge_bit = static_cast<unsigned>(by_edges.size());
         for (unsigned edges = 0; edges < loop.edge_bit; ++edges) {
           by_edges.emplace_back(Operation(by_edges[edges])).axes[axis].extent = rest;
         }
       }
+      slices.add_innermost(loop);
     }
-
-    const bool adds_up_slices = node == region.top() && stage.slices_per_sum > 1;
-    step.variants.resize(Plan::variant_number(static_cast<unsigned>(by_edges.size()), true, true));
-    for (unsigned edges = 0; edges < by_edges.size(); ++edges) {
-      for (const bool opens : {true, false}) {
-        for (const bool closes : {true, false}) {
-          Operation op = by_edges[edges];
-          if (adds_up_slices && !opens) op.touches.first = Touch::None;
-          if (adds_up_slices && !closes) op.touches.last = Touch::None;
-          step.variants[Plan::variant_number(edges, opens, closes)] = add_operation(op, stage);
-        }
-      }
-    }
-    return step;
+    return by_edges;
   }
 
-  int add_operation(const Operation& op, Plan::Stage& stage) {
+  SliceWalk compile_step(size_t number) {
+    Step& step = steps_[number];
+    const Stage& stage = stages_[step.stage];
+    NodeOperation full = operation_at(tree_, step.node, options_, regions_[step.stage]);
+    step.labels = std::move(full.labels);
+    SliceWalk walk{.adds_up_slices = step.node == regions_[step.stage].top() && stage.slices_per_sum > 1};
+    const auto add = [&](int64_t key, int operation) {
+      walk.cases.push_back({key, static_cast<int>(step.operations.size())});
+      step.operations.push_back(operation);
+    };
+
     Machine machine = machine_;
     machine.threads /= stage.threads;
-    const auto [entry, is_new] = known_.try_emplace({op, machine.threads}, plan_.operations_.size());
-    if (is_new) plan_.operations_.emplace_back(op, machine, plan_.kernels_);
-    stage.scratch_bytes_per_thread =
-        std::max(stage.scratch_bytes_per_thread, plan_.operations_[entry->second].scratch_bytes());
+    const Touches touches = full.op.touches;
+    if (walk.adds_up_slices) full.op.touches.first = Touch::None;
+    const std::vector<Operation> by_edges = slice_operation(step, full.op, walk.slices);
+    for (int64_t edges = 0; edges < std::ssize(by_edges); ++edges) {
+      const bool is_steered = edges == 0 && !directives_[number].empty();
+      const int operation =
+          is_steered ? add_steered(number, by_edges[edges], machine) : add_free(by_edges[edges], machine);
+      add(edges * kSlicePlaces + (walk.adds_up_slices ? kClosesSum : 0), operation);
+      if (!walk.adds_up_slices) continue;
+      // The other slices of a sum differ only in their touches.
+      OperationPlan plan = operations_[operation].plan;
+      plan.set_touches({touches.first, Touch::None});
+      add(edges * kSlicePlaces + kOpensSum, add_lowered(plan, machine));
+      plan.set_touches({Touch::None, Touch::None});
+      if (stage.slices_per_sum > 2) add(edges * kSlicePlaces, add_lowered(plan, machine));
+    }
+    return walk;
+  }
+
+  int add_steered(size_t step, const Operation& op, const Machine& machine) {
+    const std::string context = concat("the schedule does not suit step ", step + 1, ", ",
+                                       describe_operation(tree_, steps_[step].node));
+    return with_context(context, [&] {
+      return add_lowered(plan_operation(op, machine, directives_[step], names_of_step(tree_, steps_, step)),
+                         machine);
+    });
+  }
+
+  int add_free(const Operation& op, const Machine& machine) {
+    const auto [entry, is_new] = known_.try_emplace({op, machine.threads});
+    if (is_new) entry->second = add_lowered(plan_operation(op, machine), machine);
     return entry->second;
+  }
+
+  int add_lowered(OperationPlan plan, const Machine& machine) {
+    operations_.push_back(lower(std::move(plan), machine, out_));
+    return static_cast<int>(operations_.size()) - 1;
   }
 
   const Tree& tree_;
@@ -141,9 +224,18 @@ class PlanBuilder {
   const CompileOptions& options_;
   const Machine& machine_;
   WorkspaceLayout workspace_;
-  Plan plan_;
+  exec::Builder out_;
+  /// One for each region.
+  std::vector<Stage> stages_;
+  std::vector<Step> steps_;
+  std::vector<Directives> directives_;
+  std::vector<LoweredOperation> operations_;
+  /// By the threads that each may use.
   std::map<std::pair<Operation, int>, int> known_;
+  int64_t scratch_bytes_ = 0;
 };
+
+}  // namespace
 
 Plan build_plan(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options,
                 const Machine& machine) {

@@ -7,13 +7,12 @@
 
 #include "einsum/layout/labels.h"
 #include "einsum/planning/node_operation.h"
+#include "op/model/rough.h"
 #include "support/arithmetic.h"
-#include "support/buffer.h"
 
 namespace mlc {
 namespace {
 
-constexpr double kCallCycles = 300;
 /// Each label with a smaller last slice doubles the region's kernels.
 constexpr int kMostRaggedLabels = 2;
 /// Beyond this the job would not end in any useful time, so it is better refused.
@@ -32,10 +31,14 @@ bool SliceSearch::shrink_to(int64_t most_bytes) {
 }
 
 double SliceSearch::cycles() const {
+  const Machine& machine = oracle_.machine();
   double per_slice = 0;
   for (const int node : region_.nodes) {
+    per_slice += machine.prices().slice;
     per_slice +=
-        kCallCycles + (costs_ == Costs::Rough ? rough_cycles(node) : oracle_.guess(tree_, node, region_));
+        costs_ == Costs::Guessed
+            ? oracle_.guess(tree_, node, region_)
+            : rough_cycles(fuse_axes(operation_at(tree_, node, oracle_.options(), region_).op), machine);
   }
   return slice_count() * per_slice;
 }
@@ -62,20 +65,6 @@ double SliceSearch::excess(int64_t most_bytes) const {
     }
   }
   return total;
-}
-
-double SliceSearch::rough_cycles(int node) const {
-  const Operation op = fuse_axes(operation_at(tree_, node, oracle_.options(), region_).op);
-  const Machine& machine = oracle_.machine();
-  double cycles = op.elements(kC) * op.terms() /
-                  static_cast<double>(machine.lanes(op.types.sum) * machine.facts().fma_pipes);
-  for (const Operand operand : kOperands) {
-    const AxisList order = op.memory_order(operand);
-    const double rows =
-        order.empty() ? 1 : op.elements(operand) / static_cast<double>(op.axes[order.front()].extent);
-    cycles += (op.bytes(operand) / kCacheLineBytes + rows / 2) * machine.prices().l3_line;
-  }
-  return cycles;
 }
 
 /// At most 1/factor of the present size; one that divides the extent if that is near, or needed.

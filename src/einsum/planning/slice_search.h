@@ -28,7 +28,6 @@ class SliceSearch {
   int64_t bytes_of(int node) const;
   double slice_count() const;
   double excess(int64_t most_bytes) const;
-  double rough_cycles(int node) const;
   int64_t smaller_size(Label label, int64_t factor) const;
   bool cut_cheapest(const Labels& labels, int64_t most_bytes);
 

@@ -65,7 +65,7 @@ bool gains_from_cache_slices(const Tree& tree, Region& region, CostOracle& costs
   SliceSearch search(tree, region, costs, Costs::Rough);
   const double whole = guess.cycles();
   region.slice_per_thread = true;
-  return search.shrink_to(costs.machine().caches.l2 / 4) && guess.cycles() < (1 - kLeastGain) * whole;
+  return search.shrink_to(costs.machine().caches().l2 / 4) && guess.cycles() < (1 - kLeastGain) * whole;
 }
 
 struct Slicing {
@@ -119,7 +119,7 @@ std::vector<Region> unsliced_regions(const Tree& tree) {
 
 std::vector<Region> slice_for_cache(const Tree& tree, CostOracle& costs) {
   std::vector<Region> regions =
-      group(tree, larger_than(tree, costs.options().dtype, 2 * costs.machine().caches.l2));
+      group(tree, larger_than(tree, costs.options().dtype, 2 * costs.machine().caches().l2));
   for (Region& region : regions) {
     if (!gains_from_cache_slices(tree, region, costs)) region.slices.clear();
   }

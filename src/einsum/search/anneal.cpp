@@ -28,7 +28,8 @@ class Annealer {
     for (const Legs& operand : network.operands) nodes_.push_back({.legs = operand});
     for (const auto& [left, right] : order) {
       Node node = {.operands = {left, right}};
-      node.seconds = step_seconds(network.multiply(nodes_[left].legs, nodes_[right].legs, node.legs));
+      node.seconds =
+          step_seconds(network.multiply(nodes_[left].legs, nodes_[right].legs, node.legs), network.rates);
       nodes_.push_back(std::move(node));
     }
   }
@@ -67,11 +68,11 @@ class Annealer {
 
     const double allowed =
         (inner.seconds + outer.seconds) * (1 - temperature * std::log(1 - random.fraction()));
-    const double inner_seconds =
-        step_seconds(network_.multiply(nodes_[staying].legs, nodes_[entering].legs, inner_legs_));
+    const double inner_seconds = step_seconds(
+        network_.multiply(nodes_[staying].legs, nodes_[entering].legs, inner_legs_), network_.rates);
     if (inner_seconds > allowed || inner_legs_.size() > kMaxRank) return;
     const double outer_seconds =
-        step_seconds(network_.multiply(inner_legs_, nodes_[leaving].legs, outer_legs_));
+        step_seconds(network_.multiply(inner_legs_, nodes_[leaving].legs, outer_legs_), network_.rates);
     if (inner_seconds + outer_seconds > allowed) return;
 
     std::swap(leaving, entering);

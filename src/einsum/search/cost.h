@@ -2,12 +2,12 @@
 
 #include "einsum/search/network.h"
 
-// Estimated seconds on a nominal machine, in float32. The machine is fixed on purpose: a path decides the
-// order of the sums, so it must not change with the host or the number of threads.
+// Estimated seconds at the network's rates. They suppose two threads on any machine: a path decides the order
+// of the sums, so it must not change with the thread count.
 
 namespace mlc {
 
-double step_seconds(const StepSizes& sizes);
+double step_seconds(const StepSizes& sizes, const Rates& rates);
 
 struct OrderCost {
   double seconds = 0;

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "op/model/rough.h"
+
 namespace mlc {
 
 /// A label of a tensor, and how many of the operands that went into the tensor have it.
@@ -34,6 +36,7 @@ struct Network {
 
   std::vector<LabelInfo> labels;
   std::vector<Legs> operands;
+  Rates rates;
 
   int operand_count() const { return static_cast<int>(operands.size()); }
   double size_of(const Legs& legs) const;

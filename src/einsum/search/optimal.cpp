@@ -45,7 +45,7 @@ Product measure(const Network& network, const std::vector<Subset>& holders, Subs
   return product;
 }
 
-void choose_split(std::vector<Product>& products, Subset subset) {
+void choose_split(std::vector<Product>& products, Subset subset, const Rates& rates) {
   Product& whole = products[subset];
   whole.seconds = std::numeric_limits<double>::infinity();
   // The lowest operand stays on the left, so each split comes up once.
@@ -56,7 +56,7 @@ void choose_split(std::vector<Product>& products, Subset subset) {
     if (one.seconds + other.seconds >= whole.seconds) continue;
     const double summed = saturated(whole.summed / (one.summed * other.summed));
     const double seconds =
-        one.seconds + other.seconds + step_seconds({one.size, other.size, whole.size, summed});
+        one.seconds + other.seconds + step_seconds({one.size, other.size, whole.size, summed}, rates);
     if (seconds < whole.seconds || whole.left == 0) {
       whole.seconds = seconds;
       whole.left = subset ^ right;
@@ -81,7 +81,7 @@ Order optimal_order(const Network& network) {
   std::vector<Product> products(size_t{1} << network.operand_count());
   for (Subset subset = 1; subset < products.size(); ++subset) {
     products[subset] = measure(network, holders, subset);
-    if (!std::has_single_bit(subset)) choose_split(products, subset);
+    if (!std::has_single_bit(subset)) choose_split(products, subset, network.rates);
   }
   return order_of_splits(products, network.operand_count());
 }

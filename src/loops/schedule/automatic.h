@@ -3,14 +3,13 @@
 #include <set>
 #include <string>
 
-#include "isa/target.h"
 #include "loops/ir/program.h"
+#include "op/machine.h"
 
 namespace mlc::ir {
 
 struct AutomaticOptions {
-  Target target = Target::Neon;
-  int threads = 1;
+  Machine machine;
   /// Tensors that have a schedule already. So has any nest with a loop that is not serial.
   std::set<std::string> left_alone;
 };

@@ -2,10 +2,10 @@
 #include <array>
 #include <charconv>
 
-#include "einsum/parse/scanner.h"
-#include "einsum/parse/unicode.h"
 #include "loops/schedule/step.h"
+#include "support/scanner.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace mlc::ir {
 namespace {
@@ -24,7 +24,7 @@ bool belongs_to_word(char32_t character) {
 /// line := tensor ':' step (';' step)*        step := word ['(' [word (',' word)*] ')']
 class LineParser {
  public:
-  explicit LineParser(std::string_view line) : scanner_(line) {}
+  explicit LineParser(std::string_view line) : scanner_(line, "line") {}
 
   void parse_into(std::vector<Step>& steps) {
     if (scanner_.at_end()) return;
@@ -55,8 +55,7 @@ class LineParser {
   }
 
   [[noreturn]] void fail_expecting(std::string_view expectation) const {
-    if (!scanner_.at_end()) scanner_.fail_expecting(Cause::InvalidExpression, expectation);
-    fail_at({"", scanner_.position()}, concat("expected ", expectation, ", found the end of the line"));
+    scanner_.fail_expecting(Cause::InvalidExpression, expectation);
   }
 
   Word take_word(std::string_view expectation) {
@@ -187,18 +186,8 @@ std::string text_of(const ComputeAt& at) { return concat("compute_at(", at.consu
 }  // namespace
 
 std::vector<Step> parse_schedule(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::vector<Step> steps;
-  for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-    try {
-      LineParser(line.substr(0, std::min(line.find('#'), line.find_last_not_of('\r') + 1))).parse_into(steps);
-    } catch (const Failure& failure) {
-      throw Failure(failure.cause(), concat("line ", number, " of the schedule: ", failure.what()));
-    }
-  }
+  for_each_line_of_schedule(text, [&](std::string_view line) { LineParser(line).parse_into(steps); });
   return steps;
 }
 

@@ -4,11 +4,12 @@
 #include <chrono>
 #include <cstring>
 
-#include "isa/host.h"
-#include "kernel/kernel_set.h"
+#include "exec/team.h"
+#include "isa/executable_memory.h"
+#include "kernel/kernel.h"
+#include "machine/profile.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
-#include "exec/team.h"
 
 namespace mlc {
 namespace {
@@ -42,13 +43,11 @@ double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) 
   const Buffer destination(source.size());
   for_each_share(threads, [&](int share) { std::memset(source.data() + share * spacing, 0, share_bytes); });
 
-  KernelSet kernels(target);
-  const KernelRef copy = kernels.add({.kind = Kernel::Kind::Copy,
-                                      .types = all_of_type(DType::Float32),
-                                      .loops = {{.extent = share_bytes / 4, .strides = {1, 0, 1}}},
-                                      .streams = streams});
-  kernels.seal();
-  const auto function = kernels.function(copy);
+  const Kernel copy{.kind = Kernel::Kind::Copy,
+                    .loops = {{.extent = share_bytes / 4, .strides = {1, 0, 1}}},
+                    .streams = streams};
+  const ExecutableMemory code(generate(copy, target).code);
+  auto* const function = code.function_at<KernelFunction>(0);
   const double seconds = best_seconds(threads, [&](int share) {
     const int64_t offset = share * spacing;
     for (int64_t pass = 0; pass < passes; ++pass)
@@ -75,7 +74,7 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
 }
 
 double measure_bandwidth_gbs(Target target, int threads) {
-  const int64_t total = std::clamp(4 * host_caches().l3, 128 * kMebibyte, 512 * kMebibyte);
+  const int64_t total = std::clamp(4 * host_profile().caches.l3, 128 * kMebibyte, 512 * kMebibyte);
   return copy_gbs(target, threads, total, true);
 }
 

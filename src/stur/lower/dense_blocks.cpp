@@ -90,7 +90,7 @@ std::optional<ir::Body> lower_to_engine(const Lowering& lowering, const Nest& ne
 std::vector<Nest> cut_out_boxes(const Lowering& lowering, const Nest& nest, const Names& axes) {
   // Below this the engine, which packs both factors anew for each box, is slower than panels.
   const auto least_side =
-      static_cast<int64_t>(std::sqrt(lowering.elements_in(lowering.options.machine.caches.l2)));
+      static_cast<int64_t>(std::sqrt(lowering.elements_in(lowering.options.machine.caches().l2)));
   if (!is_plain_product(nest) || !reuses_both_factors(nest, least_side / 4)) return {nest};
   std::vector<Nest> parts = cut_in_cells(lowering, nest, least_side, kMostHalvings);
   for (Nest& part : parts) part.covered = nest.covered & part.region.only(axes);

@@ -39,7 +39,7 @@ struct Lowering {
   /// How many elements fill so many bytes. Thresholds follow from the sizes of the caches.
   int64_t elements_in(int64_t bytes) const { return bytes / ir::bytes_of(options.type); }
   /// Whether this many points repay starting threads.
-  bool is_large(double points) const { return points >= static_cast<double>(options.machine.caches.l1); }
+  bool is_large(double points) const { return points >= static_cast<double>(options.machine.caches().l1); }
 
   Expr target_of(const Nest& nest) const { return Expr::load(nest.array, options.type, nest.target); }
   /// In elements, at the typical sizes. Absent if it varies.

@@ -115,7 +115,7 @@ void choose_register_tile(const Lowering& lowering, const Nest& nest, PanelShape
 
 /// Long chunks pass over the target seldom. The panel of a register tile should still be a small part of L2.
 void choose_chunks(const Lowering& lowering, const Nest& nest, PanelShape& shape) {
-  int64_t room = std::clamp<int64_t>(lowering.options.machine.caches.l2 / 1024, 4, 1024);
+  int64_t room = std::clamp<int64_t>(lowering.options.machine.caches().l2 / 1024, 4, 1024);
   for (const std::string& variable : std::views::reverse(nest.summed)) {
     const int64_t width = nest.region.interval_of(variable).size();
     shape.sizes[variable] = ceil_div(width, ceil_div(width, room));

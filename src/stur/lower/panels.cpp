@@ -74,7 +74,7 @@ class PanelWriter {
     for (const std::string& variable : joined(own, nest_.summed)) panel *= tiling_.size_of(variable);
     const double share = count_points(tiled_.region, Tiling::tiles_of(own)) / kBlocksPerThread /
                          lowering_.options.machine.threads;
-    const int64_t fitting = lowering_.elements_in(lowering_.options.machine.caches.l2) / 2 / panel;
+    const int64_t fitting = lowering_.elements_in(lowering_.options.machine.caches().l2) / 2 / panel;
     tiles_per_block_ = std::max<int64_t>(
         1, std::min({fitting, static_cast<int64_t>(share), tiled_.region.interval_of(tile).size()}));
     block_ = own.back() + ".block";

@@ -87,7 +87,7 @@ std::optional<std::string> transposed_variable(const Lowering& lowering, const N
 ir::Body take_transposed_blocks(const Lowering& lowering, Nest& nest, const Names& outer,
                                 const Names& offsets) {
   const int64_t side = lowering.elements_in(kCacheLineBytes) *
-                       std::clamp<int64_t>(lowering.options.machine.caches.l1 / 4096, 1, 8);
+                       std::clamp<int64_t>(lowering.options.machine.caches().l1 / 4096, 1, 8);
   const auto is_short = [&](const std::string& variable) {
     return nest.run_of(variable) < static_cast<double>(2 * side);
   };
@@ -157,7 +157,8 @@ ir::Body lower_pointwise(const Lowering& lowering, const Nest& nest) {
   if (order.empty() || !lowering.is_large(nest.points())) return lower_plainly(lowering, nest, order);
   const std::string& inner = order.back();
   if (order.size() == 1) {
-    const Tiling blocks(nest.region, {{inner, lowering.elements_in(lowering.options.machine.caches.l1) / 2}});
+    const Tiling blocks(nest.region,
+                        {{inner, lowering.elements_in(lowering.options.machine.caches().l1) / 2}});
     return lower_plainly(lowering, blocks.apply(nest), {Tiling::tile_of(inner), inner});
   }
   const auto across = transposed_variable(lowering, nest, order);

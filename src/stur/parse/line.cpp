@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "einsum/parse/unicode.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace mlc::stur {
 namespace {

@@ -16,7 +16,7 @@ using namespace ir::hand_built;
 
 inline void run_compiled(const Program& program, std::span<void* const> arguments, Target target,
                          int threads = 1) {
-  const CompiledProgram compiled(program, target, threads);
+  const CompiledProgram compiled(program, {target, host_profile(), threads});
   const GuardedBuffer workspace(compiled.workspace_bytes());
   std::fill_n(workspace.data(), compiled.workspace_bytes(), std::byte{0xff});
   compiled.run(arguments, workspace.data());

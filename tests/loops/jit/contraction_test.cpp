@@ -9,7 +9,7 @@ constexpr LoopKind kEngine = LoopKind::Contraction;
 /// Checks the values, and whether the engine's kernels computed them.
 void check_contraction(const Program& program, bool uses_engine = true) {
   for (const int threads : {1, 2}) check_agreement(program, threads);
-  const CompiledProgram compiled(program, native_target(), 1);
+  const CompiledProgram compiled(program, {native_target(), host_profile()});
   INFO(to_string(program));
   CHECK(compiled.listings().front().name.ends_with("_loops") != uses_engine);
 }

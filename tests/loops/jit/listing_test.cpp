@@ -12,7 +12,7 @@ namespace {
 
 /// The lines that objdump makes of a program's one kernel, less its heading.
 std::vector<std::string> disassemble(const Program& program, Target target) {
-  const CompiledProgram compiled(program, target, 1);
+  const CompiledProgram compiled(program, {target, host_profile()});
   const std::vector<KernelListing> listings = compiled.listings();
   REQUIRE(listings.size() == 1);
   const std::string stem = std::filesystem::temp_directory_path() / concat("mlc-jit-", getpid());
@@ -59,7 +59,7 @@ TEST_CASE("the JIT's code is nothing but instructions, for every target") {
 }
 
 TEST_CASE("a second loop over a row of a large array prefetches the next row") {
-  const int64_t rows = host_caches().l2 / 256;
+  const int64_t rows = host_profile().caches.l2 / 256;
   const Array a = input("A", {rows, 300});
   const Array y = output("y", {rows});
   const Stmt sweep = loop(j, 300, {update(at(y, {i}), at(a, {i, j}))}, kVectorized);

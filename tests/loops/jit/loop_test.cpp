@@ -146,7 +146,7 @@ TEST_CASE("parallel loops nest, and lie inside other statements") {
 }
 
 TEST_CASE("a large output is streamed at any alignment") {
-  const int64_t rows = std::max(host_caches().l3, 8 * host_caches().l2) / 1000;
+  const int64_t rows = std::max(host_profile().caches.l3, 8 * host_profile().caches.l2) / 1000;
   const Array a = input("A", {999});
   const Array y = output("y", {rows, 999});
   const Program program{

@@ -8,8 +8,8 @@ namespace {
 /// Checks the results as well, unless the program is too large for the evaluator.
 std::string chosen_code(const Program& program, bool is_checked = true,
                         std::set<std::string> left_alone = {}) {
-  const Program chosen =
-      schedule_automatically(bind_symbols(program, {{"N", 0}}), {Target::Avx512, 2, std::move(left_alone)});
+  const Program chosen = schedule_automatically(bind_symbols(program, {{"N", 0}}),
+                                                {{Target::Avx512, host_profile(), 2}, std::move(left_alone)});
   if (is_checked) check_same_results(chosen, program);
   return to_string(chosen);
 }

@@ -115,7 +115,7 @@ void check_back_ends(const RandomProgram& drawn, const Program& scheduled, std::
   check("the evaluator, backwards", [&](auto arguments) { evaluate(reversed, arguments); });
   for (const Target target : targets) {
     check(name_of(target), [&](auto arguments) {
-      const jit::CompiledProgram compiled(bound, target, threads);
+      const jit::CompiledProgram compiled(bound, {target, host_profile(), threads});
       const GuardedBuffer workspace(round_up(compiled.workspace_bytes(), 64));
       std::fill_n(workspace.data(), compiled.workspace_bytes(), std::byte{0xff});
       compiled.run(arguments, workspace.data());
@@ -190,7 +190,8 @@ TEST_CASE("random programs agree under the automatic schedule") {
     Random random(seed + 1'000'000'000);
     const RandomProgram drawn = random_program(random, seed % 10 == 0);
     const std::vector<Target> targets = runnable_targets();
-    const AutomaticOptions options{targets[random.below(targets.size())], 2 + random.below(2)};
+    const AutomaticOptions options{
+        {targets[random.below(targets.size())], host_profile(), 2 + random.below(2)}};
     // Some programs have been reshaped before, which stands for nests that were built by hand.
     const Program given = seed % 4 == 3 ? RandomScheduler().schedule(random, drawn.program) : drawn.program;
     const Program scheduled = schedule_automatically(bind_symbols(given, drawn.sizes), options);

@@ -1,25 +1,36 @@
+// Generated functions do the work of a loop nest, but only the executor can fork, and only the contraction
+// engine can run what it has planned. So parallel loops, contractions, and the loops and branches around them
+// become statements of an exec::Program, and whatever lies between two of these becomes one function. That
+// function also leaves in slots the bounds, conditions and offsets that the next statement needs.
+//
+// The workspace holds the shared temporaries, then those of each thread, then the engine's buffers.
+
 #include "loops/jit/plan/plan.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "isa/host.h"
 #include "loops/ir/simplify.h"
+#include "loops/jit/lower/kernel_writer.h"
 #include "loops/jit/lower/lane_analysis.h"
 #include "loops/jit/plan/arrays.h"
 #include "loops/jit/plan/contractions.h"
 #include "loops/jit/plan/loop_kinds.h"
+#include "op/compile.h"
+#include "support/buffer.h"
+#include "support/text.h"
 
 namespace mlc::jit {
 namespace {
 
+using exec::Number;
 using ir::Expr;
 using ir::For;
 using ir::LoopKind;
 
 /// Outputs that are only assigned, and are too large to be in the cache for whoever reads them next.
-std::set<std::string> arrays_to_stream(const ir::Program& program) {
-  const int64_t cached_bytes = std::max(host_caches().l3 / 2, 4 * host_caches().l2);
+std::set<std::string> arrays_to_stream(const ir::Program& program, const Caches& caches) {
+  const int64_t cached_bytes = std::max(caches.l3 / 2, 4 * caches.l2);
   std::set<std::string> names;
   for (const ir::Array& array : program.arrays) {
     if (element_count(constant_shape(array)) > cached_bytes / ir::bytes_of(array.type))
@@ -33,23 +44,11 @@ std::set<std::string> arrays_to_stream(const ir::Program& program) {
   return names;
 }
 
-void place_arrays(const ir::Program& program, const std::set<std::string>& per_thread, ProgramPlan& plan) {
-  using Home = ProgramPlan::Home;
-  const std::set<std::string> streamed = arrays_to_stream(program);
-  for (const ir::Array& array : program.arrays) {
-    const int64_t elements = element_count(constant_shape(array));
-    plan.storages[array.name] = {plan.slot_count++, array.type, elements, streamed.contains(array.name)};
-    const Home own = per_thread.contains(array.name) ? Home::EachThread : Home::Workspace;
-    plan.arrays.push_back({array.role == ir::Array::Role::Temporary ? own : Home::Argument,
-                           elements * ir::bytes_of(array.type)});
-  }
-}
-
-bool needs_steps(const ir::Stmt& stmt) {
+bool needs_executor(const ir::Stmt& stmt) {
   const For* loop = stmt.as<For>();
   if (loop != nullptr && (loop->kind == LoopKind::Parallel || loop->kind == LoopKind::Contraction))
     return true;
-  return body_of(stmt) != nullptr && std::ranges::any_of(*body_of(stmt), needs_steps);
+  return body_of(stmt) != nullptr && std::ranges::any_of(*body_of(stmt), needs_executor);
 }
 
 /// The operation with these extents, or nothing if it has no work.
@@ -68,114 +67,215 @@ std::optional<Operation> with_extents(Operation operation, const Shape& shape) {
   return operation;
 }
 
-class StepPlanner {
+class ProgramWriter {
  public:
-  StepPlanner(ProgramPlan& plan, const std::vector<FoundContraction>& contractions, int threads)
-      : plan_(plan), contractions_(contractions), threads_(threads) {}
+  ProgramWriter(const std::vector<FoundContraction>& contractions, const Machine& machine, exec::Builder& out)
+      : contractions_(contractions), machine_(machine), out_(out) {}
 
-  /// `context` is a kernel with nothing to do yet.
-  Steps steps_of(const ir::Body& body, const LoopKernel& context) {
-    Steps steps;
-    LoopKernel pending = context;
-    const auto call_pending = [&] {
-      if (pending.body.empty() && pending.results.empty()) return;
-      steps.emplace_back(CallStep{static_cast<int>(plan_.kernels.size())});
-      plan_.kernels.push_back(std::exchange(pending, context));
-    };
-    for (const ir::Stmt& stmt : body) {
-      if (!needs_steps(stmt)) {
-        pending.body.push_back(stmt);
-        continue;
-      }
-      Step step = step_of(stmt, context, pending);
-      call_pending();
-      steps.push_back(std::move(step));
-    }
-    call_pending();
-    return steps;
+  int64_t write(const ir::Program& program, const std::set<std::string>& per_thread) {
+    compile_contractions(program.body, false);
+    place_arrays(program, per_thread);
+    write_body(program.body, {});
+    return checked_add(scratch_offset_,
+                       std::max(scratch_bytes_, checked_multiply(scratch_of_share_, shares_)));
   }
 
  private:
-  /// The kernel before a step works out what the step needs.
-  Quantity quantity_of(const Expr& expr, LoopKernel& before) {
-    if (expr.as_integer()) return {expr.integer()};
-    before.results[plan_.slot_count] = expr;
-    return {0, plan_.slot_count++};
-  }
-
-  int add_variable(const std::string& name, ir::Interval range, LoopKernel& context) {
-    context.ranges[name] = range;
-    return context.variables[name] = plan_.slot_count++;
-  }
-
-  Step step_of(const ir::Stmt& stmt, LoopKernel context, LoopKernel& before) {
-    if (const auto* branch = stmt.as<ir::If>())
-      return BranchStep{quantity_of(branch->condition, before), steps_of(branch->body, context)};
-    const For& loop = *stmt.as<For>();
-    if (loop.kind == LoopKind::Contraction)
-      return contraction_step(contractions_[loop.begin.integer()], before);
-
-    const Quantity begin = quantity_of(loop.begin, before);
-    const Quantity end = quantity_of(loop.end, before);
-    const ir::Interval range = range_of(loop, context.ranges);
-    if (loop.kind != LoopKind::Parallel) {
-      const int slot = add_variable(loop.variable, range, context);
-      return LoopStep{begin, end, slot, steps_of(loop.body, context)};
+  /// Before any statement is written, since the buffers of a fork's shares lie apart by the most that one
+  /// needs.
+  void compile_contractions(const ir::Body& body, bool is_in_fork) {
+    for (const ir::Stmt& stmt : body) {
+      const For* loop = stmt.as<For>();
+      if (loop == nullptr || loop->kind != LoopKind::Contraction) {
+        const bool forks = loop != nullptr && loop->kind == LoopKind::Parallel;
+        if (forks) shares_ = machine_.threads;
+        if (body_of(stmt) != nullptr) compile_contractions(*body_of(stmt), is_in_fork || forks);
+        continue;
+      }
+      const FoundContraction& contraction = contractions_[loop->begin.integer()];
+      int64_t& most = is_in_fork ? scratch_of_share_ : scratch_bytes_;
+      for (const Shape& shape : contraction.shapes) {
+        if (const auto* operation = compiled(contraction, shape, is_in_fork))
+          most = std::max(most, operation->scratch_bytes());
+      }
     }
-    const Expr first = Expr::variable(loop.variable + "\nfirst");
-    const Expr last = Expr::variable(loop.variable + "\nlast");
-    const int slot = add_variable(first.name(), range, context);
-    add_variable(last.name(), range, context);
-    plan_.threads = std::exchange(threads_, 1);
-    ForkStep fork{
-        begin, end, slot,
-        steps_of({For{loop.variable, first, last + 1, LoopKind::Serial, false, loop.body}}, context)};
-    threads_ = plan_.threads;
-    return fork;
   }
 
-  ContractionStep contraction_step(const FoundContraction& contraction, LoopKernel& before) {
-    ContractionStep step;
+  /// Null if the shape has no work.
+  const LoweredOperation* compiled(const FoundContraction& contraction, const Shape& shape, bool is_in_fork) {
+    const std::optional<Operation> operation = with_extents(contraction.operation, shape);
+    if (!operation) return nullptr;
+    const std::pair key(fuse_axes(*operation), is_in_fork);
+    if (const auto known = operations_.find(key); known != operations_.end()) return &known->second;
+    Machine machine = machine_;
+    if (is_in_fork) machine.threads = 1;
+    return &operations_.emplace(key, lower(plan_operation(key.first, machine), machine, out_)).first->second;
+  }
+
+  void place_arrays(const ir::Program& program, const std::set<std::string>& per_thread) {
+    const std::set<std::string> streamed = arrays_to_stream(program, machine_.caches());
+    int arguments = 0;
+    int64_t shared_bytes = 0;
+    for (const ir::Array& array : program.arrays) {
+      const int64_t elements = element_count(constant_shape(array));
+      const bool is_argument = array.role != ir::Array::Role::Temporary;
+      const int slot = is_argument ? out_.input(arguments++).slot() : out_.take_slots(1);
+      storages_[array.name] = {slot, array.type, elements, streamed.contains(array.name)};
+      if (is_argument) continue;
+      const bool is_own = per_thread.contains(array.name);
+      int64_t& taken = is_own ? own_bytes_ : shared_bytes;
+      if (is_own) own_arrays_.emplace_back(slot, taken);
+      if (!is_own) out_.assign(slot, out_.read(exec::kWorkspaceSlot) + taken);
+      taken = checked_add(taken, round_up(elements * ir::bytes_of(array.type), kCacheLineBytes));
+    }
+    own_offset_ = shared_bytes;
+    scratch_offset_ = checked_add(own_offset_, checked_multiply(own_bytes_, shares_));
+    enter_share(0);
+  }
+
+  void enter_share(Number share) {
+    const Number workspace = out_.read(exec::kWorkspaceSlot);
+    for (const auto& [slot, offset] : own_arrays_)
+      out_.assign(slot, workspace + own_offset_ + offset + share * own_bytes_);
+    scratch_ = workspace + scratch_offset_ + share * scratch_of_share_;
+  }
+
+  /// `context` is a function with nothing to do yet.
+  void write_body(const ir::Body& body, const LoopKernel& context) {
+    LoopKernel pending = context;
+    for (const ir::Stmt& stmt : body) {
+      if (!needs_executor(stmt)) {
+        pending.body.push_back(stmt);
+      } else if (const auto* branch = stmt.as<ir::If>()) {
+        const Number condition = call(std::exchange(pending, context), {branch->condition}).front();
+        out_.choose(equal(condition, 0), {{0, 0}}, [&](int) { write_body(branch->body, context); });
+      } else if (const For& loop = *stmt.as<For>(); loop.kind == LoopKind::Contraction) {
+        write_contraction(contractions_[loop.begin.integer()], std::exchange(pending, context));
+      } else {
+        const std::vector<Number> bounds = call(std::exchange(pending, context), {loop.begin, loop.end});
+        write_loop(loop, bounds[0], bounds[1], context);
+      }
+    }
+    call(pending, {});
+  }
+
+  /// Generates and calls the function, if it has anything to do, and gives the values that `wanted` have
+  /// after it.
+  std::vector<Number> call(LoopKernel kernel, const std::vector<Expr>& wanted) {
+    std::vector<Number> values;
+    for (const Expr& expr : wanted) {
+      values.push_back(expr.as_integer() ? expr.integer() : out_.read(out_.take_slots(1)));
+      if (!expr.as_integer()) kernel.results[values.back().slot()] = expr;
+    }
+    if (kernel.body.empty() && kernel.results.empty()) return values;
+    ConstantPool constants;
+    const WrittenKernel written =
+        write_kernel(kernel, storages_, machine_.target, constants, out_.free_frame_offset());
+    out_.keep_frame(written.frame_bytes);
+    const std::string purpose = kernel.body.empty()
+                                    ? "bounds and offsets for the next step"
+                                    : concat("loops that write ", join(arrays_written(kernel.body), ", "));
+    const Number pool =
+        out_.read(exec::kDataSlot) + out_.add_data(std::as_bytes(std::span(constants.bytes())));
+    out_.call(out_.add_function(written.code, purpose), {out_.read(exec::kFrameSlot), pool});
+    return values;
+  }
+
+  void write_loop(const For& loop, Number begin, Number end, LoopKernel context) {
+    const ir::Interval range = range_of(loop, context.ranges);
+    const auto add_variable = [&](const std::string& name, Number value) {
+      context.ranges[name] = range;
+      context.variables[name] = out_.variable(value).slot();
+      return Expr::variable(name);
+    };
+    if (loop.kind != LoopKind::Parallel) {
+      return out_.loop(begin, end, [&](Number index) {
+        add_variable(loop.variable, index);
+        write_body(loop.body, context);
+      });
+    }
+    const Number outer_scratch = scratch_;
+    is_in_fork_ = true;
+    out_.fork(
+        {shares_, begin, end}, [&](Number share) { enter_share(share); },
+        [&](Number first, Number past_last) {
+          const Expr from = add_variable(loop.variable + "\nfirst", first);
+          const Expr to = add_variable(loop.variable + "\nlast", past_last - 1);
+          write_body({For{loop.variable, from, to + 1, LoopKind::Serial, false, loop.body}}, context);
+        });
+    is_in_fork_ = false;
+    scratch_ = outer_scratch;
+  }
+
+  void write_contraction(const FoundContraction& contraction, LoopKernel before) {
+    std::vector<Expr> wanted;
     for (const Operand operand : kOperands) {
       const DenseContraction::Origin& origin = contraction.origins[operand];
-      if (origin.array.empty()) continue;
-      step.arrays[operand] = plan_.storages.at(origin.array).slot;
-      step.offsets[operand] =
-          quantity_of(origin.offset * element_bytes(contraction.operation.types.sum), before);
+      wanted.push_back(origin.array.empty() ? 0 : origin.offset * contraction.operation.types.bytes(operand));
     }
-    for (const Expr& extent : contraction.extents)
-      step.extents.push_back(quantity_of(max(extent, 0), before));
-    for (const Shape& shape : contraction.shapes) {
-      const std::optional<Operation> operation = with_extents(contraction.operation, shape);
-      if (!operation) continue;
-      const std::pair wanted(fuse_axes(*operation), threads_);
-      auto known = std::ranges::find(plan_.operations, wanted);
-      if (known == plan_.operations.end()) known = plan_.operations.insert(known, wanted);
-      step.operations.emplace_back(shape, known - plan_.operations.begin());
+    for (const Expr& extent : contraction.extents) wanted.push_back(max(extent, 0));
+    const std::vector<Number> values = call(std::move(before), wanted);
+    PerOperand<Number> tensors;
+    for (const Operand operand : kOperands) {
+      const std::string& array = contraction.origins[operand].array;
+      if (!array.empty()) tensors[operand] = out_.read(storages_.at(array).slot) + values[operand];
     }
-    return step;
+    const std::vector<Shape> shapes(contraction.shapes.begin(), contraction.shapes.end());
+    choose_shape(shapes, std::span(values).subspan(kOperands.size()), [&](const Shape& shape) {
+      if (const auto* operation = compiled(contraction, shape, is_in_fork_))
+        operation->write(out_, tensors, scratch_);
+    });
   }
 
-  ProgramPlan& plan_;
+  /// Branches on one extent after the other. The shapes are sorted, and agree on the axes before `extents`.
+  void choose_shape(std::span<const Shape> shapes, std::span<const Number> extents,
+                    const std::function<void(const Shape&)>& write) {
+    if (shapes.empty()) return;
+    if (extents.empty()) return write(shapes.front());
+    const auto extent_of = [&](const Shape& shape) { return shape[shape.size() - extents.size()]; };
+    std::vector<exec::Switch::Case> cases;
+    for (const Shape& shape : shapes) {
+      if (cases.empty() || cases.back().key != extent_of(shape))
+        cases.push_back({extent_of(shape), static_cast<int>(cases.size())});
+    }
+    out_.choose(extents.front(), cases, [&](int number) {
+      choose_shape(std::ranges::equal_range(shapes, cases[number].key, {}, extent_of), extents.subspan(1),
+                   write);
+    });
+  }
+
   const std::vector<FoundContraction>& contractions_;
-  int threads_;
+  const Machine& machine_;
+  exec::Builder& out_;
+  Storages storages_;
+  /// By whether they run inside a fork.
+  std::map<std::pair<Operation, bool>, LoweredOperation> operations_;
+  bool is_in_fork_ = false;
+  /// 1 if nothing forks.
+  int shares_ = 1;
+
+  /// The slot and the offset of each array that a share has its own of.
+  std::vector<std::pair<int, int64_t>> own_arrays_;
+  int64_t own_offset_ = 0;
+  int64_t own_bytes_ = 0;
+  int64_t scratch_offset_ = 0;
+  /// What a contraction may need outside any fork, and in one share.
+  int64_t scratch_bytes_ = 0;
+  int64_t scratch_of_share_ = 0;
+  Number scratch_;
 };
 
 }  // namespace
 
-ProgramPlan plan_program(ir::Program program, int threads) {
+int64_t write_program(ir::Program program, const Machine& machine, exec::Builder& out) {
   ensure(program.symbols.empty(), "a program's symbols are bound before it is compiled");
-  program.body = settle_loop_kinds(std::move(program.body), threads);
+  program.body = settle_loop_kinds(std::move(program.body), machine.threads);
   const std::set<std::string> per_thread = lift_locals(program);
   // Contractions come before initial values are separated, since they can set their own.
   const std::vector<FoundContraction> contractions = find_contractions(program);
   program = separate_initial_values(std::move(program));
   program.body = simplify(flatten(std::move(program.body), program.arrays), ir::Facts());
-
-  ProgramPlan plan;
-  place_arrays(program, per_thread, plan);
-  plan.steps = StepPlanner(plan, contractions, threads).steps_of(program.body, {});
-  return plan;
+  return ProgramWriter(contractions, machine, out).write(program, per_thread);
 }
 
 }  // namespace mlc::jit

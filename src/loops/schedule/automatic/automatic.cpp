@@ -71,7 +71,7 @@ class NestScheduler {
     if (work_of(nest, place.facts.ranges()) < kWorkForEngine) return false;
 
     // The engine's strengths are operands that are used many times, and transposing in registers.
-    const NestProfile profile(nest, place, options_.target);
+    const NestProfile profile(nest, place, options_.machine.target);
     const std::vector<size_t> vectors = profile.vector_candidates();
     const auto is_strided = [&](const NestProfile::Stream& stream) {
       return stream.strides[vectors.front()] != 0 && stream.strides[vectors.front()] != 1;

@@ -43,6 +43,11 @@ Linear flat_offset(const Access& access, const Array& array, const Ranges& range
 
 }  // namespace
 
+double work_for_threads(const Machine& machine) {
+  constexpr double kVectorsPerCycle = 2.5;
+  return machine.prices().fork * kVectorsPerCycle * static_cast<double>(machine.lanes(DType::Float32));
+}
+
 double cost_of(const Expr& expr) {
   std::unordered_set<Expr> seen;
   return cost_of_new_parts(expr, seen);

@@ -4,15 +4,15 @@
 
 #include <vector>
 
-#include "isa/target.h"
 #include "loops/schedule/band.h"
+#include "op/machine.h"
 
 // Rough measures of a nest. A unit of cost is one cheap operation, or one load from the cache.
 
 namespace mlc::ir {
 
-/// Waking the threads takes about as long as this much work in vectors.
-constexpr double kWorkForThreads = 200'000;
+/// The least work that pays for waking the threads.
+double work_for_threads(const Machine& machine);
 
 double cost_of(const Expr& expr);
 /// The most passes that a loop makes, or a guess if it reads its bounds.

@@ -17,13 +17,13 @@ constexpr double kMostElementsInPartialResult = 4096;
 constexpr double kWorkPerPartialElement = 256;
 
 /// Into how many parts the nest should be cut. Fewer than two if it should not.
-int64_t parts_for(const For& nest, const Array& result, const Place& place) {
+int64_t parts_for(const For& nest, const Array& result, const Place& place, const Machine& machine) {
   double elements = 1;
   for (const Expr& extent : result.shape) {
     elements *= static_cast<double>(extent.as_integer().value_or(kMaxSymbolValue));
   }
   const double work = work_of(nest, place.facts.ranges());
-  if (elements < 1 || elements > kMostElementsInPartialResult || work < kWorkForThreads) return 0;
+  if (elements < 1 || elements > kMostElementsInPartialResult || work < work_for_threads(machine)) return 0;
   const double affordable = std::min<double>(work / (kWorkPerPartialElement * elements), kMostPartialResults);
   return std::min(static_cast<int64_t>(affordable), passes_of(nest, place.facts.ranges()));
 }
@@ -73,7 +73,7 @@ std::optional<Body> split_into_partial_results(const For& nest, const Place& pla
   if (!store || store->update == Update::Assign || !place.loops.empty()) return std::nullopt;
   if ((store->initial && !nest.is_reduction) || count_loads({nest}, store->array) > 0) return std::nullopt;
   const Array& result = *std::ranges::find(*place.arrays, store->array, &Array::name);
-  const int64_t parts = parts_for(nest, result, place);
+  const int64_t parts = parts_for(nest, result, place, options.machine);
   if (parts < 2 || !objection_to(nest, LoopKind::Parallel, place)) return std::nullopt;
 
   Body statements = separate_initial_values({.body = {nest}}).body;
@@ -82,7 +82,7 @@ std::optional<Body> split_into_partial_results(const For& nest, const Place& pla
   if (!attempt([&] { shares = split_loop(shares, {parts, Split::kInferred}, variables, place); })) {
     return std::nullopt;
   }
-  shares.kind = options.threads > 1 ? LoopKind::Parallel : LoopKind::Serial;
+  shares.kind = options.machine.threads > 1 ? LoopKind::Parallel : LoopKind::Serial;
 
   Array partial{result.name + "_partial", result.type, joined({parts}, result.shape)};
   while (std::ranges::count(*place.arrays, partial.name, &Array::name) > 0) partial.name += '\'';

@@ -97,13 +97,13 @@ void expose_reductions(Program& program, const AutomaticOptions& options) {
           if (auto* store = inner.as<Store>()) recognize_update(*store);
           return std::nullopt;
         });
-        attempt([&] { write_out_terms(*nest, place, options.target); });
+        attempt([&] { write_out_terms(*nest, place, options.machine.target); });
         if (is_innermost_nest(*nest) || sets_initial_values(nest->body)) return Body{std::move(stmt)};
 
         Body nests = parted(*nest, place);
         const auto is_worth_tiling = [&](const Stmt& part) {
           return is_innermost_nest(*part.as<For>()) &&
-                 NestProfile(*part.as<For>(), place, options.target).sharing_loops() > 0;
+                 NestProfile(*part.as<For>(), place, options.machine.target).sharing_loops() > 0;
         };
         return std::ranges::any_of(nests, is_worth_tiling) ? nests : Body{std::move(stmt)};
       });

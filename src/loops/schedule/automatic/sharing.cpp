@@ -81,7 +81,7 @@ class LoopSharer {
     }
     if (contains(nest->begin, Op::Load) || contains(nest->end, Op::Load)) return std::nullopt;
 
-    const NestProfile profile(*nest, place, options_.target);
+    const NestProfile profile(*nest, place, options_.machine.target);
     const std::vector<size_t> vectors = profile.vector_candidates();
     if (profile.loops().size() > 1 && !vectors.empty() && vectors.front() == 0) return std::nullopt;
     const auto spatial_loops = std::ranges::count(profile.loops(), false, &NestProfile::Loop::is_reduction);

@@ -38,7 +38,8 @@ void gather_passes(For& loop, const Place& place, int threads) {
 }  // namespace
 
 bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& options) {
-  if (options.threads == 1 || work_of(nest, place.facts.ranges()) < kWorkForThreads) return false;
+  if (options.machine.threads == 1 || work_of(nest, place.facts.ranges()) < work_for_threads(options.machine))
+    return false;
   const int64_t passes = passes_of(nest, place.facts.ranges());
   if (nest.kind == LoopKind::Vectorized) {
     if (passes <= kElementsInShare || !may_be_threaded(nest, place)) return false;
@@ -47,7 +48,7 @@ bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& op
       return false;
     }
   } else if (nest.kind == LoopKind::Serial && passes > 1 && may_be_threaded(nest, place)) {
-    gather_passes(nest, place, options.threads);
+    gather_passes(nest, place, options.machine.threads);
   } else {
     return only_loop_in(nest) && thread_outer_loop(*nest.body.front().as<For>(), place.inside(nest), options);
   }

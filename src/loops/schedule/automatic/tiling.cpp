@@ -114,8 +114,9 @@ class Tiler {
 
   void tile_strips(int64_t vectors) {
     // A single strip stays whole, and is shared among threads by its rows.
-    const int64_t strips =
-        vectors <= kVectorsInStrip ? 1 : round_up(ceil_div(vectors, kVectorsInStrip), options_.threads);
+    const int64_t strips = vectors <= kVectorsInStrip
+                               ? 1
+                               : round_up(ceil_div(vectors, kVectorsInStrip), options_.machine.threads);
     cut(vector_, ceil_div(vectors, strips) * profile_.lanes(), LoopKind::Vectorized);
     const auto last = std::ranges::find(profile_.loops(), reductions_.back(), &NestProfile::Loop::variable);
     cut(last - profile_.loops().begin(), kRowsInRegisterTile, LoopKind::Unrolled);
@@ -128,7 +129,7 @@ class Tiler {
     cut(vector_, kVectorsInLongLoop * profile_.lanes(), LoopKind::Vectorized);
   }
 
-  int64_t accumulator_registers() const { return facts_of(options_.target).vector_registers / 2; }
+  int64_t accumulator_registers() const { return facts_of(options_.machine.target).vector_registers / 2; }
 
   void move_inside(size_t loop, LoopKind kind) {
     const std::string& variable = profile_.loops()[loop].variable;
@@ -234,10 +235,10 @@ void vectorize_in_place(For& nest, size_t level, const Place& place) {
 }  // namespace
 
 For tile_innermost_nest(For nest, const Place& place, const AutomaticOptions& options) {
-  NestProfile profile(nest, place, options.target);
+  NestProfile profile(nest, place, options.machine.target);
   for (bool is_joined = true; is_joined;) {
     if (!attempt([&] { is_joined = join_short_loops(nest, profile, place); })) break;
-    if (is_joined) profile = NestProfile(nest, place, options.target);
+    if (is_joined) profile = NestProfile(nest, place, options.machine.target);
   }
   const bool may_move = can_keep_initial_values(nest, place);
   for (const size_t vector : profile.vector_candidates()) {

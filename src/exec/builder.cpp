@@ -1,0 +1,168 @@
+#include "exec/builder.h"
+
+#include <utility>
+
+#include "support/arithmetic.h"
+#include "support/buffer.h"
+
+namespace mlc::exec {
+namespace {
+
+template <typename Bytes>
+size_t append_on_line(std::vector<uint8_t>& all, const Bytes& bytes) {
+  const auto offset = static_cast<size_t>(round_up(std::ssize(all), kCacheLineBytes));
+  const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
+  all.resize(offset);
+  all.insert(all.end(), first, first + bytes.size());
+  return offset;
+}
+
+}  // namespace
+
+Number Number::unscaled() const { return {builder_, value_.slot}; }
+
+Value Number::settled() const {
+  return factor_ == 1 ? value_ : compute(Compute::Op::MultiplyAdd, unscaled(), factor_, constant()).value_;
+}
+
+Number Number::compute(Compute::Op op, Number x, Number y, Number addend) {
+  if (x.is_constant() && y.is_constant()) return evaluate(op, x.constant(), y.constant(), addend.constant());
+  Builder& builder = *(x.is_constant() ? y : x).builder_;
+  const Compute statement{op, builder.take_slots(1), x.settled(), y.settled(), addend.settled()};
+  builder.body_->emplace_back(statement);
+  return builder.read(statement.slot);
+}
+
+Number operator+(Number x, Number y) {
+  if (x.is_constant() || (x.factor_ == 1 && !y.is_constant())) std::swap(x, y);
+  y.value_.constant += std::exchange(x.value_.constant, 0);
+  if (!y.is_constant()) return Number::compute(Compute::Op::MultiplyAdd, x.unscaled(), x.factor_, y);
+  x.value_.constant = y.constant();
+  return x;
+}
+
+Number operator*(Number x, Number y) {
+  if (x.is_constant()) std::swap(x, y);
+  if (!y.is_constant()) return Number::compute(Compute::Op::MultiplyAdd, x, y);
+  if (x.is_constant() || y.constant() == 0) return x.constant() * y.constant();
+  x.factor_ *= y.constant();
+  x.value_.constant *= y.constant();
+  return x;
+}
+
+KernelRef Builder::add_kernel(const Kernel& kernel) {
+  const auto [entry, is_new] = kernels_.try_emplace(kernel);
+  if (is_new) {
+    const GeneratedKernel generated = generate(kernel, program_.target);
+    entry->second = {add_function(generated.code, kernel), generated.prefetch_slots};
+  }
+  return entry->second;
+}
+
+int Builder::add_function(const MachineCode& code, std::variant<Kernel, std::string> origin) {
+  program_.functions.push_back({append_on_line(program_.code, code), code.size(), std::move(origin)});
+  return static_cast<int>(program_.functions.size()) - 1;
+}
+
+int64_t Builder::add_data(std::span<const std::byte> bytes) {
+  return static_cast<int64_t>(append_on_line(program_.data, bytes));
+}
+
+Number Builder::input(int number) {
+  const int slot = take_slots(1);
+  body_->emplace_back(ReadInput{slot, number});
+  return read(slot);
+}
+
+int Builder::take_slots(int count) {
+  next_slot_ += count;
+  keep_frame(free_frame_offset());
+  return next_slot_ - count;
+}
+
+Number Builder::variable(Number initial) {
+  const int slot = take_slots(1);
+  assign(slot, initial);
+  return read(slot);
+}
+
+void Builder::assign(int slot, Number value) {
+  body_->emplace_back(Compute{Compute::Op::MultiplyAdd,
+                              slot,
+                              {value.slot()},
+                              {kZeroSlot, value.factor_},
+                              {kZeroSlot, value.constant()}});
+}
+
+void Builder::keep_frame(int64_t bytes) {
+  program_.frame_slots = std::max(program_.frame_slots, static_cast<int>(ceil_div(bytes, sizeof(int64_t))));
+}
+
+void Builder::call(int function, const std::array<Number, 4>& arguments, int memo_slot) {
+  Call statement{.function = function, .memo_slot = memo_slot};
+  std::ranges::transform(arguments, statement.arguments.begin(), &Number::settled);
+  body_->emplace_back(statement);
+}
+
+void Builder::loop(Number begin, Number end, const std::function<void(Number)>& body) {
+  if (begin.is_constant() && end.is_constant() && end.constant() == begin.constant() + 1) return body(begin);
+  Loop statement{take_slots(1), begin.settled(), end.settled()};
+  statement.body = scope([&] { body(read(statement.slot)); });
+  body_->emplace_back(std::move(statement));
+}
+
+void Builder::choose(Number key, std::vector<Switch::Case> cases, const std::function<void(int)>& body) {
+  if (key.is_constant()) {
+    const auto found = std::ranges::find(cases, key.constant(), &Switch::Case::key);
+    if (found != cases.end()) body(found->body);
+    return;
+  }
+  std::ranges::sort(cases, {}, &Switch::Case::key);
+  Switch statement{key.settled(), std::move(cases)};
+  for (const Switch::Case& each : statement.cases) {
+    for (auto next = static_cast<int>(statement.bodies.size()); next <= each.body; ++next) {
+      statement.bodies.push_back(scope([&] { body(next); }));
+    }
+  }
+  body_->emplace_back(std::move(statement));
+}
+
+void Builder::timed(int step, const Write& body) {
+  Timed statement{step, scope(body)};
+  body_->emplace_back(std::move(statement));
+}
+
+void Builder::fork(Deal deal, const std::function<void(Number)>& opening,
+                   const std::function<void(Number, Number)>& chunk, const Write& closing) {
+  if (deal.shares == 1) {
+    opening(0);
+    chunk(deal.begin, deal.end);
+    return closing();
+  }
+  Fork statement{0,           deal.shares, deal.begin.settled(), deal.end.settled(), std::move(deal.starts),
+                 deal.granule};
+  statement.slot = take_slots(3);
+  statement.opening = collect([&] { opening(read(statement.slot)); });
+  statement.chunk = scope([&] { chunk(read(statement.slot + 1), read(statement.slot + 2)); });
+  statement.closing = scope(closing);
+  next_slot_ = statement.slot;
+  program_.threads = std::max(program_.threads, deal.shares);
+  body_->emplace_back(std::move(statement));
+}
+
+Body Builder::collect(const Write& write) {
+  Body body;
+  Body* const outer = std::exchange(body_, &body);
+  write();
+  body_ = outer;
+  return body;
+}
+
+Body Builder::scope(const Write& write) {
+  const int first_free = next_slot_;
+  Body body = collect(write);
+  next_slot_ = first_free;
+  return body;
+}
+
+}  // namespace mlc::exec

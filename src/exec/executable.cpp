@@ -1,0 +1,209 @@
+// The interpreter. The calling thread leads: it walks the program, and at a fork it hands shares to the team.
+// A share starts on tasks of its own, which its cache may still hold from an earlier run, and when these are
+// done it helps the others. Frames and cursors lie on the stack, so that a run allocates nothing.
+
+#include "exec/executable.h"
+
+#include <alloca.h>
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+
+#include "support/arithmetic.h"
+#include "support/text.h"
+
+namespace mlc::exec {
+namespace {
+
+/// With fewer tasks for each share, looking for work costs more than it evens out.
+constexpr int64_t kTasksForHelping = 4;
+/// A chunk is this part of what is left of a share, so that chunks are few at first and small at the end.
+constexpr int64_t kChunksInRest = 8;
+
+/// The next task of one share.
+struct alignas(kCacheLineBytes) Cursor {
+  std::atomic<int64_t> next;
+};
+
+/// Calls work(items) with that many uninitialized items on the stack, from the start of a cache line.
+template <typename Item, typename Work>
+void with_stack_array(int64_t count, const Work& work) {
+  const size_t bytes = static_cast<size_t>(count) * sizeof(Item);
+  size_t room = bytes + kCacheLineBytes;
+  void* start = alloca(room);
+  work(static_cast<Item*>(std::align(kCacheLineBytes, bytes, start, room)));
+}
+
+int64_t address_of(const void* pointer) { return reinterpret_cast<int64_t>(pointer); }
+
+struct Interpreter {
+  const Program& program;
+  const ExecutableMemory& code;
+  const Arguments& arguments;
+  Team& team;
+  int64_t* frame;
+  /// Of a step within a fork, one share's time stands for all.
+  bool keeps_time;
+
+  int64_t operator[](Value value) const { return frame[value.slot] + value.constant; }
+
+  void run(const Body& body) const {
+    for (const Statement& statement : body) {
+      // Most statements are of this kind, and a branch is quicker than the table that visit uses.
+      if (const auto* compute = std::get_if<Compute>(&statement)) {
+        run(*compute);
+      } else {
+        std::visit([&](const auto& kind) { this->run(kind); },
+                   static_cast<const Statement::variant&>(statement));
+      }
+    }
+  }
+
+  void run(const Compute& compute) const {
+    frame[compute.slot] =
+        evaluate(compute.op, (*this)[compute.x], (*this)[compute.y], (*this)[compute.addend]);
+  }
+
+  void run(const ReadInput& read) const {
+    frame[read.slot] = address_of(arguments.inputs[static_cast<size_t>(read.input)]);
+  }
+
+  void run(const Call& call) const {
+    const auto& [first, second, third, fourth] = call.arguments;
+    if (call.memo_slot != kZeroSlot) {
+      int64_t* memo = frame + call.memo_slot;
+      if (memo[0] == (*this)[first] && memo[1] == call.function) return;
+      memo[0] = (*this)[first];
+      memo[1] = call.function;
+    }
+    code.function_at<void(int64_t, int64_t, int64_t, int64_t)>(program.functions[call.function].offset)(
+        (*this)[first], (*this)[second], (*this)[third], (*this)[fourth]);
+  }
+
+  void run(const Loop& loop) const {
+    for (int64_t index = (*this)[loop.begin], end = (*this)[loop.end]; index < end; ++index) {
+      frame[loop.slot] = index;
+      run(loop.body);
+    }
+  }
+
+  void run(const Switch& choice) const {
+    const int64_t key = (*this)[choice.key];
+    const auto found = std::ranges::lower_bound(choice.cases, key, {}, &Switch::Case::key);
+    if (found != choice.cases.end() && found->key == key) run(choice.bodies[found->body]);
+  }
+
+  void run(const Timed& timed) const {
+    if (!keeps_time) return run(timed.body);
+    const auto start = std::chrono::steady_clock::now();
+    run(timed.body);
+    arguments.step_seconds[static_cast<size_t>(timed.step)] +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  static void run(Fence /*unused*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }
+
+  void run(const Fork& fork) const {
+    const int64_t begin = (*this)[fork.begin];
+    const int64_t count = (*this)[fork.end] - begin;
+    if (count <= 0) return;
+    const auto shares = static_cast<int>(std::min<int64_t>(fork.shares, count));
+    const auto start_of = [&](int share) {
+      if (!fork.starts.empty()) return fork.starts[share];
+      return begin + count / shares * share + std::min<int64_t>(count % shares, share);
+    };
+    const int helped = count >= kTasksForHelping * shares ? shares : 0;
+    with_stack_array<Cursor>(helped, [&](Cursor* cursors) {
+      for (int share = 0; share < helped; ++share) std::construct_at(cursors + share, start_of(share));
+      team.fork(shares, [&](int share) {
+        as_share(fork, share, [&](const Interpreter& own) {
+          if (helped == 0) own.run_chunk(fork, start_of(share), start_of(share + 1));
+          for (int turn = 0; turn < helped; ++turn) {
+            const int owner = (share + turn) % shares;
+            own.claim_chunks(fork, cursors[owner], start_of(owner + 1));
+          }
+        });
+      });
+    });
+  }
+
+  template <typename Work>
+  void as_share(const Fork& fork, int share, const Work& work) const {
+    with_stack_array<int64_t>(program.frame_slots, [&](int64_t* own_frame) {
+      std::copy_n(frame, fork.slot, own_frame);
+      own_frame[kFrameSlot] = address_of(own_frame);
+      own_frame[fork.slot] = share;
+      const Interpreter own{program, code, arguments, team, own_frame, keeps_time && share == 0};
+      own.run(fork.opening);
+      work(own);
+      own.run(fork.closing);
+    });
+  }
+
+  void claim_chunks(const Fork& fork, Cursor& cursor, int64_t end) const {
+    const int64_t granule = fork.granule;
+    for (int64_t first = cursor.next.load(std::memory_order_relaxed); first < end;) {
+      const int64_t more = (end - first) / kChunksInRest / granule * granule;
+      const int64_t last = std::min(end, round_up(first + 1 + more, granule));
+      if (!cursor.next.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
+      run_chunk(fork, first, last);
+      first = last;
+    }
+  }
+
+  void run_chunk(const Fork& fork, int64_t begin, int64_t end) const {
+    if (begin >= end) return;
+    frame[fork.slot + 1] = begin;
+    frame[fork.slot + 2] = end;
+    run(fork.chunk);
+  }
+};
+
+}  // namespace
+
+Executable::Executable(Program program)
+    : program_(std::move(program)),
+      code_(program_.code),
+      data_(program_.data.empty() ? Buffer() : Buffer(std::ssize(program_.data))),
+      sole_call_(find_sole_call()) {
+  std::ranges::copy(std::as_bytes(std::span(program_.data)), data_.data());
+}
+
+Executable::SoleCall Executable::find_sole_call() const {
+  const Timed* step = program_.body.size() == 1 ? std::get_if<Timed>(&program_.body.front()) : nullptr;
+  const Call* call = step != nullptr && !step->body.empty() ? std::get_if<Call>(&step->body.back()) : nullptr;
+  if (call == nullptr || call->arguments[kC].slot != kOutputSlot) return {};
+  SoleCall sole{code_.function_at<KernelFunction>(program_.functions[call->function].offset)};
+  for (const Statement& statement : std::span(step->body).first(step->body.size() - 1)) {
+    const auto* read = std::get_if<ReadInput>(&statement);
+    if (read == nullptr) return {};
+    if (read->slot == call->arguments[kA].slot) sole.a = static_cast<size_t>(read->input);
+    if (read->slot == call->arguments[kB].slot) sole.b = static_cast<size_t>(read->input);
+  }
+  return sole;
+}
+
+void Executable::run(const Arguments& arguments, Team& team) const {
+  with_stack_array<int64_t>(program_.frame_slots, [&](int64_t* frame) {
+    frame[kZeroSlot] = 0;
+    frame[kFrameSlot] = address_of(frame);
+    frame[kDataSlot] = address_of(data_.data());
+    frame[kWorkspaceSlot] = address_of(arguments.workspace);
+    frame[kOutputSlot] = address_of(arguments.output);
+    Interpreter{program_, code_, arguments, team, frame, !arguments.step_seconds.empty()}.run(program_.body);
+  });
+}
+
+std::vector<KernelListing> Executable::listings() const {
+  std::vector<KernelListing> listings;
+  for (const Function& function : program_.functions) {
+    const Kernel* kernel = std::get_if<Kernel>(&function.origin);
+    listings.push_back({concat("k", listings.size(), "_", kernel != nullptr ? role_of(*kernel) : "loops"),
+                        kernel != nullptr ? to_string(*kernel) : std::get<std::string>(function.origin),
+                        {code_.data() + function.offset, function.bytes}});
+  }
+  return listings;
+}
+
+}  // namespace mlc::exec

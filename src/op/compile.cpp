@@ -1,0 +1,76 @@
+#include "op/compile.h"
+
+#include "op/model/cost.h"
+#include "op/plan/partial_sums.h"
+#include "op/plan/planner.h"
+#include "op/text/reading.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+OperationPlan plan_with_partials(const Operation& operation, int64_t partials, const Machine& machine,
+                                 const Directives& directives, const UserNames& names) {
+  OperationPlan plan;
+  const Operation& op = plan.main.op =
+      fuse_axes(partials > 1 ? into_partial_sum(operation) : operation, &plan.members);
+  const Wishes wishes = directives.empty() ? Wishes() : wishes_of(directives, op, plan.members, names);
+  plan.main.schedule = choose_schedule(op, partials, machine, wishes);
+  if (partials > 1) {
+    const Operation gather = gather_partial_sums(operation, plan.main.schedule.partials);
+    plan.gather = {gather, choose_schedule(gather, 1, machine)};
+  }
+  return plan;
+}
+
+/// Calls use(nest) with the pass's nest.
+template <typename Use>
+auto with_nest(const Pass& pass, const Use& use) {
+  const Roles roles(pass.op, pass.schedule.lanes);
+  return use(Nest(roles, pass.schedule));
+}
+
+int64_t bytes_of_partial_sums(const Walk& main) { return main.loops.partials * main.loops.partial_bytes; }
+
+}  // namespace
+
+double OperationPlan::cycles(const Machine& machine) const {
+  const auto cycles_of = [&](const Nest& nest) { return estimate(nest, machine).cycles; };
+  return with_nest(main, cycles_of) + (gather ? with_nest(*gather, cycles_of) : 0);
+}
+
+OperationPlan plan_operation(Operation operation, const Machine& machine, const Directives& directives,
+                             const UserNames& names) {
+  const std::optional<int64_t> wished = wished_partials(directives);
+  const int64_t partials = wished ? *wished : choose_partials(fuse_axes(operation), machine);
+  keep_named_loops_apart(operation, directives, names);
+  OperationPlan plan = plan_with_partials(operation, partials, machine, directives, names);
+  const int64_t granted = plan.main.schedule.partials;
+  if (wished && granted < partials) {
+    throw Failure(Cause::IllegalSchedule,
+                  concat(partials, " partial sums need as many blocks of the sum, but it has ", granted));
+  }
+  return granted == 1 && partials > 1 ? plan_with_partials(operation, 1, machine, directives, names) : plan;
+}
+
+int64_t LoweredOperation::scratch_bytes() const {
+  if (!gather) return main.scratch_bytes();
+  return checked_add(bytes_of_partial_sums(main), std::max(main.scratch_bytes(), gather->scratch_bytes()));
+}
+
+void LoweredOperation::write(exec::Builder& out, const PerOperand<exec::Number>& tensors,
+                             exec::Number scratch) const {
+  if (!gather) return main.write(out, tensors, scratch);
+  const exec::Number buffers = scratch + bytes_of_partial_sums(main);
+  main.write(out, {tensors[kA], tensors[kB], scratch}, buffers);
+  gather->write(out, {scratch, 0, tensors[kC]}, buffers);
+}
+
+LoweredOperation lower(OperationPlan plan, const Machine& machine, exec::Builder& out) {
+  const auto walk_of = [&](const Nest& nest) { return Walk(nest, machine, out); };
+  Walk main = with_nest(plan.main, walk_of);
+  std::optional<Walk> gather = plan.gather ? std::optional(with_nest(*plan.gather, walk_of)) : std::nullopt;
+  return {std::move(plan), std::move(main), std::move(gather)};
+}
+
+}  // namespace mlc

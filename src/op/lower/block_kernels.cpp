@@ -1,0 +1,183 @@
+// Kernels have every size compiled in, so each kind of block needs its own. Blocks differ in two ways: by
+// their edges, the axes along which they are a smaller last one, and by their place in the sum, which decides
+// whether a kernel sets C or adds to it, and whether it applies the last touch.
+
+#include "op/lower/block_kernels.h"
+
+#include <algorithm>
+#include <map>
+
+#include "op/lower/block_layout.h"
+#include "op/lower/prefetch_list.h"
+#include "op/model/traffic.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+/// Whether all that the kernel writes is whole cache lines, given a C that starts on one.
+bool writes_whole_lines(const Kernel& kernel) {
+  const int64_t line = kCacheLineBytes / kernel.types.bytes(kC);
+  const bool has_tiles = kernel.kind == Kernel::Kind::Contract || kernel.kind == Kernel::Kind::Reduce;
+  bool has_row = false;
+  for (const KernelLoop& loop : kernel.loops) {
+    const bool is_row = loop.strides[kC] == 1 && loop.extent % line == 0 &&
+                        (!has_tiles || (loop.in_lanes && loop.tile % line == 0));
+    if (!is_row && loop.strides[kC] % line != 0) return false;
+    has_row = has_row || is_row;
+  }
+  return has_row;
+}
+
+/// A list of prefetches has an entry for every few steps of its kernel, so it must stop somewhere.
+constexpr double kMostStepsWithPrefetches = 1 << 21;
+
+double tile_steps(const Kernel& kernel) {
+  double steps = 1;
+  for (const KernelLoop& loop : kernel.loops) steps *= static_cast<double>(ceil_div(loop.extent, loop.tile));
+  return steps;
+}
+
+bool blocks_start_on_lines(const BlockLoops& loops) {
+  const auto is_aligned = [](const BlockLoop& loop) { return loop.byte_strides[kC] % kCacheLineBytes == 0; };
+  return std::ranges::all_of(loops.outer.loops, is_aligned) &&
+         std::ranges::all_of(loops.swept.loops, is_aligned);
+}
+
+/// For each combination of edges and place, whether a block of the sum has it.
+std::vector<bool> occurring_sums(const BlockLoops& loops) {
+  constexpr int64_t kMostBlocksToVisit = 1 << 14;
+  const bool assume_all = loops.sums.count > kMostBlocksToVisit;
+  std::vector<bool> occurs(kSumPlaces << loops.ragged_axes.size(), assume_all);
+  for (int64_t partial = 0; partial < loops.partials && !assume_all; ++partial) {
+    const int64_t first = loops.first_sum_block(partial).constant();
+    const int64_t count = loops.first_sum_block(partial + 1).constant() - first;
+    for (int64_t index = 0; index < count; ++index) {
+      occurs[locate(loops.sums, first + index).edges.constant() * kSumPlaces +
+             loops.sum_place(index, count).constant()] = true;
+    }
+  }
+  return occurs;
+}
+
+/// The touches of the main kernel, and of the one that copies C's buffer out if that is due.
+using BlockTouches = std::pair<Touches, std::optional<Touches>>;
+
+BlockTouches touches_at(const Nest& nest, unsigned place) {
+  const Touches on_c{(place & kInFirstStage) != 0 ? nest.op.touches.first : Touch::None,
+                     (place & kInLastStage) != 0 ? nest.op.touches.last : Touch::None};
+  if (!nest.buffered[kC]) return {on_c, std::nullopt};
+  const Touches on_buffer{(place & kOpensStage) != 0 ? Touch::Zero : Touch::None, Touch::None};
+  return {on_buffer, (place & kClosesStage) != 0 ? std::optional(on_c) : std::nullopt};
+}
+
+class VariantGenerator {
+ public:
+  VariantGenerator(const Nest& nest, const BlockLoops& loops, const Machine& machine, exec::Builder& out)
+      : nest_(nest),
+        loops_(loops),
+        machine_(machine),
+        out_(out),
+        transfers_(plan_traffic(nest, machine).transfers) {}
+
+  BlockKernels run() {
+    const std::vector<bool> occurs = occurring_sums(loops_);
+    unsigned sum_edges = 0;
+    for (const BlockLoop& loop : loops_.sums.loops) sum_edges |= loop.edge_bit;
+    for (unsigned edges = 0; edges < 1U << loops_.ragged_axes.size(); ++edges) {
+      std::map<BlockTouches, int> known;
+      for (unsigned place = 0; place < kSumPlaces; ++place) {
+        if (!occurs[(edges & sum_edges) * kSumPlaces + place]) continue;
+        const auto [entry, is_new] = known.emplace(touches_at(nest_, place), kernels_.variants.size());
+        if (is_new) kernels_.variants.push_back(generate_variant(extents_at(edges), entry->first));
+        kernels_.cases.push_back({edges * kSumPlaces + place, entry->second});
+      }
+    }
+    return std::move(kernels_);
+  }
+
+ private:
+  Extents extents_at(unsigned edges) const {
+    Extents extents = nest_.block;
+    for (size_t bit = 0; bit < loops_.ragged_axes.size(); ++bit) {
+      const int axis = loops_.ragged_axes[bit];
+      if ((edges >> bit & 1) != 0) extents[axis] = nest_.op.axes[axis].extent % nest_.block[axis];
+    }
+    return extents;
+  }
+
+  BlockVariant generate_variant(Extents extents, const BlockTouches& touches) {
+    const BlockLayout layout(nest_, extents, machine_);
+    BlockVariant variant{std::move(extents)};
+    Kernel main = layout.main_kernel();
+    main.touches = touches.first;
+    PerOperand<Lines> lines;
+    for (const Operand operand : kOperands) {
+      kernels_.buffer_bytes[operand] = std::max(kernels_.buffer_bytes[operand], layout.buffer_bytes(operand));
+      lines[operand] = lines_to_prefetch(layout, main, operand);
+      main.prefetched_lines[operand] = std::ssize(lines[operand].list);
+    }
+    for (const Operand input : {kA, kB}) {
+      if (nest_.buffered[input]) variant.packs[input] = out_.add_kernel(layout.transfer_kernel(input));
+    }
+    variant.main = add_writer(main, !nest_.buffered[kC]);
+    if (touches.second) {
+      Kernel unpack = layout.transfer_kernel(kC);
+      unpack.touches = *touches.second;
+      variant.unpack = add_writer(unpack, true);
+    }
+    for (const Operand operand : kOperands) {
+      const int64_t slots =
+          std::max(variant.main[0].prefetch_slots[operand], variant.main[1].prefetch_slots[operand]);
+      if (slots == 0) continue;
+      const PrefetchList list = stretched(lines[operand].list, slots);
+      variant.prefetches[operand] = {out_.add_data(std::as_bytes(std::span(list))),
+                                     lines[operand].of_next_block};
+    }
+    return variant;
+  }
+
+  WriterKernels add_writer(Kernel kernel, bool writes_c) {
+    const exec::KernelRef plain = out_.add_kernel(kernel);
+    kernel.streams = writes_c && transfers_[kC] == Transfer::Streamed && blocks_start_on_lines(loops_) &&
+                     writes_whole_lines(kernel);
+    kernels_.streams = kernels_.streams || kernel.streams;
+    return {plain, kernel.streams ? out_.add_kernel(kernel) : plain};
+  }
+
+  struct Lines {
+    PrefetchList list;
+    bool of_next_block = false;
+  };
+
+  Lines lines_to_prefetch(const BlockLayout& layout, const Kernel& main, Operand operand) const {
+    if (!is_prefetched(transfers_[operand]) || tile_steps(main) > kMostStepsWithPrefetches) return {};
+    const std::optional<int> innermost = nest_.innermost_block_axis();
+    const int64_t next_block =
+        innermost ? nest_.block[*innermost] * nest_.op.axes[*innermost].strides[operand] : 0;
+    if (transfers_[operand] == Transfer::PrefetchedBySlab) {
+      PrefetchList list = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
+      if (!list.empty()) return {std::move(list)};
+    }
+    if (next_block == 0) return {};
+    if (!nest_.buffered[operand]) return {lines_touched(main, operand), true};
+    // A buffer of C is copied out after this kernel, and an input is packed before the next.
+    return {lines_touched(layout.transfer_kernel(operand), operand == kC ? kC : kA), operand != kC};
+  }
+
+  const Nest& nest_;
+  const BlockLoops& loops_;
+  const Machine& machine_;
+  exec::Builder& out_;
+  PerOperand<Transfer> transfers_;
+  BlockKernels kernels_;
+};
+
+}  // namespace
+
+BlockKernels generate_block_kernels(const Nest& nest, const BlockLoops& loops, const Machine& machine,
+                                    exec::Builder& out) {
+  return VariantGenerator(nest, loops, machine, out).run();
+}
+
+}  // namespace mlc

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "kernel/kernel.h"
+#include "op/machine.h"
+#include "op/nest.h"
+
+namespace mlc {
+
+/// One block of given extents: how it lies in the buffers, and the loops of the kernels that work on it.
+class BlockLayout {
+ public:
+  BlockLayout(const Nest& nest, const Extents& extents, const Machine& machine);
+
+  /// 0 for a tensor that is used in place.
+  int64_t buffer_bytes(Operand operand) const {
+    return buffer_elements_[operand] * nest_.op.types.bytes(operand);
+  }
+
+  /// Copies an input's block into its buffer, or C's buffer into its block. The source is the kernel's A.
+  Kernel transfer_kernel(Operand operand) const;
+
+  /// Works on the buffers, and on the other tensors in place.
+  Kernel main_kernel() const;
+
+ private:
+  /// An axis of the block, or one half of an axis that is cut into panels.
+  struct Piece {
+    int axis;
+    int64_t extent;
+    PerOperand<int64_t> tensor_strides;
+    PerOperand<int64_t> kernel_strides;
+    bool counts_panels = false;
+  };
+
+  void cut_into_panels(Operand input);
+  void lay_out_buffer(Operand operand, int64_t lanes);
+  std::vector<Piece*> buffer_order(Operand operand);
+
+  const Nest& nest_;
+  /// In the order of the main kernel's loops.
+  std::vector<Piece> pieces_;
+  PerOperand<int64_t> buffer_elements_{};
+};
+
+}  // namespace mlc

@@ -1,0 +1,65 @@
+#include "op/lower/block_loops.h"
+
+#include "op/plan/partial_sums.h"
+
+namespace mlc {
+namespace {
+
+using exec::Number;
+
+/// The task at which `share` of all the work is done.
+int64_t task_at_share(const BlockLoops& loops, double share) {
+  const auto start_of = [&](int64_t partial) {
+    return static_cast<double>(loops.first_sum_block(partial).constant());
+  };
+  const double sum_block = static_cast<double>(loops.sums.count) * share;
+  int64_t partial = 0;
+  while (start_of(partial + 1) <= sum_block) ++partial;
+  share = (sum_block - start_of(partial)) / (start_of(partial + 1) - start_of(partial));
+  const int64_t row = partial * loops.outer.count + block_at_share(loops.outer, share);
+  const int64_t task = row * loops.swept.count + block_at_share(loops.swept, share);
+  return task + (share > 0.5 ? 1 : 0);
+}
+
+}  // namespace
+
+BlockLoops::BlockLoops(const Nest& nest)
+    : partials(nest.partials),
+      partial_bytes(partial_sum_bytes(nest.op)),
+      sum_blocks_per_stage(nest.sum_blocks_per_stage) {
+  for (const int axis : nest.axis_order()) {
+    BlockLoop loop{nest.block_count(axis)};
+    if (loop.count == 1) continue;
+    for (const Operand operand : kOperands) {
+      loop.byte_strides[operand] =
+          nest.block[axis] * nest.op.axes[axis].strides[operand] * nest.op.types.bytes(operand);
+    }
+    if (const int64_t rest = nest.op.axes[axis].extent % nest.block[axis]; rest != 0) {
+      loop.last_size = static_cast<double>(rest) / static_cast<double>(nest.block[axis]);
+      loop.edge_bit = 1U << ragged_axes.size();
+      ragged_axes.push_back(axis);
+    }
+    const Level level = nest.level_of(axis);
+    (level == Level::Outer ? outer : level == Level::Sum ? sums : swept).add_innermost(loop);
+  }
+  threads = static_cast<int>(std::min<int64_t>(nest.threads, task_count()));
+  for (int thread = 0; thread < threads; ++thread) {
+    first_tasks.push_back(task_at_share(*this, static_cast<double>(thread) / threads));
+  }
+  first_tasks.push_back(task_count());
+}
+
+Number BlockLoops::first_sum_block(Number partial) const {
+  return partial * (sums.count / partials) + partial * (sums.count % partials) / partials;
+}
+
+Number BlockLoops::sum_place(Number index, Number count) const {
+  const int64_t per_stage = sum_blocks_per_stage;
+  const Number stage = index / per_stage;
+  const Number closes =
+      per_stage == 1 ? 1 : max(equal(index % per_stage, per_stage - 1), equal(index, count - 1));
+  return equal(index % per_stage, 0) * kOpensStage + closes * kClosesStage + equal(stage, 0) * kInFirstStage +
+         equal(stage, (count - 1) / per_stage) * kInLastStage;
+}
+
+}  // namespace mlc

@@ -1,0 +1,176 @@
+// Writes the loops that schedule.h shows as statements of a program. A share of the fork gets ranges of
+// tasks, which may begin and end within a row, the tasks that sweep past the same held blocks.
+//
+// Two things carry over from block to block. A buffer remembers what it holds, so a block that stays is
+// packed once. And where a kernel prefetches the next block, each block waits to run until the next is known,
+// which may be in another range.
+
+#include "op/lower/walk.h"
+
+#include <cstddef>
+
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+using exec::Number;
+
+constexpr int kLookaheadSlots = sizeof(Lookahead) / sizeof(int64_t);
+constexpr int kListSlots = offsetof(Lookahead, offsets) / sizeof(int64_t);
+constexpr int kBaseSlots = offsetof(Lookahead, bases) / sizeof(int64_t);
+constexpr int64_t kNoBlock = -1;
+
+/// Hardware prefetchers fetch lines in pairs, so buffers of two threads must not share one.
+int64_t padded(int64_t buffer_bytes) { return round_up(buffer_bytes, int64_t{2} * kCacheLineBytes); }
+
+int64_t scratch_of_share(const BlockKernels& kernels) {
+  return padded(kernels.buffer_bytes[kA]) + padded(kernels.buffer_bytes[kB]) +
+         padded(kernels.buffer_bytes[kC]);
+}
+
+bool prefetches_next_block(const BlockVariant& variant) {
+  return std::ranges::any_of(variant.prefetches,
+                             [](const auto& each) { return each && each->of_next_block; });
+}
+
+class WalkWriter {
+ public:
+  WalkWriter(const Walk& walk, exec::Builder& out, const PerOperand<Number>& tensors)
+      : loops_(walk.loops),
+        kernels_(walk.kernels),
+        out_(out),
+        tensors_(tensors),
+        has_variants_(kernels_.variants.size() > 1),
+        cases_(has_variants_ ? kernels_.cases : std::vector<exec::Switch::Case>(1)) {}
+
+  void open_share(Number scratch) {
+    for (const Operand operand : kOperands) {
+      if (kernels_.buffer_bytes[operand] == 0) continue;
+      buffers_[operand] = scratch;
+      scratch = scratch + padded(kernels_.buffer_bytes[operand]);
+      if (operand == kC || loops_.task_count() * loops_.sums.count == 1) continue;
+      memo_slots_[operand] = out_.take_slots(2);
+      out_.assign(memo_slots_[operand], 0);
+    }
+    if (kernels_.streams) is_aligned_ = equal(tensors_[kC] % kCacheLineBytes, 0);
+    if (std::ranges::any_of(kernels_.variants, prefetches_next_block)) {
+      waiting_ = {{out_.variable(0), out_.variable(0), out_.variable(0)}, out_.variable(kNoBlock)};
+    }
+  }
+
+  void run_tasks(Number begin, Number end) {
+    const int64_t sweep = loops_.swept.count;
+    const bool rows_are_whole = sweep == 1 || loops_.threads == 1;
+    out_.loop(begin / sweep, (end + (sweep - 1)) / sweep, [&](Number row) {
+      if (rows_are_whole) return run_row(row, 0, sweep);
+      run_row(row, max(begin - row * sweep, 0), min(end - row * sweep, sweep));
+    });
+  }
+
+  void close_share() {
+    if (waiting_) run_block(*waiting_, *waiting_);
+    // Streamed stores are not ordered with others.
+    if (kernels_.streams) out_.fence();
+  }
+
+ private:
+  struct Block {
+    PerOperand<Number> addresses;
+    /// A key of `cases_`.
+    Number kind;
+  };
+
+  void run_row(Number row, Number first_swept, Number end_swept) {
+    const Number partial = loops_.partials == 1 ? 0 : row / loops_.outer.count;
+    BlockPlace origin{tensors_};
+    origin.addresses[kC] = origin.addresses[kC] + partial * loops_.partial_bytes;
+    origin = locate(loops_.outer, row - partial * loops_.outer.count, origin);
+    const Number first_sum = loops_.first_sum_block(partial);
+    const Number sum_count = loops_.first_sum_block(partial + 1) - first_sum;
+    out_.loop(0, sum_count, [&](Number sum) {
+      const BlockPlace held = locate(loops_.sums, first_sum + sum, origin);
+      const Number place = has_variants_ ? loops_.sum_place(sum, sum_count) : 0;
+      out_.loop(first_swept, end_swept, [&](Number swept) {
+        const BlockPlace block = locate(loops_.swept, swept, held);
+        reach({block.addresses, has_variants_ ? block.edges * kSumPlaces + place : 0});
+      });
+    });
+  }
+
+  void reach(const Block& block) {
+    if (!waiting_) return run_block(block, block);
+    run_block(*waiting_, block);
+    for (const Operand operand : kOperands) {
+      out_.assign(waiting_->addresses[operand].slot(), block.addresses[operand]);
+    }
+    out_.assign(waiting_->kind.slot(), block.kind);
+  }
+
+  void run_block(const Block& block, const Block& next) {
+    out_.choose(block.kind, cases_, [&](int number) {
+      const BlockVariant& variant = kernels_.variants[number];
+      const auto seen = [&](Operand operand) { return buffers_[operand].value_or(block.addresses[operand]); };
+      for (const Operand input : {kA, kB}) {
+        if (!variant.packs[input].exists()) continue;
+        out_.call(variant.packs[input].function, {block.addresses[input], 0, seen(input), 0},
+                  memo_slots_[input]);
+      }
+      call_writer(variant.main, {seen(kA), seen(kB), seen(kC), lookahead(variant, block, next)});
+      if (variant.unpack.front().exists()) call_writer(variant.unpack, {seen(kC), 0, block.addresses[kC], 0});
+    });
+  }
+
+  /// Fills in a Lookahead in the frame, if the main kernel reads one, and gives its address.
+  Number lookahead(const BlockVariant& variant, const Block& block, const Block& next) {
+    std::optional<int> first;
+    for (const Operand operand : kOperands) {
+      const std::optional<BlockVariant::Prefetches>& prefetches = variant.prefetches[operand];
+      if (!prefetches) continue;
+      if (!first) first = out_.take_slots(kLookaheadSlots);
+      out_.assign(*first + kListSlots + operand, out_.read(exec::kDataSlot) + prefetches->offset);
+      out_.assign(*first + kBaseSlots + operand,
+                  (prefetches->of_next_block ? next : block).addresses[operand]);
+    }
+    return first ? out_.address_of(*first) : 0;
+  }
+
+  void call_writer(const WriterKernels& writers, const std::array<Number, 4>& arguments) {
+    if (writers[0].function == writers[1].function) return out_.call(writers[0].function, arguments);
+    out_.choose(is_aligned_, {{0, 0}, {1, 1}},
+                [&](int which) { out_.call(writers[which].function, arguments); });
+  }
+
+  const BlockLoops& loops_;
+  const BlockKernels& kernels_;
+  exec::Builder& out_;
+  PerOperand<Number> tensors_;
+  bool has_variants_;
+  std::vector<exec::Switch::Case> cases_;
+
+  PerOperand<std::optional<Number>> buffers_;
+  PerOperand<int> memo_slots_{};
+  /// Whether C starts on a cache line.
+  Number is_aligned_;
+  std::optional<Block> waiting_;
+};
+
+}  // namespace
+
+Walk::Walk(const Nest& nest, const Machine& machine, exec::Builder& out)
+    : swapped(nest.roles.swapped), loops(nest), kernels(generate_block_kernels(nest, loops, machine, out)) {}
+
+int64_t Walk::scratch_bytes() const { return loops.threads * scratch_of_share(kernels); }
+
+void Walk::write(exec::Builder& out, PerOperand<Number> tensors, Number scratch) const {
+  if (swapped) std::swap(tensors[kA], tensors[kB]);
+  WalkWriter writer(*this, out, tensors);
+  // With several blocks of the sum, cutting a row short would mean packing its held blocks once more.
+  const int64_t granule = loops.sums.count > loops.partials ? loops.swept.count : 1;
+  out.fork(
+      {loops.threads, 0, loops.task_count(), loops.first_tasks, granule},
+      [&](Number share) { writer.open_share(scratch + share * scratch_of_share(kernels)); },
+      [&](Number begin, Number end) { writer.run_tasks(begin, end); }, [&] { writer.close_share(); });
+}
+
+}  // namespace mlc

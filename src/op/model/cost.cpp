@@ -1,0 +1,331 @@
+// The cycles of a schedule are those of four things, which overlap in part:
+//
+//   instructions   the kernels, were all their data in L1 (kernel_cost.h)
+//   L2             the lines that the main kernel moves between L2 and L1
+//   background     the lines from L3 and memory that are fetched while the main kernel runs (traffic.h)
+//   serial         what holds the main kernel up: packing, lines that nothing fetched ahead, TLB misses
+//
+// Each is a count of events (block_counts.h, footprint.h) times a price (machine/prices.h). The model never
+// chooses: it is given a schedule, and says what it costs and whether its blocks fit.
+
+#include "op/model/cost.h"
+
+#include <cmath>
+
+#include "op/model/block_counts.h"
+#include "op/model/footprint.h"
+#include "op/model/kernel_cost.h"
+#include "op/model/traffic.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+/// The part of L2 that blocks may count on.
+constexpr double kUsableL2 = 0.7;
+constexpr double kSmallestBufferBytes = 256;
+constexpr double kLinesPerPage = 64;
+/// Blocks are kept this small in lines, since their lists of prefetches take room as well.
+constexpr double kMostListedLines = 16384;
+
+/// The most terms added one after another in a register. With 512, 0.1f sums to within 4e-6.
+constexpr double kMostTermsInSequence = 512;
+
+/// Each axis with a smaller last block doubles the kernels, which take time to generate and room in the cache.
+double ragged_factor(int axes) { return 1 + axes * (axes > 3 ? 0.02 : 0.003); }
+
+/// The tiles of a wide product start on cold lines at every block of the sum, so short blocks slow it.
+double short_sum_factor(const Nest& nest, const Prices& prices) {
+  if (nest.roles.is_narrow) return 1;
+  const double terms = nest.roles.terms / static_cast<double>(nest.sum_blocks);
+  return 1 + prices.short_sum * std::max(0.0, std::min(nest.roles.terms, prices.ample_terms) / terms - 1);
+}
+
+/// The inputs that a wide product reads in place with each term on another page. The full model finds their
+/// cost among the TLB misses and the set conflicts of a block.
+int scattered_inputs(const Nest& nest) {
+  constexpr int64_t kFarBytes = 2048;
+  if (nest.roles.is_narrow || nest.loop_order.empty()) return 0;
+  const Axis& sum = nest.op.axes[nest.loop_order.back()];
+  const auto is_scattered = [&](Operand input) {
+    return !nest.buffered[input] && std::abs(sum.strides[input]) * nest.op.types.bytes(input) >= kFarBytes;
+  };
+  return sum.is_sum() ? int{is_scattered(kA)} + int{is_scattered(kB)} : 0;
+}
+
+/// What overflows a cache loses part of its entries, and all of them at twice the size.
+double missed_part(double amount, double capacity) { return std::clamp(amount / capacity - 1, 0.0, 1.0); }
+
+double excess_of(double amount, double limit) { return amount > limit ? std::log2(amount / limit) : 0; }
+
+/// For a line of each tensor, the first time that the operation needs it.
+PerOperand<double> first_fetch_cycles(const Nest& nest, const Machine& machine) {
+  PerOperand<double> bytes{};
+  for (const Operand operand : kOperands) {
+    bytes[operand] = nest.op.has(operand) ? nest.roles.resident_bytes(operand) : 0;
+  }
+  const double far = fetch_cycles(bytes[kA] + bytes[kB] + bytes[kC], machine);
+  for (double& each : bytes) each = fetch_cycles(each, machine) == 0 ? 0 : far;
+  return bytes;
+}
+
+double kernel_cycles(const Nest& nest, const Machine& machine) {
+  if (nest.op.has_tiles()) return tile_cycles(nest, machine);
+  return nest.op.elements(kC) * copy_cycles_per_element(nest, kA, machine);
+}
+
+/// Between one block of a tensor and its buffer.
+double copy_cycles(const Nest& nest, Operand operand, double tensor_lines, const Machine& machine) {
+  const Prices& prices = machine.prices();
+  const double bytes = buffer_bytes(nest, operand, Box::Block);
+  const double instructions =
+      bytes / nest.op.types.bytes(operand) * copy_cycles_per_element(nest, operand, machine);
+  return prices.copy_call + overlapped(instructions,
+                                       (tensor_lines + bytes / kCacheLineBytes) * prices.copied_line,
+                                       prices.copy_leak);
+}
+
+double start_cycles(const Nest& nest, double blocks, const Prices& prices) {
+  if (nest.threads > 1) return prices.fork;
+  return blocks > 1 || nest.buffered != PerOperand<bool>{} ? prices.walk : 0;
+}
+
+class Model {
+ public:
+  Model(const Nest& nest, const Machine& machine)
+      : nest_(nest),
+        op_(nest.op),
+        machine_(machine),
+        prices_(machine.prices()),
+        counts_(nest),
+        traffic_(plan_traffic(nest, machine)),
+        first_fetch_(first_fetch_cycles(nest, machine)) {}
+
+  Estimate estimate() {
+    for (const Operand operand : kOperands) {
+      if (op_.has(operand)) account_for(operand);
+    }
+    const double cycles = total_cycles();
+    const double start = start_cycles(nest_, counts_.work, prices_);
+    return {.cycles = cycles * counts_.busiest_share(nest_) + start,
+            .evenly_shared_cycles = cycles / nest_.threads + start,
+            .excess = total_excess()};
+  }
+
+ private:
+  double l2_fill() const {
+    return (tensor_bytes_in_l2_ + buffer_bytes_) / static_cast<double>(machine_.caches().l2);
+  }
+
+  /// Of all threads together.
+  double total_cycles() const {
+    const double instructions = kernel_cycles(nest_, machine_) + prefetches_ * prices_.prefetch;
+    const double with_l2 = contending(instructions, counts_.work * l2_cycles_per_block(), prices_.l2_leak,
+                                      prices_.l2_contention);
+    const double with_memory =
+        contending(with_l2, background_cycles_, prices_.memory_leak, prices_.memory_contention);
+    const double fill = std::min(l2_fill(), kUsableL2);
+    return (with_memory + serial_cycles_ + tlb_cycles() + counts_.work * prices_.block) *
+           (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes) * short_sum_factor(nest_, prices_);
+  }
+
+  double total_excess() const {
+    // Padding takes some room too.
+    const double room_for_buffers =
+        std::max(0.75 * static_cast<double>(machine_.most_buffer_bytes), kSmallestBufferBytes);
+    return list_excess_ + excess_of(buffer_bytes_, room_for_buffers) + excess_of(l2_fill(), kUsableL2) +
+           excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence);
+  }
+
+  void account_for(Operand operand) {
+    const Transfer transfer = traffic_.transfers[operand];
+    const bool buffered = nest_.buffered[operand];
+    const Footprint& block = blocks_[operand] = footprint(nest_, operand, Box::Block, machine_);
+    tiles_[operand] = as_kernel_sees(operand, Box::Tile);
+    const double visits = counts_.visits(nest_, operand);
+    page_visits_ += counts_.own_work[operand] * visits * block.pages;
+
+    double copies = 0;
+    if (buffered) {
+      copies = counts_.own_work[operand] * (operand == kC ? counts_.stages : visits) *
+               copy_cycles(nest_, operand, block.lines, machine_);
+      buffer_bytes_ += buffer_bytes(nest_, operand, Box::Block);
+    }
+    const double memory = memory_cycles(operand, visits);
+    const bool in_background =
+        transfer != Transfer::OnDemand && !(transfer == Transfer::Streamed && buffered);
+    background_cycles_ += in_background ? memory : 0;
+    serial_cycles_ += overlapped(copies, in_background ? 0 : memory, prices_.copy_leak) +
+                      stall_cycles(operand, visits) + eviction_cycles(operand, visits);
+    tensor_bytes_in_l2_ += l2_needed(operand);
+    if (is_prefetched(transfer)) {
+      prefetches_ += counts_.work * block.lines;
+      list_excess_ += excess_of(block.lines, kMostListedLines);
+    }
+  }
+
+  /// What no prefetch hides: pages that a block uses only in part, which have left the TLB by the time that
+  /// another block needs the rest, and lines of C that are read back.
+  double stall_cycles(Operand operand, double visits) const {
+    const Footprint& block = blocks_[operand];
+    const bool is_in_memory = first_fetch_[operand] > (prices_.l3_line + prices_.memory_line) / 2;
+    const double partly_used =
+        is_in_memory ? std::max(0.0, block.pages - 2 * block.lines / kLinesPerPage) : 0;
+    const double read_back = operand == kC && first_fetch_[kC] > 0 ? block.lines : 0;
+    return counts_.own_work[operand] * (visits * partly_used * prices_.partly_used_page +
+                                        (visits - 1) * read_back * prices_.revisited_line);
+  }
+
+  /// Whether each line is read or written just once, by a copy. Such lines need not stay in L2, so it is only
+  /// a cost if they crowd into few of its sets.
+  bool is_only_copied(Operand operand) const { return nest_.buffered[operand] || !op_.has_tiles(); }
+
+  double eviction_cycles(Operand operand, double visits) const {
+    const Transfer transfer = traffic_.transfers[operand];
+    if (!is_only_copied(operand) || !is_prefetched(transfer)) return 0;
+    const Footprint ahead = transfer == Transfer::PrefetchedBySlab
+                                ? footprint(nest_, operand, Box::Slab, machine_)
+                                : blocks_[operand];
+    const double evicted =
+        missed_part(2 * ahead.cache_bytes, kUsableL2 * static_cast<double>(machine_.caches().l2));
+    return counts_.own_work[operand] * visits * blocks_[operand].lines * evicted * prices_.evicted_line;
+  }
+
+  double memory_cycles(Operand operand, double visits) const {
+    const Transfer transfer = traffic_.transfers[operand];
+    const Footprint& block = blocks_[operand];
+    if (transfer == Transfer::Streamed)
+      return counts_.own_work[operand] * block.lines * prices_.streamed_line;
+    const double again =
+        std::min(first_fetch_[operand], fetch_cycles(2 * nest_.roles.bytes[operand] / counts_.batch, machine_));
+    const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_.streams, prices_)
+                          : transfer == Transfer::OnDemand ? prices_.unprefetched_factor
+                                                           : 1;
+    const double run_cost = is_prefetched(transfer)            ? prices_.run_in_lines
+                            : transfer == Transfer::Sequential ? prices_.sequential_run_in_lines
+                                                               : prices_.unprefetched_run_in_lines;
+    return counts_.own_work[operand] * (block.lines + run_cost * block.runs) *
+           (first_fetch_[operand] + (visits - 1) * again) * factor *
+           (operand == kC ? prices_.write_back_factor : 1);
+  }
+
+  /// What the tensor's own memory takes up while a block is worked on.
+  double l2_needed(Operand operand) const {
+    const Transfer transfer = traffic_.transfers[operand];
+    const Footprint& block = blocks_[operand];
+    const bool buffered = nest_.buffered[operand];
+    const auto room_for = [&](const Footprint& box) {
+      return is_only_copied(operand) ? box.lines * kCacheLineBytes : box.cache_bytes;
+    };
+    if (transfer == Transfer::Streamed) return 0;
+    if (transfer == Transfer::PrefetchedByBlock) return room_for(block) * (buffered ? 1 : 2);
+    if (buffered) return 0;
+    if (!traffic_.passes_through[operand]) return room_for(block);
+    if (transfer == Transfer::Sequential) return 0;
+    const Footprint slab = footprint(nest_, operand, Box::Slab, machine_);
+    if (transfer == Transfer::Cached) return slab.lines * kCacheLineBytes;
+    return 2 * std::max(room_for(slab),
+                        std::min(block.lines * kCacheLineBytes, static_cast<double>(slab_bytes(machine_))));
+  }
+
+  Footprint as_kernel_sees(Operand operand, Box box) const {
+    if (!nest_.buffered[operand]) {
+      return box == Box::Block ? blocks_[operand] : footprint(nest_, operand, box, machine_);
+    }
+    const double bytes = buffer_bytes(nest_, operand, box);
+    return {1, bytes / kCacheLineBytes, bytes};
+  }
+
+  double tlb_cycles() const {
+    double in_tile = 0;
+    double in_block = 0;
+    for (const Operand operand : kOperands) {
+      in_tile += tiles_[operand].pages;
+      in_block += blocks_[operand].pages;
+    }
+    const double b_pages = nest_.roles.b_in_lanes() ? 0 : tiles_[kB].pages;
+    return counts_.work * counts_.result_tiles() * missed_part(in_tile, prices_.near_tlb_pages) *
+               (in_tile * prices_.near_tlb_miss + b_pages * prices_.scalar_tlb_miss) +
+           page_visits_ * (prices_.page + missed_part(in_block, prices_.far_tlb_pages) * prices_.page_walk);
+  }
+
+  /// For the lines that the main kernel moves between L2 and L1.
+  double l2_cycles_per_block() const {
+    const double writes = as_kernel_sees(kC, Box::Block).lines * prices_.written_line;
+    if (!op_.has_tiles()) return blocks_[kA].lines * prices_.strided_line + writes;
+
+    const auto reads = [&](Operand input, const Footprint& tile, double bytes_between_uses) {
+      if (!op_.has(input)) return 0.0;
+      const double missed = missed_part(bytes_between_uses,
+                                        prices_.usable_part_of_l1 * static_cast<double>(machine_.caches().l1));
+      const double once = as_kernel_sees(input, Box::Block).lines;
+      const bool in_sequence =
+          nest_.buffered[input]
+              ? nest_.lanes.size() <= 1 || !nest_.roles.spans(input, nest_.lanes.front())
+              : tile.lines >= 8 * tile.runs;
+      return (once + missed * std::max(0.0, counts_.result_tiles() * tile.lines - once)) *
+             (in_sequence ? prices_.line_in_sequence : prices_.strided_line);
+    };
+    const Footprint& held = tiles_[nest_.held];
+    const Footprint& swept = tiles_[nest_.swept()];
+    return writes +
+           reads(nest_.held, held,
+                 as_kernel_sees(nest_.held, Box::Sides).cache_bytes + swept.lines * kCacheLineBytes) +
+           reads(nest_.swept(), swept, swept.cache_bytes + held.lines * kCacheLineBytes);
+  }
+
+  const Nest& nest_;
+  const Operation& op_;
+  const Machine& machine_;
+  const Prices& prices_;
+  BlockCounts counts_;
+  Traffic traffic_;
+  PerOperand<double> first_fetch_;
+
+  PerOperand<Footprint> blocks_;
+  PerOperand<Footprint> tiles_;
+  double page_visits_ = 0;
+  /// Memory traffic that runs beside the main kernel, and the copies and traffic that hold it up.
+  double background_cycles_ = 0;
+  double serial_cycles_ = 0;
+  double prefetches_ = 0;
+  double buffer_bytes_ = 0;
+  double tensor_bytes_in_l2_ = 0;
+  double list_excess_ = 0;
+};
+
+}  // namespace
+
+Estimate estimate(const Nest& nest, const Machine& machine) {
+  return Model(nest, machine).estimate();
+}
+
+UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine) {
+  const Prices& prices = machine.prices();
+  const PerOperand<double> first_fetch = first_fetch_cycles(nest, machine);
+  PerOperand<double> copies{};
+  double memory = 0;
+  for (const Operand operand : kOperands) {
+    if (!nest.op.has(operand)) continue;
+    const Footprint whole = footprint(nest, operand, Box::Block, machine);
+    const bool streams = operand == kC && first_fetch[kC] > 0 && should_stream(nest, machine);
+    memory += streams ? whole.lines * prices.streamed_line
+                      : (whole.lines + prices.run_in_lines * whole.runs) * first_fetch[operand];
+    if (nest.buffered[operand]) copies[operand] = copy_cycles(nest, operand, whole.lines, machine);
+  }
+  // The input that sweeps is packed again for each block of the held one, and C is written for each block of k.
+  const Roles& roles = nest.roles;
+  const double terms = std::min(roles.terms, kMostTermsInSequence);
+  const double held_extent = static_cast<double>(machine.caches().l2) / 2 / terms / nest.op.types.bytes(nest.held);
+  const auto repacking = [&](Operand input) {
+    return copies[input] * std::max(0.0, roles.reuse(input) / held_extent - 1);
+  };
+  const double restaging = roles.is_narrow ? 0 : copies[kC] * (roles.terms / terms - 1);
+  const double either_way =
+      contending(kernel_cycles(nest, machine), memory, prices.memory_leak, prices.memory_contention) + copies[kA] +
+      copies[kB] + copies[kC] + restaging + start_cycles(nest, 1, prices);
+  return {.least_cycles = either_way + std::min(repacking(kA), repacking(kB)),
+          .likely_cycles = (either_way + repacking(nest.swept())) * (1 + prices.scattered_sum * scattered_inputs(nest))};
+}
+
+}  // namespace mlc

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "op/machine.h"
+#include "op/nest.h"
+
+namespace mlc {
+
+struct Estimate {
+  /// Until the last thread is done, supposing that the blocks fit.
+  double cycles = 0;
+  /// The same if all threads had equal shares.
+  double evenly_shared_cycles = 0;
+  /// By how many powers of two the blocks are too large: for L2, for a list of prefetches, or for an accurate
+  /// sum. 0 if they fit.
+  double excess = 0;
+};
+
+Estimate estimate(const Nest& nest, const Machine& machine);
+
+/// The cycles of one thread, before blocks are chosen: as if they could have any size, and never disturbed
+/// one another in a cache.
+struct UnblockedEstimate {
+  /// About the least that these lanes and these buffers can take, whichever input is held.
+  double least_cycles = 0;
+  /// With this input held, and with what the inputs that stay in place are likely to cost.
+  double likely_cycles = 0;
+};
+
+/// Of a nest that is one block. It is much quicker than `estimate`.
+UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine);
+
+}  // namespace mlc

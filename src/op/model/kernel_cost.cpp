@@ -1,0 +1,176 @@
+// A step of a register tile takes as long as its FMAs or its loads, whichever is longer, and never less than
+// the latency of an FMA. Each tile also pays for starting and for storing its sums. A copy pays by the vector
+// and the row, or by the chunk where it transposes.
+
+#include "op/model/kernel_cost.h"
+
+#include <cmath>
+
+#include "op/model/footprint.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+/// Sums shorter than this overlap with those of the next tile, which hides their latency.
+constexpr double kTermsInFlight = 24;
+
+/// Rounds up, without the call that std::ceil is on baseline x86-64.
+double whole(double value) { return static_cast<double>(static_cast<int64_t>(value + (1 - 1e-9))); }
+
+/// A loop of the kernel over all blocks: its vectors or indices, and the passes that they make.
+struct LoopCount {
+  double units = 0;
+  double passes = 0;
+};
+
+LoopCount count_loop(const Nest& nest, int axis, int64_t lanes) {
+  // Of fused axes, those inside the blocked one are whole, and those outside it have blocks of 1.
+  auto total = static_cast<double>(nest.op.axes[axis].extent);
+  if (nest.tile[axis] == 1 && !nest.roles.is_lane_loop(axis)) return {total, total};
+  auto block = static_cast<double>(nest.block[axis]);
+  double repeats = 1;
+  double unit = 1;
+  if (nest.roles.is_lane_loop(axis)) {
+    unit = static_cast<double>(lanes);
+    for (size_t place = 1; place < nest.lanes.size(); ++place) {
+      const int fused = nest.lanes[place];
+      const auto extent = static_cast<double>(nest.op.axes[fused].extent);
+      if (block == total) {
+        total *= extent;
+      } else {
+        repeats *= extent;
+      }
+      block *= static_cast<double>(nest.block[fused]);
+    }
+  }
+  const auto tile = static_cast<double>(nest.tile[axis]);
+  const double full = static_cast<double>(static_cast<int64_t>(total / block));
+  const double rest = total - full * block;
+  return {repeats * (full * whole(block / unit) + whole(rest / unit)),
+          repeats * (full * whole(block / tile) + whole(rest / tile))};
+}
+
+/// How many accesses of the cache a vector costs: two where it straddles a line, more where it is pieced
+/// together.
+double access_weight(const Nest& nest, Operand operand, const Machine& machine) {
+  if (nest.lanes.empty()) return 1;
+  const int64_t lanes = machine.lanes(nest.op.types.sum);
+  const int64_t length = nest.loop_extent(nest.lanes.front());
+  double weight = 1;
+  const int64_t tile_vectors = ceil_div(std::min(length, nest.tile[nest.lanes.front()]), lanes);
+  if (!machine.facts().has_cheap_partial_access && length % lanes != 0 && tile_vectors == 1) {
+    weight += 1.0 / static_cast<double>(ceil_div(length, lanes));
+  }
+  if (nest.buffered[operand]) return weight;
+  const bool aligned = std::ranges::all_of(nest.roles.memory_orders[operand], [&](int axis) {
+    return nest.roles.is_lane_axis(axis) || (nest.op.axes[axis].strides[operand] & (lanes - 1)) == 0;
+  });
+  const auto bytes = static_cast<double>(std::min(length, lanes) * nest.op.types.bytes(operand));
+  return aligned ? weight : weight + machine.prices().straddle_factor * bytes / kCacheLineBytes;
+}
+
+/// Whether the rows of B in one tile fall into one set of L1, and so evict one another at every step.
+bool b_rows_collide(const Nest& nest, const Machine& machine) {
+  if (nest.buffered[kB]) return false;
+  int64_t rows = 1;
+  for (const int axis : nest.roles.memory_orders[kB]) {
+    const int64_t stride = nest.op.axes[axis].strides[kB] * nest.op.types.bytes(kB);
+    if (stride % kL1WayBytes == 0) rows *= std::min(nest.tile[axis], nest.block[axis]);
+  }
+  return rows * kL1WayBytes > machine.caches().l1 * 3 / 4;
+}
+
+/// The elements that a copy moves as one row, before the strides of its two sides part ways.
+int64_t row_length(const Nest& nest, Operand operand, int unit_axis) {
+  if (nest.roles.is_lane_loop(unit_axis) && nest.roles.has_lanes_in_place(operand)) {
+    return nest.loop_extent(unit_axis);
+  }
+  const bool in_panels =
+      operand != kC && nest.roles.side_of(unit_axis) == Side::B && nest.tile[unit_axis] > 1;
+  return in_panels ? nest.tile[unit_axis] : nest.block[unit_axis];
+}
+
+}  // namespace
+
+double tile_cycles(const Nest& nest, const Machine& machine) {
+  const Operation& op = nest.op;
+  const TargetFacts& facts = machine.facts();
+  const Prices& prices = machine.prices();
+  const int64_t lanes = machine.lanes(op.types.sum);
+
+  std::array<double, 4> side_sizes = {1, 1, 1, 1};
+  double tiles = 1;
+  double steps = 1;
+  double inner_steps = 1;
+  for (const int axis : nest.loop_order) {
+    const LoopCount count = count_loop(nest, axis, lanes);
+    side_sizes[static_cast<size_t>(nest.roles.side_of(axis))] *= count.units / count.passes;
+    if (nest.roles.side_of(axis) != Side::Sum) {
+      tiles *= count.passes;
+    } else {
+      steps *= count.passes;
+      inner_steps = count.passes / static_cast<double>(nest.block_count(axis));
+    }
+  }
+  const auto [a, b, batch, partial_sums] = side_sizes;
+  const auto sum_blocks = static_cast<double>(nest.sum_blocks);
+
+  const double parts = op.input_count == 2 && is_complex(op.types.sum) ? 2 : 1;
+  const double groups = batch * partial_sums;
+  const double b_loads = op.input_count < 2 ? 0
+                         : nest.roles.b_in_lanes()
+                             ? prices.lanewise_load_factor * access_weight(nest, kB, machine)
+                         : facts.multiplies_by_lane ? 1
+                                                    : parts;
+  const double b_misses = b_rows_collide(nest, machine) ? prices.colliding_load : 0;
+  const double shuffles = nest.roles.b_in_lanes() && parts == 2 ? 2 * b : 0;
+  const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
+  const double loads =
+      groups *
+      (a * prices.vector_load_factor * access_weight(nest, kA, machine) + b * (b_loads + b_misses)) /
+      facts.loads_per_cycle;
+  const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
+  const double step =
+      std::max(contending(arithmetic, loads, prices.load_leak, prices.load_contention), latency) +
+      prices.sum_loop_entry / (8 + inner_steps);
+
+  const bool is_dot = nest.roles.lanes_are_summed();
+  const auto dot_lanes =
+      is_dot ? std::min(lanes, nest.loop_extent(nest.lanes.front())) : 1;
+  const double per_result = (is_dot ? 1 + prices.lane_sum_level * std::log2(static_cast<double>(dot_lanes))
+                                    : prices.result * access_weight(nest, kC, machine)) +
+                            0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1) +
+                            prices.added_result * (1 - 1 / sum_blocks);
+  return tiles * (steps * step + sum_blocks * (prices.tile + batch * a * b * per_result));
+}
+
+double copy_cycles_per_element(const Nest& nest, Operand operand, const Machine& machine) {
+  const Operation& op = nest.op;
+  const Prices& prices = machine.prices();
+  const auto unit_axis_of = [&](Operand tensor) -> std::optional<int> {
+    const AxisList& order = nest.roles.memory_orders[tensor];
+    if (order.empty() || op.axes[order.front()].strides[tensor] != 1) return std::nullopt;
+    return order.front();
+  };
+  std::optional<int> read = unit_axis_of(operand);
+  std::optional<int> written = op.has_tiles() ? nest.buffer_unit_axis(operand) : unit_axis_of(kC);
+  if (operand == kC) std::swap(read, written);
+  if (!written) return prices.copied_vector;
+
+  const auto lanes = static_cast<double>(machine.lanes(op.types.sum));
+  const auto columns = static_cast<double>(row_length(nest, operand, *written));
+  const double vectors = whole(columns / lanes);
+  if (read == written || !op.axes[*written].moves(operand)) {
+    return (prices.copied_vector * vectors + prices.copied_row) / columns;
+  }
+
+  const double side = static_cast<double>(kChunkBytes) / op.types.bytes(operand);
+  const auto rows = static_cast<double>(read ? nest.block[*read] : 1);
+  return (whole(rows / side) *
+              (prices.transposed_chunk * columns + prices.transposed_vector * side * vectors) +
+          2) /
+         (rows * columns);
+}
+
+}  // namespace mlc

@@ -1,0 +1,29 @@
+#include "op/model/rough.h"
+
+#include "support/buffer.h"
+
+namespace mlc {
+
+Rates rates_of(const Machine& machine, DType dtype) {
+  const Prices& prices = machine.prices();
+  const double lines = static_cast<double>(element_bytes(dtype)) / kCacheLineBytes;
+  const double fmas = is_complex(dtype) ? 2 : 1;
+  return {.multiply_add = fmas / static_cast<double>(machine.lanes(dtype) * machine.facts().fma_pipes),
+          .cached_element = lines * prices.l3_line,
+          .distant_element = lines * prices.memory_line * prices.write_back_factor,
+          .cached_elements = static_cast<double>(machine.caches().l2) / element_bytes(dtype),
+          .cycles_per_second = prices.cycles_per_second};
+}
+
+double rough_cycles(const Operation& op, const Machine& machine) {
+  double cycles = op.elements(kC) * op.terms() * rates_of(machine, op.types.sum).multiply_add;
+  for (const Operand operand : kOperands) {
+    const AxisList order = op.memory_order(operand);
+    const double rows =
+        order.empty() ? 1 : op.elements(operand) / static_cast<double>(op.axes[order.front()].extent);
+    cycles += (op.bytes(operand) / kCacheLineBytes + rows / 2) * machine.prices().l3_line;
+  }
+  return cycles;
+}
+
+}  // namespace mlc

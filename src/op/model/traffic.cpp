@@ -1,0 +1,170 @@
+// Decides how the lines of each tensor reach the cache, which follows from the schedule and is no choice of
+// its own. The model prices the result, and lowering generates the prefetches and the streaming stores.
+
+#include "op/model/traffic.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "op/model/footprint.h"
+#include "support/buffer.h"
+
+namespace mlc {
+namespace {
+
+/// The shortest run that a hardware prefetcher speeds up.
+constexpr int64_t kLeastLinesInStream = 24;
+/// With more FMAs for each vector, the prefetcher falls behind even on a stream from L3.
+constexpr double kMostUsesInStream = 24;
+
+/// Where there is no L3, the other cores' L2 stands in.
+double last_cache_bytes(const Machine& machine) {
+  return static_cast<double>(std::max(machine.caches().l3, 8 * machine.caches().l2));
+}
+
+double total_bytes(const Nest& nest) {
+  return nest.roles.resident_bytes(kA) + nest.roles.resident_bytes(kB) + nest.roles.resident_bytes(kC);
+}
+
+/// How much of the data that is reused only after `bytes` have gone by has left the last cache, from 0 to 1.
+double part_in_memory(double bytes, const Machine& machine) {
+  return std::clamp(bytes / (machine.prices().usable_part_of_l3 * last_cache_bytes(machine)) - 1, 0.0, 1.0);
+}
+
+/// Whether C is large, and would have left the cache before anyone reads it.
+bool outgrows_cache(const Nest& nest, const Machine& machine) {
+  return nest.roles.resident_bytes(kC) > last_cache_bytes(machine) / 4 &&
+         part_in_memory(total_bytes(nest), machine) > 0;
+}
+
+/// Whether the kernel that writes C would cover whole, aligned cache lines. Lowering has the last word.
+bool writes_whole_lines(const Nest& nest) {
+  const Operation& op = nest.op;
+  const AxisList& order = nest.roles.memory_orders[kC];
+  const int64_t line = kCacheLineBytes / op.types.bytes(kC);
+  if (order.empty()) return false;
+  const bool staged = nest.buffered[kC];
+  const bool starts_in_lanes = nest.roles.is_lane_axis(order.front());
+  if (starts_in_lanes && !staged && nest.tile[nest.lanes.front()] % line != 0) return false;
+
+  const auto joins_run = [&](size_t place) {
+    if (place == 0 || (staged && nest.roles.has_lanes_in_place(kC))) return true;
+    if (starts_in_lanes) return place < nest.lanes.size() && nest.lanes[place] == order[place];
+    return staged && !nest.roles.is_lane_axis(order[place]);
+  };
+  int64_t run = 1;
+  size_t place = 0;
+  for (; place < order.size() && op.axes[order[place]].strides[kC] == run && joins_run(place); ++place) {
+    run *= nest.block[order[place]];
+  }
+  return run % line == 0 && std::all_of(order.begin() + static_cast<ptrdiff_t>(place), order.end(),
+                                        [&](int axis) { return op.axes[axis].strides[kC] % line == 0; });
+}
+
+/// The FMAs for each vector's worth of the tensor.
+double uses_per_vector(const Nest& nest, Operand operand, const Machine& machine) {
+  const double uses = operand == kC ? nest.roles.terms : nest.roles.reuse(operand);
+  if (nest.lanes.empty()) return uses;
+  const int64_t length = nest.loop_extent(nest.lanes.front());
+  return uses * static_cast<double>(round_up(length, machine.lanes(nest.op.types.sum))) /
+         static_cast<double>(length);
+}
+
+/// How many runs of the tensor a kernel works through side by side; 0 unless they are long and read only
+/// once.
+double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
+  const auto makes_passes = [&](int axis) {
+    return nest.loop_extent(axis) > nest.tile[axis];
+  };
+  const Prices& prices = machine.prices();
+  const bool is_far = part_in_memory(total_bytes(nest), machine) > 0;
+  const double most_uses = is_far ? prices.most_uses_in_far_stream : kMostUsesInStream;
+  if (uses_per_vector(nest, operand, machine) > most_uses) return 0;
+  int inner_loop = -1;
+  for (const int axis : nest.loop_order) {
+    if (nest.roles.side_of(axis) == Side::Sum || !makes_passes(axis)) continue;
+    if (!nest.op.axes[axis].moves(operand)) return 0;
+    inner_loop = axis;
+  }
+  double streams = 1;
+  for (const int axis : nest.roles.memory_orders[operand]) {
+    const Axis& info = nest.op.axes[axis];
+    if (nest.roles.is_lane_axis(axis) ||
+        std::abs(info.strides[operand]) * nest.op.types.bytes(operand) <
+            kLeastLinesInStream * kCacheLineBytes) {
+      continue;
+    }
+    streams *= static_cast<double>(info.is_sum() ? nest.block[axis]
+                                                 : std::min(nest.tile[axis], nest.block[axis]));
+  }
+  if (streams > prices.most_streams) return 0;
+  const Footprint tile = footprint(nest, operand, Box::Tile, machine);
+  const double tile_run = tile.lines / tile.runs;
+  if (tile_run >= kLeastLinesInStream) return streams;
+  if (inner_loop < 0) return 0;
+
+  // Short runs serve if the next tile continues them.
+  const auto stride = static_cast<double>(nest.op.axes[inner_loop].strides[operand] *
+                                          nest.op.types.bytes(operand)) /
+                      kCacheLineBytes;
+  const bool is_continued =
+      stride > 0 && stride * static_cast<double>(nest.tile[inner_loop]) <= tile_run &&
+      stride * static_cast<double>(nest.loop_extent(inner_loop)) >= kLeastLinesInStream;
+  return is_continued ? streams : 0;
+}
+
+}  // namespace
+
+bool should_stream(const Nest& nest, const Machine& machine) {
+  const Operation& op = nest.op;
+  if (!outgrows_cache(nest, machine) || op.touches.first != Touch::Zero || nest.partials > 1 ||
+      nest.sum_blocks > nest.sum_blocks_per_stage) {
+    return false;
+  }
+  return !nest.roles.lanes_are_summed() && writes_whole_lines(nest);
+}
+
+double fetch_cycles(double bytes, const Machine& machine) {
+  if (bytes <= static_cast<double>(machine.caches().l2) / 2) return 0;
+  const Prices& prices = machine.prices();
+  return std::lerp(prices.l3_line, prices.memory_line, part_in_memory(bytes, machine));
+}
+
+double sequential_factor(double streams, const Prices& prices) {
+  return prices.one_stream_factor - prices.gain_per_doubled_streams * std::log2(std::min(streams, 8.0));
+}
+
+Traffic plan_traffic(const Nest& nest, const Machine& machine) {
+  const std::optional<int> innermost = nest.innermost_block_axis();
+  const std::optional<int> slab = nest.slab_axis();
+  Traffic traffic;
+  PerOperand<double> streams{};
+  for (const Operand operand : kOperands) {
+    const auto moves_along = [&](std::optional<int> axis) {
+      return axis && nest.op.axes[*axis].moves(operand);
+    };
+    const bool changes = !innermost || moves_along(innermost);
+    const bool in_place = !nest.buffered[operand];
+    traffic.passes_through[operand] = in_place && changes && moves_along(slab);
+    Transfer& transfer = traffic.transfers[operand];
+    if (fetch_cycles(nest.roles.resident_bytes(operand), machine) == 0) {
+      transfer = Transfer::Cached;
+    } else if (operand == kC && should_stream(nest, machine)) {
+      transfer = Transfer::Streamed;
+    } else {
+      transfer = traffic.passes_through[operand] ? Transfer::PrefetchedBySlab
+                 : moves_along(innermost)        ? Transfer::PrefetchedByBlock
+                                                 : Transfer::OnDemand;
+      if (in_place && changes) traffic.streams += streams[operand] = streams_of(nest, operand, machine);
+    }
+  }
+  if (traffic.streams < 2 || traffic.streams > machine.prices().most_streams) return traffic;
+  for (const Operand operand : kOperands) {
+    if (streams[operand] == 0) continue;
+    traffic.transfers[operand] = Transfer::Sequential;
+    traffic.passes_through[operand] = true;
+  }
+  return traffic;
+}
+
+}  // namespace mlc

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "op/machine.h"
+#include "op/nest.h"
+
+namespace mlc {
+
+/// How a tensor's lines get between memory and the cache.
+enum class Transfer : uint8_t {
+  Cached,    ///< It is small enough to be in the cache already.
+  OnDemand,  ///< Its block changes too rarely to be worth fetching ahead.
+  /// Each kernel prefetches the next block, or for a staged C the one about to be written.
+  PrefetchedByBlock,
+  /// Each kernel prefetches a slab ahead of where it reads or writes, so blocks may exceed the cache.
+  PrefetchedBySlab,
+  /// It is read once, in several long runs side by side, which the hardware prefetches better than we can.
+  Sequential,
+  Streamed,
+};
+
+inline bool is_prefetched(Transfer transfer) {
+  return transfer == Transfer::PrefetchedByBlock || transfer == Transfer::PrefetchedBySlab;
+}
+
+struct Traffic {
+  PerOperand<Transfer> transfers{};
+  /// Whether a tensor is used in place and each slab of it is done with before the next.
+  PerOperand<bool> passes_through{};
+  /// The runs of all sequential tensors that are in progress at once.
+  double streams = 0;
+};
+
+Traffic plan_traffic(const Nest& nest, const Machine& machine);
+
+/// Whether C is large, and written once in whole cache lines.
+bool should_stream(const Nest& nest, const Machine& machine);
+
+/// The cost of a sequential line, relative to a prefetched one.
+double sequential_factor(double streams, const Prices& prices);
+
+/// About how far ahead a prefetch by slabs runs.
+inline int64_t slab_bytes(const Machine& machine) { return machine.caches().l2 / 16; }
+
+/// The cycles that one core needs to bring in a line of data that is reused only after `bytes` have gone by.
+double fetch_cycles(double bytes, const Machine& machine);
+
+}  // namespace mlc

@@ -1,0 +1,63 @@
+// The loop nest that a schedule makes of an operation: the choices as a kernel sees them, and all that
+// follows from them. The model and lowering read nothing else. It is a view, made anew for each estimate, so
+// it cannot fall out of step with the choices.
+
+#pragma once
+
+#include <optional>
+
+#include "kernel/contraction.h"
+#include "op/roles.h"
+#include "op/schedule.h"
+#include "support/arithmetic.h"
+
+namespace mlc {
+
+/// The three groups of loops over blocks, outermost first. See schedule.h.
+enum class Level : uint8_t { Outer, Sum, Swept };
+
+struct Nest {
+  /// `of_lanes` are the roles for the schedule's lanes. Both must outlive the nest.
+  Nest(const Roles& of_lanes, const Schedule& schedule);
+
+  Operand swept() const { return held == kA ? kB : kA; }
+  int64_t block_count(int axis) const { return ceil_div(op.axes[axis].extent, block[axis]); }
+  Level level_of(int axis) const {
+    if (op.axes[axis].is_sum()) return Level::Sum;
+    return op.axes[axis].moves(held) || sum_blocks_per_stage > 1 ? Level::Outer : Level::Swept;
+  }
+  /// The axis of the innermost loop over blocks, if there is more than one block.
+  std::optional<int> innermost_block_axis() const;
+  /// All axes, in the order of the kernel's loops.
+  AxisList axis_order() const;
+
+  /// The indices of a kernel's loop in a full block.
+  int64_t loop_extent(int axis) const;
+  /// The axis with unit stride in the tensor's buffer.
+  std::optional<int> buffer_unit_axis(Operand operand) const;
+  /// The outermost loop of the kernel that makes more than one pass, if it is no sum. What one of its passes
+  /// touches is a slab.
+  std::optional<int> slab_axis() const;
+
+  const Roles& roles;
+  const Operation& op;
+  const AxisList& lanes;
+  const AxisList& loop_order;
+  const Extents& tile;
+  const Extents& block;
+  Operand held;
+  int64_t partials;
+  int threads;
+  /// As the schedule says, except that a long sum always takes a buffer for C.
+  PerOperand<bool> buffered;
+  int64_t sum_blocks = 1;
+  /// A stage is the run of blocks of the sum that are added up in C's buffer before it is written.
+  int64_t sum_blocks_per_stage = 1;
+};
+
+/// The shape of a tile with these sizes, where a vector has `lanes` elements.
+TileShape shape_of_tile(const Roles& roles, const Extents& tile, int64_t lanes);
+
+int registers_for(TileShape shape, const Roles& roles);
+
+}  // namespace mlc

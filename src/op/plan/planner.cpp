@@ -1,0 +1,165 @@
+// The planner lists candidates and lets the model rank them, in rounds. Each round knows more about fewer:
+//
+//   1. each choice of lanes, as one block, with the tile that suits its arithmetic;
+//   2. for the best of these, each choice of buffers and of the held input;
+//   3. for the best of these, blocks that fit;
+//   4. for the best of these, the tile once more, and trades between the blocks;
+//   5. for the best, threads.
+//
+// Threads come last and leave the sums alone, so that the bits of a result do not depend on them.
+
+#include "op/plan/planner.h"
+
+#include <cmath>
+#include <limits>
+
+#include "op/model/cost.h"
+#include "op/model/kernel_cost.h"
+#include "op/plan/blocking.h"
+#include "op/plan/tiling.h"
+
+namespace mlc {
+namespace {
+
+constexpr double kUnbeaten = std::numeric_limits<double>::infinity();
+
+/// How many candidates enter rounds 3 and 4.
+struct Effort {
+  size_t fitted;
+  size_t polished;
+};
+
+/// Planning takes time in proportion to what it can save.
+Effort effort_for(double cycles) {
+  if (cycles < 3e4) return {2, 0};
+  if (cycles < 3e6) return {3, 0};
+  return cycles < 5e7 ? Effort{6, 1} : Effort{10, 2};
+}
+
+void keep_best(std::vector<Candidate>& field, size_t count) {
+  std::ranges::stable_sort(field, {}, &Candidate::cycles);
+  field.resize(std::min(field.size(), count));
+}
+
+/// The FMAs alone, with the lanes that stay empty.
+double least_fma_cycles(const Roles& roles, const Machine& machine) {
+  if (roles.lanes.empty()) return 0;
+  double length = 1;
+  for (const int axis : roles.lanes) length *= static_cast<double>(roles.op.axes[axis].extent);
+  const double vectors = std::ceil(length / static_cast<double>(machine.lanes(roles.op.types.sum)));
+  return roles.elements[kC] * roles.terms / length * vectors / machine.facts().fma_pipes;
+}
+
+/// The choices of lanes that may come within a factor of `slack` of the best, best first.
+std::vector<Candidate> rank_lanes(const Problem& problem, double slack) {
+  const Machine& machine = problem.machine;
+  std::vector<Candidate> field;
+  double least = kUnbeaten;
+  for (Candidate& candidate : plain_candidates(problem)) {
+    if (least_fma_cycles(*candidate.roles, machine) >= slack * least) continue;
+    choose_tile(candidate, machine, TileChoice::Quick, wished_tile(*candidate.roles, problem.wishes, machine),
+                [&](const Nest& nest) { return tile_cycles(nest, machine); });
+    candidate.cycles = estimate_unblocked(candidate.nest(), machine).least_cycles;
+    least = std::min(least, candidate.cycles);
+    field.push_back(std::move(candidate));
+  }
+  keep_best(field, field.size());
+  return field;
+}
+
+std::vector<Candidate> rank_variants(const std::vector<Candidate>& plain, const Problem& problem) {
+  std::vector<Candidate> field;
+  for (const Candidate& each : plain) {
+    for (Candidate& variant : variants_of(each, problem)) {
+      variant.cycles = estimate_unblocked(variant.nest(), problem.machine).likely_cycles;
+      field.push_back(std::move(variant));
+    }
+  }
+  return field;
+}
+
+/// Drops those that one with blocks has beaten before they got any.
+void fit_all(std::vector<Candidate>& field, int64_t partials, const Problem& problem) {
+  double least = kUnbeaten;
+  auto candidate = field.begin();
+  for (; candidate != field.end() && candidate->cycles < least; ++candidate) {
+    candidate->schedule.partials = partials;
+    fit_blocks(*candidate, problem);
+    least = std::min(least, candidate->cycles);
+  }
+  field.erase(candidate, field.end());
+}
+
+/// Changes the tile only for one that is faster, and with which the blocks fit no worse.
+void retile(Candidate& candidate, const Machine& machine, TileChoice choice,
+            const std::map<int, int64_t>& fixed) {
+  const Extents before = candidate.schedule.tile;
+  const Estimate now = estimate(candidate.nest(), machine);
+  candidate.cycles = choose_tile(candidate, machine, choice, fixed, [&](const Nest& nest) {
+    const Estimate after = estimate(nest, machine);
+    return after.excess > now.excess ? kUnbeaten : after.cycles;
+  });
+  if (candidate.cycles <= now.cycles) return;
+  candidate.schedule.tile = before;
+  candidate.cycles = now.cycles;
+}
+
+void share_among_threads(Candidate& candidate, const Problem& problem) {
+  const Machine& machine = problem.machine;
+  const double alone = estimate(candidate.nest(), machine).cycles;
+  const std::optional<int>& wished = problem.wishes.threads;
+  const auto threads = static_cast<int>(
+      std::clamp<double>(wished ? *wished : alone / machine.prices().work_of_thread, 1, machine.threads));
+  if (threads == 1) return;
+  Candidate shared = candidate;
+  shared.schedule.threads = threads;
+  balance_blocks(shared, problem);
+  if (!wished && shared.cycles >= alone) return;
+  if (shared.schedule.block != candidate.schedule.block) {
+    // The tiles of the sums fix the order of additions.
+    std::map<int, int64_t> fixed = wished_tile(*shared.roles, problem.wishes, machine);
+    for (const int axis : shared.schedule.loop_order) {
+      if (problem.op.axes[axis].is_sum()) fixed[axis] = shared.schedule.tile[axis];
+    }
+    retile(shared, machine, TileChoice::Thorough, fixed);
+  }
+  candidate = std::move(shared);
+}
+
+}  // namespace
+
+Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& machine,
+                         const Wishes& wishes) {
+  constexpr double kSlack = 1.5;
+  const Problem problem{op, machine, wishes};
+  std::vector<Candidate> field = rank_lanes(problem, kSlack);
+  const Effort effort = effort_for(field.front().cycles);
+
+  keep_best(field, effort.fitted / 2 + 1);
+  field = rank_variants(field, problem);
+
+  keep_best(field, effort.fitted);
+  fit_all(field, partials, problem);
+
+  keep_best(field, std::max<size_t>(effort.polished, 1));
+  for (Candidate& candidate : field) {
+    retile(candidate, machine, effort.polished > 1 ? TileChoice::Thorough : TileChoice::Quick,
+           wished_tile(*candidate.roles, problem.wishes, machine));
+    if (effort.polished > 0) polish_blocks(candidate, problem);
+  }
+
+  keep_best(field, 1);
+  Candidate& best = field.front();
+  best.schedule.partials = std::min(partials, best.nest().sum_blocks);
+  share_among_threads(best, problem);
+  if (const auto objection = objection_to_blocks(best.nest(), wishes)) {
+    throw Failure(Cause::IllegalSchedule, *objection);
+  }
+  return std::move(best.schedule);
+}
+
+double guess_cycles(const Operation& op, const Machine& machine) {
+  return rank_lanes({op, machine, {}}, 1).front().cycles;
+}
+
+}  // namespace mlc

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "op/machine.h"
+#include "op/plan/wishes.h"
+#include "op/schedule.h"
+
+namespace mlc {
+
+// Operations come here with their axes fused.
+
+/// The schedule that the model finds fastest, among those that grant the wishes. It has `partials` partial
+/// sums, or fewer if there are fewer blocks of the sum. Throws Failure (IllegalSchedule).
+Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& machine,
+                         const Wishes& wishes = {});
+
+/// About the least cycles that any schedule takes on one thread. It is quick, for comparing layouts.
+double guess_cycles(const Operation& op, const Machine& machine);
+
+}  // namespace mlc

@@ -1,0 +1,129 @@
+// The rules that every schedule keeps. Lowering and the generators rely on them, and check none.
+
+#include "op/plan/wishes.h"
+
+#include "op/model/block_counts.h"
+#include "op/model/footprint.h"
+#include "support/text.h"
+
+namespace mlc {
+namespace {
+
+using Objection = std::optional<std::string>;
+
+/// Each axis with a smaller last block doubles the kernels.
+constexpr int kMostRaggedAxes = 8;
+constexpr double kMostBufferBytes = 0x1p40;
+
+int64_t lane_length(const Roles& roles) {
+  int64_t length = 1;
+  for (const int axis : roles.lanes) length *= std::min(roles.op.axes[axis].extent, kMaxSize / length);
+  return length;
+}
+
+std::string lanes_along(const Roles& roles, const UserNames& names) {
+  const AxisList outermost_first(roles.lanes.rbegin(), roles.lanes.rend());
+  return concat("with the lanes along ",
+                join(outermost_first, ", ", [&](int axis) { return names.axes[axis]; }));
+}
+
+Objection objection_to_order(const Operation& op, const Wishes& wishes) {
+  const auto sum = std::ranges::adjacent_find(wishes.order, [&](int outer, int inner) {
+    return op.axes[outer].is_sum() && !op.axes[inner].is_sum();
+  });
+  if (sum == wishes.order.end()) return std::nullopt;
+  return concat(wishes.names.axes[sum[0]], " cannot come before ", wishes.names.axes[sum[1]],
+                " in the order: a tile finishes its sums in registers, so summed loops come last");
+}
+
+/// Lanes run through fused axes as through one, so a block must be an unbroken stretch of them.
+Objection objection_to_fusion(const Roles& roles, const Wishes& wishes) {
+  const std::vector<std::string>& names = wishes.names.axes;
+  std::optional<int> cut;
+  for (const int axis : roles.lanes) {
+    const int first = roles.lanes.front();
+    if (roles.op.axes[axis].is_sum() != roles.op.axes[first].is_sum()) {
+      return concat(names[axis], " and ", names[first],
+                    " cannot share the lanes: only one of them is summed");
+    }
+    if (axis != first && wishes.tile.contains(axis) && wishes.tile.at(axis) > 1) {
+      return concat(lanes_along(roles, wishes.names), ", the tile of ", names[first],
+                    " counts them all, and ", names[axis], " can have none");
+    }
+    const auto block = wishes.block.find(axis);
+    if (block == wishes.block.end()) continue;
+    if (cut && block->second > 1) {
+      return concat(lanes_along(roles, wishes.names), " and ", names[*cut], " cut into blocks, the block of ",
+                    names[axis], " must be 1");
+    }
+    if (block->second < roles.op.axes[axis].extent) cut = cut.value_or(axis);
+  }
+  return std::nullopt;
+}
+
+Objection objection_to_tile(const Roles& roles, const Wishes& wishes, const Machine& machine) {
+  const int64_t lanes = machine.lanes(roles.op.types.sum);
+  const int registers = machine.facts().vector_registers;
+  Extents tile(roles.op.axes.size(), 1);
+  double cells = 1;
+  for (const auto& [axis, size] : wished_tile(roles, wishes, machine)) {
+    if (size > wishes.tile.at(axis) && wishes.tile.at(axis) < lane_length(roles)) {
+      return concat(lanes_along(roles, wishes.names), ", the tile of ", wishes.names.axes[axis],
+                    " must be whole vectors of ", lanes, ", not ", wishes.tile.at(axis));
+    }
+    tile[axis] = size;
+    cells *= static_cast<double>(size);
+  }
+  const bool is_countable = cells < 1e6;
+  const int needed = is_countable ? registers_for(shape_of_tile(roles, tile, lanes), roles) : 0;
+  if (is_countable && needed <= registers) return std::nullopt;
+  return concat(lanes_along(roles, wishes.names), ", the tile needs ",
+                is_countable ? concat(needed) : "too many", " vector registers, and ",
+                name_of(machine.target), " has ", registers);
+}
+
+}  // namespace
+
+std::map<int, int64_t> wished_tile(const Roles& roles, const Wishes& wishes, const Machine& machine) {
+  std::map<int, int64_t> tile = wishes.tile;
+  for (auto& [axis, size] : tile) {
+    size = roles.is_lane_loop(axis)
+               ? round_up(std::min(size, lane_length(roles)), machine.lanes(roles.op.types.sum))
+               : std::min(size, roles.op.axes[axis].extent);
+  }
+  return tile;
+}
+
+Objection objection_to_lanes(const Roles& roles, const Wishes& wishes, const Machine& machine) {
+  const bool packs = std::ranges::count(wishes.packed, true) > 0;
+  if (!roles.op.has_tiles() && (!roles.lanes.empty() || !wishes.tile.empty() || packs)) {
+    return "it only copies, so it has no lanes, tile or packing to choose";
+  }
+  if (const Objection objection = objection_to_order(roles.op, wishes)) return objection;
+  if (const Objection objection = objection_to_fusion(roles, wishes)) return objection;
+  for (const Operand operand : kOperands) {
+    if (wishes.packed[operand] != false || roles.has_lanes_in_place(roles.turned(operand))) continue;
+    return concat(lanes_along(roles, wishes.names), ", ", wishes.names.tensors[operand],
+                  " must be packed: they do not lie side by side in its memory");
+  }
+  return wishes.tile.empty() ? std::nullopt : objection_to_tile(roles, wishes, machine);
+}
+
+Objection objection_to_blocks(const Nest& nest, const Wishes& wishes) {
+  if (nest.buffered[kC] && wishes.packed[kC] == false) {
+    return concat(wishes.names.tensors[kC], " must be packed: a sum of ", nest.sum_blocks,
+                  " blocks is added in two levels, to stay accurate");
+  }
+  if (const int ragged = BlockCounts(nest).ragged_axes; !wishes.block.empty() && ragged > kMostRaggedAxes) {
+    return concat(ragged, " loops end in a smaller block, and each doubles the kernels; at most ",
+                  kMostRaggedAxes, " may");
+  }
+  for (const Operand operand : kOperands) {
+    if (nest.buffered[operand] && buffer_bytes(nest, operand, Box::Block) > kMostBufferBytes) {
+      return concat("a block of ", wishes.names.tensors[nest.roles.turned(operand)], " is too large to pack");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace mlc

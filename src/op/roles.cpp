@@ -1,0 +1,52 @@
+#include "op/roles.h"
+
+namespace mlc {
+namespace {
+
+constexpr double kNarrowExtent = 256;
+
+Side side_of_lanes(const Operation& op, const AxisList& lanes) {
+  const Side first = own_side(op.axes[lanes.front()]);
+  const auto is_alike = [&](int axis) { return own_side(op.axes[axis]) == first; };
+  return std::ranges::all_of(lanes, is_alike) ? first : Side::Batch;
+}
+
+}  // namespace
+
+Side own_side(const Axis& axis) {
+  if (axis.is_sum()) return Side::Sum;
+  if (!axis.moves(kB)) return Side::A;
+  return axis.moves(kA) ? Side::Batch : Side::B;
+}
+
+Roles::Roles(const Operation& operation, AxisList lane_axes)
+    : lanes(std::move(lane_axes)),
+      swapped(!lanes.empty() && side_of_lanes(operation, lanes) == Side::B),
+      op(swapped ? swap_inputs(operation) : operation),
+      terms(op.terms()) {
+  axes_.reserve(op.axes.size());
+  for (const Axis& axis : op.axes) {
+    axes_.push_back({own_side(axis), false, {axis.moves(kA), axis.moves(kB), axis.moves(kC)}});
+  }
+  for (const int axis : lanes) {
+    const Side side = side_of_lanes(op, lanes);
+    axes_[axis] = {side, true, {true, side != Side::A && op.has(kB), side != Side::Sum}};
+  }
+  for (const Operand operand : kOperands) {
+    elements[operand] = op.elements(operand);
+    bytes[operand] = op.bytes(operand);
+    memory_orders[operand] = op.memory_order(operand);
+  }
+  is_narrow = std::min(reuse(kA), reuse(kB)) <= kNarrowExtent;
+}
+
+bool Roles::has_lanes_in_place(Operand operand) const {
+  int64_t stride = 1;
+  for (const int axis : lanes) {
+    if (spans(operand, axis) && op.axes[axis].strides[operand] != stride) return false;
+    stride *= op.axes[axis].extent;
+  }
+  return true;
+}
+
+}  // namespace mlc
