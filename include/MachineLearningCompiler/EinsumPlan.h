@@ -54,7 +54,8 @@ class MLC_API PlanOptions {
   /// Default: None. Complex numbers have no ReLU.
   PlanOptions& first_touch(UnaryType touch);
   PlanOptions& last_touch(UnaryType touch);
-  /// The most threads that one execution uses, up to 1024. Default, and for 0: omp_get_max_threads().
+  /// The most threads that one execution uses, up to 1024. Default, and for 0: omp_get_max_threads(),
+  /// within a control group's CPU quota unless the count was set.
   PlanOptions& threads(int count);
   /// The most working memory that one execution uses, beyond its inputs and output. Default: no limit.
   PlanOptions& memory_limit(size_t bytes);

@@ -107,7 +107,8 @@ enum class Target { Native, Neon, Avx2, Avx512 };
 /// The setters chain: `CompileOptions().threads(4).target(Target::Avx2)`.
 class MLC_API CompileOptions {
  public:
-  /// The most threads that one run uses, up to 1024. Default, and for 0: omp_get_max_threads().
+  /// The most threads that one run uses, up to 1024. Default, and for 0: omp_get_max_threads(),
+  /// within a control group's CPU quota unless the count was set.
   CompileOptions& threads(int count);
   /// Default: Native, the widest that this CPU runs. Code for one that it lacks compiles, but refuses to run.
   CompileOptions& target(Target instructions);

@@ -1,147 +1,134 @@
-// OpenMP ends the process when it cannot start a thread. So before a caller first asks it for a larger team,
-// we start threads of our own, and count how many the system grants.
+// A run is one OpenMP region. OpenMP only lends the threads: its barriers wait for every thread, and spin
+// while they do, so a thread that has lost its core would cost a time slice at each fork. The forks go
+// through a ShareBoard instead, where whoever is running takes the work.
 //
-// OpenMP keeps a team's threads for the next fork, but ends those that a smaller team leaves idle, and may
-// start new ones before these are gone. Teams may therefore vary only where there is room for twice the
-// threads. Otherwise the team keeps one size, and OpenMP starts no thread after the first fork.
+// Three waits remain in which a missing thread holds up the leader: the region's opening, its closing, and a
+// share whose thread loses its core halfway. The leader times these, and its Fallback decides how many
+// threads to use next. With one, no region opens.
 
 #include "exec/team.h"
 
-#ifdef _OPENMP
-#include <omp.h>
-#include <pthread.h>
-#include <sched.h>
+#include <alloca.h>
 
 #include <algorithm>
-#include <mutex>
-#endif
-#ifdef __linux__
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <exception>
+#include <memory>
+#include <utility>
+
+#include "exec/cpu_state.h"
+#include "exec/fallback.h"
+#include "exec/share_board.h"
+
+#ifdef _OPENMP
+#include <omp.h>
 #endif
 
 namespace mlc {
+namespace {
+
+thread_local int most_threads_used = 1;
+
+}  // namespace
+
+int take_threads_used() { return std::exchange(most_threads_used, 1); }
 
 #ifdef _OPENMP
 namespace {
 
-/// The threads that OpenMP keeps for one calling thread, which is among them.
-struct KeptThreads {
-  int size = 1;
-  int most_shares = 1;
-  bool has_fixed_size = false;
-};
-thread_local KeptThreads own_team;
-
-/// So that no two callers count on the same room.
-std::mutex team_growth;
-
-/// A thread that only takes up a place, until its gate opens.
-struct Placeholder {
-  std::mutex* gate = nullptr;
-  pthread_t handle{};
-  long kernel_id = 0;
-
-  static void* wait_at_gate(void* address) {
-    auto& self = *static_cast<Placeholder*>(address);
-#ifdef __linux__
-    self.kernel_id = syscall(SYS_gettid);
-#endif
-    const std::scoped_lock passed(*self.gate);
-    return nullptr;
-  }
-
-  bool start(bool has_full_stack) {
-    constexpr size_t kSmallStackBytes = 256 << 10;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    if (!has_full_stack) pthread_attr_setstacksize(&attributes, kSmallStackBytes);
-    const bool has_started = pthread_create(&handle, &attributes, wait_at_gate, this) == 0;
-    pthread_attr_destroy(&attributes);
-    return has_started;
-  }
-
-  void await_end() const {
-    pthread_join(handle, nullptr);
-#ifdef __linux__
-    // A joined thread counts against the limits for a moment longer, until signal 0 no longer finds it.
-    while (syscall(SYS_tgkill, getpid(), kernel_id, 0) == 0) sched_yield();
-#endif
-  }
-};
-
-/// The placeholders lie on the stack, since the execution of a plan allocates nothing. The innermost call
-/// opens the gate.
-int count_behind(std::mutex& closed_gate, int wanted, int with_full_stacks) {
-  Placeholder thread{&closed_gate};
-  if (wanted <= 0 || !thread.start(with_full_stacks > 0)) {
-    closed_gate.unlock();
-    return 0;
-  }
-  const int others = count_behind(closed_gate, wanted - 1, with_full_stacks - 1);
-  thread.await_end();
-  return 1 + others;
-}
-
-/// How many of `wanted` more threads can exist at once, of which the first few need the memory of a real one.
-int count_startable(int wanted, int with_full_stacks) {
-  std::mutex gate;
-  gate.lock();
-  return count_behind(gate, wanted, with_full_stacks);
-}
-
-/// A loop, not one share a thread, since the team may be smaller or larger.
-void fork_team(int threads, int shares, void (*run)(const void* context, int share), const void* context) {
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-  for (int share = 0; share < shares; ++share) run(context, share);
-}
-
-void grow(KeptThreads& team, int shares) {
-  const std::scoped_lock alone(team_growth);
-  const int missing = shares - team.size;
-  const int ample = missing + shares - 1;
-  const int startable = count_startable(ample, missing);
-  team.most_shares = shares;
-  team.has_fixed_size = startable < ample;
-  if (omp_get_level() > 0) return;
-  team.size += std::min(startable, missing);
-  // Takes the room before another caller does.
-  fork_team(team.size, team.size, [](const void*, int) {}, nullptr);
-}
+thread_local Fallback own_fallback;
+thread_local int last_region_size = 1;
 
 }  // namespace
 
-int default_thread_count() { return omp_get_max_threads(); }
+/// The leader's side of an open region.
+class Team::Region {
+ public:
+  Region(ShareBoard& board, int threads, Instant start)
+      : board_(board), threads_(threads), active_(threads), recorded_until_(start) {}
 
-int obtainable_threads(int wanted) {
-  if (wanted <= own_team.most_shares)
-    return own_team.has_fixed_size ? std::min(wanted, own_team.size) : wanted;
-  const std::scoped_lock alone(team_growth);
-  return own_team.size + count_startable(wanted - own_team.size, 0);
+  bool try_share(int shares, Callback<int> work) {
+    if (active_ < threads_) active_ = own_fallback.allowed_threads(threads_, Clock::now());
+    if (active_ == 1) return false;
+    const Duration stalled = board_.share(shares, active_, work);
+    if (stalled > Fallback::kGrace) record(Clock::now(), stalled);
+    return true;
+  }
+
+  void record(Instant now, Duration late) {
+    own_fallback.record({.threads = active_, .start = recorded_until_, .end = now, .late = late});
+    recorded_until_ = now;
+    active_ = own_fallback.allowed_threads(threads_, now);
+  }
+
+  /// OpenMP may give fewer threads than it was asked for.
+  void limit_to(int threads) { active_ = threads_ = std::min(threads_, threads); }
+
+ private:
+  ShareBoard& board_;
+  int threads_;
+  int active_;
+  Instant recorded_until_;
+};
+
+bool Team::try_lead_in_region(Callback<Team&> lead) {
+  const Instant start = Clock::now();
+  const int threads = own_fallback.allowed_threads(threads_, start);
+  const int size = threads > 1 ? reserve_region(threads) : 1;
+  if (size == 1) return false;
+
+  using Seat = ShareBoard::Seat;
+  size_t seat_bytes = (size + 1) * sizeof(Seat);
+  void* memory = alloca(seat_bytes);
+  auto* seats = static_cast<Seat*>(std::align(alignof(Seat), size * sizeof(Seat), memory, seat_bytes));
+  std::uninitialized_default_construct_n(seats, size);
+  ShareBoard board({seats, seats + size});
+  Region region(board, threads, start);
+  const FloatMode leader_mode = float_mode();
+  // To start threads takes a while on the quietest machine.
+  const bool starts_threads = size > std::exchange(last_region_size, size);
+  Instant opened;
+  Instant led;
+  std::exception_ptr failure;
+
+#pragma omp parallel num_threads(size) firstprivate(leader_mode)
+  if (const int thread = omp_get_thread_num(); thread > 0) {
+    const FloatMode own_mode = float_mode();
+    set_float_mode(leader_mode);
+    board.help(thread);
+    set_float_mode(own_mode);
+  } else {
+    opened = Clock::now();
+    region.limit_to(omp_get_num_threads());
+    region_ = &region;
+    try {
+      lead(*this);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    region_ = nullptr;
+    board.close();
+    led = Clock::now();
+  }
+
+  const Instant closed = Clock::now();
+  region.record(closed, closed - led + (starts_threads ? Duration() : opened - start));
+  most_threads_used = std::max(most_threads_used, board.threads_that_worked());
+  if (failure) std::rethrow_exception(failure);
+  return true;
 }
 
-void run_shares(int shares, void (*run)(const void* context, int share), const void* context) {
-  KeptThreads& team = own_team;
-  if (shares > team.most_shares) {
-    // Inside the caller's own parallel region, OpenMP starts no threads unless nesting is enabled.
-    if (omp_get_active_level() >= omp_get_max_active_levels()) return fork_team(1, shares, run, context);
-    grow(team, shares);
-  }
-  // A nested team is not kept: it gets new threads at every fork.
-  if (omp_get_level() > 0) return fork_team(team.has_fixed_size ? 1 : shares, shares, run, context);
-  if (!team.has_fixed_size) team.size = shares;
-  fork_team(team.size, shares, run, context);
+bool Team::try_share(int shares, Callback<int> work) {
+  if (region_ != nullptr) return region_->try_share(shares, work);
+  // A long run that began alone need not stay so.
+  const auto lead = [&](Team& team) { team.fork(shares, work); };
+  return try_lead_in_region(Callback<Team&>(lead));
 }
 
 #else
 
-int default_thread_count() { return 1; }
+bool Team::try_lead_in_region(Callback<Team&> /*lead*/) { return false; }
 
-int obtainable_threads(int wanted) { return wanted; }
-
-void run_shares(int shares, void (*run)(const void* context, int share), const void* context) {
-  for (int share = 0; share < shares; ++share) run(context, share);
-}
+bool Team::try_share(int /*shares*/, Callback<int> /*work*/) { return false; }
 
 #endif
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "einsum/refusal.h"
-#include "exec/team.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 #include "support/shape.h"
@@ -39,14 +38,6 @@ TEST_CASE("a buffer of any size starts on a cache line") {
     const Buffer buffer(bytes);
     CHECK(buffer.size() == bytes);
     CHECK(reinterpret_cast<uintptr_t>(buffer.data()) % kCacheLineBytes == 0);
-  }
-}
-
-TEST_CASE("each share runs once, also when there are more shares than cores") {
-  for (const int shares : {1, 2, 7}) {
-    std::vector<int> runs(shares);
-    for_each_share(shares, [&](int share) { ++runs[share]; });
-    CHECK(std::ranges::count(runs, 1) == shares);
   }
 }
 

@@ -67,6 +67,19 @@ TEST_CASE_FIXTURE(WithFewThreads, "a suite runs on the threads that can start") 
   CHECK(outcome.status == 0);
 }
 
+TEST_CASE_FIXTURE(Shell, "the report tells the threads of the job from those that worked") {
+  const nlohmann::json small = run("mlc einsum ij,jk --dims 4,4,4 --threads 3 --reps 1 --json").json();
+  CHECK(small.at("threads") == 3);
+  CHECK(small.at("threads_used") == 1);
+  CHECK_MENTIONS(run("mlc einsum ij,jk --dims 4,4,4 --threads 3 --reps 1").out, "3 threads (1 used)");
+
+  const nlohmann::json limited =
+      run("export OMP_THREAD_LIMIT=1; mlc einsum ij,jk --dims 200,200,200 --threads 3 --reps 1 --json")
+          .json();
+  CHECK(limited.at("threads_used") == 1);
+  if (!std::string_view(MLC_CXX_OPENMP).empty()) CHECK(limited.at("threads") == 1);
+}
+
 bool runs_each_share_once() {
   for (int round = 0; round < 60; ++round) {
     const int shares = 2 + round * 5 % 7;
@@ -86,7 +99,7 @@ TEST_CASE_FIXTURE(WithFewThreads, "teams of changing sizes run all shares, howev
     if (child == 0) {
       const rlimit limit{2 + spare_threads, 2 + spare_threads};
       if (setuid(user_without_processes()) != 0 || setrlimit(RLIMIT_NPROC, &limit) != 0) _exit(2);
-      // The first thread may believe in a team that did not survive the fork.
+      // The first thread works alone if it had a team before the fork.
       std::thread([] { _exit(runs_each_share_once() ? 0 : 3); }).join();
     }
     int status = -1;

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <fstream>
 #include <optional>
 #include <string>
 
 #include "support/arithmetic.h"
+#include "support/control_group.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -20,19 +19,6 @@ constexpr int64_t kKibibyte = 1024;
 /// For generated code, the planner and the reference.
 constexpr int64_t kReserveBytes = int64_t{32} << 20;
 
-/// The number after `key` on the first line that starts with it.
-std::optional<int64_t> number_in_file(const std::string& path, std::string_view key = "") {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with(key)) continue;
-    const char* start = line.c_str() + key.size();
-    char* end = nullptr;
-    const int64_t number = std::strtoll(start, &end, 10);
-    return end == start ? std::nullopt : std::optional(std::min(number, kMaxSize));
-  }
-  return std::nullopt;
-}
-
 int64_t machine_room() {
   const std::optional<int64_t> available = number_in_file("/proc/meminfo", "MemAvailable:");
   return available ? *available * kKibibyte : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -40,8 +26,7 @@ int64_t machine_room() {
 
 /// One limit of one version of control groups.
 struct CgroupLimit {
-  std::string_view controller;  ///< How its line in /proc/self/cgroup is told from the others.
-  std::string_view mount;
+  std::string_view controller;  ///< Empty for version 2.
   std::string_view file;
   /// In memory.stat: what the kernel cannot reclaim. It counts shared memory and tmpfs as cache, but unlike
   /// cached files they have no disk to go to.
@@ -50,31 +35,15 @@ struct CgroupLimit {
 };
 
 constexpr std::array<CgroupLimit, 3> kCgroupLimits = {{
-    {":memory:",
-     "/sys/fs/cgroup/memory",
-     "/memory.limit_in_bytes",
-     {"total_rss ", "total_shmem "},
-     "the control group's memory limit"},
-    {"::", "/sys/fs/cgroup", "/memory.max", {"anon ", "shmem "}, "the control group's memory limit"},
+    {"memory", "/memory.limit_in_bytes", {"total_rss ", "total_shmem "}, "the control group's memory limit"},
+    {"", "/memory.max", {"anon ", "shmem "}, "the control group's memory limit"},
     // Above this one a process is not killed, but slowed nearly to a halt.
-    {"::", "/sys/fs/cgroup", "/memory.high", {"anon ", "shmem "}, "the control group's memory.high"},
+    {"", "/memory.high", {"anon ", "shmem "}, "the control group's memory.high"},
 }};
 
-std::string own_cgroup(const CgroupLimit& limit, const std::string& root) {
-  std::ifstream file(root + "/proc/self/cgroup");
-  for (std::string line; std::getline(file, line);) {
-    const size_t found = line.find(limit.controller);
-    if (found != std::string::npos) return line.substr(found + limit.controller.size());
-  }
-  return "";
-}
-
-/// Every group above ours binds as well. In a container, only the topmost may be visible.
 int64_t room_under_cgroup_limit(const CgroupLimit& limit, const std::string& root) {
   int64_t least = kMaxSize;
-  for (std::string group = own_cgroup(limit, root) + "/"; group.find('/') != std::string::npos;) {
-    group.resize(group.rfind('/'));
-    const std::string folder = concat(root, limit.mount, group);
+  for (const std::string& folder : control_group_folders(limit.controller, root)) {
     int64_t room = number_in_file(concat(folder, limit.file)).value_or(kMaxSize);
     if (room == kMaxSize) continue;
     for (const std::string_view key : limit.usage_keys)

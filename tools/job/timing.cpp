@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "exec/team.h"
+
 namespace mlc::cli {
 namespace {
 
@@ -23,27 +25,39 @@ int64_t warm_up_and_choose_batch(const TimeCalls& time_calls) {
   return calls;
 }
 
+struct Sample {
+  double seconds = 0;  ///< Of one call.
+  int threads = 1;
+};
+
+Sample take_sample(const TimeCalls& time_calls, int64_t calls) {
+  take_threads_used();
+  const double seconds = time_calls(calls);
+  return {seconds / static_cast<double>(calls), take_threads_used()};
+}
+
 }  // namespace
 
 Timing time_once(const TimeCalls& time_calls) {
-  const double seconds = time_calls(1);
-  return {.median = seconds, .min = seconds};
+  const Sample sample = take_sample(time_calls, 1);
+  return {.median = sample.seconds, .min = sample.seconds, .threads = sample.threads};
 }
 
 Timing time_repeatedly(const TimeCalls& time_calls, std::optional<int64_t> reps) {
   const int64_t batch = warm_up_and_choose_batch(time_calls);
-  std::vector<double> samples;
+  std::vector<Sample> samples;
   double spent = 0;
   while (std::ssize(samples) < reps.value_or(kFewestReps) || (!reps && spent < kDefaultSeconds)) {
-    const double seconds = time_calls(batch);
-    samples.push_back(seconds / static_cast<double>(batch));
-    spent += seconds;
+    samples.push_back(take_sample(time_calls, batch));
+    spent += samples.back().seconds * static_cast<double>(batch);
   }
-  std::ranges::sort(samples);
-  return {.median = (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2,
-          .min = samples.front(),
+  std::ranges::sort(samples, {}, &Sample::seconds);
+  const Sample& middle = samples[(samples.size() - 1) / 2];
+  return {.median = (middle.seconds + samples[samples.size() / 2].seconds) / 2,
+          .min = samples.front().seconds,
           .reps = std::ssize(samples),
-          .calls_per_rep = batch};
+          .calls_per_rep = batch,
+          .threads = middle.threads};
 }
 
 }  // namespace mlc::cli

@@ -23,6 +23,8 @@ struct Timing {
   int64_t reps = 1;
   /// A call too short for the clock is timed in batches, and a repetition is then the mean of one batch.
   int64_t calls_per_rep = 1;
+  /// How many threads worked in the median repetition.
+  int threads = 1;
 };
 
 /// Makes the given number of calls, and gives the seconds that they took together.

@@ -59,6 +59,7 @@ OrderedJson timing_json(const Report& report) {
           {"seconds", {{"median", report.timing->median}, {"min", report.timing->min}}},
           {"reps", report.timing->reps},
           {"calls_per_rep", report.timing->calls_per_rep},
+          {"threads_used", report.timing->threads},
           {"gflops", report.gflops()},
           {"gbs", report.gbs()}};
 }

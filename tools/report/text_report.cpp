@@ -113,6 +113,11 @@ std::string describe_caches(const Caches& caches) {
                 caches.l3 > 0 ? "L3 " + size(caches.l3) : "no L3");
 }
 
+std::string describe_threads(const Report& report) {
+  const int used = report.timing ? report.timing->threads : report.threads;
+  return format_count(report.threads, "thread") + (used < report.threads ? concat(" (", used, " used)") : "");
+}
+
 std::string describe_target(Target target, Target native) {
   if (target == native) return concat(name_of(target), " (native)");
   return concat(name_of(target), host_can_run(target) ? "" : " (compiled, not run)");
@@ -122,7 +127,7 @@ std::string describe_target(Target target, Target native) {
 
 std::string format_text_report(const Report& report) {
   std::string text = report.program ? describe_program(*report.program, report) : describe_einsum(report);
-  text += report_line("target", concat(name_of(report.target), ", ", format_count(report.threads, "thread")));
+  text += report_line("target", concat(name_of(report.target), ", ", describe_threads(report)));
   text += report_line("plan", concat(format_flops(report.flops), ", ",
                                      format_bytes(static_cast<double>(report.workspace_bytes)),
                                      " of workspace, compiled in ", format_seconds(report.compile_seconds)));

@@ -1,0 +1,18 @@
+// How many threads this process should use, and how many it can get.
+#pragma once
+
+namespace mlc {
+
+/// What OMP_NUM_THREADS or omp_set_num_threads() asks for. Otherwise the cores available to this process,
+/// or its control group's CPU quota if that is less. 1 in a build without OpenMP.
+int default_thread_count();
+
+/// `wanted`, or fewer if OMP_THREAD_LIMIT or a limit on processes keeps the rest from starting. It counts the
+/// calling thread.
+int obtainable_threads(int wanted);
+
+/// The size of an OpenMP region that the calling thread can safely open now, to work on `wanted` threads. It
+/// may be larger than that, and is 1 if no region may open.
+int reserve_region(int wanted);
+
+}  // namespace mlc
