@@ -34,7 +34,11 @@ endfunction()
 
 mlc_header_library(xbyak xbyak/xbyak.h herumi/xbyak v6.68 .)
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
-find_package(ISL REQUIRED)
+find_package(ISL)
+if(NOT ISL_FOUND)
+  message(NOTICE "mlc: building without loop nests (Loops.h) and STUR, which need isl 0.25 or later "
+                 "(libisl-dev on Debian). Einsums do not need it.")
+endif()
 if(MLC_USE_OPENMP)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
 endif()

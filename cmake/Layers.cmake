@@ -13,11 +13,19 @@ function(mlc_optimize_lightly target scope)
   target_compile_options(${target} ${scope} $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endfunction()
 
+# Matches the sources that need isl, in the folders that are built without it too.
+string(JOIN "|" mlc_sources_that_need_isl
+       "/src/api/(\\./)?loops/[^/]*$" "/tools/(\\./)?program/[^/]*$" "/tests/api/(loop_[a-z_]*|random_expression_test)\\.cpp$"
+       "/tests/tools/(stur|check)_test\\.cpp$" "/tests/fuzz/(stur|schedule)\\.cpp$")
+
 # The C++ sources below the given folders of the current directory. A unity build compiles each folder as
 # one file, so two files of a folder may not use one name in their anonymous namespaces.
 function(mlc_sources_of result)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  if(NOT ISL_FOUND)
+    list(FILTER sources EXCLUDE REGEX "${mlc_sources_that_need_isl}")
+  endif()
   foreach(source ${sources})
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,13 +1,24 @@
 #include "command.h"
+#include "spec/settings.h"
+#include "support/failure.h"
+
+#ifndef MLC_WITHOUT_LOOPS
 #include "program/emit.h"
 #include "program/request.h"
 #include "program/run_program.h"
 #include "report/print_report.h"
-#include "spec/settings.h"
+#endif
 
 namespace mlc::cli {
 namespace {
 
+#ifdef MLC_WITHOUT_LOOPS
+ExitStatus run_stur(const Arguments& /*arguments*/) {
+  throw Failure(Cause::InvalidOption,
+                "this mlc was built without isl, which STUR programs need; install isl 0.25 or later "
+                "(libisl-dev on Debian) and build mlc again");
+}
+#else
 ExitStatus run_stur(const Arguments& arguments) {
   const Request request = read_request(arguments);
   for (const std::string& warning : request.program.warnings) print_warning(warning);
@@ -15,6 +26,7 @@ ExitStatus run_stur(const Arguments& arguments) {
   if (!request.runs) return ExitStatus::Success;
   return print_report(run_program(request), request.spec.json, request.report_stream);
 }
+#endif
 
 }  // namespace
 

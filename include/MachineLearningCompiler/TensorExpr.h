@@ -5,6 +5,10 @@
 
 #pragma once
 
+#ifdef MLC_WITHOUT_LOOPS
+#error "This mlc was built without isl, and so has no loop nests. Install isl and build mlc again."
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>

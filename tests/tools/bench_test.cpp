@@ -168,6 +168,14 @@ TEST_CASE_FIXTURE(Shell, "mlc info describes and measures this CPU") {
   CHECK(machine.at("cache_bytes").at("l2") == host_profile().caches.l2);
   CHECK(machine.at("peak_gflops").at(native).at("float32") > 0);
   CHECK(machine.at("bandwidth_gbs") > 0);
+  CHECK(machine.at("loops") == kHasLoops);
+}
+
+TEST_CASE_FIXTURE(Shell, "a build without isl says so" * doctest::skip(kHasLoops)) {
+  const Outcome outcome = run("mlc stur p.stur --set N=3");
+  CHECK(outcome.status == 2);
+  CHECK_MENTIONS(outcome.err, "built without isl");
+  CHECK_MENTIONS(run("mlc info --threads 1").out, "without isl");
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ TEST_CASE_FIXTURE(WithJobs, "each kind of output can take stdout, and its report
        std::vector<Kind>{{"einsum 'ij->ji' --dims 3,4 -o ", "c.npy", "GB/s"},
                          {"stur two.stur --set N=3 --json -o wide=", "w.npy", "\"dense_flops\""},
                          {"stur two.stur --set N=3 --check --emit-to ", "f.cpp", "passed"}}) {
+    if (is_left_out(kind.command)) continue;
     CAPTURE(kind.command);
     REQUIRE(run(concat("mlc ", kind.command, kind.file)).status == 0);
     const Outcome piped = run(concat("mlc ", kind.command, "- | cat"));
@@ -70,17 +71,20 @@ TEST_CASE_FIXTURE(WithJobs, "two outputs that lead to one place are refused befo
   for (const char* command : {"stur two.stur --set N=3 -o small=- -o wide=/dev/stdout",
                               "stur two.stur --set N=3 --emit cpp -o wide=-",
                               "bench suite.json --csv - --plot /dev/fd/1", "bench sweep.json"}) {
+    if (is_left_out(command)) continue;
     const Outcome outcome = run(concat("mlc ", command));
     CHECK(outcome.status == 2);
     CHECK(outcome.out == "");
     CHECK_MENTIONS(outcome.err, "both go to stdout");
   }
+  if (is_left_out("stur")) return;
   CHECK_MENTIONS(run("ln -s a.npy b.npy; mlc stur two.stur --set N=3 -o small=a.npy -o wide=b.npy").err,
                  "'b.npy' is given twice, once as 'a.npy'");
   CHECK(run("mlc stur two.stur --set N=3 -o small=/dev/null -o wide=/dev/null").status == 0);
 }
 
 TEST_CASE_FIXTURE(WithJobs, "if one output of a program cannot be written, none is replaced") {
+  if (is_left_out("stur")) return;
   write("small.npy", "old");
   write("wide.npy", "old");
   const std::string command = "mlc stur two.stur --set N=200 -o small=small.npy -o wide=";

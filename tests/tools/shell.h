@@ -1,5 +1,6 @@
 #pragma once
 
+#include <doctest/doctest.h>
 #include <sys/wait.h>
 
 #include <cstdlib>
@@ -7,6 +8,7 @@
 #include <string>
 
 #include "io/scratch.h"
+#include "report/host_info.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -18,6 +20,13 @@ struct Outcome {
 
   nlohmann::json json() const { return nlohmann::json::parse(out); }
 };
+
+/// Whether these arguments of `mlc` ask for what this build lacks.
+inline bool is_left_out(std::string_view arguments) {
+  if (kHasLoops || !arguments.starts_with("stur")) return false;
+  MESSAGE("skipped: mlc stur needs isl");
+  return true;
+}
 
 /// A temporary folder in which to run commands as a user would.
 class Shell : public Scratch {

@@ -47,6 +47,7 @@ TEST_CASE_FIXTURE(WithFewThreads, "a job runs on the threads that can start, and
   if (!can_limit()) return;
   for (const int limit : {1, 2, 4}) {
     for (const std::string job : {"einsum ij,jk,kl --dims 200,200,200,200", "stur square.stur --set N=200"}) {
+      if (is_left_out(job)) continue;
       INFO(job, " under a limit of ", limit);
       const Outcome outcome = run_with_at_most(limit, concat(job, " --threads 4 --reps 2 --check --json"));
       CHECK(outcome.err == "");

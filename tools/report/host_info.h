@@ -8,6 +8,13 @@
 
 namespace mlc::cli {
 
+/// Whether this build has loop nests and STUR, which need isl.
+#ifdef MLC_WITHOUT_LOOPS
+inline constexpr bool kHasLoops = false;
+#else
+inline constexpr bool kHasLoops = true;
+#endif
+
 /// What `mlc info` tells. Speeds are those of all the threads together.
 struct HostInfo {
   struct Peak {

@@ -142,7 +142,8 @@ std::string format_json_info(const HostInfo& host) {
                     {"native", name_of(host.native)},
                     {"threads", host.threads},
                     {"peak_gflops", peaks},
-                    {"bandwidth_gbs", host.bandwidth_gbs}}) +
+                    {"bandwidth_gbs", host.bandwidth_gbs},
+                    {"loops", kHasLoops}}) +
          '\n';
 }
 

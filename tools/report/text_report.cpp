@@ -152,6 +152,7 @@ std::string format_text_info(const HostInfo& host) {
   text += report_line("targets", join(kAllTargets, ", ",
                                       [&](Target target) { return describe_target(target, host.native); }));
   text += report_line("threads", concat(host.threads));
+  if (!kHasLoops) text += report_line("build", "without isl, so without loop nests and STUR");
   for (const HostInfo::Peak& peak : host.peaks) {
     text += report_line("FMA peak",
                         concat(name_of(peak.target), ": ", format_rounded(peak.float32_gflops),
