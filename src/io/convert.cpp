@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "support/dtype_dispatch.h"
+
 namespace mlc {
 namespace {
 
@@ -54,11 +56,11 @@ Decoder decoder_of_size(int bytes) {
 Decoder decoder_for(ElementType element) {
   const int bytes = element.bytes / element.parts();
   switch (element.kind) {
-    case ElementType::Kind::Boolean:
+    case NumberKind::Boolean:
       return decode_as<Boolean>;
-    case ElementType::Kind::Signed:
+    case NumberKind::Signed:
       return decoder_of_size<int8_t, int16_t, int32_t, int64_t>(bytes);
-    case ElementType::Kind::Unsigned:
+    case NumberKind::Unsigned:
       return decoder_of_size<uint8_t, uint16_t, uint32_t, uint64_t>(bytes);
     default:
       return decoder_of_size<Half, float, double>(bytes);
@@ -97,7 +99,7 @@ ConversionNotes read_elements(StoredReader& reader, ElementType element, int64_t
 
   constexpr int64_t kChunkElements = 4096;
   const Decoder decode = decoder_for(element);
-  const auto encode = real_bytes(dtype) == 4 ? encode_as<float> : encode_as<double>;
+  const auto encode = with_part_type(dtype, []<typename Real>(Real) { return &encode_as<Real>; });
   ConversionNotes notes;
   std::vector<std::byte> bytes;
   std::vector<double> values;

@@ -15,7 +15,9 @@ struct ConversionNotes {
 };
 
 /// The bound below which the type holds every whole number.
-constexpr double exact_integer_limit(DType dtype) { return real_bytes(dtype) == 4 ? 0x1p24 : 0x1p53; }
+constexpr double exact_integer_limit(DType dtype) {
+  return static_cast<double>(uint64_t{1} << facts_of(dtype).digits);
+}
 
 /// Reads `count` elements and stores them as `dtype`, which must be complex if they are.
 ConversionNotes read_elements(StoredReader& reader, ElementType element, int64_t count, DType dtype,

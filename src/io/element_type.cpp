@@ -2,14 +2,13 @@
 
 #include <array>
 #include <bit>
+#include <optional>
 
 #include "io/read_file.h"
 #include "support/text.h"
 
 namespace mlc {
 namespace {
-
-using Kind = ElementType::Kind;
 
 constexpr bool kLittleEndianHost = std::endian::native == std::endian::little;
 
@@ -20,22 +19,30 @@ struct TypeSpellings {
   ElementType element;
 };
 
-constexpr std::array<TypeSpellings, 14> kTypeSpellings = {{
-    {"b1", "?", "bool", {Kind::Boolean, 1}},
-    {"i1", "b", "int8", {Kind::Signed, 1}},
-    {"i2", "h", "int16", {Kind::Signed, 2}},
-    {"i4", "i", "int32", {Kind::Signed, 4}},
-    {"i8", "q", "int64", {Kind::Signed, 8}},
-    {"u1", "B", "uint8", {Kind::Unsigned, 1}},
-    {"u2", "H", "uint16", {Kind::Unsigned, 2}},
-    {"u4", "I", "uint32", {Kind::Unsigned, 4}},
-    {"u8", "Q", "uint64", {Kind::Unsigned, 8}},
-    {"f2", "e", "float16", {Kind::Real, 2}},
-    {"f4", "f", "float32", {Kind::Real, 4}},
-    {"f8", "d", "float64", {Kind::Real, 8}},
-    {"c8", "F", "complex64", {Kind::Complex, 8}},
-    {"c16", "D", "complex128", {Kind::Complex, 16}},
+/// What a file may hold besides the types that we compute in.
+constexpr std::array<TypeSpellings, 10> kConvertedTypes = {{
+    {"b1", "?", "bool", {NumberKind::Boolean, 1}},
+    {"i1", "b", "int8", {NumberKind::Signed, 1}},
+    {"i2", "h", "int16", {NumberKind::Signed, 2}},
+    {"i4", "i", "int32", {NumberKind::Signed, 4}},
+    {"i8", "q", "int64", {NumberKind::Signed, 8}},
+    {"u1", "B", "uint8", {NumberKind::Unsigned, 1}},
+    {"u2", "H", "uint16", {NumberKind::Unsigned, 2}},
+    {"u4", "I", "uint32", {NumberKind::Unsigned, 4}},
+    {"u8", "Q", "uint64", {NumberKind::Unsigned, 8}},
+    {"f2", "e", "float16", {NumberKind::Real, 2}},
 }};
+
+std::optional<ElementType> find_element_type(std::string_view code) {
+  for (const DTypeFacts& type : kDTypeTable) {
+    if (code == type.numpy_code || code == type.numpy_letter || code == type.name)
+      return element_type_of(type.dtype);
+  }
+  for (const TypeSpellings& type : kConvertedTypes) {
+    if (code == type.code || code == type.letter || code == type.name) return type.element;
+  }
+  return std::nullopt;
+}
 
 std::string_view explain_foreign_type(std::string_view code) {
   if (code == "V2") return "untyped pairs of bytes, which is how NumPy saves bfloat16";
@@ -47,40 +54,37 @@ std::string_view explain_foreign_type(std::string_view code) {
   return "of an unknown type";
 }
 
-DType dtype_with(bool complex, bool double_precision) {
-  if (complex) return double_precision ? DType::Complex128 : DType::Complex64;
-  return double_precision ? DType::Float64 : DType::Float32;
+/// The first type of that many parts whose parts are wide enough.
+DType dtype_with(int parts, int part_bytes) {
+  return *std::ranges::find_if(
+      kAllDTypes, [&](DType dtype) { return part_count(dtype) == parts && real_bytes(dtype) >= part_bytes; });
 }
 
 }  // namespace
 
 ElementType parse_element_type(std::string_view description) {
   const std::string_view code = description.substr(description.find_first_of("<>=|") == 0 ? 1 : 0);
-  for (const TypeSpellings& spellings : kTypeSpellings) {
-    if (code != spellings.code && code != spellings.letter && code != spellings.name) continue;
-    ElementType element = spellings.element;
-    element.swapped = description.starts_with(kLittleEndianHost ? '>' : '<');
-    return element;
+  if (std::optional<ElementType> element = find_element_type(code)) {
+    element->swapped = description.starts_with(kLittleEndianHost ? '>' : '<');
+    return *element;
   }
   throw_unreadable(concat("its elements ('", description.substr(0, 20), "') are ", explain_foreign_type(code),
                           "; save it as float32, float64, complex64 or complex128"));
 }
 
 std::string describe_for_numpy(DType dtype) {
-  return concat(kLittleEndianHost ? '<' : '>', is_complex(dtype) ? 'c' : 'f', element_bytes(dtype));
+  return concat(kLittleEndianHost ? '<' : '>', facts_of(dtype).numpy_code);
 }
 
-ElementType element_type_of(DType dtype) {
-  return {is_complex(dtype) ? Kind::Complex : Kind::Real, element_bytes(dtype)};
-}
+ElementType element_type_of(DType dtype) { return {facts_of(dtype).kind, element_bytes(dtype)}; }
 
 DType natural_dtype(ElementType element) {
-  return dtype_with(element.kind == Kind::Complex,
-                    element.is_integer() || element.bytes / element.parts() == 8);
+  return element.is_integer() ? DType::Float64 : dtype_with(element.parts(), element.bytes / element.parts());
 }
 
 DType common_dtype(DType left, DType right) {
-  return dtype_with(is_complex(left) || is_complex(right), real_bytes(left) == 8 || real_bytes(right) == 8);
+  return dtype_with(std::max(part_count(left), part_count(right)),
+                    std::max(real_bytes(left), real_bytes(right)));
 }
 
 }  // namespace mlc

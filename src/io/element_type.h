@@ -10,14 +10,12 @@ namespace mlc {
 
 /// How a file stores one number.
 struct ElementType {
-  enum class Kind : uint8_t { Boolean, Signed, Unsigned, Real, Complex };
-
-  Kind kind = Kind::Real;
+  NumberKind kind = NumberKind::Real;
   int bytes = 4;
   bool swapped = false;  ///< The byte order is not this machine's.
 
-  bool is_integer() const { return kind != Kind::Real && kind != Kind::Complex; }
-  int parts() const { return kind == Kind::Complex ? 2 : 1; }
+  bool is_integer() const { return kind != NumberKind::Real && kind != NumberKind::Complex; }
+  int parts() const { return kind == NumberKind::Complex ? 2 : 1; }
   bool operator==(const ElementType&) const = default;
 };
 

@@ -63,16 +63,8 @@ void gather_as(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis 
 
 void gather(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis inner, double* buffer) {
   if (outer.suits_inner_loop_better_than(inner)) std::swap(outer, inner);
-  switch (plane.dtype) {
-    case DType::Float32:
-      return gather_as<float>(plane, origin, outer, inner, buffer);
-    case DType::Float64:
-      return gather_as<double>(plane, origin, outer, inner, buffer);
-    case DType::Complex64:
-      return gather_as<std::complex<float>>(plane, origin, outer, inner, buffer);
-    case DType::Complex128:
-      return gather_as<Complex>(plane, origin, outer, inner, buffer);
-  }
+  with_element_type(plane.dtype,
+                    [&]<typename Number>(Number) { gather_as<Number>(plane, origin, outer, inner, buffer); });
 }
 
 void add_compensated(double term, double& sum, double& lost) {

@@ -8,7 +8,7 @@ namespace mlc::reference {
 namespace {
 
 Tensor zeros_for(const Contraction& contraction, DType dtype) {
-  Numbers storage(contraction.result_size() * (is_complex(dtype) ? 2 : 1));
+  Numbers storage(contraction.result_size() * part_count(dtype));
   return {{storage.data(), dtype, contraction.result_layout()}, std::move(storage)};
 }
 

@@ -34,7 +34,7 @@ struct Tensor {
   int64_t origin = 0;
 
   /// Of a result.
-  int64_t size() const { return storage.size() / (is_complex(view.dtype) ? 2 : 1); }
+  int64_t size() const { return storage.size() / part_count(view.dtype); }
   Plane plane(Plane::Reading reading) const {
     return {static_cast<const std::byte*>(view.data) + origin * element_bytes(view.dtype), view.dtype,
             reading};

@@ -4,7 +4,7 @@
 #include <complex>
 #include <limits>
 
-#include "support/dtype.h"
+#include "support/dtype_dispatch.h"
 
 namespace mlc::reference {
 
@@ -26,13 +26,12 @@ struct Precision {
 };
 
 constexpr Precision precision_of(DType dtype) {
-  using Single = std::numeric_limits<float>;
-  using Double = std::numeric_limits<double>;
-  const double parts = is_complex(dtype) ? 2 : 1;
-  if (real_bytes(dtype) == sizeof(float)) {
-    return {parts * 1e-5, parts * Single::epsilon() / 2, Single::min(), Single::max()};
-  }
-  return {parts * 1e-13, parts * Double::epsilon() / 2, Double::min(), Double::max()};
+  return with_part_type(dtype, [&]<typename Real>(Real) {
+    using Limits = std::numeric_limits<Real>;
+    const double parts = part_count(dtype);
+    return Precision{parts * facts_of(dtype).tolerance, parts * Limits::epsilon() / 2, Limits::min(),
+                     Limits::max()};
+  });
 }
 
 }  // namespace mlc::reference

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "support/dtype_dispatch.h"
 #include "support/random.h"
 
 namespace mlc {
@@ -36,12 +37,9 @@ void fill_spread(void* data, int64_t count, uint64_t seed, Spread spread) {
 }  // namespace
 
 void fill_uniform(void* data, int64_t elements, DType dtype, uint64_t seed, Spread spread) {
-  const int64_t reals = is_complex(dtype) ? 2 * elements : elements;
-  if (real_bytes(dtype) == sizeof(float)) {
-    fill_spread<float>(data, reals, seed, spread);
-  } else {
-    fill_spread<double>(data, reals, seed, spread);
-  }
+  with_part_type(dtype, [&]<typename Real>(Real) {
+    fill_spread<Real>(data, elements * part_count(dtype), seed, spread);
+  });
 }
 
 }  // namespace mlc

@@ -80,11 +80,8 @@ class Drawing {
     const std::vector<double> shares = log_shares_of_sums(formula());
     for (size_t input = 0; input < inputs_.size(); ++input) {
       const double mean = std::exp(-shares[input]);
-      if (real_bytes(evaluation_.dtype) == sizeof(float)) {
-        fill_positive<float>(input, mean, radius);
-      } else {
-        fill_positive<double>(input, mean, radius);
-      }
+      with_part_type(evaluation_.dtype,
+                     [&]<typename Real>(Real) { fill_positive<Real>(input, mean, radius); });
     }
   }
 
@@ -94,7 +91,7 @@ class Drawing {
     return *formula_;
   }
 
-  int parts() const { return is_complex(evaluation_.dtype) ? 2 : 1; }
+  int parts() const { return part_count(evaluation_.dtype); }
   int64_t count_of(size_t input) const { return element_count(evaluation_.inputs[input].shape); }
   /// Of an element of radius 1.
   double root_mean_square() const { return std::sqrt(parts() / 3.0); }

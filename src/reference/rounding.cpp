@@ -85,7 +85,7 @@ Numbers Rounding::worst_losses(const Step& step, const Tensor& sums) const {
 Tensor Rounding::moved_by_worst_losses(const Step& step, int probe, Random& random) const {
   Tensor result = values_of(step);
   const Numbers losses = worst_losses(step, result);
-  const int parts = is_complex(result.view.dtype) ? 2 : 1;
+  const int parts = part_count(result.view.dtype);
   for (int64_t index = 0; index < result.storage.size(); ++index) {
     double& number = result.storage[index];
     const bool goes_down = probe == 0 ? number < 0 : probe > 1 && random.chance(0.5);

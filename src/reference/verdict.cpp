@@ -17,7 +17,7 @@ constexpr double kLeastTellingShare = 0.9;
 
 std::string format_number(reference::Complex number, DType dtype) {
   std::ostringstream text;
-  text.precision(real_bytes(dtype) == sizeof(float) ? 8 : 16);
+  text.precision(1 + static_cast<int>(facts_of(dtype).digits * std::log10(2)));
   text << number.real();
   if (is_complex(dtype)) text << std::showpos << number.imag() << 'j';
   return text.str();

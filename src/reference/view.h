@@ -18,17 +18,8 @@ struct View {
   Layout layout;
 
   Complex at(int64_t offset) const {
-    switch (dtype) {
-      case DType::Float32:
-        return static_cast<const float*>(data)[offset];
-      case DType::Float64:
-        return static_cast<const double*>(data)[offset];
-      case DType::Complex64:
-        return static_cast<const std::complex<float>*>(data)[offset];
-      case DType::Complex128:
-        break;
-    }
-    return static_cast<const Complex*>(data)[offset];
+    return with_element_type(
+        dtype, [&]<typename Number>(Number) { return Complex(static_cast<const Number*>(data)[offset]); });
   }
 };
 

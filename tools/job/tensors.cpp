@@ -109,7 +109,7 @@ std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tens
       largest_possible_result(job.tree, tensors.inputs) > exact_integer_limit(job.dtype)) {
     warnings.push_back(concat("the result could be inexact: the integer inputs are computed in ",
                               name_of(job.dtype), ", and their sums may exceed 2^",
-                              real_bytes(job.dtype) == 4 ? 24 : 53));
+                              facts_of(job.dtype).digits));
   }
   return warnings;
 }

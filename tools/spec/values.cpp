@@ -219,10 +219,8 @@ bool parse_flag(std::string_view text) {
 }
 
 DType parse_dtype(std::string_view text) {
-  std::vector<std::pair<std::string_view, DType>> choices = {{"f32", DType::Float32},
-                                                             {"f64", DType::Float64},
-                                                             {"c64", DType::Complex64},
-                                                             {"c128", DType::Complex128}};
+  std::vector<std::pair<std::string_view, DType>> choices;
+  for (const DType dtype : kAllDTypes) choices.emplace_back(facts_of(dtype).short_name, dtype);
   for (const DType dtype : kAllDTypes) choices.emplace_back(name_of(dtype), dtype);
   return choose(text, choices);
 }
