@@ -29,7 +29,7 @@ function(mlc_test_layer layer)
   endif()
 endfunction()
 
-foreach(layer support reference isa kernel exec op einsum)
+foreach(layer support reference isa kernel exec op einsum runtime)
   mlc_test_layer(${layer})
 endforeach()
 if(ISL_FOUND)

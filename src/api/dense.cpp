@@ -36,7 +36,7 @@ std::optional<uint64_t> count_elements(std::span<const uint64_t> sizes) {
   return count;
 }
 
-Dense to_dense(const Tensor* tensor, size_t number) {
+OperandView to_dense(const Tensor* tensor, size_t number) {
   if (tensor == nullptr)
     throw Refusal(ErrorType::EinsumNullPtrAsInputTensor,
                   concat(name_of_operand(number), " is a null pointer"));
@@ -45,11 +45,6 @@ Dense to_dense(const Tensor* tensor, size_t number) {
       ErrorType::InvalidArgument,
       concat(name_of_operand(number), " has shape ", format_sizes(tensor->dim_sizes), " and strides ",
              join(tensor->strides, ","), ", which are not row-major; EinsumPlan takes any strides"));
-}
-
-void execute_on(const CompiledEinsum& einsum, std::span<const Dense> inputs, Dense output) {
-  const SmallArray<const void*> addresses(inputs.size(), [&](size_t number) { return inputs[number].data; });
-  einsum.execute(addresses.items(), output.data);
 }
 
 }  // namespace mlc

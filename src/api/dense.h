@@ -7,16 +7,10 @@
 #include <span>
 #include <string>
 
-#include "runtime/compiled_einsum.h"
+#include "runtime/operands.h"
 #include "runtime/small_array.h"
 
 namespace mlc {
-
-/// A row-major tensor of floats, as one call sees it.
-struct Dense {
-  float* data;
-  std::span<const uint64_t> sizes;
-};
 
 /// Stands for the output where an input has its number.
 constexpr size_t kTheOutput = SIZE_MAX;
@@ -31,15 +25,13 @@ std::string format_sizes(std::span<const uint64_t> sizes);
 std::optional<uint64_t> count_elements(std::span<const uint64_t> sizes);
 
 /// Throws if there is no tensor, or if it is not row-major.
-Dense to_dense(const Tensor* tensor, size_t number);
-inline Dense to_dense(const Tensor& tensor, size_t number) { return to_dense(&tensor, number); }
+OperandView to_dense(const Tensor* tensor, size_t number);
+inline OperandView to_dense(const Tensor& tensor, size_t number) { return to_dense(&tensor, number); }
 
 /// From a list of references or pointers.
 template <typename Tensors>
-SmallArray<Dense> to_dense_inputs(const Tensors& inputs) {
+SmallArray<OperandView> to_dense_inputs(const Tensors& inputs) {
   return {inputs.size(), [&](size_t number) { return to_dense(inputs.begin()[number], number); }};
 }
-
-void execute_on(const CompiledEinsum& einsum, std::span<const Dense> inputs, Dense output);
 
 }  // namespace mlc

@@ -5,8 +5,9 @@
 #include <array>
 
 #include "api/arguments.h"
+#include "api/dense.h"
 #include "api/errors.h"
-#include "api/one_shot.h"
+#include "runtime/one_shot.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -20,7 +21,7 @@ Error run_einsum(const Tensors& inputs, Tensor& output, std::string_view express
 }
 
 /// Unary operations see a tensor as a vector, so that its rank does not matter.
-uint64_t flat_size(const Dense& tensor) {
+uint64_t flat_size(const OperandView& tensor) {
   if (const std::optional<uint64_t> count = count_elements(tensor.sizes)) return *count;
   throw_size_overflow();
 }
@@ -32,12 +33,21 @@ Error run_copy(const Tensor& input, Tensor& output, Touch last_touch) {
                                               ", but the output has shape ", format_sizes(output.dim_sizes)));
     }
     const std::array size = {flat_size(to_dense(output, kTheOutput))};
-    const std::array inputs = {Dense{to_dense(input, 0).data, size}};
+    const std::array inputs = {OperandView{to_dense(input, 0).data, size}};
     run_one_shot({"i->i", inputs, {output.data, size}, {.last = last_touch}});
   });
 }
 
-void check_is_matrix(const Dense& tensor, size_t number) {
+void check_single_contraction(const Expression& expression) {
+  const int inputs = expression.input_count();
+  const auto operations = std::ssize(expression.terms) - inputs;
+  if (inputs == 2 && operations == 1) return;
+  throw Refusal(ErrorType::ExpectedSingleContraction,
+                concat("a contraction is one operation on two inputs, but the expression has ", operations,
+                       " on ", inputs, "; einsum takes any expression"));
+}
+
+void check_is_matrix(const OperandView& tensor, size_t number) {
   if (tensor.sizes.size() == 2) return;
   throw Refusal(ErrorType::TensorExpected2DTensor,
                 concat("gemm takes matrices, but ", name_of_operand(number), " has shape ",
@@ -45,7 +55,7 @@ void check_is_matrix(const Dense& tensor, size_t number) {
 }
 
 /// Stricter than an einsum, which would broadcast a k of 1.
-void check_gemm_shapes(const Dense& a, const Dense& b, const Dense& c) {
+void check_gemm_shapes(const OperandView& a, const OperandView& b, const OperandView& c) {
   check_is_matrix(a, 0);
   check_is_matrix(b, 1);
   check_is_matrix(c, kTheOutput);
@@ -61,7 +71,7 @@ Error unary_zero(Tensor& tensor) {
   return guarded([&] {
     // A sum of no terms.
     const std::array<uint64_t, 2> sizes = {flat_size(to_dense(tensor, kTheOutput)), 0};
-    const std::array inputs = {Dense{nullptr, sizes}};
+    const std::array inputs = {OperandView{nullptr, sizes}};
     run_one_shot({"ik->i", inputs, {tensor.data, std::span(sizes).first(1)}});
   });
 }
@@ -73,7 +83,7 @@ Error unary_relu(const Tensor& input, Tensor& output) { return run_copy(input, o
 Error gemm(const Tensor& input0, const Tensor& input1, Tensor& output) {
   return guarded([&] {
     const std::array inputs = {to_dense(input0, 0), to_dense(input1, 1)};
-    const Dense sum = to_dense(output, kTheOutput);
+    const OperandView sum = to_dense(output, kTheOutput);
     check_gemm_shapes(inputs[0], inputs[1], sum);
     run_one_shot({"km,nk->nm", inputs, sum, {.first = Touch::None}});
   });
@@ -91,7 +101,7 @@ Error contraction(const Tensor& input0, const Tensor& input1, Tensor& output, st
                   .inputs = inputs,
                   .output = to_dense(output, kTheOutput),
                   .touches = {to_touch(first_touch), to_touch(last_touch)},
-                  .must_be_single_contraction = true});
+                  .check_expression = check_single_contraction});
   });
 }
 

@@ -15,7 +15,7 @@
 namespace mlc {
 namespace {
 
-void check_compiled_shape(const Shape& compiled, const Dense& given, size_t number) {
+void check_compiled_shape(const Shape& compiled, const OperandView& given, size_t number) {
   const auto same = [](int64_t one, uint64_t other) { return static_cast<uint64_t>(one) == other; };
   if (std::ranges::equal(compiled, given.sizes, same)) return;
   throw Failure(Cause::WrongShape, concat(name_of_operand(number), " has shape ", format_sizes(given.sizes),
@@ -46,7 +46,7 @@ class __attribute__((visibility("hidden"))) TensorOperation::State {
   }
 
  private:
-  void run(std::span<const Dense> inputs, Dense output) const {
+  void run(std::span<const OperandView> inputs, const OperandView& output) const {
     check_compiled_input_count(input_shapes_.size(), inputs.size());
     for (size_t number = 0; number < inputs.size(); ++number)
       check_compiled_shape(input_shapes_[number], inputs[number], number);

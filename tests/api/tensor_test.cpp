@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "api/fixtures.h"
-#include "api/lru_cache.h"
+#include "runtime/lru_cache.h"
 
 namespace mlc {
 namespace {

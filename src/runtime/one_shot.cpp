@@ -1,18 +1,15 @@
 // Plans are cached twice. Each thread has the few that it used last, which it finds without a lock. Behind
 // them lies a larger cache for all threads, so that a new thread need not compile what another has.
 
-#include "api/one_shot.h"
+#include "runtime/one_shot.h"
 
 #include <memory>
 #include <mutex>
 
-#include "api/arguments.h"
-#include "api/errors.h"
-#include "api/lru_cache.h"
 #include "einsum/expression.h"
 #include "exec/team.h"
+#include "runtime/lru_cache.h"
 #include "runtime/per_thread.h"
-#include "support/text.h"
 
 namespace mlc {
 namespace {
@@ -39,14 +36,16 @@ ProcessCache& process_cache() {
 /// All that a plan depends on, as bytes in `words`.
 std::string_view write_key(const OneShot& call, int threads, std::vector<uint64_t>& words) {
   words.assign({static_cast<uint64_t>(threads), static_cast<uint64_t>(call.touches.first),
-                static_cast<uint64_t>(call.touches.last), call.must_be_single_contraction, call.inputs.size(),
+                static_cast<uint64_t>(call.touches.last), static_cast<uint64_t>(call.dtype),
+                reinterpret_cast<uintptr_t>(call.check_expression), call.inputs.size(),
                 call.expression.size()});
-  const auto add_shape = [&](const Dense& tensor) {
-    words.push_back(tensor.sizes.size());
+  const auto add_layout = [&](const OperandView& tensor) {
+    words.push_back(tensor.sizes.size() << 32 | tensor.strides.size());
     for (const uint64_t size : tensor.sizes) words.push_back(size);
+    for (const int64_t stride : tensor.strides) words.push_back(stride);
   };
-  for (const Dense& input : call.inputs) add_shape(input);
-  add_shape(call.output);
+  for (const OperandView& input : call.inputs) add_layout(input);
+  add_layout(call.output);
 
   const size_t text_offset = words.size() * sizeof(uint64_t);
   words.resize(words.size() + call.expression.size() / sizeof(uint64_t) + 1);
@@ -54,22 +53,18 @@ std::string_view write_key(const OneShot& call, int threads, std::vector<uint64_
   return {bytes, text_offset + call.expression.copy(bytes + text_offset, call.expression.size())};
 }
 
-void check_single_contraction(const Expression& expression) {
-  const int inputs = expression.input_count();
-  const auto operations = std::ssize(expression.terms) - inputs;
-  if (inputs == 2 && operations == 1) return;
-  throw Refusal(ErrorType::ExpectedSingleContraction,
-                concat("a contraction is one operation on two inputs, but the expression has ", operations,
-                       " on ", inputs, "; einsum takes any expression"));
-}
-
 SharedEinsum compile_call(const OneShot& call, int threads) {
   const Expression expression = parse_expression(call.expression);
-  if (call.must_be_single_contraction) check_single_contraction(expression);
+  if (call.check_expression != nullptr) call.check_expression(expression);
+  CompileOptions options{.dtype = call.dtype, .threads = threads, .touches = call.touches};
   std::vector<Shape> shapes;
-  for (const Dense& input : call.inputs) shapes.push_back(to_shape(input.sizes));
+  for (const OperandView& input : call.inputs) {
+    shapes.push_back(to_shape(input.sizes));
+    options.input_strides.emplace_back(input.strides.begin(), input.strides.end());
+  }
+  options.output_strides.assign(call.output.strides.begin(), call.output.strides.end());
   return std::make_shared<CompiledEinsum>(bind_operands(expression, shapes, to_shape(call.output.sizes)),
-                                          CompileOptions{.threads = threads, .touches = call.touches});
+                                          std::move(options));
 }
 
 SharedEinsum find_or_compile(const OneShot& call, int threads, std::string_view key) {
