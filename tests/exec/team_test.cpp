@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -16,10 +17,10 @@
 namespace mlc {
 namespace {
 
-bool has_openmp() {
-  const bool has = !std::string_view(MLC_CXX_OPENMP).empty();
-  if (!has) MESSAGE("skipped: this needs OpenMP");
-  return has;
+bool is_sure_of_a_helper() {
+  const bool is_sure = reserve_region(2) > 1 && std::getenv("OMP_DYNAMIC") == nullptr;
+  if (!is_sure) MESSAGE("skipped: this needs OpenMP, and that it gives a second thread");
+  return is_sure;
 }
 
 /// Forks of changing sizes, in which each share reads what all shares of the fork before it wrote.
@@ -102,7 +103,7 @@ TEST_CASE("many callers run teams at once, also inside a parallel region") {
 }
 
 TEST_CASE("the threads used are those that worked") {
-  if (!has_openmp()) return;
+  if (!is_sure_of_a_helper()) return;
   as_new_caller([] {
     on_both_threads([](int /*share*/) {});
     CHECK(take_threads_used() == 2);
@@ -112,7 +113,7 @@ TEST_CASE("the threads used are those that worked") {
 }
 
 TEST_CASE("a helper computes in the caller's floating-point mode") {
-  if (!has_openmp()) return;
+  if (!is_sure_of_a_helper()) return;
 #ifdef __x86_64__
   constexpr FloatMode kFlushToZero = 0x8040;
 #else
