@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <type_traits>
 
 namespace mlc {
 
@@ -14,16 +14,22 @@ class SmallArray {
   /// Item i is make(i).
   template <typename Make>
   SmallArray(size_t size, const Make& make) : size_(size) {
-    if (size > local_.size()) allocated_ = std::make_unique<Item[]>(size);
-    Item* items = allocated_ ? allocated_.get() : local_.data();
-    for (size_t index = 0; index < size; ++index) items[index] = make(index);
+    if (size > kLocalItems) allocated_ = std::make_unique<Item[]>(size);
+    Item* items = allocated_ ? allocated_.get() : local_;
+    for (size_t index = 0; index < size; ++index) std::construct_at(items + index, make(index));
   }
 
-  std::span<const Item> items() const { return {allocated_ ? allocated_.get() : local_.data(), size_}; }
+  std::span<const Item> items() const { return {allocated_ ? allocated_.get() : local_, size_}; }
 
  private:
+  static_assert(std::is_trivially_destructible_v<Item>);
+  static constexpr size_t kLocalItems = 8;
+
   size_t size_;
-  std::array<Item, 8> local_;
+  /// A union leaves the items unset: to clear them would take a good part of a small call.
+  union {
+    Item local_[kLocalItems];
+  };
   std::unique_ptr<Item[]> allocated_;
 };
 
