@@ -61,21 +61,21 @@ TEST_CASE("a schedule steers steps that run in slices of a sum") {
   CHECK(job.is_right());
   const MachineCode code = plan.executable.program().code;
   options.schedule = schedule_of(plan);
-  CHECK(mentions(options.schedule, "1: lanes(k);"));
+  CHECK_MENTIONS(options.schedule, "1: lanes(k);");
   CHECK(job.run(options).executable.program().code == code);
 }
 
 TEST_CASE("what a schedule says holds, and the planner chooses the rest") {
-  CHECK(schedule_of(
-            steered_product("lanes(j); order(j, i); tile(i=4, j=16); block(i=50, j=64, k=128); pack(in1);"
-                            "in_place(in0, out); hold(in0); partials(3); threads(2)",
-                            4)) ==
+  CHECK(schedule_of(steered_product(
+            "lanes(j); order(j, i); tile(i=4, j=16, k=1); block(i=50, j=64, k=128); pack(in1);"
+            "in_place(in0, out); hold(in0); partials(3); threads(2)",
+            4)) ==
         "lanes(j); order(j, i, k); tile(j=16, i=4, k=1); block(j=64, i=50, k=128); pack(in1); in_place(in0, "
         "out); "
         "hold(in0); partials(3); threads(2)");
-  CHECK(mentions(schedule_of(steered_product("tile(i=32, j=5)")), "lanes(i);"));
-  CHECK(mentions(schedule_of(steered_product("threads(9)", 2)), "threads(2)"));
-  CHECK(mentions(schedule_of(steered_product("block(k=9999)")), "k=300)"));
+  CHECK_MENTIONS(schedule_of(steered_product("tile(i=32, j=5)")), "lanes(i);");
+  CHECK_MENTIONS(schedule_of(steered_product("threads(9)", 2)), "threads(2)");
+  CHECK_MENTIONS(schedule_of(steered_product("block(k=9999)")), "k=300)");
   // A block that is wished too large leaves the others their use.
   const Plan long_sum = steered("ik,kj->ij", {{2048, 2048}, {2048, 2048}}, "block(k=2048)");
   CHECK(std::ranges::min(long_sum.operations.front().plan.main.schedule.block) >= 6);
@@ -83,10 +83,10 @@ TEST_CASE("what a schedule says holds, and the planner chooses the rest") {
 
 TEST_CASE("labels are fused as a schedule names them") {
   const std::vector<Shape> shapes = {{6, 7, 1}, {7, 5, 8}};
-  CHECK(mentions(schedule_of(steered("iku,kjl->ijl", shapes, "")), "lanes(j*l)"));
-  CHECK(mentions(schedule_of(steered("iku,kjl->ijl", shapes, "lanes(j, l); block(u=4)")), "lanes(j, l)"));
-  CHECK(mentions(schedule_of(steered("[7,α],[α,b_2]->[7,b_2]", {{16, 4}, {4, 3}}, "lanes(007); block(α=2)")),
-                 "α=2"));
+  CHECK_MENTIONS(schedule_of(steered("iku,kjl->ijl", shapes, "")), "lanes(j*l)");
+  CHECK_MENTIONS(schedule_of(steered("iku,kjl->ijl", shapes, "lanes(j, l); block(u=4)")), "lanes(j, l)");
+  CHECK_MENTIONS(schedule_of(steered("[7,α],[α,b_2]->[7,b_2]", {{16, 4}, {4, 3}}, "lanes(007); block(α=2)")),
+                 "α=2");
 }
 
 TEST_CASE("a schedule as people save it means what a clean one does") {
@@ -123,11 +123,11 @@ TEST_CASE("an impossible schedule is refused with its reason") {
   for (const auto& [schedule, reason] : cases) {
     const auto refusal = refusal_of([text = schedule] { steered_product(text); });
     CHECK(refusal.cause == Cause::IllegalSchedule);
-    CHECK(mentions(refusal.message, reason));
+    CHECK_MENTIONS(refusal.message, reason);
   }
-  CHECK(mentions(refusal_of([] { steered("ij->ji", {{4, 5}}, "lanes(i)"); }).message, "only copies"));
-  CHECK(mentions(refusal_of([] { steered("ab,bc,cd->ad", {{4, 4}, {4, 4}, {4, 4}}, "lanes(d)"); }).message,
-                 "has 2 steps"));
+  CHECK_MENTIONS(refusal_of([] { steered("ij->ji", {{4, 5}}, "lanes(i)"); }).message, "only copies");
+  CHECK_MENTIONS(refusal_of([] { steered("ab,bc,cd->ad", {{4, 4}, {4, 4}, {4, 4}}, "lanes(d)"); }).message,
+                 "has 2 steps");
 }
 
 TEST_CASE("a step is explained as its loop nest, in the user's labels") {
@@ -153,15 +153,15 @@ for j in 3 blocks of 96, the last of 8:
               tile += in0[i,k] * in1[k,j]
             put the tile into out
 )");
-  CHECK(mentions(lines[3], "held in L2"));
-  CHECK(mentions(lines[5], "in L1"));
+  CHECK_MENTIONS(lines[3], "held in L2");
+  CHECK_MENTIONS(lines[5], "in L1");
 
   const KernelListing main = describe_kernels(plan)[1];
   CHECK(main.arguments ==
         std::vector<std::string>{"the buffer of in1",
                                  "40 i x 150 k of in0, with strides in elements of i=300, k=1",
                                  "40 i x 96 j of out, with strides in elements of i=200, j=1", "unused"});
-  CHECK(mentions(main.work, "for 40 of the 100 i and 96 of the 200 j and 150 of the 300 k"));
+  CHECK_MENTIONS(main.work, "for 40 of the 100 i and 96 of the 200 j and 150 of the 300 k");
 }
 
 }  // namespace
