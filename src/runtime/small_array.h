@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <span>
 #include <type_traits>
 
@@ -16,7 +17,8 @@ class SmallArray {
   SmallArray(size_t size, const Make& make) : size_(size) {
     if (size > kLocalItems) allocated_ = std::make_unique<Item[]>(size);
     Item* items = allocated_ ? allocated_.get() : local_;
-    for (size_t index = 0; index < size; ++index) std::construct_at(items + index, make(index));
+    // Made in place: to copy what was just written would stall the loads.
+    for (size_t index = 0; index < size; ++index) new (static_cast<void*>(items + index)) Item(make(index));
   }
 
   std::span<const Item> items() const { return {allocated_ ? allocated_.get() : local_, size_}; }
