@@ -24,7 +24,7 @@ std::string describe_slicing(const Plan& plan, int stage_number) {
   };
   return concat("steps ", steps.begin() - plan.steps.begin() + 1, " to ", steps.end() - plan.steps.begin(),
                 " run together on each of ", stage.slice_count, " slices of ",
-                join(stage.slices, " x ", describe),
+                join(stage.slices, " × ", describe),
                 stage.threads > 1 ? concat(", shared among ", stage.threads, " threads") : "");
 }
 

@@ -141,10 +141,10 @@ TEST_CASE("a step is explained as its loop nest, in the user's labels") {
   CHECK(code == R"(out[i,j] = the sum over k of in0[i,k] * in1[k,j]
 for j in 3 blocks of 96, the last of 8:
   for k in 2 blocks of 150:
-    pack 150 k x 96 j of in1
+    pack 150 k × 96 j of in1
     for i in 3 blocks of 40, the last of 20:
-      read 40 i x 150 k of in0 in place
-      write 40 i x 96 j of out in place
+      read 40 i × 150 k of in0 in place
+      write 40 i × 96 j of out in place
       in generated code:
         for i in 40, 4 at a time:
           for j in 96, 32 at a time:
@@ -159,8 +159,8 @@ for j in 3 blocks of 96, the last of 8:
   const KernelListing main = describe_kernels(plan)[1];
   CHECK(main.arguments ==
         std::vector<std::string>{"the buffer of in1",
-                                 "40 i x 150 k of in0, with strides in elements of i=300, k=1",
-                                 "40 i x 96 j of out, with strides in elements of i=200, j=1", "unused"});
+                                 "40 i × 150 k of in0, with strides in elements of i=300, k=1",
+                                 "40 i × 96 j of out, with strides in elements of i=200, j=1", "unused"});
   CHECK_MENTIONS(main.work, "for 40 of the 100 i and 96 of the 200 j and 150 of the 300 k");
 }
 

@@ -18,6 +18,8 @@ constexpr auto kTransfers =
     std::to_array<std::string_view>({"", "", ", prefetched a block ahead", ", prefetched a few rows ahead",
                                      ", read in sequence", ", written past the caches"});
 
+constexpr size_t kMostAlignedColumns = 64;
+
 std::string counted(int64_t count, std::string_view noun) {
   return concat(count, ' ', noun, count == 1 ? "" : "s");
 }
@@ -55,10 +57,13 @@ class Explainer {
     const Pass& last = operation_.plan.gather ? *operation_.plan.gather : operation_.plan.main;
     std::vector<std::string> text = {words_.formula(last.op.touches, false)};
     size_t width = 0;
-    for (const auto& [code, remark] : lines_) width = std::max(width, remark.empty() ? 0 : columns_of(code));
     for (const auto& [code, remark] : lines_) {
-      text.push_back(
-          remark.empty() ? code : concat(code, std::string(width - columns_of(code), ' '), "  # ", remark));
+      if (!remark.empty() && columns_of(code) <= kMostAlignedColumns)
+        width = std::max(width, columns_of(code));
+    }
+    for (const auto& [code, remark] : lines_) {
+      const std::string padding(width - std::min(width, columns_of(code)), ' ');
+      text.push_back(remark.empty() ? code : concat(code, padding, "  # ", remark));
     }
     return text;
   }

@@ -37,7 +37,7 @@ std::string Words::box(Operand operand, const Extents& extents) const {
   AxisList axes = outermost_first(roles.memory_orders[operand]);
   std::erase_if(axes, [&](int each) { return extents[each] == 1; });
   if (axes.empty()) return "1 element";
-  return join(axes, " x ", [&](int each) { return concat(extents[each], ' ', axis(each)); });
+  return join(axes, " × ", [&](int each) { return concat(extents[each], ' ', axis(each)); });
 }
 
 std::string Words::formula(Touches touches, bool of_partial_sum) const {

@@ -21,7 +21,7 @@ class Words {
   std::string element(Operand operand) const;
   /// "in0[i,k] * in1[k,j]"
   std::string term() const;
-  /// The tensor's part of a box: "4 i x 16 j".
+  /// The tensor's part of a box: "4 i × 16 j".
   std::string box(Operand operand, const Extents& extents) const;
   /// "out[i,j] = the sum over k of in0[i,k] * in1[k,j]"
   std::string formula(Touches touches, bool of_partial_sum) const;

@@ -196,7 +196,7 @@ TEST_CASE("random programs agree under the automatic schedule") {
     const Program given = seed % 4 == 3 ? RandomScheduler().schedule(random, drawn.program) : drawn.program;
     const Program scheduled = schedule_automatically(bind_symbols(given, drawn.sizes), options);
     validate(scheduled);
-    check_back_ends(drawn, scheduled, {&options.target, 1}, options.threads);
+    check_back_ends(drawn, scheduled, {&options.machine.target, 1}, options.machine.threads);
     ir::visit(scheduled.body, [&](const Stmt& stmt) {
       if (stmt.as<For>()) ++loops[stmt.as<For>()->kind];
       if (stmt.as<Block>() && !stmt.as<Block>()->locals.empty()) ++scopes_with_locals;
