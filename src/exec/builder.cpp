@@ -139,13 +139,15 @@ void Builder::fork(Deal deal, const std::function<void(Number)>& opening,
     chunk(deal.begin, deal.end);
     return closing();
   }
-  Fork statement{0,           deal.shares, deal.begin.settled(), deal.end.settled(), std::move(deal.starts),
-                 deal.granule};
+  Fork statement{
+      0,          deal.shares, deal.begin.settled(), deal.end.settled(), std::move(deal.starts), deal.granule,
+      deal.length};
   statement.slot = take_slots(3);
   statement.opening = collect([&] { opening(read(statement.slot)); });
   statement.chunk = scope([&] { chunk(read(statement.slot + 1), read(statement.slot + 2)); });
   statement.closing = scope(closing);
   next_slot_ = statement.slot;
+  program_.longest = std::max(program_.longest, deal.length);
   program_.threads = std::max(program_.threads, deal.shares);
   body_->emplace_back(std::move(statement));
 }

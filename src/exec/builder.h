@@ -100,6 +100,7 @@ class Builder {
     Number end;
     std::vector<int64_t> starts;
     int64_t granule = 1;
+    Length length = Length::Short;
   };
   /// The slots that `opening` takes last until `closing` ends. With one share, there is no fork.
   void fork(

@@ -116,7 +116,7 @@ struct Interpreter {
     const int helped = count >= kTasksForHelping * shares ? shares : 0;
     with_stack_array<Cursor>(helped, [&](Cursor* cursors) {
       for (int share = 0; share < helped; ++share) std::construct_at(cursors + share, start_of(share));
-      team.fork(shares, [&](int share) {
+      const auto run_share = [&](int share) {
         as_share(fork, share, [&](const Interpreter& own) {
           if (helped == 0) own.run_chunk(fork, start_of(share), start_of(share + 1));
           for (int turn = 0; turn < helped; ++turn) {
@@ -124,7 +124,8 @@ struct Interpreter {
             own.claim_chunks(fork, cursors[owner], start_of(owner + 1));
           }
         });
-      });
+      };
+      team.fork(shares, run_share, fork.length);
     });
   }
 

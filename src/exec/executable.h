@@ -6,7 +6,6 @@
 
 #include "exec/listing.h"
 #include "exec/program.h"
-#include "exec/team.h"
 #include "isa/executable_memory.h"
 #include "support/buffer.h"
 
@@ -35,7 +34,7 @@ class Executable {
   /// Allocates nothing. The host must be able to run the target.
   void run(const Arguments& arguments) const {
     if (sole_call_.kernel == nullptr || !arguments.step_seconds.empty()) {
-      return Team::run(program_.threads, [&](Team& team) { run(arguments, team); });
+      return Team::run(program_.threads, [&](Team& team) { run(arguments, team); }, program_.longest);
     }
     sole_call_.kernel(arguments.inputs[sole_call_.a], arguments.inputs[sole_call_.b], arguments.output,
                       nullptr);

@@ -20,6 +20,7 @@
 #include <variant>
 #include <vector>
 
+#include "exec/team.h"
 #include "kernel/kernel.h"
 
 namespace mlc::exec {
@@ -99,6 +100,7 @@ struct Fork {
   std::vector<int64_t> starts;
   /// Chunks end on multiples of this where they can.
   int64_t granule = 1;
+  Length length = Length::Short;
   Body opening;
   Body chunk;
   Body closing;
@@ -134,8 +136,9 @@ struct Program {
   /// Lists of prefetches and constants. kDataSlot points at a copy that starts on a cache line.
   std::vector<uint8_t> data;
   int frame_slots = kFixedSlots;
-  /// The most shares of any fork.
+  /// The most shares and the greatest length of any fork.
   int threads = 1;
+  Length longest = Length::Short;
 };
 
 /// Divisors are positive, and dividends not negative.

@@ -44,10 +44,14 @@ thread_local int last_region_size = 1;
 class Team::Region {
  public:
   Region(ShareBoard& board, int threads, Instant start)
-      : board_(board), threads_(threads), active_(threads), recorded_until_(start) {}
+      : board_(board),
+        threads_(threads),
+        active_(own_fallback.allowed_threads(threads, start)),
+        recorded_until_(start) {}
 
-  bool try_share(int shares, Callback<int> work) {
+  bool try_share(int shares, Callback<int> work, Length length) {
     if (active_ < threads_) active_ = own_fallback.allowed_threads(threads_, Clock::now());
+    if (length == Length::Long) active_ = threads_;
     if (active_ == 1) return false;
     const Duration stalled = board_.share(shares, active_, work);
     if (stalled > Fallback::kGrace) record(Clock::now(), stalled);
@@ -61,7 +65,10 @@ class Team::Region {
   }
 
   /// OpenMP may give fewer threads than it was asked for.
-  void limit_to(int threads) { active_ = threads_ = std::min(threads_, threads); }
+  void limit_to(int threads) {
+    threads_ = std::min(threads_, threads);
+    active_ = std::min(active_, threads);
+  }
 
  private:
   ShareBoard& board_;
@@ -70,9 +77,9 @@ class Team::Region {
   Instant recorded_until_;
 };
 
-bool Team::try_lead_in_region(Callback<Team&> lead) {
+bool Team::try_lead_in_region(Callback<Team&> lead, Length longest) {
   const Instant start = Clock::now();
-  const int threads = own_fallback.allowed_threads(threads_, start);
+  const int threads = longest == Length::Long ? threads_ : own_fallback.allowed_threads(threads_, start);
   const int size = threads > 1 ? reserve_region(threads) : 1;
   if (size == 1) return false;
 
@@ -117,18 +124,18 @@ bool Team::try_lead_in_region(Callback<Team&> lead) {
   return true;
 }
 
-bool Team::try_share(int shares, Callback<int> work) {
-  if (region_ != nullptr) return region_->try_share(shares, work);
-  // A long run that began alone need not stay so.
-  const auto lead = [&](Team& team) { team.fork(shares, work); };
-  return try_lead_in_region(Callback<Team&>(lead));
+bool Team::try_share(int shares, Callback<int> work, Length length) {
+  if (region_ != nullptr) return region_->try_share(shares, work, length);
+  // A run that began alone need not stay so.
+  const auto lead = [&](Team& team) { team.fork(shares, work, length); };
+  return try_lead_in_region(Callback<Team&>(lead), length);
 }
 
 #else
 
-bool Team::try_lead_in_region(Callback<Team&> /*lead*/) { return false; }
+bool Team::try_lead_in_region(Callback<Team&> /*lead*/, Length /*longest*/) { return false; }
 
-bool Team::try_share(int /*shares*/, Callback<int> /*work*/) { return false; }
+bool Team::try_share(int /*shares*/, Callback<int> /*work*/, Length /*length*/) { return false; }
 
 #endif
 

@@ -1,6 +1,5 @@
 #include "op/compile.h"
 
-#include "op/model/cost.h"
 #include "op/plan/partial_sums.h"
 #include "op/plan/planner.h"
 #include "op/text/reading.h"
@@ -23,21 +22,13 @@ OperationPlan plan_with_partials(const Operation& operation, int64_t partials, c
   return plan;
 }
 
-/// Calls use(nest) with the pass's nest.
-template <typename Use>
-auto with_nest(const Pass& pass, const Use& use) {
-  const Roles roles(pass.op, pass.schedule.lanes);
-  return use(Nest(roles, pass.schedule));
+Walk walk_of(const Pass& pass, const Machine& machine, exec::Builder& out) {
+  return {Nest(Roles(pass.op, pass.schedule.lanes), pass.schedule), machine, out};
 }
 
 int64_t bytes_of_partial_sums(const Walk& main) { return main.loops.partials * main.loops.partial_bytes; }
 
 }  // namespace
-
-double OperationPlan::cycles(const Machine& machine) const {
-  const auto cycles_of = [&](const Nest& nest) { return estimate(nest, machine).cycles; };
-  return with_nest(main, cycles_of) + (gather ? with_nest(*gather, cycles_of) : 0);
-}
 
 OperationPlan plan_operation(Operation operation, const Machine& machine, const Directives& directives,
                              const UserNames& names) {
@@ -67,9 +58,9 @@ void LoweredOperation::write(exec::Builder& out, const PerOperand<exec::Number>&
 }
 
 LoweredOperation lower(OperationPlan plan, const Machine& machine, exec::Builder& out) {
-  const auto walk_of = [&](const Nest& nest) { return Walk(nest, machine, out); };
-  Walk main = with_nest(plan.main, walk_of);
-  std::optional<Walk> gather = plan.gather ? std::optional(with_nest(*plan.gather, walk_of)) : std::nullopt;
+  Walk main = walk_of(plan.main, machine, out);
+  std::optional<Walk> gather =
+      plan.gather ? std::optional(walk_of(*plan.gather, machine, out)) : std::nullopt;
   return {std::move(plan), std::move(main), std::move(gather)};
 }
 

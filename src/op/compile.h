@@ -30,8 +30,6 @@ struct OperationPlan {
   std::optional<Pass> gather;
 
   void set_touches(Touches touches) { (gather ? gather->op : main.op).touches = touches; }
-  /// The model's estimate.
-  double cycles(const Machine& machine) const;
 };
 
 /// Follows the directives, which speak of the operation by `names`. Throws Failure (IllegalSchedule).

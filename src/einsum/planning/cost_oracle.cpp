@@ -1,7 +1,7 @@
 #include "einsum/planning/cost_oracle.h"
 
 #include "einsum/planning/node_operation.h"
-#include "op/compile.h"
+#include "op/model/cost.h"
 #include "op/plan/planner.h"
 
 namespace mlc {
@@ -30,7 +30,8 @@ double CostOracle::guess(const Tree& tree, int node, const Region& region) {
 double CostOracle::planned(const Tree& tree, int node, const Region& region) {
   if (result_bytes(tree, node, options_.dtype) == 0) return 0;
   return remembered(plans_, operation_at(tree, node, options_, region).op, [&](const Operation& op) {
-    return OperationPlan{{op, choose_schedule(op, 1, machine_)}}.cycles(machine_);
+    const Schedule schedule = choose_schedule(op, 1, machine_);
+    return estimate(Nest(Roles(op, schedule.lanes), schedule), machine_).cycles;
   });
 }
 

@@ -88,8 +88,10 @@ class PlanBuilder {
     const Stage& stage = stages_[number];
     std::vector<SliceWalk> walks;
     int64_t scratch_of_share = 0;
+    double seconds_of_slice = 0;
     for (size_t step = first_step; walks.size() < regions_[number].nodes.size(); ++step) {
       walks.push_back(compile_step(step));
+      seconds_of_slice += operations_[steps_[step].operations.front()].main.seconds;
       for (const int operation : steps_[step].operations) {
         scratch_of_share = std::max(scratch_of_share, operations_[operation].scratch_bytes());
       }
@@ -103,14 +105,18 @@ class PlanBuilder {
       slices = workspace + workspace_.slice_offsets[number] + share * workspace_.slice_bytes[number];
       scratch = workspace + workspace_.bytes + share * scratch_of_share;
     };
-    out_.fork({stage.threads, 0, stage.slice_count}, open_share, [&](Number begin, Number end) {
-      out_.loop(begin, end, [&](Number slice) {
-        for (size_t index = 0; index < walks.size(); ++index) {
-          out_.timed(static_cast<int>(first_step + index),
-                     [&] { write_step(steps_[first_step + index], walks[index], slice, slices, scratch); });
-        }
-      });
-    });
+    const Length length =
+        length_of(seconds_of_slice * static_cast<double>(stage.slice_count) / stage.threads);
+    out_.fork({.shares = stage.threads, .end = stage.slice_count, .length = length}, open_share,
+              [&](Number begin, Number end) {
+                out_.loop(begin, end, [&](Number slice) {
+                  for (size_t index = 0; index < walks.size(); ++index) {
+                    out_.timed(static_cast<int>(first_step + index), [&] {
+                      write_step(steps_[first_step + index], walks[index], slice, slices, scratch);
+                    });
+                  }
+                });
+              });
   }
 
   /// The nodes of a step's A, B and C; -1 for an input that it does not read.

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 
+#include "op/model/cost.h"
 #include "support/buffer.h"
 
 namespace mlc {
@@ -158,7 +159,10 @@ class WalkWriter {
 }  // namespace
 
 Walk::Walk(const Nest& nest, const Machine& machine, exec::Builder& out)
-    : swapped(nest.roles.swapped), loops(nest), kernels(generate_block_kernels(nest, loops, machine, out)) {}
+    : swapped(nest.roles.swapped),
+      seconds(estimate(nest, machine).cycles / machine.prices().cycles_per_second),
+      loops(nest),
+      kernels(generate_block_kernels(nest, loops, machine, out)) {}
 
 int64_t Walk::scratch_bytes() const { return loops.threads * scratch_of_share(kernels); }
 
@@ -168,7 +172,7 @@ void Walk::write(exec::Builder& out, PerOperand<Number> tensors, Number scratch)
   // With several blocks of the sum, cutting a row short would mean packing its held blocks once more.
   const int64_t granule = loops.sums.count > loops.partials ? loops.swept.count : 1;
   out.fork(
-      {loops.threads, 0, loops.task_count(), loops.first_tasks, granule},
+      {loops.threads, 0, loops.task_count(), loops.first_tasks, granule, length_of(seconds)},
       [&](Number share) { writer.open_share(scratch + share * scratch_of_share(kernels)); },
       [&](Number begin, Number end) { writer.run_tasks(begin, end); }, [&] { writer.close_share(); });
 }

@@ -18,6 +18,8 @@ struct Walk {
   void write(exec::Builder& out, PerOperand<exec::Number> tensors, exec::Number scratch) const;
 
   bool swapped;
+  /// By the model.
+  double seconds;
   BlockLoops loops;
   BlockKernels kernels;
 };
