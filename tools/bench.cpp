@@ -80,8 +80,12 @@ std::string output_path(const Arguments& arguments, std::string_view option) {
 /// Does not repeat the check or the files.
 Timing time_again(Spec spec) {
   spec.check = false;
+  spec.json = true;  // Makes an export run.
   spec.explain = false;
   spec.dump.clear();
+  spec.save_spec.clear();
+  // An export has a plan of its own, which is the one to time.
+  if (spec.emits()) spec.emit_to = "/dev/null";
   // Not cleared, since a job with an output is timed in another way.
   if (!spec.output.empty()) spec.output = "/dev/null";
   return *run_spec(spec).timing;

@@ -13,7 +13,7 @@ ExitStatus run_einsum(const Arguments& arguments) {
   if (arguments.operand) spec.expr = arguments.operand;
   apply_options(arguments, spec);
 
-  const Stream stream = spec.output.empty() ? Stream::Stdout : report_stream_beside({&spec.output, 1});
+  const Stream stream = report_stream_beside(output_names(spec));
   return print_report(run_spec(spec), spec.json, stream);
 }
 
@@ -29,7 +29,7 @@ Command einsum_command() {
           .examples =
               "  mlc einsum \"[[0,1],[2,0]->[2,1]],[1,3]->[2,3]\" --dims 500,300,200,700 --check\n"
               "  mlc einsum \"bij,bjk->bik\" -i a.npy -i b.npy -o c.npy\n"
-              "  mlc einsum \"ik,kj->ij\" --dims i=64,j=64,k=64 --target neon --dump kernels/",
+              "  mlc einsum \"ik,kj->ij\" --dims i=64,j=64,k=64 --target neon --emit c --emit-to gemm.c",
           .run = run_einsum};
 }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -59,6 +60,11 @@ class MLC_API PlanOptions {
   PlanOptions& threads(int count);
   /// The most working memory that one execution uses, beyond its inputs and output. Default: no limit.
   PlanOptions& memory_limit(size_t bytes);
+  /// The order of the products, as opt_einsum writes it: each step takes these operands out of the list and
+  /// appends their product. Default, and if empty: the order that a search finds.
+  PlanOptions& path(std::vector<std::vector<int>> steps);
+  /// How the steps run, such as "lanes(j); block(k=128)". The planner chooses whatever it leaves open.
+  PlanOptions& schedule(std::string_view text);
 
  private:
   friend struct detail::PlanSettings;
@@ -95,6 +101,10 @@ class MLC_API EinsumPlan {
   double flops() const;
   /// The working memory of one execution whose output overlaps no input.
   size_t workspace_bytes() const;
+  /// What was planned, with nothing left open. Added to this plan's options, the two give the same code on
+  /// the same machine, without a search for the path. Both are empty if there is an error.
+  std::vector<std::vector<int>> path() const;
+  std::string schedule() const;
 
  private:
   std::shared_ptr<const detail::PlanState> state_;

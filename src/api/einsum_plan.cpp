@@ -5,6 +5,7 @@
 #include "api/arguments.h"
 #include "api/errors.h"
 #include "api/plan_settings.h"
+#include "einsum/describe.h"
 #include "einsum/expression.h"
 #include "runtime/compiled_einsum.h"
 #include "runtime/small_array.h"
@@ -104,6 +105,18 @@ template <typename T>
 size_t EinsumPlan<T>::workspace_bytes() const {
   const CompiledEinsum* einsum = einsum_of(state_);
   return einsum ? einsum->workspace_bytes() : 0;
+}
+
+template <typename T>
+std::vector<std::vector<int>> EinsumPlan<T>::path() const {
+  const CompiledEinsum* einsum = einsum_of(state_);
+  return einsum ? einsum->path() : PathSteps();
+}
+
+template <typename T>
+std::string EinsumPlan<T>::schedule() const {
+  const CompiledEinsum* einsum = einsum_of(state_);
+  return einsum ? schedule_of(einsum->plan()) : "";
 }
 
 template class EinsumPlan<float>;

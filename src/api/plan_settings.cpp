@@ -33,7 +33,9 @@ Scaling PlanSettings::scaling() const { return {alpha, beta.value_or(first_touch
 CompileOptions PlanSettings::compile_options(DType dtype) const {
   CompileOptions options{.dtype = dtype,
                          .threads = settled_thread_count(threads),
-                         .touches = {to_touch(first_touch.value_or(UnaryType::None)), to_touch(last_touch)}};
+                         .touches = {to_touch(first_touch.value_or(UnaryType::None)), to_touch(last_touch)},
+                         .schedule = schedule};
+  if (!path.empty()) options.path = {Path::Search::Given, path};
   if (memory_limit) options.memory_limit = std::min<size_t>(*memory_limit, kMaxSize);
   return options;
 }
@@ -60,6 +62,14 @@ PlanOptions& PlanOptions::threads(int count) {
 
 PlanOptions& PlanOptions::memory_limit(size_t bytes) {
   return PlanSettings::set(*this, &PlanSettings::memory_limit, bytes);
+}
+
+PlanOptions& PlanOptions::path(std::vector<std::vector<int>> steps) {
+  return PlanSettings::set(*this, &PlanSettings::path, std::move(steps));
+}
+
+PlanOptions& PlanOptions::schedule(std::string_view text) {
+  return PlanSettings::set(*this, &PlanSettings::schedule, text);
 }
 
 }  // namespace mlc

@@ -25,6 +25,8 @@ struct PlanSettings {
   UnaryType last_touch = UnaryType::None;
   int threads = 0;
   std::optional<size_t> memory_limit;
+  PathSteps path;
+  std::string schedule;
 
   static PlanSettings of(const PlanOptions& options);
 
@@ -32,7 +34,7 @@ struct PlanSettings {
   template <typename Field, typename Value>
   static PlanOptions& set(PlanOptions& options, Field PlanSettings::* field, Value value) {
     const auto changed = std::make_shared<PlanSettings>(of(options));
-    (*changed).*field = value;
+    (*changed).*field = std::move(value);
     options.settings_ = changed;
     return options;
   }

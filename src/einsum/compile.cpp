@@ -56,7 +56,8 @@ Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, M
 
 }  // namespace
 
-Plan compile(const Tree& written, const CompileOptions& options, std::vector<PassRecord>* passes) {
+Plan compile(const Tree& written, const CompileOptions& options, std::vector<PassRecord>* passes,
+             InputPairs* products) {
   validate(options);
   const Machine machine = machine_for(options);
   CostOracle costs(options, machine);
@@ -68,6 +69,7 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
   };
   after("as written", written);
   after("order contractions", order_contractions(tree, options.path, rates_of(machine, options.dtype)));
+  if (products != nullptr) *products = input_pairs_of(tree);
   if (options.optimize) {
     after("drop permutations", drop_permutations(tree));
     after("reorder dimensions", reorder_dimensions(tree, costs));

@@ -16,7 +16,8 @@ struct PassRecord {
 };
 
 /// Plans the tree and generates its kernels. Throws Failure. `passes`, if given, receives the tree as written
-/// and after each pass.
-Plan compile(const Tree& written, const CompileOptions& options, std::vector<PassRecord>* passes = nullptr);
+/// and after each pass, and `products` the path that was taken, before any pass swapped operands.
+Plan compile(const Tree& written, const CompileOptions& options, std::vector<PassRecord>* passes = nullptr,
+             InputPairs* products = nullptr);
 
 }  // namespace mlc

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
+#include <optional>
 
 #include "einsum/limits.h"
 #include "einsum/pairwise.h"
@@ -32,7 +34,7 @@ int multiply_all(PairwiseBuilder& builder, const std::vector<int>& tensors, Path
 /// Hands out the steps of a given path to the operations that need them.
 class GivenPath {
  public:
-  explicit GivenPath(const std::vector<std::vector<int>>& steps) : steps_(steps) {}
+  explicit GivenPath(const PathSteps& steps) : steps_(steps) {}
 
   int follow(PairwiseBuilder& builder, std::vector<int> tensors) {
     while (tensors.size() > 1) {
@@ -84,29 +86,91 @@ class GivenPath {
                   concat("step ", next_ + 1, " of the path, (", join(steps_[next_], ","), "), ", fault));
   }
 
-  const std::vector<std::vector<int>>& steps_;
+  const PathSteps& steps_;
   size_t next_ = 0;
 };
 
-/// How many operands the steps of a path still have to work on when all wide operations have had theirs.
-size_t operands_left_for_path(const Tree& tree, const Path& path) {
-  const auto is_wide = [](const Tree::Node& node) { return node.operands.size() > 2; };
-  if (path.steps.empty() || std::ranges::any_of(tree.nodes, is_wide)) return 1;
-  if (tree.nodes.size() > tree.root().operands.size() + 1) {
-    throw Failure(Cause::InvalidOption,
-                  "a path is given, but the tree's nesting already fixes the order: no operation has more "
-                  "than two operands");
+/// opt_einsum's list of operands. The inputs count from 0, and each product takes the next number.
+class OperandList {
+ public:
+  explicit OperandList(size_t inputs) : numbers_(inputs), next_(static_cast<int>(inputs)) {
+    std::iota(numbers_.begin(), numbers_.end(), 0);
   }
-  return tree.root().operands.size();
+
+  /// -1 if there is no such place.
+  int at(int place) const { return place >= 0 && place < std::ssize(numbers_) ? numbers_[place] : -1; }
+  int place_of(int number) const {
+    return static_cast<int>(std::ranges::lower_bound(numbers_, number) - numbers_.begin());
+  }
+
+  /// Replaces the operands at two places by their product, and gives its number.
+  int multiply(const std::vector<int>& places) {
+    numbers_.erase(numbers_.begin() + std::max(places[0], places[1]));
+    numbers_.erase(numbers_.begin() + std::min(places[0], places[1]));
+    return numbers_.emplace_back(next_++);
+  }
+
+ private:
+  std::vector<int> numbers_;
+  int next_;
+};
+
+/// Reads steps as path_over_inputs writes them, if they follow the tree's nesting, and gives those of its
+/// operations of more than two operands. No path has two meanings: the last step of an inner operation takes
+/// the product at the end of the list, a place that the operation's own list no longer has.
+std::optional<PathSteps> split_by_operation(const Tree& tree, const PathSteps& steps) {
+  const auto inputs = static_cast<size_t>(std::ranges::count_if(tree.nodes, &Tree::Node::is_leaf));
+  if (inputs == 1 && steps == path_over_inputs({})) return PathSteps();
+  if (steps.size() != inputs - 1) return std::nullopt;
+  OperandList all(inputs);
+  PathSteps split;
+  std::vector<int> number_of_node;
+  auto step = steps.begin();
+  for (const Tree::Node& node : tree.nodes) {
+    std::vector<int> own;
+    for (const int operand : node.operands) own.push_back(number_of_node[operand]);
+    for (; own.size() > 1; ++step) {
+      std::vector<int> places;
+      for (const int place : *step)
+        places.push_back(static_cast<int>(std::ranges::find(own, all.at(place)) - own.begin()));
+      if (places.size() != 2 || places[0] == places[1] || std::ranges::max(places) == std::ssize(own))
+        return std::nullopt;
+      if (node.operands.size() == 2 && places[0] != 0) return std::nullopt;
+      if (node.operands.size() > 2) split.push_back(places);
+      for (const int place : *step) std::erase(own, all.at(place));
+      own.push_back(all.multiply(*step));
+    }
+    number_of_node.push_back(node.is_leaf() ? node.input : own.front());
+  }
+  return split;
 }
 
 }  // namespace
+
+Path path_by_operation(const Tree& tree, Path path) {
+  if (path.search != Path::Search::Given || std::exchange(path.is_by_operation, true)) return path;
+  const bool is_nested = tree.nodes.size() > tree.root().operands.size() + 1;
+  const auto is_wide = [](const Tree::Node& node) { return node.operands.size() > 2; };
+  if (auto split = is_nested ? split_by_operation(tree, path.steps) : std::nullopt) {
+    path.steps = std::move(*split);
+  } else if (!path.steps.empty() && std::ranges::none_of(tree.nodes, is_wide)) {
+    if (is_nested) {
+      throw Failure(Cause::InvalidOption,
+                    "a path is given, but the tree's nesting already fixes the order: no operation has more "
+                    "than two operands");
+    }
+    GivenPath(path.steps).finish(tree.root().operands.size());
+    path.steps.clear();
+  }
+  return path;
+}
 
 Tree order_contractions(const Tree& tree, const Path& path, const Rates& rates) {
   const bool is_given = path.search == Path::Search::Given;
   Tree ordered = {.labels = tree.labels};
   PairwiseBuilder builder(ordered, rates);
-  GivenPath given(path.steps);
+  const PathSteps steps = path_by_operation(tree, path).steps;
+  GivenPath given(steps);
   std::vector<int> new_index;
   for (Tree::Node node : tree.nodes) {
     for (int& operand : node.operands) operand = new_index[operand];
@@ -119,18 +183,31 @@ Tree order_contractions(const Tree& tree, const Path& path, const Rates& rates) 
     new_index.push_back(is_given && tensors.size() > 2 ? given.follow(builder, tensors)
                                                        : multiply_all(builder, tensors, path.search));
   }
-  if (is_given) given.finish(operands_left_for_path(tree, path));
+  if (is_given) given.finish(1);
   return ordered;
 }
 
-std::vector<std::pair<int, int>> input_pairs_of(const Tree& ordered) {
-  std::vector<std::pair<int, int>> pairs;
+InputPairs input_pairs_of(const Tree& ordered) {
+  InputPairs pairs;
   std::vector<int> input_below;
   for (const Tree::Node& node : ordered.nodes) {
     input_below.push_back(node.is_leaf() ? node.input : input_below[node.operands.front()]);
     if (node.operands.size() == 2) pairs.emplace_back(input_below.back(), input_below[node.operands.back()]);
   }
   return pairs;
+}
+
+PathSteps path_over_inputs(const InputPairs& pairs) {
+  if (pairs.empty()) return {{0}};
+  OperandList list(pairs.size() + 1);
+  std::vector<int> number_above_input(pairs.size() + 1);
+  std::iota(number_above_input.begin(), number_above_input.end(), 0);
+  PathSteps steps;
+  for (const auto& [left, right] : pairs) {
+    steps.push_back({list.place_of(number_above_input[left]), list.place_of(number_above_input[right])});
+    number_above_input[left] = list.multiply(steps.back());
+  }
+  return steps;
 }
 
 }  // namespace mlc

@@ -22,6 +22,7 @@ class CompiledEinsum {
 
   /// To describe, not to execute.
   const Plan& plan() const { return direct_.einsum(); }
+  PathSteps path() const { return direct_.path(); }
   int64_t workspace_bytes() const { return direct_.workspaces().bytes(); }
 
   /// Allocates a workspace and touches its pages, so that the calling thread's first execution need not.

@@ -33,16 +33,20 @@ Tree copy_of_output(const Tree& tree) {
 }
 
 Plan plan_einsum(Route::Kind kind, const Tree& tree, CompileOptions options, bool has_alpha,
-                 std::vector<PassRecord>* passes) {
+                 std::vector<PassRecord>* passes, InputPairs& products) {
   if (kind == Route::Kind::ThroughTemporary) {
     options.touches = {};
     options.output_strides.clear();
     // A schedule speaks of the output's own strides.
     options.schedule.clear();
   }
-  if (!has_alpha) return compile(tree, options, passes);
+  if (!has_alpha) return compile(tree, options, passes, &products);
+  const auto alpha_input = static_cast<int>(options.input_strides.size());
   options.input_strides.emplace_back();
-  return compile(times_scalar(tree), options, passes);
+  options.path = path_by_operation(tree, std::move(options.path));
+  Plan plan = compile(times_scalar(tree), options, passes, &products);
+  std::erase_if(products, [&](const auto& pair) { return pair.second == alpha_input; });
+  return plan;
 }
 
 Plan plan_scaling(const Tree& tree, CompileOptions options) {
@@ -66,8 +70,8 @@ Route::Route(Kind kind, const Tree& tree, const CompileOptions& options, const S
              std::vector<PassRecord>* passes)
     : temporary_bytes_(kind == Kind::Direct ? 0 : temporary_bytes(tree, options)),
       beta_(scaling.beta, options.dtype),
-      einsum_(
-          plan_einsum(kind, tree, leaving_room(temporary_bytes_, options), scaling.alpha != 1.0, passes)) {
+      einsum_(plan_einsum(kind, tree, leaving_room(temporary_bytes_, options), scaling.alpha != 1.0, passes,
+                          products_)) {
   if (scaling.alpha != 1.0) alpha_.emplace(scaling.alpha, options.dtype);
   if (scaling.beta != 1.0 && options.touches.first != Touch::Zero)
     scale_output_ = plan_scaling(tree, leaving_room(temporary_bytes_, options));

@@ -28,6 +28,8 @@ class Route {
   void run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const;
 
   const Plan& einsum() const { return einsum_; }
+  /// Over the tree's own inputs, which alpha is not one of.
+  PathSteps path() const { return path_over_inputs(products_); }
   bool scales_output() const { return scale_output_.has_value(); }
   const WorkspacePool& workspaces() const { return *workspaces_; }
 
@@ -39,6 +41,7 @@ class Route {
   int64_t temporary_bytes_;
   std::optional<Scalar> alpha_;
   Scalar beta_;
+  InputPairs products_;
   Plan einsum_;
   std::optional<Plan> scale_output_;
   std::optional<Plan> add_temporary_;

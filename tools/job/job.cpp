@@ -130,8 +130,10 @@ int64_t Job::bytes_of(const Shape& shape) const {
   return checked_multiply(element_count(shape), element_bytes(dtype));
 }
 
+bool Job::runs() const { return spec.runs() && host_can_run(target); }
+
 Strides Job::input_strides(size_t input) const {
-  return files.empty() ? row_major_strides(shapes[input]) : files[input].strides();
+  return files.empty() || spec.emits() ? row_major_strides(shapes[input]) : files[input].strides();
 }
 
 int default_threads() { return std::clamp(default_thread_count(), 1, kMaxThreads); }
@@ -142,7 +144,7 @@ Job make_job(const Spec& spec) {
           .expression = parse_expression(*spec.expr),
           .target = spec.target ? *spec.target : native_target(),
           .threads = spec.threads.value_or(default_threads())};
-  if (host_can_run(job.target)) job.threads = obtainable_threads(job.threads);
+  if (job.runs()) job.threads = obtainable_threads(job.threads);
   if (!spec.inputs.empty()) check_operand_count(job.expression, std::ssize(spec.inputs), "input file");
   const std::optional<Shapes> stated = stated_shapes(job.expression, spec);
 

@@ -26,6 +26,8 @@ struct Job {
   std::optional<ArrayFile> init;
 
   int64_t bytes_of(const Shape& shape) const;
+  bool runs() const;
+  /// That of the file, except that an exported function takes all tensors row-major.
   Strides input_strides(size_t input) const;
 };
 

@@ -49,7 +49,8 @@ Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& k
   Dump dump{.folder = folder.ends_with('/') ? folder : folder + '/', .target = target};
   std::vector<FileContent> files;
   for (const KernelListing& kernel : kernels) {
-    dump.kernels.push_back({kernel.name + ".bin", kernel.description, std::ssize(kernel.code)});
+    dump.kernels.push_back(
+        {kernel.name + ".bin", kernel.description, std::ssize(kernel.code), kernel.arguments, kernel.work});
     files.push_back({.name = dump.folder + dump.kernels.back().file,
                      .body = {reinterpret_cast<const char*>(kernel.code.data()), kernel.code.size()}});
   }

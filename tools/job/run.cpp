@@ -3,20 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/destination.h"
+#include "job/export.h"
 #include "job/job.h"
 #include "job/kernel_files.h"
 #include "job/memory.h"
+#include "job/saved_spec.h"
 #include "job/tensors.h"
 #include "job/timing.h"
 #include "runtime/compiled_einsum.h"
+#include "support/arithmetic.h"
 #include "support/text.h"
 
 namespace mlc::cli {
 namespace {
 
-/// The user's limit, or what the tensors leave of the machine's memory if that is less.
+/// The user's limit, or what the tensors leave of the machine's memory if that is less. An export is for
+/// other machines and other times.
 std::optional<int64_t> workspace_limit(const Job& job) {
-  if (!host_can_run(job.target)) return job.spec.memory_limit;
+  if (!job.runs() || job.spec.emits()) return job.spec.memory_limit;
   const int64_t room = room_beyond(tensor_bytes(job), job.threads, "the inputs and the output");
   return std::min(room, job.spec.memory_limit.value_or(room));
 }
@@ -30,7 +35,8 @@ CompileOptions compile_options(const Job& job) {
                          .schedule = job.spec.schedule,
                          .optimize = job.spec.optimize,
                          .memory_limit = workspace_limit(job)};
-  for (const ArrayFile& file : job.files) options.input_strides.push_back(file.strides());
+  for (size_t input = 0; input < job.files.size(); ++input)
+    options.input_strides.push_back(job.input_strides(input));
   return options;
 }
 
@@ -50,7 +56,8 @@ Report describe_job(const Job& job) {
                 .threads = job.threads,
                 .shapes = job.shapes,
                 .output_shape = job.output_shape,
-                .bytes = least_traffic(job)};
+                .bytes = least_traffic(job),
+                .exported = export_of(job.spec)};
   if (job.init && job.spec.touches.first == Touch::Zero) {
     report.warnings.emplace_back(
         "--init has no effect, since the first touch is zero; add --first-touch none");
@@ -111,6 +118,10 @@ CheckResult check_output(const Job& job, const CompiledEinsum& einsum, const Ten
 
 void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) {
   const Spec& spec = job.spec;
+  if (spec.emits()) {
+    room_beyond(checked_add(tensor_bytes(job), einsum.workspace_bytes()), job.threads,
+                "the tensors and the workspace");
+  }
   const Tensors tensors = load_tensors(job, einsum.plan());
   for (std::string& warning : conversion_warnings(job, tensors))
     report.warnings.push_back(std::move(warning));
@@ -132,7 +143,25 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
   save_if_sound({&output, 1}, report);
 }
 
+/// The export and the saved spec: all or none.
+void write_plan_files(const Job& job, const CompileOptions& options, const Plan& plan, Report& report) {
+  std::vector<FileContent> files;
+  if (report.exported) files = export_files(job, plan, *report.exported);
+  if (!job.spec.save_spec.empty()) {
+    files.push_back({job.spec.save_spec, settled_spec(job, plan, report, options.memory_limit)});
+  }
+  if (!files.empty()) write_files(files);
+}
+
 }  // namespace
+
+std::vector<std::string> output_names(const Spec& spec) {
+  std::vector<std::string> names = {spec.output, spec.save_spec};
+  if (const std::optional<Export> exported = export_of(spec))
+    names.insert(names.end(), {exported->source, exported->header});
+  std::erase(names, "");
+  return names;
+}
 
 void check_target_suffices(const Spec& spec, Target target) {
   if (host_can_run(target) || (!spec.check && spec.output.empty())) return;
@@ -163,6 +192,9 @@ Report run_spec(const Spec& spec) {
   const Job job = make_job(spec);
   check_target_suffices(spec, job.target);
   if (!spec.output.empty()) check_can_save_array(spec.output);
+  const std::vector<std::string> names = output_names(spec);
+  check_distinct_outputs(names);
+  for (const std::string& name : names) check_writable(name);
   const CompileOptions options = compile_options(job);
 
   Report report = describe_job(job);
@@ -173,10 +205,13 @@ Report run_spec(const Spec& spec) {
   const Plan& plan = einsum.plan();
   report.flops = plan.flops();
   report.workspace_bytes = einsum.workspace_bytes();
+  report.path = einsum.path();
+  report.schedule = schedule_of(plan);
   if (spec.explain) report.explanation = Explanation{std::move(passes), describe_steps(plan)};
   if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, describe_kernels(plan), job.target);
+  write_plan_files(job, options, plan, report);
 
-  if (host_can_run(job.target)) run_compiled(job, einsum, report);
+  if (job.runs()) run_compiled(job, einsum, report);
   return report;
 }
 

@@ -8,8 +8,11 @@
 
 namespace mlc::cli {
 
-/// Does all that the spec asks: compiles, dumps, runs, times, checks and writes the output. Prints nothing.
-/// Throws Failure, and wherever it can before any long work.
+/// The files that the spec asks for, a dump apart. Throws Failure.
+std::vector<std::string> output_names(const Spec& spec);
+
+/// Does all that the spec asks: compiles, dumps, exports, runs, times, checks and writes the output. Prints
+/// nothing. Throws Failure, and wherever it can before any long work.
 Report run_spec(const Spec& spec);
 
 // The steps that a STUR program shares with an einsum.

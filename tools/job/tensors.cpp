@@ -56,6 +56,8 @@ int64_t tensor_bytes(const Job& job) {
   for (size_t input = 0; input < job.shapes.size(); ++input) {
     bytes = checked_add(bytes, job.files.empty() ? Buffer::footprint(job.bytes_of(job.shapes[input]))
                                                  : bytes_to_load(job.files[input], job.dtype));
+    if (job.spec.emits() && !job.files.empty() && job.files[input].header.fortran_order)
+      bytes = checked_add(bytes, Buffer::footprint(job.bytes_of(job.shapes[input])));
   }
   if (!job.init) return bytes;
   if (job.init->header.fortran_order) bytes = checked_add(bytes, output_bytes);
@@ -64,7 +66,8 @@ int64_t tensor_bytes(const Job& job) {
 
 Tensors load_tensors(const Job& job, const Plan& plan) {
   Tensors tensors{.output = Buffer(job.bytes_of(job.output_shape))};
-  for (const ArrayFile& file : job.files) tensors.inputs.push_back(load_array(file, job.dtype));
+  const auto load = job.spec.emits() ? load_array_in_c_order : load_array;
+  for (const ArrayFile& file : job.files) tensors.inputs.push_back(load(file, job.dtype));
   if (job.files.empty()) {
     std::vector<void*> addresses;
     for (const Shape& shape : job.shapes) {

@@ -94,19 +94,13 @@ Emission::Form parse_form(const std::string& text) {
   throw_bad_value(concat("--emit: ", quote(text), " is not loops, cpp or cuda"));
 }
 
-std::optional<Emission> read_emission(const Arguments& arguments) {
-  if (!arguments.has("emit") && !arguments.has("emit-to") && !arguments.has("init-tensors"))
-    return std::nullopt;
-  Emission emission{.file = arguments.value("emit-to").value_or("-"),
-                    .with_main = arguments.has("init-tensors")};
-  if (emission.file.empty()) throw_bad_value("--emit-to: the name is empty");
-  emission.form =
-      parse_form(arguments.value("emit").value_or(emission.file.ends_with(".cu") ? "cuda" : "cpp"));
+std::optional<Emission> read_emission(const Spec& spec, bool with_main) {
+  if (!spec.emits()) return std::nullopt;
+  Emission emission{.form = parse_form(spec.emit.value_or(spec.emit_to.ends_with(".cu") ? "cuda" : "cpp")),
+                    .file = emitted_file(spec),
+                    .with_main = with_main};
   if (emission.with_main && emission.form == Emission::Form::Loops) {
     throw_bad_value("--init-tensors adds a main to source code, so it needs --emit cpp or --emit cuda");
-  }
-  if (arguments.has("json") && !arguments.has("emit-to")) {
-    throw_bad_value("--json and --emit both need stdout; add --emit-to FILE");
   }
   return emission;
 }
@@ -126,15 +120,14 @@ int64_t Request::bytes_of(const stur::Tensor& tensor) const {
 
 Request read_request(const Arguments& arguments) {
   if (!arguments.operand) throw_bad_value("no program given; name a .stur file, or - for stdin");
-  Request request{.emission = read_emission(arguments)};
-  apply_options(arguments, request.spec);
-  const Spec& spec = request.spec;
+  Request request;
+  Spec& spec = request.spec;
+  apply_options(arguments, spec);
+  if (arguments.has("init-tensors") && !spec.emits()) spec.emit = "cpp";
+  request.emission = read_emission(spec, arguments.has("init-tensors"));
   request.dtype = spec.dtype.value_or(DType::Float64);
   if (is_complex(request.dtype)) throw_bad_value("--dtype: STUR programs run in float32 or float64");
-  const auto is_given = [&](std::string_view option) { return arguments.has(option); };
-  request.runs =
-      !request.emission ||
-      std::ranges::any_of(std::array{"check", "output", "reps", "dump", "perf-map", "json"}, is_given);
+  request.runs = spec.runs();
 
   request.program = read_program(*arguments.operand);
   request.options = {.type = request.dtype == DType::Float32 ? ir::Type::Float32 : ir::Type::Float64,
@@ -145,8 +138,7 @@ Request read_request(const Arguments& arguments) {
                      .explain = spec.explain};
   Machine& machine = request.options.machine;
   if (request.runs && host_can_run(machine.target)) machine.threads = obtainable_threads(machine.threads);
-  for_each_value(arguments, "schedule",
-                 [&](const std::string& text) { request.options.schedule += text + '\n'; });
+  request.options.schedule = spec.schedule;
   read_files(arguments, request);
   request.report_stream = report_stream_beside(output_names(request));
   infer_sizes(request);

@@ -33,8 +33,10 @@ OrderedJson explanation_json(const Explanation& explanation) {
     json["passes"].push_back({{"pass", pass.pass}, {"tree", pass.tree}});
   for (size_t index = 0; index < explanation.steps.size(); ++index) {
     const StepDescription& step = explanation.steps[index];
-    OrderedJson item = {
-        {"operation", step.operation}, {"flops", count_json(step.flops)}, {"details", step.details}};
+    OrderedJson item = {{"operation", step.operation},
+                        {"flops", count_json(step.flops)},
+                        {"schedule", step.schedule},
+                        {"details", step.details}};
     if (!explanation.step_seconds.empty()) {
       item["seconds"] = explanation.step_seconds[index];
       item["share"] = explanation.share_of_time(index);
@@ -48,6 +50,7 @@ OrderedJson dump_json(const Dump& dump) {
   OrderedJson kernels = OrderedJson::array();
   for (const Dump::Kernel& kernel : dump.kernels) {
     kernels.push_back({{"file", kernel.file}, {"description", kernel.description}, {"bytes", kernel.bytes}});
+    if (!kernel.work.empty()) kernels.back().update({{"arguments", kernel.arguments}, {"work", kernel.work}});
   }
   return {{"target", name_of(dump.target)}, {"objdump", facts_of(dump.target).objdump}, {"kernels", kernels}};
 }
@@ -87,11 +90,16 @@ OrderedJson report_json(const Report& report) {
                {"flops", count_json(report.flops)},
                {"workspace_bytes", report.workspace_bytes},
                {"compile_seconds", report.compile_seconds}});
+  if (!report.program) json.update({{"path", report.path}, {"schedule", report.schedule}});
   json.update(timing_json(report));
   if (report.program) add_program(*report.program, json);
   if (report.check) json["check"] = check_json(*report.check);
   if (report.explanation) json["explain"] = explanation_json(*report.explanation);
   if (report.dump) json["dump"] = dump_json(*report.dump);
+  if (const auto& exported = report.exported) {
+    json["emit"] = {{"function", exported->function}, {"source", exported->source}};
+    if (!exported->header.empty()) json["emit"]["header"] = exported->header;
+  }
   return json;
 }
 

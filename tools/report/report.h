@@ -31,11 +31,21 @@ struct Dump {
     std::string file;
     std::string description;
     int64_t bytes = 0;
+    /// Empty for a STUR program.
+    std::vector<std::string> arguments;
+    std::string work;
   };
 
   std::string folder;  ///< Ends with a slash.
   Target target = Target::Neon;
   std::vector<Kernel> kernels;
+};
+
+/// An einsum as C source.
+struct Export {
+  std::string function;
+  std::string source;
+  std::string header;  ///< Empty if the source goes to a stream.
 };
 
 /// What is told of a STUR program, beyond what an einsum has.
@@ -67,11 +77,14 @@ struct Report {
   double flops = 0;
   double compile_seconds = 0;
   int64_t workspace_bytes = 0;
+  PathSteps path;
+  std::string schedule;
 
-  std::optional<Timing> timing;  ///< Empty if this CPU cannot run the target.
+  std::optional<Timing> timing;  ///< Empty if it was not run.
   std::optional<CheckResult> check;
   std::optional<Explanation> explanation;
   std::optional<Dump> dump;
+  std::optional<Export> exported;
   std::optional<ProgramReport> program;
   std::vector<std::string> warnings;
 

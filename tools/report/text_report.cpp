@@ -31,7 +31,8 @@ std::string describe_step(const Explanation& explanation, size_t index) {
       cost += concat(", ", format_rounded(step.flops / seconds / 1e9), " GFLOPS");
     cost += concat(", ", format_percent(explanation.share_of_time(index)), " of the time");
   }
-  std::string text = concat("Step ", index + 1, ": ", step.operation, "\n  ", cost, '\n');
+  std::string text =
+      concat("Step ", index + 1, ": ", step.operation, "\n  ", cost, "\n  schedule: ", step.schedule, '\n');
   for (const std::string& detail : step.details) text += concat("  ", detail, '\n');
   return text;
 }
@@ -47,6 +48,10 @@ std::string describe_einsum(const Report& report) {
   std::string text = report.explanation ? describe_explanation(*report.explanation) : "";
   if (!report.name.empty()) text += report_line("name", shorten(report.name, kLongestEcho));
   text += report_line("einsum", shorten(report.expr, kLongestEcho));
+  if (report.explanation && report.path.size() > 1) {
+    text += report_line(
+        "path", join(report.path, ",", [](const auto& step) { return concat('(', join(step, ","), ')'); }));
+  }
   return text + report_line("output", concat(format_shape(report.output_shape), ' ', name_of(report.dtype)));
 }
 
@@ -139,11 +144,16 @@ std::string format_text_report(const Report& report) {
   if (report.timing) {
     text += report_line("time", describe_timing(*report.timing));
     text += report_line("speed", describe_speed(report));
-  } else {
+  } else if (!report.exported) {
     text += report_line("time", concat("not run: this CPU cannot run ", name_of(report.target), " code"));
   }
   if (report.check) text += report_line("check", describe_check(*report.check));
   if (report.dump) text += describe_dump(*report.dump);
+  if (const auto& exported = report.exported) {
+    const std::string files = concat(" in ", exported->source, " and ", exported->header);
+    text += report_line("emitted",
+                        concat("the function ", exported->function, exported->header.empty() ? "" : files));
+  }
   return text;
 }
 

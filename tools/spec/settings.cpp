@@ -6,6 +6,7 @@
 #include "io/array_file.h"
 #include "spec/values.h"
 #include "support/context.h"
+#include "support/text.h"
 
 namespace mlc::cli {
 namespace {
@@ -49,7 +50,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Spec& spec, Text text) { spec.path = parse_path(text); }},
     {{"schedule", "TEXT",
       "How steps run, such as \"lanes(j); tile(i=4, j=16); block(k=128)\" [the planner's]"},
-     [](Spec& spec, Text text) { spec.schedule = text; }},
+     [](Spec& spec, Text text) { spec.schedule += concat(text, '\n'); }},
     {{"no-optimize", "", "Keep the tree's layouts and operand order as written"},
      [](Spec& spec, Text text) { spec.optimize = !parse_flag(text); }},
     {{"memory-limit", "BYTES", "Cap on working memory beyond inputs and output, such as 2G"},
@@ -68,6 +69,14 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Spec& spec, Text text) { spec.explain = parse_flag(text); }},
     {{"dump", "DIR", "Write each kernel's machine code, and a manifest"},
      [](Spec& spec, Text text) { spec.dump = file_name(text); }},
+    {{"save-spec", "FILE", "Write the job as a spec, with its path and schedule settled"},
+     [](Spec& spec, Text text) { spec.save_spec = file_name(text); }},
+    {{"emit", "FORM", "c: print the whole einsum as a C function, instead of running it"},
+     [](Spec& spec, Text text) { spec.emit = text; }},
+    {{"emit-to", "FILE", "Write that to a file such as f.c, and its header to f.h"},
+     [](Spec& spec, Text text) { spec.emit_to = file_name(text); }},
+    {{"name", "NAME", "The name of the job, and of the C function [that of the file]"},
+     [](Spec& spec, Text text) { spec.name = spec.emitted_name = file_name(text); }},
     {{"perf-map", "", "Write /tmp/perf-PID.map, so that perf names the kernels"},
      [](Spec& spec, Text text) { spec.perf_map = parse_flag(text); }},
     {{"json", "", "Print the report as one JSON object"},
@@ -94,11 +103,18 @@ const Setting* find_setting(std::string_view name) {
 void apply_options(const Arguments& arguments, Spec& spec) {
   if (arguments.has("dims") && arguments.has("shapes")) throw_bad_value("give --dims or --shapes, not both");
   if (arguments.has("input")) forget_operands(arguments.options.at("input"), spec);
+  if (arguments.has("schedule")) spec.schedule.clear();
   for (const auto& [name, values] : arguments.options) {
     const Setting* setting = find_setting(name);
     if (setting == nullptr) continue;
     for (const std::string& value : values) with_context("--" + name, [&] { setting->apply(spec, value); });
   }
+}
+
+std::string emitted_file(const Spec& spec) {
+  if (!spec.emit_to.empty()) return spec.emit_to;
+  if (spec.json) throw_bad_value("--json and --emit both need stdout; add --emit-to FILE");
+  return "-";
 }
 
 }  // namespace mlc::cli

@@ -23,4 +23,7 @@ const Setting* find_setting(std::string_view name);
 /// Overrides the spec with those of the arguments that are settings. Throws Failure.
 void apply_options(const Arguments& arguments, Spec& spec);
 
+/// Where a spec that emits source puts it; "-" is stdout. Throws Failure.
+std::string emitted_file(const Spec& spec);
+
 }  // namespace mlc::cli

@@ -52,6 +52,17 @@ struct Spec {
   bool json = false;
   bool perf_map = false;
   std::string dump;
+  std::string save_spec;
+
+  std::optional<std::string> emit;
+  std::string emit_to;
+  std::string emitted_name;
+
+  bool emits() const { return emit || !emit_to.empty(); }
+  /// A job that is emitted runs only if something needs the run.
+  bool runs() const {
+    return !emits() || check || !output.empty() || reps || !dump.empty() || perf_map || json;
+  }
 };
 
 }  // namespace mlc::cli

@@ -97,7 +97,7 @@ std::string replace_letter(std::string text, char from, char to) {
 }
 
 std::vector<std::string> spec_keys() {
-  std::vector<std::string> keys = {"name", "expr", "inputs"};
+  std::vector<std::string> keys = {"expr", "inputs"};
   for (const Setting& setting : all_settings()) {
     keys.push_back(replace_letter(std::string(setting.option.name), '-', '_'));
   }
@@ -112,6 +112,8 @@ void read_key(const std::string& key, const Json& value, Case& into) {
     spec.expr = text_of(value);
   } else if (key == "inputs" || key == "input") {
     for (const Json& name : value) find_setting("input")->apply(spec, text_of(name));
+  } else if (key == "schedule" && value.is_array()) {
+    for (const Json& line : value) find_setting("schedule")->apply(spec, text_of(line));
   } else if (key == "dims" && value.is_structured()) {
     read_dims(value, into);
   } else if (key == "shapes" && value.is_structured()) {
@@ -129,7 +131,9 @@ void resolve_file_names(const std::string& folder, Spec& spec) {
   };
   for (std::string& input : spec.inputs) resolve(input);
   for (std::string* name : {&spec.init, &spec.dump}) resolve(*name);
-  if (spec.output != "-") resolve(spec.output);
+  for (std::string* name : {&spec.output, &spec.save_spec, &spec.emit_to}) {
+    if (*name != "-") resolve(*name);
+  }
 }
 
 Case read_case(const Json& object, const std::string& folder) {
@@ -145,6 +149,8 @@ Case read_case(const Json& object, const std::string& folder) {
     with_context(quote(item.key()), [&] { read_key(item.key(), item.value(), read); });
   }
   resolve_file_names(folder, read.spec);
+  // In any other spec, the name is only a title.
+  if (read.spec.emits()) read.spec.emitted_name = read.spec.name;
   return read;
 }
 

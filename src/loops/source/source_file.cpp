@@ -134,18 +134,6 @@ template <class Run> void print_time(const char* name, double budget, Run run) {
 
 }  // namespace
 
-void Code::line(std::string_view text) { text_ += concat(std::string(2 * depth_, ' '), text, '\n'); }
-
-void Code::open(std::string_view heading) {
-  line(concat(heading, heading.empty() ? "{" : " {"));
-  ++depth_;
-}
-
-void Code::close() {
-  --depth_;
-  line("}");
-}
-
 std::string SourceFile::helper(const std::string& name) {
   helpers_.insert(name);
   return "op::" + name;

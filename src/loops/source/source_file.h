@@ -6,25 +6,11 @@
 
 #include "loops/source/identifiers.h"
 #include "loops/source/source.h"
+#include "support/source_text.h"
 
 namespace mlc::ir {
 
 enum class Language : uint8_t { Cpp, Cuda };
-
-/// Lines of code, indented by their braces.
-class Code {
- public:
-  void line(std::string_view text);
-  /// Writes `heading {`.
-  void open(std::string_view heading);
-  void close();
-
-  const std::string& text() const { return text_; }
-
- private:
-  std::string text_;
-  size_t depth_ = 0;
-};
 
 /// What the functions of one file share: the identifiers, and the small functions in namespace `op` that give
 /// the IR's operations their exact meaning.

@@ -1,0 +1,97 @@
+#include "job/saved_spec.h"
+
+#include <filesystem>
+
+#include "einsum/planning/slicing.h"
+#include "einsum/planning/workspace.h"
+#include "io/destination.h"
+#include "spec/json.h"
+
+namespace mlc::cli {
+namespace {
+
+/// The name by which a spec in the file `spec_name` finds this file. It is not simplified, since its end may
+/// be the key of an archive.
+std::string name_seen_from(const std::string& spec_name, const std::string& name) {
+  if (name == "-") throw_bad_value("--save-spec: a spec cannot name an array that came from stdin");
+  const std::string folder = spec_name.substr(0, spec_name.rfind('/') + 1);
+  if (name.starts_with('/') || folder.empty() || find_destination(spec_name).kind != Destination::Kind::File)
+    return name;
+  if (name.starts_with(folder)) return name.substr(name.find_first_not_of('/', folder.size()));
+  const std::filesystem::path way_back = std::filesystem::relative(".", folder);
+  return way_back == "." ? name : (way_back / name).string();
+}
+
+/// Whether more memory might have given another plan.
+bool is_shaped_by(int64_t limit, const Plan& plan, DType dtype) {
+  const Machine roomy{plan.machine.target, plan.machine.profile};
+  return plan.machine.most_buffer_bytes < roomy.most_buffer_bytes ||
+         plan.machine.most_partial_sum_bytes < roomy.most_partial_sum_bytes ||
+         lay_out_workspace(plan.tree, unsliced_regions(plan.tree), dtype, 1).bytes > limit / 2;
+}
+
+/// One key a line, so that people can edit it.
+class SpecText {
+ public:
+  void add(std::string_view key, const Json& value) {
+    try {
+      lines_.push_back(concat("  \"", key, "\": ", value.dump()));
+    } catch (const Json::type_error&) {
+      throw_bad_value(concat("--save-spec: a spec is UTF-8, and its '", key, "' would not be"));
+    }
+  }
+
+  std::string text() const { return concat("{\n", join(lines_, ",\n"), "\n}\n"); }
+
+ private:
+  std::vector<std::string> lines_;
+};
+
+void add_tensors(const Job& job, SpecText& saved) {
+  const Spec& spec = job.spec;
+  if (const auto* ordered = std::get_if<OrderedDims>(&spec.sizes)) {
+    saved.add("dims", *ordered);
+  } else if (const auto* named = std::get_if<NamedDims>(&spec.sizes); named && spec.earlier_dims.empty()) {
+    saved.add("dims", *named);
+  } else {
+    saved.add("shapes", job.shapes);
+  }
+  std::vector<std::string> inputs;
+  for (const ArrayFile& file : job.files) {
+    if (file.strides() != job.input_strides(inputs.size())) {
+      throw_bad_value(concat("--save-spec: '", file.name,
+                             "' is in Fortran order, so its spec would not give "
+                             "the row-major kernels of --emit; give --shapes instead of the files"));
+    }
+    inputs.push_back(name_seen_from(spec.save_spec, spec.inputs[inputs.size()]));
+  }
+  if (!inputs.empty()) saved.add("inputs", inputs);
+  if (!spec.init.empty()) saved.add("init", name_seen_from(spec.save_spec, spec.init));
+  if (spec.seed != 0) saved.add("seed", spec.seed);
+  if (spec.strict) saved.add("strict", true);
+  saved.add("dtype", name_of(job.dtype));
+}
+
+}  // namespace
+
+std::string settled_spec(const Job& job, const Plan& plan, const Report& report,
+                         std::optional<int64_t> limit) {
+  const Spec& spec = job.spec;
+  SpecText saved;
+  if (!spec.name.empty()) saved.add("name", spec.name);
+  saved.add("expr", job.expression.text);
+  add_tensors(job, saved);
+  if (spec.touches.first != Touches().first) saved.add("first_touch", name_of(spec.touches.first));
+  if (spec.touches.last != Touches().last) saved.add("last_touch", name_of(spec.touches.last));
+  saved.add("target", name_of(job.target));
+  saved.add("threads", job.threads);
+  // What is free differs from run to run, so it is kept only where it matters.
+  if (!limit || !is_shaped_by(*limit, plan, job.dtype)) limit = spec.memory_limit;
+  if (limit) saved.add("memory_limit", *limit);
+  if (!spec.optimize) saved.add("no_optimize", true);
+  saved.add("path", report.path);
+  saved.add("schedule", report.schedule);
+  return saved.text();
+}
+
+}  // namespace mlc::cli
