@@ -19,6 +19,7 @@ class BodyWriter {
   BodyWriter(const Program& program, const CNames& names) : program_(program), names_(names) {}
 
   std::string text() {
+    code_.comment("Indices and addresses, all as integers.");
     declare_frame();
     if (!program_.data.empty()) set(kDataSlot, concat("(long long)", names_.data));
     set(kWorkspaceSlot, "(long long)workspace");
@@ -137,14 +138,15 @@ class BodyWriter {
   void write(Fence /*unused*/) { code_.line("__atomic_thread_fence(__ATOMIC_SEQ_CST);"); }
 
   void write(const Fork& fork) {
+    const std::string begin = factor(fork.begin);
     code_.line("MLC_OMP(omp barrier)");
     code_.line("MLC_OMP(omp for schedule(static, 1))");
     code_.open(concat("for (int share = 0; share < ", fork.shares, "; ++share)"));
-    code_.line(concat("const long long tasks = ", sum(fork.end), " - ", factor(fork.begin), ';'));
+    code_.line(concat("const long long tasks = ", sum(fork.end), begin == "0" ? "" : " - " + begin, ';'));
     code_.line("if (share >= tasks) continue;");
     if (!fork.starts.empty())
       code_.line(concat("static const long long starts[] = {", join(fork.starts, ", "), "};"));
-    const auto start_of = [&, begin = sum(fork.begin)](std::string_view share) {
+    const auto start_of = [&](std::string_view share) {
       if (!fork.starts.empty()) return concat("starts[", share, ']');
       return concat(begin == "0" ? "" : begin + " + ", "MLC_FIRST_TASK(", share, ", ", fork.shares,
                     ", tasks)");

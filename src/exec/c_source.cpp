@@ -49,6 +49,7 @@ constexpr std::string_view kMathNames =
 
 constexpr std::string_view kKernelMacros = R"c(
 // A kernel is a local symbol in the text section.
+#pragma GCC diagnostic ignored "-Woverlength-strings"
 #if defined(__ELF__)
 #define MLC_KERNEL(symbol, code) \
   __asm__(".pushsection .text\n.p2align 6\n.type " symbol ", %function\n" symbol ":\n" code \

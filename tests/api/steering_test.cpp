@@ -1,0 +1,48 @@
+#include "api/fixtures.h"
+
+namespace mlc {
+namespace {
+
+using Pairs = std::vector<std::vector<int>>;
+
+/// A product of matrices of ones.
+struct ChainOfOnes {
+  std::vector<float> ones = std::vector<float>(400, 1);
+  std::vector<float> result = std::vector<float>(400);
+
+  EinsumPlan<float> plan(const char* expression, size_t inputs, const PlanOptions& options) {
+    const std::vector<View<const float>> views(inputs, {ones.data(), {20, 20}});
+    return {expression, views, {result.data(), {20, 20}}, options};
+  }
+};
+
+TEST_CASE("a plan follows a path and a schedule, and tells its own, with and without alpha") {
+  ChainOfOnes chain;
+  for (const float alpha : {1.0F, 3.0F}) {
+    const Pairs path = {{1, 2}, {0, 1}};
+    PlanOptions options = PlanOptions().alpha(alpha).path(path).schedule("1: block(c=7)");
+    const EinsumPlan<float> plan = chain.plan("ab,bc,cd->ad", 3, options);
+    CHECK_OK(plan.execute());
+    CHECK(chain.result[399] == 400 * alpha);
+    CHECK(plan.path() == path);
+    CHECK_MENTIONS(plan.schedule(), "c=7");
+    CHECK(chain.plan("ab,bc,cd->ad", 3, options.schedule(plan.schedule())).schedule() == plan.schedule());
+
+    options.schedule("");
+    CHECK(chain.plan("ab,bc->ac", 2, options.path({{0, 1}})).path() == Pairs{{0, 1}});
+    CHECK(chain.plan("ab->ba", 1, options.path({{0}})).path() == Pairs{{0}});
+    // Alpha is no operand.
+    CHECK_REFUSED(chain.plan("ab,bc->ac", 2, options.path({{0, 1}, {1, 0}})).error(), InvalidArgument,
+                  "step 2 of the path");
+  }
+}
+
+TEST_CASE("a plan reports an impossible schedule") {
+  const EinsumPlan<float> plan = ChainOfOnes().plan("ab,bc->ac", 2, PlanOptions().schedule("lanes(q)"));
+  CHECK_REFUSED(plan.error(), IllegalSchedule, "no label 'q'");
+  CHECK(plan.path().empty());
+  CHECK(plan.schedule().empty());
+}
+
+}  // namespace
+}  // namespace mlc
