@@ -23,6 +23,8 @@ TEST_CASE("a plan's path and schedule, given back, give the same tree and machin
                            .threads = 1 + random.below(4),
                            .path = {random.chance(0.5) ? Path::Search::Auto : Path::Search::Greedy},
                            .optimize = random.chance(0.8)};
+    // Low enough to slice, and to make threads give way.
+    if (random.chance(0.5)) options.memory_limit = compile(tree, options).workspace_bytes / 2 + 4096;
     const CompiledEinsum first(tree, options, scaling);
     options.path = {Path::Search::Given, first.path()};
     options.schedule = schedule_of(first.plan());

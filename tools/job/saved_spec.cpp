@@ -6,6 +6,7 @@
 #include "einsum/planning/workspace.h"
 #include "io/destination.h"
 #include "spec/json.h"
+#include "spec/spec_file.h"
 
 namespace mlc::cli {
 namespace {
@@ -90,8 +91,14 @@ std::string settled_spec(const Job& job, const Plan& plan, const Report& report,
   if (limit) saved.add("memory_limit", *limit);
   if (!spec.optimize) saved.add("no_optimize", true);
   saved.add("path", report.path);
-  saved.add("schedule", report.schedule);
-  return saved.text();
+  // Where a huge network's whole schedule is too long, the planner fills in the user's as it did this time.
+  for (const std::string& schedule : {report.schedule, spec.schedule}) {
+    SpecText whole = saved;
+    whole.add("schedule", schedule);
+    if (std::ssize(whole.text()) <= kMaxSpecBytes) return whole.text();
+  }
+  throw Failure(Cause::LimitExceeded, concat("--save-spec: the spec would be larger than the limit of ",
+                                             format_bytes(kMaxSpecBytes)));
 }
 
 }  // namespace mlc::cli

@@ -78,7 +78,7 @@ struct Report {
   double compile_seconds = 0;
   int64_t workspace_bytes = 0;
   PathSteps path;
-  std::string schedule;
+  std::string schedule;  ///< Only for JSON or a saved spec.
 
   std::optional<Timing> timing;  ///< Empty if it was not run.
   std::optional<CheckResult> check;

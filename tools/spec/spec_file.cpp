@@ -12,8 +12,6 @@
 namespace mlc::cli {
 namespace {
 
-constexpr int64_t kMaxSpecBytes = int64_t{8} << 20;
-
 /// A key with the value null counts as absent.
 bool has(const Json& object, const char* key) { return object.contains(key) && !object[key].is_null(); }
 

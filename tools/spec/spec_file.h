@@ -10,6 +10,8 @@
 
 namespace mlc::cli {
 
+constexpr int64_t kMaxSpecBytes = int64_t{8} << 20;
+
 /// File names in the text are relative to `folder`, which is empty or ends with a slash.
 Spec parse_spec(std::string_view saved, const std::string& folder);
 Suite parse_suite(std::string_view saved, const std::string& folder);
