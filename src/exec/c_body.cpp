@@ -7,6 +7,8 @@
 
 #include "exec/c_body.h"
 
+#include <cstdlib>
+
 #include "support/buffer.h"
 #include "support/source_text.h"
 #include "support/text.h"

@@ -105,9 +105,13 @@ static void *load(const char *name, size_t bytes) {
   if (fread(data, 1, bytes, fopen(name, "rb")) != bytes) abort();
   return data;
 }
-static void save(const char *name, const void *data, size_t bytes) { fwrite(data, 1, bytes, fopen(name, "wb")); }
+static void save(const char *name, const void *data, size_t bytes) {
+  fwrite(data, 1, bytes, fopen(name, "wb"));
+}
 /* Misaligned, and full of NaN. */
-static void *workspace(size_t bytes) { return bytes ? memset((char *)malloc(bytes + 1) + 1, 255, bytes) : NULL; }
+static void *workspace(size_t bytes) {
+  return bytes ? memset((char *)malloc(bytes + 1) + 1, 255, bytes) : NULL;
+}
 int main(void) {
   void *out;
 )";

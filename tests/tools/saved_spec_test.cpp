@@ -13,9 +13,8 @@ TEST_CASE("a saved spec gives the same kernels, path and schedule, and saves as 
         "'[[a,b],[b,c],[c,d]->[a,d]],[[d,e],[e]->[d]]->[a]' --dims a=7,b=50,c=4,d=30,e=9 --dtype c64",
         "'[[a,b]->[b,a]]->[a]' --shapes 5x6 --no-optimize", "'ij->ji' --dims 33,65 --target neon", "',->'",
         "'ab,bc,cd->ad' --dims 300,8,300,300 --path '(1,0),(0,1)' --memory-limit 100K",
-        "'ik,kj->ij' -i data/a.npy -i data/a.npy --init data/a.npy --first-touch none --schedule "
-        "'block(k=8)'",
-        "'ik,kj->ij' --dims 0,3,4"}) {
+        "'ik,kj->ij' -i data/a.npy -i data/a.npy --init data/a.npy --first-touch none",
+        "'ik,kj->ij' --dims 40,40,40 --schedule 'block(k=8)'", "'ik,kj->ij' --dims 0,3,4"}) {
     INFO(doctest::String(job));
     const std::string common = " --reps 1 --json --save-spec specs/";
     const nlohmann::json first = shell.run(concat("mlc einsum ", job, common, "1.json --dump one")).json();
@@ -26,6 +25,7 @@ TEST_CASE("a saved spec gives the same kernels, path and schedule, and saves as 
     CHECK(shell.run("diff -r one two && diff specs/1.json specs/2.json").out == "");
     CHECK(nlohmann::json::parse(shell.read("specs/1.json"))["path"] == first["path"]);
   }
+  CHECK_MENTIONS(shell.run("mlc einsum ij -i data/a.npy --save-spec ./data/a.npy").err, "would overwrite");
 }
 
 TEST_CASE("options for a schedule add up, and replace that of the spec") {

@@ -15,6 +15,8 @@ namespace {
 /// be the key of an archive.
 std::string name_seen_from(const std::string& spec_name, const std::string& name) {
   if (name == "-") throw_bad_value("--save-spec: a spec cannot name an array that came from stdin");
+  if (std::error_code ignored; std::filesystem::equivalent(spec_name, name, ignored))
+    throw_bad_value(concat("--save-spec would overwrite '", name, "'"));
   const std::string folder = spec_name.substr(0, spec_name.rfind('/') + 1);
   if (name.starts_with('/') || folder.empty() || find_destination(spec_name).kind != Destination::Kind::File)
     return name;
