@@ -4,7 +4,7 @@ function(mlc_layer_library name)
   mlc_configure_target(mlc_${name})
 endfunction()
 
-mlc_layer_library(engine support machine reference isa kernel exec op einsum runtime)
+mlc_layer_library(engine support machine reference isa codegen kernel exec op einsum runtime)
 target_include_directories(mlc_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mlc_engine PRIVATE mlc_xbyak)
 target_compile_definitions(mlc_engine PRIVATE XBYAK64)

@@ -1,14 +1,26 @@
+// The interface to the targets. A function is a list of instructions whose registers are already chosen, and
+// a target's encoder turns each into one machine instruction or a few. It adds the prologue and the epilogue,
+// and builds the offsets that are too long for the machine. Where targets differ in what they do well, the
+// writer of the list asks their TargetFacts.
+
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
-#include "isa/assembler.h"
-#include "isa/target.h"
+namespace mlc {
 
-/// Single instructions that every target has, or can make of a few, for code that allocates its own
-/// registers.
+using MachineCode = std::vector<uint8_t>;
+
+/// Shuffles work within chunks of this size, which is all that every target does at full speed.
+constexpr int kChunkBytes = 16;
+/// The entries that PrefetchListed reads are offsets in units of this size.
+constexpr int kListedOffsetUnit = 8;
+
+}  // namespace mlc
+
 namespace mlc::isa {
 
 /// Masks have a bank of their own only on AVX-512. Elsewhere they are vectors with all bits of a lane alike.
@@ -22,10 +34,12 @@ struct Register {
   auto operator<=>(const Register&) const = default;
 };
 
-/// A function's two arguments, which stay in their registers.
+/// A loop nest's two arguments, which stay in their registers.
 constexpr Register kFrame{Bank::General, 0};
 constexpr Register kPool{Bank::General, 1};
 constexpr int kArgumentRegisters = 2;
+/// The function's own part of the stack. Only for addresses.
+constexpr Register kStack{Bank::General, -1};
 
 enum class Element : uint8_t { Int32, Int64, Float32, Float64 };
 
@@ -44,13 +58,15 @@ struct Format {
 };
 
 /// Operands are a, b and c. General registers compute in 64 bits, and there the immediate stands in for a
-/// missing b.
+/// missing b. Memory is at a + immediate, which may have any size.
 enum class Opcode : uint8_t {
   // In general and in vector registers.
   Constant,  ///< The immediate, which is 0 for a vector.
   Move,      ///< Within a bank, or the low bits to or from a general register.
-  Load,      ///< From a + immediate. Only lanes in b are touched, if there is one; the others become 0.
-  Store,     ///< c, likewise.
+  /// Touches only the lanes in the mask b, if there is one, or else the first `part`, unless that is 0. The
+  /// others become 0.
+  Load,
+  Store,  ///< c, likewise. A `part` longer than a chunk takes the result as scratch.
   Add,
   Subtract,
   Multiply,
@@ -72,23 +88,33 @@ enum class Opcode : uint8_t {
   MultiplyHigh,  ///< The upper half of the unsigned product.
   PowerOfTwo,    ///< 1 << a, for a below 31.
   WrapToInt32,
-  Prefetch,  ///< The line at a + immediate, into L2. Any address is safe.
+  Prefetch,        ///< Into L2. Any address is safe.
+  PrefetchListed,  ///< The line at b plus the 32-bit offset in memory.
+  Fence,           ///< Lets other threads see what was streamed. Not for targets that stream unasked.
 
   // In vector registers.
   LoadBroadcast,
-  Stream,  ///< Stores a whole, aligned vector past the caches. The function ends with a fence.
+  LoadPair,        ///< Two whole vectors, to the result and the register after it.
+  BroadcastChunk,  ///< From memory, to a vector of several chunks.
+  InsertChunk,  ///< c with its chunk number `part` replaced: by a if that is a vector, or else from memory.
+  Stream,       ///< Stores c, which is whole and aligned, past the caches. Takes the result as scratch.
   Sqrt,
-  MultiplyAdd,        ///< a * b + c, rounded once.
-  MultiplyAddByLane,  ///< The same, with the first lane of b in all lanes.
-  Select,             ///< b in the lanes of the mask a, and c in the others.
-  Broadcast,          ///< The first lane.
+  MultiplyAdd,            ///< a * b + c, rounded once.
+  MultiplyAddByLane,      ///< The same, with lane `part` of b in all lanes.
+  MultiplyAddFromMemory,  ///< Adds b times the scalar in memory to the result.
+  Select,                 ///< b in the lanes of the mask a, and c in the others.
+  Broadcast,              ///< The first lane.
   Reverse,
-  Join,       ///< a in the lower half of the lanes, and b in the upper.
-  UpperHalf,  ///< Of twice as many lanes.
+  Join,           ///< a in the lower half of the lanes, and b in the upper.
+  UpperHalf,      ///< Of twice as many lanes.
+  AddHalves,      ///< Of twice as many real lanes. Takes b as scratch.
+  Interleave,     ///< In each chunk, lanes of a and b in turn, from their lower (`part` 0) or upper halves.
+  SpreadInPairs,  ///< Lane `part` of each pair of lanes, in both.
+  SwapInPairs,
 
   // The immediate is the number of a label. Labels count from 0.
   Label,
-  LoopLabel,  ///< The start of a loop, which JumpIfPositive ends.
+  LoopLabel,  ///< The start of a loop, which JumpIfPositive ends. The encoder may align it.
   JumpIfPositive,
   JumpUnlessPositive,
 };
@@ -97,7 +123,7 @@ constexpr bool multiplies_and_adds(Opcode opcode) {
   return opcode == Opcode::MultiplyAdd || opcode == Opcode::MultiplyAddByLane;
 }
 
-/// The result may share a register with any operand.
+/// The result may share a register with any operand, unless the target's facts say otherwise.
 struct Instruction {
   Opcode opcode = Opcode::Move;
   /// Of the result; of the operands for a store or a comparison.
@@ -105,47 +131,20 @@ struct Instruction {
   Register result;
   std::array<Register, 3> operands{};
   int64_t immediate = 0;
+  int part = 0;
   Element source = Element::Int64;
 
   bool operator==(const Instruction&) const = default;
 };
 
-/// What differs between targets, beyond their TargetFacts.
-struct InstructionSet {
-  /// For each bank. The higher numbers may cost a save and a restore.
-  std::array<int, 4> registers;
-  /// The bank of a comparison's result.
-  Bank masks;
-  /// The bank of the lanes that a load or a store touches. In a general register, they are a bit each.
-  Bank access_masks;
-  /// A displacement costs nothing if it is shorter than so many bytes, or is one of the first so many
-  /// multiples of the access's size.
-  int64_t free_displacement;
-  int64_t scaled_displacements = 1;
-  bool keeps_any_nan;
-  /// A target has either MultiplyAddByLane or LoadBroadcast.
-  bool multiplies_by_lane;
-  /// Whether MultiplyAdd is slower unless the result takes the addend's register.
-  bool overwrites_addend;
-  /// Neoverse cores notice by themselves that whole lines are written.
-  bool has_stream;
-  bool multiplies_int64;
-  bool converts_int64;
-
-  /// Whether vectors have this conversion.
-  bool converts(Element from, Element to) const;
-};
-
-const InstructionSet& instruction_set(Target target);
-
-/// A function of two pointers that keeps the calling convention. Its only use of the stack is to save
-/// registers.
-MachineCode encode(Target target, std::span<const Instruction> instructions);
-
 /// Whether the first instruction counts a loop's passes down, and the second repeats the loop.
 bool counts_down(std::span<const Instruction> instructions);
 
-/// The highest number in use, or -1.
-int last_register(Bank bank, std::span<const Instruction> instructions);
+/// The highest numbers among the results, or -1.
+struct LastRegisters {
+  int general = -1;
+  int vector = -1;
+};
+LastRegisters last_registers(std::span<const Instruction> instructions);
 
 }  // namespace mlc::isa

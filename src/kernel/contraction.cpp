@@ -1,3 +1,13 @@
+// Writes every kernel that sums: GEMM, batch-reduce GEMM, lane-wise and dot products, and reductions.
+//
+// The loops that move C are walked outside. For each tile of them, the kernel zeroes the sums in registers,
+// runs the summed loops, and writes the results. Every tiled loop lengthens one side of the tile: `a` if it
+// moves A but not B, `b` if the reverse, `batch` if it moves both, and `partial_sums` if it is summed over.
+// One step adds the outer product of `a` and `b` for each cell of the other two sides, which is called a
+// group.
+//
+// The sums take the lowest vector registers, and the rest are spare.
+
 #include "kernel/contraction.h"
 
 #include <algorithm>
@@ -10,6 +20,9 @@
 
 namespace mlc {
 namespace {
+
+using isa::Opcode;
+using isa::Register;
 
 /// Unrolling stops at about this many FMAs a pass.
 constexpr int kUnrolledFmas = 128;
@@ -45,13 +58,10 @@ class ContractionWriter {
   ContractionWriter(const Kernel& kernel, Target target)
       : kernel_(kernel),
         lane_loop_(lane_loop_of(kernel)),
-        out_(kernel, target,
-             format_for(lane_loop_ != nullptr ? lane_loop_->extent : 1, kernel.types.sum, target)),
-        as_(out_.assembler()),
+        out_(kernel, target, lane_loop_ != nullptr ? lane_loop_->extent : 1),
+        code_(out_.code()),
         element_bytes_(element_bytes(kernel.types.sum)),
         parts_(sums_per_product(kernel.kind, kernel.types.sum)),
-        register_count_(facts_of(target).vector_registers),
-        has_cheap_partial_access_(facts_of(target).has_cheap_partial_access),
         loops_(kernel.loops) {
     free_count_ = static_cast<size_t>(std::ranges::find_if(loops_, &KernelLoop::is_sum) - loops_.begin());
     if (free_count_ == loops_.size()) loops_.emplace_back();
@@ -74,7 +84,7 @@ class ContractionWriter {
     const Tile tile = tile_at_hand();
     assign_registers(tile);
 
-    for (int sum = 0; sum < sums_.count; ++sum) as_.zero(sums_[sum]);
+    for (int sum = 0; sum < sums_.count; ++sum) code_.compute(Opcode::Constant, sums_[sum]);
     const auto unroll = std::bit_floor<unsigned>(std::clamp(kUnrolledFmas / sums_.count, 1, kMostUnroll));
     out_.walk(sums.first(sums.size() - 1), std::span(sizes_).subspan(free_count_), [&] {
       Tile step;
@@ -111,13 +121,13 @@ class ContractionWriter {
     Cells cells;
     cells.reserve(side.size() * static_cast<size_t>(ceil_div(size, unit(loop))));
     // Without masks, a last vector that overlaps the one before it is cheaper than a partial one.
-    const bool overlaps = !has_cheap_partial_access_ && !loop.is_sum() && size > unit(loop);
+    const bool overlaps = !code_.facts().has_cheap_partial_access && !loop.is_sum() && size > unit(loop);
     for (const Cell& outer : side) {
       for (int64_t next = 0; next < size; next += unit(loop)) {
         const int64_t index = overlaps ? std::min(next, size - unit(loop)) : next;
         Cell& cell = cells.emplace_back(outer);
         for (const Operand operand : kOperands) {
-          cell.offsets[operand] += index * loop.strides[operand] * element_bytes_;
+          cell.offsets[operand] += index * loop.strides[operand] * kernel_.types.bytes(operand);
         }
         if (loop.in_lanes) cell.bytes = static_cast<int>(std::min(size - index, unit(loop))) * element_bytes_;
       }
@@ -129,9 +139,9 @@ class ContractionWriter {
     const TileShape shape{static_cast<int>(tile.partial_sums.size() * tile.batch.size()),
                           static_cast<int>(tile.a.size()), static_cast<int>(tile.b.size())};
     const int needed = registers_for(shape, kernel_.kind, kernel_.types.sum, b_in_lanes());
-    ensure(needed <= register_count_, "a tile fits the registers");
+    ensure(needed <= code_.facts().vector_registers, "a tile fits the registers");
     sums_ = {0, shape.groups * shape.b_values * parts_ * shape.a_vectors};
-    spare_ = {sums_.count, register_count_ - sums_.count};
+    spare_ = {sums_.count, code_.facts().vector_registers - sums_.count};
   }
 
   bool b_in_lanes() const { return lane_loop_ != nullptr && lane_loop_->strides[kB] != 0; }
@@ -162,11 +172,13 @@ class ContractionWriter {
     }
   }
 
+  void add(Register sum, Register addend) { code_.compute(Opcode::Add, sum, {sum, addend}); }
+
   void add_vectors(const Tile& tile, Vecs sums, Address a, const Cell& group) {
     int sum = 0;
     for (const Cell& cell : tile.a) {
-      as_.load(spare_[0], a + cell.offsets[kA], vector_bytes(group, cell));
-      as_.add(sums[sum++], spare_[0]);
+      code_.load(spare_[0], a + cell.offsets[kA], vector_bytes(group, cell));
+      add(sums[sum++], spare_[0]);
     }
   }
 
@@ -178,28 +190,29 @@ class ContractionWriter {
     scalars_.clear();
     for (const Cell& cell : tile.b) {
       for (int part = 0; part < parts_; ++part) {
-        scalars_.push_back(b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.types.sum)));
+        scalars_.push_back(b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.types.stored[kB])));
       }
     }
-    as_.add_outer_product(sums, vectors_, scalars_, run, spare_);
+    add_outer_product(code_, sums, vectors_, scalars_, run, spare_);
   }
 
   void multiply_add_lanewise(const Tile& tile, Vecs sums, Address b, int bytes) {
     const Vecs vectors = spare_.slice(0, static_cast<int>(vectors_.size()));
-    const Vecs scratch = spare_.slice(vectors.count, spare_.count - vectors.count);
-    for (int v = 0; v < vectors.count; ++v) as_.load(vectors[v], vectors_[v].from, vectors_[v].bytes);
+    const Vecs scratch = spare_.from(vectors.count);
+    for (int v = 0; v < vectors.count; ++v) code_.load(vectors[v], vectors_[v].from, vectors_[v].bytes);
     int sum = 0;
-    const auto multiply_by = [&](Vec factor) {
-      for (int v = 0; v < vectors.count; ++v) as_.multiply_add(sums[sum++], vectors[v], factor);
+    const auto multiply_by = [&](Register factor) {
+      for (int v = 0; v < vectors.count; ++v, ++sum)
+        code_.compute(Opcode::MultiplyAdd, sums[sum], {vectors[v], factor, sums[sum]});
     };
     for (const Cell& cell : tile.b) {
-      as_.load(scratch[0], b + cell.offsets[kB], bytes);
+      code_.load(scratch[0], b + cell.offsets[kB], bytes);
       if (parts_ == 1) {
         multiply_by(scratch[0]);
         continue;
       }
-      for (const Part part : {Part::Real, Part::Imaginary}) {
-        as_.spread_part(scratch[1], scratch[0], part);
+      for (int part = 0; part < parts_; ++part) {
+        code_.compute(Opcode::SpreadInPairs, scratch[1], {scratch[0]}, part);
         multiply_by(scratch[1]);
       }
     }
@@ -210,20 +223,44 @@ class ContractionWriter {
     const int set_size = sums_.count / sets;
     for (; sets > 1; sets = (sets + 1) / 2) {
       const int distance = (sets + 1) / 2 * set_size;
-      for (int sum = 0; sum < sets / 2 * set_size; ++sum) as_.add(sums_[sum], sums_[sum + distance]);
+      for (int sum = 0; sum < sets / 2 * set_size; ++sum) add(sums_[sum], sums_[sum + distance]);
+    }
+  }
+
+  /// -1 in the real parts, and 1 in the imaginary ones.
+  Address signs_of_i() {
+    if (code_.format().element == isa::Element::Float64)
+      return code_.constant(std::bit_cast<int64_t>(-1.0), std::bit_cast<int64_t>(1.0));
+    const auto pair = std::bit_cast<int64_t>(std::array{-1.0F, 1.0F});
+    return code_.constant(pair, pair);
+  }
+
+  /// Destroys `numbers`.
+  void add_times_i(Register sum, Register numbers, Register signs) {
+    code_.compute(Opcode::SwapInPairs, numbers, {numbers});
+    code_.compute(Opcode::MultiplyAdd, sum, {numbers, signs, sum});
+  }
+
+  /// Adds all elements into the first.
+  void sum_lanes(Register sum, Register scratch) {
+    for (isa::Format half = code_.format(); half.bytes() > element_bytes_;) {
+      half.lanes /= 2;
+      code_.emit({Opcode::AddHalves, half, sum, {sum, scratch}});
     }
   }
 
   void write_results(const Tile& tile) {
+    if (parts_ == 2) code_.load(spare_[0], signs_of_i(), code_.format().bytes());
     const auto row = static_cast<int>(tile.a.size());
     std::vector<Result> results;
+    results.reserve(sums_.count);
     int first = 0;
     for (const Cell& batch : tile.batch) {
       for (const Cell& b : tile.b) {
         for (int v = 0; v < row; ++v) {
-          const Vec sum = sums_[first + v];
-          if (parts_ == 2) as_.add_times_i(sum, sums_[first + row + v], spare_[0]);
-          if (lane_loop_ != nullptr && lane_loop_->is_sum()) as_.sum_lanes(sum, element_bytes_, spare_[0]);
+          const Register sum = sums_[first + v];
+          if (parts_ == 2) add_times_i(sum, sums_[first + row + v], spare_[0]);
+          if (lane_loop_ != nullptr && lane_loop_->is_sum()) sum_lanes(sum, spare_[1]);
           const Address to{kC, batch.offsets[kC] + b.offsets[kC] + tile.a[v].offsets[kC]};
           results.push_back({sum, to, vector_bytes(batch, tile.a[v])});
         }
@@ -236,11 +273,9 @@ class ContractionWriter {
   const Kernel& kernel_;
   const KernelLoop* lane_loop_;
   KernelWriter out_;
-  Assembler& as_;
+  KernelCode& code_;
   int element_bytes_;
   int parts_;
-  int register_count_;
-  bool has_cheap_partial_access_;
   /// The kernel's loops, with a sum of one term if it has no other.
   std::vector<KernelLoop> loops_;
   size_t free_count_ = 0;

@@ -1,3 +1,7 @@
+// Writes every kernel that sums nothing: copies, transpositions and touches. It picks two of the kernel's
+// loops as the rows and the columns of a tile, and chooses the tile's size. Columns are neighbours in C and
+// lie in the lanes; the rows of a transposition are neighbours in A. The first vector registers are scratch.
+
 #include "kernel/copy.h"
 
 #include <algorithm>
@@ -11,6 +15,9 @@
 namespace mlc {
 namespace {
 
+using isa::Opcode;
+using isa::Register;
+
 /// A plain copy moves about this many vectors a pass.
 constexpr int64_t kVectorsPerPass = 8;
 
@@ -21,7 +28,6 @@ size_t unit_stride_loop(const std::vector<KernelLoop>& loops, Operand operand) {
   return static_cast<size_t>(found - loops.begin());
 }
 
-/// A tile has rows and columns: columns are neighbours in C, and the rows of a transposition neighbours in A.
 class CopyWriter {
  public:
   CopyWriter(const Kernel& kernel, Target target)
@@ -31,8 +37,9 @@ class CopyWriter {
         loops_(kernel.loops),
         columns_(find_or_add_loop(unit_stride_loop(loops_, kC))),
         rows_(find_or_add_loop(transposes_ ? unit_stride_loop(loops_, kA) : innermost_other_loop())),
-        out_(kernel, target, format_for(loops_[columns_].extent, kernel.types.sum, target)),
-        as_(out_.assembler()),
+        out_(kernel, target, loops_[columns_].extent),
+        code_(out_.code()),
+        scratch_{0, kernel.function ? 4 : 2},
         sizes_(loops_.size()) {
     loops_[columns_].in_lanes = true;
     transposes_ ? choose_transposing_tile(facts_of(target).vector_registers) : choose_plain_tile();
@@ -48,8 +55,6 @@ class CopyWriter {
   }
 
  private:
-  static constexpr Vecs kScratch{0, 2};
-
   size_t find_or_add_loop(size_t place) {
     if (place == loops_.size()) loops_.emplace_back();
     return place;
@@ -73,7 +78,7 @@ class CopyWriter {
   void choose_transposing_tile(int register_count) {
     const int64_t line = kCacheLineBytes / element_bytes_;
     const int64_t vectors_per_row = ceil_div(std::min(line, loops_[columns_].extent), out_.lanes());
-    const int64_t free_registers = register_count - kScratch.count - chunk_elements();
+    const int64_t free_registers = register_count - scratch_.count - chunk_elements();
     const auto rows =
         static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(free_registers / vectors_per_row)));
     loops_[columns_].tile = line;
@@ -83,29 +88,41 @@ class CopyWriter {
 
   Address address(Operand operand, int64_t row, int64_t column) const {
     return {operand, (row * loops_[rows_].strides[operand] + column * loops_[columns_].strides[operand]) *
-                         element_bytes_};
+                         kernel_.types.bytes(operand)};
   }
 
   int bytes_from(int64_t column) const {
     return static_cast<int>(std::min(sizes_[columns_] - column, out_.lanes())) * element_bytes_;
   }
 
-  void load_row(Vec vec, int64_t row, int64_t column) {
-    if (kernel_.kind == Kernel::Kind::Touch) return as_.zero(vec);
-    if (loops_[columns_].strides[kA] == 0) return as_.broadcast(vec, address(kA, row, 0), element_bytes_);
-    as_.load(vec, address(kA, row, column), bytes_from(column));
+  void load_row(Register vec, int64_t row, int64_t column) {
+    const Address from = address(kA, row, column);
+    if (kernel_.kind == Kernel::Kind::Touch) return code_.compute(Opcode::Constant, vec);
+    if (loops_[columns_].strides[kA] != 0 || out_.lanes() == 1)
+      return code_.load(vec, from, bytes_from(column));
+    if (element_bytes_ == kChunkBytes) return code_.emit({Opcode::BroadcastChunk, code_.format(), vec}, from);
+    code_.emit({Opcode::LoadBroadcast, code_.format_of(element_bytes_), vec}, from);
+  }
+
+  /// Fills chunk number `chunk`, which follows those filled so far, with up to a chunk of bytes.
+  void load_chunk(Register vec, int chunk, Address from, int bytes) {
+    if (chunk == 0) return code_.load(vec, from, bytes);
+    const isa::Instruction insert{Opcode::InsertChunk, code_.format(), vec, {scratch_[0], {}, vec}, 0, chunk};
+    if (bytes == kChunkBytes) return code_.emit(insert, from);
+    code_.load(scratch_[0], from, bytes);
+    code_.emit(insert);
   }
 
   void copy_tile() {
-    std::vector<Result> results;
+    results_.clear();
     for (int64_t row = 0; row < sizes_[rows_]; ++row) {
       for (int64_t column = 0; column < sizes_[columns_]; column += out_.lanes()) {
-        const Vec vec{kScratch.count + static_cast<int>(results.size())};
+        const Register vec{isa::Bank::Vector, scratch_.count + static_cast<int>(results_.size())};
         load_row(vec, row, column);
-        results.push_back({vec, address(kC, row, column), bytes_from(column)});
+        results_.push_back({vec, address(kC, row, column), bytes_from(column)});
       }
     }
-    out_.write_results(results, kScratch);
+    out_.write_results(results_, scratch_);
   }
 
   /// The loads do most of the work, by putting each chunk where it belongs. That leaves a small square in
@@ -114,9 +131,9 @@ class CopyWriter {
     const int side = chunk_elements();
     const auto squares_down = static_cast<int>(ceil_div(sizes_[rows_], side));
     const auto vectors_across = static_cast<int>(ceil_div(sizes_[columns_], out_.lanes()));
-    Vecs spare{kScratch.count, side};
+    Vecs spare{scratch_.count, side};
     const auto square = [&](int down, int across) {
-      return Vecs{kScratch.count + side * (1 + down * vectors_across + across), side};
+      return Vecs{scratch_.count + side * (1 + down * vectors_across + across), side};
     };
 
     for (int64_t column = 0; column < sizes_[columns_]; ++column) {
@@ -124,8 +141,8 @@ class CopyWriter {
       for (int down = 0; down < squares_down; ++down) {
         const int64_t row = int64_t{down} * side;
         const auto bytes = static_cast<int>(std::min<int64_t>(sizes_[rows_] - row, side)) * element_bytes_;
-        as_.load_chunk(square(down, static_cast<int>(column / out_.lanes()))[lane % side], lane / side,
-                       address(kA, row, column), bytes, kScratch[0]);
+        load_chunk(square(down, static_cast<int>(column / out_.lanes()))[lane % side], lane / side,
+                   address(kA, row, column), bytes);
       }
     }
     for (int down = 0; down < squares_down; ++down) {
@@ -133,14 +150,14 @@ class CopyWriter {
       for (int across = 0; across < vectors_across; ++across) {
         transposed[across] = transpose_square(square(down, across), spare);
       }
-      std::vector<Result> results;
+      results_.clear();
       for (int row = down * side; row < std::min<int64_t>(sizes_[rows_], (down + 1) * side); ++row) {
         for (int across = 0; across < vectors_across; ++across) {
           const int64_t column = across * out_.lanes();
-          results.push_back({transposed[across][row % side], address(kC, row, column), bytes_from(column)});
+          results_.push_back({transposed[across][row % side], address(kC, row, column), bytes_from(column)});
         }
       }
-      out_.write_results(results, kScratch);
+      out_.write_results(results_, scratch_);
     }
   }
 
@@ -156,8 +173,12 @@ class CopyWriter {
   void shuffle_perfectly(Vecs to, Vecs from) {
     const int half = from.count / 2;
     for (int row = 0; row < from.count; ++row) {
-      as_.interleave(to[row], from[row / 2], from[half + row / 2], element_bytes_,
-                     row % 2 == 0 ? Half::Low : Half::High);
+      code_.emit({Opcode::Interleave,
+                  code_.format_of(element_bytes_),
+                  to[row],
+                  {from[row / 2], from[half + row / 2]},
+                  0,
+                  row % 2});
     }
   }
 
@@ -169,8 +190,11 @@ class CopyWriter {
   size_t columns_;
   size_t rows_;
   KernelWriter out_;
-  Assembler& as_;
+  KernelCode& code_;
+  /// A function would spill with only two.
+  Vecs scratch_;
   std::vector<int64_t> sizes_;
+  std::vector<Result> results_;
 };
 
 }  // namespace

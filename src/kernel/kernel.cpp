@@ -4,6 +4,7 @@
 
 #include "kernel/contraction.h"
 #include "kernel/copy.h"
+#include "support/failure.h"
 #include "support/text.h"
 
 namespace mlc {
@@ -24,6 +25,12 @@ std::string describe_loop(const KernelLoop& loop) {
 }  // namespace
 
 GeneratedKernel generate(const Kernel& kernel, Target target) {
+  const ElementTypes& types = kernel.types;
+  ensure(types.stored[kC] == types.sum &&
+             (kernel.kind == Kernel::Kind::Touch || types.stored[kA] == types.sum) &&
+             (kernel.kind != Kernel::Kind::Contract || types.stored[kB] == types.sum),
+         "a kernel's operands have the type of its sum");
+  ensure(!kernel.function || !is_complex(types.sum), "a kernel's function takes reals");
   const bool has_tiles = kernel.kind == Kernel::Kind::Contract || kernel.kind == Kernel::Kind::Reduce;
   return has_tiles ? generate_contraction(kernel, target) : generate_copy(kernel, target);
 }
@@ -40,6 +47,7 @@ std::string to_string(const Kernel& kernel) {
   std::string text = concat(role_of(kernel), " ", name_of(kernel.types.sum), ", loops ",
                             kernel.loops.empty() ? "none" : join(kernel.loops, " > ", describe_loop),
                             ", touches ", name_of(kernel.touches.first), "/", name_of(kernel.touches.last));
+  if (kernel.function) text += concat(", then ", name_of(*kernel.function));
   if (kernel.streams) text += ", streaming";
   if (kernel.prefetched_lines != PerOperand<int64_t>{}) {
     text += concat(", prefetching ", join(kernel.prefetched_lines, "+"), " lines");

@@ -3,10 +3,12 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "isa/assembler.h"
+#include "codegen/element_function.h"
+#include "isa/target.h"
 #include "support/dtype.h"
 #include "support/touch.h"
 
@@ -45,7 +47,7 @@ struct KernelLoop {
   auto operator<=>(const KernelLoop&) const = default;
 };
 
-/// Everything that fixes a kernel's code: C = last(first(C) + what the kind computes).
+/// Everything that fixes a kernel's code: C = function(last(first(C) + what the kind computes)).
 struct Kernel {
   enum class Kind : uint8_t {
     /// The sum of A * B, in register tiles. A moves along the lanes, and B may.
@@ -68,6 +70,8 @@ struct Kernel {
   bool streams = false;
   /// How many cache lines of each tensor to fetch on the way, for later use.
   PerOperand<int64_t> prefetched_lines{};
+  /// Only for real types. It is applied in registers, and takes none from the tile.
+  std::optional<ElementFunction> function{};
 
   auto operator<=>(const Kernel&) const = default;
 };

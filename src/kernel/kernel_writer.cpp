@@ -1,3 +1,6 @@
+// A loop of a Kernel becomes up to three loops of code, one for each size of tile, so a remainder is only a
+// smaller tile. Prefetches are dealt out evenly among the innermost steps, to hide behind their arithmetic.
+
 #include "kernel/kernel_writer.h"
 
 #include <algorithm>
@@ -16,6 +19,13 @@ constexpr Pointer kLookahead = 3;
 constexpr PerOperand<Pointer> kPrefetchList = {4, 7, kLookahead};
 constexpr PerOperand<Pointer> kPrefetchBase = {5, 8, 6};
 
+isa::Format format_for(int64_t elements, DType dtype, Target target) {
+  const auto bytes =
+      std::clamp<int64_t>(elements * element_bytes(dtype), kChunkBytes, facts_of(target).vector_bytes);
+  return {real_bytes(dtype) == 8 ? isa::Element::Float64 : isa::Element::Float32,
+          static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))) / real_bytes(dtype)};
+}
+
 }  // namespace
 
 std::array<Passes, 3> cut_evenly(int64_t extent, int64_t tile, int64_t unit) {
@@ -28,21 +38,19 @@ std::array<Passes, 3> cut_evenly(int64_t extent, int64_t tile, int64_t unit) {
   return {larger, smaller, Passes{1, smaller.size - (units * unit - extent)}};
 }
 
-VectorFormat format_for(int64_t elements, DType dtype, Target target) {
-  const auto bytes =
-      std::clamp<int64_t>(elements * element_bytes(dtype), kChunkBytes, facts_of(target).vector_bytes);
-  return {static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))), real_bytes(dtype)};
-}
-
-KernelWriter::KernelWriter(const Kernel& kernel, Target target, VectorFormat format)
+KernelWriter::KernelWriter(const Kernel& kernel, Target target, int64_t elements)
     : kernel_(kernel),
-      assembler_(make_assembler(target, format)),
-      element_bytes_(element_bytes(kernel.types.sum)) {
+      code_(facts_of(target), format_for(elements, kernel.types.sum, target)),
+      lanes_(code_.format().bytes() / element_bytes(kernel.types.sum)),
+      relu_(code_, ElementFunction::Relu) {
+  if (kernel.function) function_.emplace(code_, *kernel.function);
   for (const Operand operand : kOperands) {
     if (kernel.prefetched_lines[operand] == 0) continue;
     const Address entry{kLookahead, static_cast<int64_t>(operand * sizeof(void*))};
-    assembler_->load_pointer(kPrefetchBase[operand], entry + offsetof(Lookahead, bases));
-    assembler_->load_pointer(kPrefetchList[operand], entry + offsetof(Lookahead, offsets));
+    code_.emit({isa::Opcode::Load, {}, code_.register_of(kPrefetchBase[operand])},
+               entry + offsetof(Lookahead, bases));
+    code_.emit({isa::Opcode::Load, {}, code_.register_of(kPrefetchList[operand])},
+               entry + offsetof(Lookahead, offsets));
   }
 }
 
@@ -89,9 +97,10 @@ void KernelWriter::spread_prefetches_over(std::span<const KernelLoop> loops) {
 void KernelWriter::prefetch_share() {
   for (const Operand operand : kOperands) {
     for (lines_owed_[operand] += lines_per_step_[operand]; lines_owed_[operand] > 0; --lines_owed_[operand]) {
-      assembler_->prefetch_listed(kPrefetchBase[operand], {kPrefetchList[operand]});
-      assembler_->advance(kPrefetchList[operand], sizeof(int32_t));
-      slots_[operand] += assembler_->executions();
+      const isa::Register base = code_.register_of(kPrefetchBase[operand]);
+      code_.emit({isa::Opcode::PrefetchListed, {}, {}, {isa::Register(), base}}, {kPrefetchList[operand]});
+      code_.advance(kPrefetchList[operand], sizeof(int32_t));
+      slots_[operand] += code_.executions();
     }
   }
 }
@@ -100,29 +109,32 @@ void KernelWriter::write_results(std::span<const Result> results, Vecs scratch) 
   // All loads come before all stores, since a load also stalls behind a store to its place in another page.
   for (const auto& [value, to, bytes] : results) {
     if (kernel_.touches.first != Touch::Zero) {
-      assembler_->load(scratch[0], to, bytes);
-      if (kernel_.touches.first == Touch::Relu) assembler_->relu(scratch[0], scratch[1]);
-      assembler_->add(value, scratch[0]);
+      code_.load(scratch[0], to, bytes);
+      if (kernel_.touches.first == Touch::Relu) relu_.apply(scratch[0], scratch.from(1));
+      code_.compute(isa::Opcode::Add, value, {value, scratch[0]});
     }
-    if (kernel_.touches.last == Touch::Relu) assembler_->relu(value, scratch[0]);
-    if (kernel_.touches.last == Touch::Zero) assembler_->zero(value);
+    if (kernel_.touches.last == Touch::Relu) relu_.apply(value, scratch);
+    if (kernel_.touches.last == Touch::Zero) code_.compute(isa::Opcode::Constant, value);
+    if (function_) function_->apply(value, scratch);
   }
   for (const auto& [value, to, bytes] : results) {
-    ensure(!kernel_.streams || bytes == assembler_->format().bytes,
-           "a streaming kernel writes whole vectors");
-    kernel_.streams ? assembler_->stream(to, value, scratch[0]) : assembler_->store(to, value, bytes);
+    ensure(!kernel_.streams || bytes == code_.format().bytes(), "a streaming kernel writes whole vectors");
+    kernel_.streams
+        ? code_.emit({isa::Opcode::Stream, code_.format(), scratch[0], {isa::Register(), {}, value}}, to)
+        : code_.store(to, value, bytes);
   }
 }
 
 std::array<Passes, 3> KernelWriter::passes_of(const KernelLoop& loop) const {
   if (!loop.in_lanes) return cut_evenly(loop.extent, loop.tile, loop.granule);
   const bool writes_lines = kernel_.streams && !loop.is_sum();
-  return cut_evenly(loop.extent, loop.tile, writes_lines ? kCacheLineBytes / element_bytes_ : lanes());
+  return cut_evenly(loop.extent, loop.tile,
+                    writes_lines ? kCacheLineBytes / kernel_.types.bytes(kC) : lanes());
 }
 
 void KernelWriter::advance(const KernelLoop& loop, int64_t indices) {
   for (const Operand operand : kOperands) {
-    assembler_->advance(operand, indices * loop.strides[operand] * element_bytes_);
+    code_.advance(operand, indices * loop.strides[operand] * kernel_.types.bytes(operand));
   }
 }
 
@@ -130,7 +142,7 @@ void KernelWriter::repeat(int64_t count, const std::function<void()>& body) {
   // Lines prefetched in advance count only within straight code: a loop would repeat the credit, not the
   // fetch.
   if (count > 1) lines_owed_ = {};
-  assembler_->repeat(count, body);
+  code_.repeat(count, body);
 }
 
 }  // namespace mlc

@@ -3,11 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <memory>
+#include <optional>
 #include <span>
 
-#include "isa/assembler.h"
+#include "kernel/inlined_function.h"
 #include "kernel/kernel.h"
+#include "kernel/outer_product.h"
 
 namespace mlc {
 
@@ -21,12 +22,9 @@ struct Passes {
 /// pass is left with too few sums to hide the FMA latency. Only the last is not a multiple of `unit`.
 std::array<Passes, 3> cut_evenly(int64_t extent, int64_t tile, int64_t unit);
 
-/// The narrowest vectors of the target that hold `elements`, or its widest.
-VectorFormat format_for(int64_t elements, DType dtype, Target target);
-
 /// A vector on its way to C.
 struct Result {
-  Vec value;
+  isa::Register value;
   Address to;
   int bytes = 0;
 };
@@ -34,10 +32,11 @@ struct Result {
 /// What the generators share: loops with their remainders, prefetching, and the way results reach C.
 class KernelWriter {
  public:
-  KernelWriter(const Kernel& kernel, Target target, VectorFormat format);
+  /// Takes the narrowest vectors of the target that hold `elements`, or its widest.
+  KernelWriter(const Kernel& kernel, Target target, int64_t elements);
 
-  Assembler& assembler() { return *assembler_; }
-  int64_t lanes() const { return assembler_->format().bytes / element_bytes_; }
+  KernelCode& code() { return code_; }
+  int64_t lanes() const { return lanes_; }
 
   std::array<Passes, 3> passes_of(const KernelLoop& loop) const;
 
@@ -52,19 +51,21 @@ class KernelWriter {
   void spread_prefetches_over(std::span<const KernelLoop> loops);
   void prefetch_share();
 
-  /// Applies the touches and stores; the results may overlap. Destroys their values, and needs two scratch
-  /// registers.
+  /// Applies the touches and the function, and stores; the results may overlap. Destroys their values, and
+  /// needs two scratch registers.
   void write_results(std::span<const Result> results, Vecs scratch);
 
-  GeneratedKernel finish() { return {assembler_->finish(), slots_}; }
+  GeneratedKernel finish() { return {code_.finish(), slots_}; }
 
  private:
   void advance(const KernelLoop& loop, int64_t indices);
   void repeat(int64_t count, const std::function<void()>& body);
 
   const Kernel& kernel_;
-  std::unique_ptr<Assembler> assembler_;
-  int64_t element_bytes_;
+  KernelCode code_;
+  int64_t lanes_;
+  InlinedFunction relu_;
+  std::optional<InlinedFunction> function_;
   PerOperand<double> lines_per_step_{};
   PerOperand<double> lines_owed_{};
   PerOperand<int64_t> slots_{};

@@ -131,7 +131,6 @@ TEST_CASE("integer instructions and branches agree with GNU as") {
   });
   sweep.add(arithmetic_immediate(Arithmetic::Sub, kSp, kSp, 64, 0), "sub sp, sp, #64");
   for (const int64_t offset : values(19, true, 4)) {
-    sweep.add(branch_if_not_equal(offset), "b.ne .+(", offset, ")");
     for (const auto& [condition, name] : kConditions)
       sweep.add(branch_if(condition, offset), "b.", name, " .+(", offset, ")");
   }
@@ -213,7 +212,6 @@ TEST_CASE("vector instructions agree with GNU as") {
         sweep.add(fmla_by_lane(lanes, V{d}, V{n}, V{m}, lane), "fmla", two, ", v", m,
                   lanes == Lanes::S4 ? ".s[" : ".d[", lane, "]");
       }
-      sweep.add(fneg(lanes, V{d}, V{n}), "fneg", two);
     }
     for (int byte = 0; byte < 16; ++byte) {
       sweep.add(extract(V{d}, V{n}, V{m}, byte), "ext v", d, ".16b, v", n, ".16b, v", m, ".16b, #", byte);
@@ -270,7 +268,7 @@ TEST_CASE("an operand that does not fit is refused, not truncated") {
   CHECK_THROWS_AS(transfer(Direction::Load, V{0}, 16, X{0}, 260), std::logic_error);
   CHECK_THROWS_AS(transfer_doubles(Pair::Stp, V{0}, V{1}, X{0}, 4), std::logic_error);
   CHECK_THROWS_AS(fmla_by_lane(Lanes::D2, V{0}, V{0}, V{0}, 2), std::logic_error);
-  CHECK_THROWS_AS(branch_if_not_equal(1 << 20), std::logic_error);
+  CHECK_THROWS_AS(branch_if(Condition::Ne, 1 << 20), std::logic_error);
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <numeric>
 
-#include "isa/assembler.h"
 #include "isa/executable_memory.h"
 #include "isa/instruction.h"
+#include "kernel/kernel_code.h"
 #include "targets.h"
 
 // Loads the callee-saved registers from `registers`, calls `function(data)`, and stores them back.
@@ -74,18 +74,17 @@ void call_and_check_registers(const ExecutableMemory& code, void* data) {
 TEST_CASE("code that uses every register, and nested loops, leaves the caller's registers as they were") {
   for (const Target target : runnable_targets()) {
     const TargetFacts& facts = facts_of(target);
-    const auto as = make_assembler(target, {facts.vector_bytes, 4});
+    KernelCode kernel(facts, {isa::Element::Float32, facts.vector_bytes / 4});
+    const Vecs vecs{0, facts.vector_registers};
     constexpr int64_t kCountOffset = 64;
-    for (Pointer pointer = 1; pointer < kPointerCount; ++pointer) as->load_pointer(pointer, {0, 0});
-    as->zero({0});
-    for (int vec = 1; vec < facts.vector_registers; ++vec) {
-      as->load({vec}, {kPointerCount - 1, kCountOffset}, 12);
-    }
-    as->repeat(2, [&] {
-      as->repeat(3, [&] { as->repeat(5, [&] { as->add({0}, {facts.vector_registers - 1}); }); });
-    });
-    as->store({1, kCountOffset}, {0}, 4);
-    const ExecutableMemory code(as->finish());
+    for (Pointer pointer = 1; pointer < kPointerCount; ++pointer)
+      kernel.emit({isa::Opcode::Load, {}, kernel.register_of(pointer)}, {0, 0});
+    kernel.compute(isa::Opcode::Constant, vecs[0]);
+    for (int vec = 1; vec < vecs.count; ++vec) kernel.load(vecs[vec], {kPointerCount - 1, kCountOffset}, 12);
+    const auto add = [&] { kernel.compute(isa::Opcode::Add, vecs[0], {vecs[0], vecs[vecs.count - 1]}); };
+    kernel.repeat(2, [&] { kernel.repeat(3, [&] { kernel.repeat(5, add); }); });
+    kernel.store({1, kCountOffset}, vecs[0], 4);
+    const ExecutableMemory code(kernel.finish());
 
     struct {
       void* self = this;
@@ -102,7 +101,7 @@ TEST_CASE("single instructions on every register, in a loop too long for a near 
   for (const Target target : runnable_targets()) {
     std::vector<Instruction> code;
     for (const Bank bank : {Bank::General, Bank::Vector}) {
-      const int count = instruction_set(target).registers[static_cast<size_t>(bank)];
+      const int count = facts_of(target).registers(bank);
       for (int n = kArgumentRegisters; n < count; ++n)
         code.push_back({Opcode::Load, {}, {bank, n}, {kFrame}});
     }
@@ -115,7 +114,7 @@ TEST_CASE("single instructions on every register, in a loop too long for a near 
     code.push_back({Opcode::Store, {}, {}, {kFrame, {}, sum}});
 
     int64_t value = 2;
-    call_and_check_registers(ExecutableMemory(encode(target, code)), &value);
+    call_and_check_registers(ExecutableMemory(facts_of(target).encode(code, 0)), &value);
     CHECK(value == 2 + 2 * kAdditions);
   }
 }

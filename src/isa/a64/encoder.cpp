@@ -1,6 +1,7 @@
 #include "isa/a64/encoder.h"
 
 #include <bit>
+#include <cstdlib>
 
 #include "support/failure.h"
 
@@ -96,8 +97,6 @@ Word branch_if(Condition condition, int64_t offset) {
   return 0x54000000 | static_cast<Word>(condition) | signed_field(in_units_of(offset, 4), 5, 19);
 }
 
-Word branch_if_not_equal(int64_t offset) { return branch_if(Condition::Ne, offset); }
-
 Word branch_if_bit_clear(X rt, int bit, int64_t offset) {
   return 0x36000000 | field(bit, 19, 5) | signed_field(in_units_of(offset, 4), 5, 14) | field(rt.id, 0, 5);
 }
@@ -181,8 +180,6 @@ Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane) {
          registers(vd.id, vn.id, vm.id);
 }
 
-Word fneg(Lanes lanes, V vd, V vn) { return 0x6ea0f800 | size_bit(lanes) | registers(vd.id, vn.id); }
-
 Word permute(Permute op, Lanes lanes, V vd, V vn, V vm) {
   return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id, vm.id);
 }
@@ -204,11 +201,23 @@ void append_constant(std::vector<Word>& words, X rd, int64_t value) {
   }
 }
 
+void append_addition(std::vector<Word>& words, X rd, X rn, int64_t value, X scratch) {
+  if (value <= -(1 << 24) || value >= 1 << 24) {
+    append_constant(words, scratch, value);
+    return words.push_back(arithmetic_register(Arithmetic::Add, rd, rn, scratch));
+  }
+  const Arithmetic op = value < 0 ? Arithmetic::Sub : Arithmetic::Add;
+  const int64_t high = std::abs(value) >> 12;
+  const int64_t low = std::abs(value) & 0xfff;
+  if (high > 0) words.push_back(arithmetic_immediate(op, rd, rn, high, 12));
+  if (low > 0 || high == 0) words.push_back(arithmetic_immediate(op, rd, high > 0 ? rd : rn, low, 0));
+}
+
 std::vector<uint8_t> to_bytes(const std::vector<Word>& words) {
-  std::vector<uint8_t> bytes;
-  bytes.reserve(4 * words.size());
+  std::vector<uint8_t> bytes(4 * words.size());
+  uint8_t* next = bytes.data();
   for (const Word word : words) {
-    for (int shift = 0; shift < 32; shift += 8) bytes.push_back(static_cast<uint8_t>(word >> shift));
+    for (int shift = 0; shift < 32; shift += 8) *next++ = static_cast<uint8_t>(word >> shift);
   }
   return bytes;
 }

@@ -100,7 +100,6 @@ Word conditional_set(X rd, Condition condition);
 // `offset` is in bytes from the branch.
 Word branch(int64_t offset);
 Word branch_if(Condition condition, int64_t offset);
-Word branch_if_not_equal(int64_t offset);
 Word branch_if_bit_clear(X rt, int bit, int64_t offset);
 Word ret();
 
@@ -130,7 +129,6 @@ Word duplicate_lane(Lanes lanes, V vd, V vn, int lane);
 Word to_scalar(ToScalar op, V vd, X rn);
 Word from_scalar(FromScalar op, X rd, V vn);
 Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane);
-Word fneg(Lanes lanes, V vd, V vn);
 Word permute(Permute op, Lanes lanes, V vd, V vn, V vm);
 Word extract(V vd, V vn, V vm, int first_byte);
 /// REV64 on four singles.
@@ -139,6 +137,8 @@ Word move_zero(V vd);
 
 /// The shortest run of wide moves that we know for a constant.
 void append_constant(std::vector<Word>& words, X rd, int64_t value);
+/// rd = rn + value. A value of more than 24 bits is built in `scratch`.
+void append_addition(std::vector<Word>& words, X rd, X rn, int64_t value, X scratch);
 /// In the byte order of instructions, which is the same on every host.
 std::vector<uint8_t> to_bytes(const std::vector<Word>& words);
 

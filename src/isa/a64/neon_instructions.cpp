@@ -1,9 +1,11 @@
-#include "isa/a64/neon_instructions.h"
+// The encoder for NEON: a function's frame, its jumps, and its work in general registers. Accesses go to
+// neon_memory.cpp, and arithmetic on vectors to neon_vector_instructions.cpp.
 
 #include <algorithm>
-#include <utility>
+#include <vector>
 
-#include "isa/a64/neon_operands.h"
+#include "isa/a64/neon.h"
+#include "isa/a64/neon_memory.h"
 #include "support/arithmetic.h"
 
 namespace mlc::isa {
@@ -11,31 +13,42 @@ namespace {
 
 using namespace neon;
 
-/// A conditional branch reaches 2^18 words, and none of our instructions takes more than 32.
-constexpr size_t kMostInstructionsForNearJumps = size_t{1} << 13;
+/// A conditional branch reaches so many words, and none of our instructions takes more than 32.
+constexpr int64_t kNearWords = 1 << 18;
+constexpr int64_t kMostWordsOfInstruction = 32;
 
 class NeonEncoder {
  public:
-  MachineCode encode(std::span<const Instruction> instructions) {
-    jumps_far_ = instructions.size() > kMostInstructionsForNearJumps;
-    const int generals = std::max(0, last_register(Bank::General, instructions) + 1 - kFirstSavedGeneral);
-    const int vectors = std::max(0, last_register(Bank::Vector, instructions) + 1 - kFirstSavedVector);
-    const int64_t stack_bytes = round_up(8 * (generals + vectors), 16);
-    const auto transfer_saved = [&](Direction direction) {
-      for (int n = 0; n < generals; ++n) emit(transfer(direction, X{19 + n}, kSp, 8 * n));
-      for (int n = 0; n < vectors; ++n) emit(transfer(direction, V{8 + n}, 8, kSp, 8 * (generals + n)));
+  explicit NeonEncoder(std::span<const Instruction> instructions)
+      : last_(last_registers(instructions)),
+        most_words_(kMostWordsOfInstruction * std::ssize(instructions)),
+        memory_(words_, std::max(last_.general, kNeon.arguments.back()) + 1) {}
+
+  MachineCode encode(std::span<const Instruction> instructions, int64_t stack_bytes) {
+    const int generals = std::max(0, last_.general + 1 - kFirstSavedGeneral);
+    const int64_t pairs = ceil_div(std::max(0, last_.vector + 1 - kFirstSavedVector), 2);
+    const int64_t saved_bytes = 16 * pairs + round_up(8 * generals, 16);
+    const auto transfer_saved = [&](Direction direction, Pair op) {
+      for (int n = 0; n < pairs; ++n) emit(transfer_doubles(op, V{8 + 2 * n}, V{9 + 2 * n}, kSp, 16 * n));
+      for (int n = 0; n < generals; ++n) emit(transfer(direction, X{19 + n}, kSp, 16 * pairs + 8 * n));
+    };
+    const auto move_stack = [&](int64_t bytes) {
+      if (bytes != 0) append_addition(words_, kSp, kSp, bytes, kScratch);
     };
 
-    if (stack_bytes > 0) emit(arithmetic_immediate(Arithmetic::Sub, kSp, kSp, stack_bytes, 0));
-    transfer_saved(Direction::Store);
+    words_.reserve(2 * instructions.size());
+    move_stack(-saved_bytes);
+    transfer_saved(Direction::Store, Pair::Stp);
+    move_stack(-round_up(stack_bytes, 16));
     while (!instructions.empty()) instructions = instructions.subspan(encode_next(instructions));
-    transfer_saved(Direction::Load);
-    if (stack_bytes > 0) emit(arithmetic_immediate(Arithmetic::Add, kSp, kSp, stack_bytes, 0));
+    move_stack(round_up(stack_bytes, 16));
+    transfer_saved(Direction::Load, Pair::Ldp);
+    move_stack(saved_bytes);
     emit(ret());
 
     for (const Jump& jump : jumps_) {
       const int64_t offset = 4 * (labels_[jump.label] - jump.position);
-      words_[jump.position] = jumps_far_ ? branch(offset) : branch_if(jump.condition, offset);
+      words_[jump.position] = jump.is_far ? branch(offset) : branch_if(jump.condition, offset);
     }
     return to_bytes(words_);
   }
@@ -45,6 +58,7 @@ class NeonEncoder {
     int64_t position;
     int64_t label;
     Condition condition;
+    bool is_far;
   };
 
   void emit(Word word) { words_.push_back(word); }
@@ -53,95 +67,39 @@ class NeonEncoder {
   /// Returns how many instructions it took.
   size_t encode_next(std::span<const Instruction> instructions) {
     const Instruction& in = instructions[0];
-    if (counts_down(instructions)) {
+    const bool is_countdown = in.result.bank == Bank::General && counts_down(instructions);
+    if (is_countdown) {
       emit(arithmetic_immediate(Arithmetic::Subs, x(in.result), x(in.result), -in.immediate, 0));
       jump(true, instructions[1].immediate);
-      return 2;
-    }
-    if (in.opcode >= Opcode::Label) {
+    } else if (in.opcode >= Opcode::Label) {
       control(in);
-    } else if (in.opcode == Opcode::Load || in.opcode == Opcode::Store) {
-      access(in);
-    } else if (in.opcode == Opcode::Prefetch) {
-      const auto [base, offset] = reach(in, 8);
-      emit(prefetch(base, offset));
+    } else if (accesses_memory(in.opcode)) {
+      memory_.encode(in);
     } else if (in.result.bank == Bank::General && in.operands[0].bank != Bank::Vector) {
       general(in);
     } else {
       encode_vector(words_, in);
     }
-    return 1;
+    if (in.result.bank == Bank::General) memory_.forget_anchors_of(in.result);
+    return is_countdown ? 2 : 1;
   }
 
   void control(const Instruction& in) {
     if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
-      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1));
+      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1), -1);
       labels_[in.immediate] = here();
-      return;
+      return memory_.forget_anchors();
     }
     emit(arithmetic_immediate(Arithmetic::Subs, kZero, x(in.operands[0]), 0, 0));
     jump(in.opcode == Opcode::JumpIfPositive, in.immediate);
   }
 
   void jump(bool if_greater, int64_t label) {
-    if (jumps_far_) emit(branch_if(if_greater ? Condition::Le : Condition::Gt, 8));
-    jumps_.push_back({here(), label, if_greater ? Condition::Gt : Condition::Le});
+    const bool goes_back = label < std::ssize(labels_) && labels_[label] >= 0;
+    const bool is_far = (goes_back ? here() - labels_[label] : most_words_) > kNearWords;
+    if (is_far) emit(branch_if(if_greater ? Condition::Le : Condition::Gt, 8));
+    jumps_.push_back({here(), label, if_greater ? Condition::Gt : Condition::Le, is_far});
     emit(0);
-  }
-
-  void add_immediate(X to, X from, int64_t value) {
-    for (const int shift : {0, 12}) {
-      const int64_t units = value >> shift;
-      if (units > -4096 && units < 4096 && value % (1 << shift) == 0) {
-        return emit(arithmetic_immediate(units < 0 ? Arithmetic::Sub : Arithmetic::Add, to, from,
-                                         std::abs(units), shift));
-      }
-    }
-    append_constant(words_, kScratch, value);
-    emit(arithmetic_register(Arithmetic::Add, to, from, kScratch));
-  }
-
-  /// A base and an offset that an access of `bytes` can hold.
-  std::pair<X, int64_t> reach(const Instruction& in, int bytes) {
-    if (fits_scaled(in.immediate, bytes) || fits_unscaled(in.immediate))
-      return {x(in.operands[0]), in.immediate};
-    const int64_t rest = fits_scaled(in.immediate & 0xfff, bytes) ? in.immediate & 0xfff : 0;
-    add_immediate(kScratch, x(in.operands[0]), in.immediate - rest);
-    return {kScratch, rest};
-  }
-
-  void access(const Instruction& in) {
-    const Direction direction = in.opcode == Opcode::Load ? Direction::Load : Direction::Store;
-    const Register data = direction == Direction::Load ? in.result : in.operands[2];
-    if (in.operands[1]) return masked_access(in, direction, v(data));
-    const int bytes = in.format.bytes();
-    const auto [base, offset] = reach(in, bytes);
-    if (data.bank == Bank::Vector) return emit(transfer(direction, v(data), bytes, base, offset));
-    if (bytes == 8) return emit(transfer(direction, x(data), base, offset));
-    emit(direction == Direction::Load ? load_signed_word(x(data), base, offset)
-                                      : store_word(x(data), base, offset));
-  }
-
-  /// Lane by lane, unless all are wanted.
-  void masked_access(const Instruction& in, Direction direction, V data) {
-    const X bits = x(in.operands[1]);
-    const int size = bytes_of(in.format.element);
-    emit(arithmetic_immediate(Arithmetic::Subs, kZero, bits, (1 << in.format.lanes) - 1, 0));
-    const int64_t to_whole = here();
-    emit(0);
-    if (direction == Direction::Load) emit(move_zero(data));
-    for (int lane = 0; lane < in.format.lanes; ++lane) {
-      add_immediate(kScratch, lane == 0 ? x(in.operands[0]) : kScratch, lane == 0 ? in.immediate : size);
-      emit(branch_if_bit_clear(bits, lane, 8));
-      emit(size == 8 ? transfer_double_lane(direction, data, lane, kScratch)
-                     : transfer_single_lane(direction, data, lane, kScratch));
-    }
-    const int64_t to_end = here();
-    emit(0);
-    words_[to_whole] = branch_if(Condition::Eq, 4 * (here() - to_whole));
-    const auto [base, offset] = reach(in, in.format.bytes());
-    emit(transfer(direction, data, in.format.bytes(), base, offset));
-    words_[to_end] = branch(4 * (here() - to_end));
   }
 
   X second_operand(const Instruction& in) {
@@ -166,7 +124,7 @@ class NeonEncoder {
       case Opcode::Constant:
         return append_constant(words_, to, in.immediate);
       case Opcode::Add:
-        if (!in.operands[1]) return add_immediate(to, a, in.immediate);
+        if (!in.operands[1]) return append_addition(words_, to, a, in.immediate, kScratch);
         return emit(arithmetic_register(Arithmetic::Add, to, a, x(in.operands[1])));
       case Opcode::Subtract:
         return emit(arithmetic_register(Arithmetic::Sub, to, a, second_operand(in)));
@@ -206,16 +164,18 @@ class NeonEncoder {
     }
   }
 
+  LastRegisters last_;
+  int64_t most_words_;
   std::vector<Word> words_;
+  MemoryEncoder memory_;
   std::vector<int64_t> labels_;
   std::vector<Jump> jumps_;
-  bool jumps_far_ = false;
 };
 
 }  // namespace
 
-MachineCode encode_neon(std::span<const Instruction> instructions) {
-  return NeonEncoder().encode(instructions);
+MachineCode encode_neon(std::span<const Instruction> instructions, int64_t stack_bytes) {
+  return NeonEncoder(instructions).encode(instructions, stack_bytes);
 }
 
 }  // namespace mlc::isa

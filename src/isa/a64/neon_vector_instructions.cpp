@@ -1,3 +1,5 @@
+// NEON's arithmetic and shuffles. They work on whole registers, whatever the number of lanes in the format.
+
 #include <algorithm>
 #include <utility>
 
@@ -6,8 +8,6 @@
 
 namespace mlc::isa::neon {
 namespace {
-
-Lanes lanes_of_size(int bytes) { return bytes == 8 ? Lanes::D2 : Lanes::S4; }
 
 class VectorEncoder {
  public:
@@ -59,7 +59,9 @@ class VectorEncoder {
         return emit(shift_right_unsigned(lanes, to, a, static_cast<int>(in.immediate)));
       case Opcode::MultiplyAdd:
       case Opcode::MultiplyAddByLane:
-        return multiply_add(in, lanes);
+        ensure(in.result == in.operands[2], "a multiply-add overwrites its addend");
+        return emit(in.opcode == Opcode::MultiplyAdd ? three_same(ThreeSame::Fmla, lanes, to, a, b)
+                                                     : fmla_by_lane(lanes, to, a, b, in.part));
       case Opcode::Select:
         return select(to, a, b, v(in.operands[2]));
       case Opcode::Broadcast:
@@ -70,6 +72,16 @@ class VectorEncoder {
         return emit(permute(Permute::Zip1, lanes_of_size(in.format.bytes() / 2), to, a, b));
       case Opcode::Reverse:
         return reverse(to, a, in.format);
+      case Opcode::AddHalves:
+        if (in.format.lanes == 1) return emit(three_same(ThreeSame::Faddp, lanes, to, a, a));
+        emit(extract(b, a, a, 8));
+        return emit(three_same(ThreeSame::Fadd, lanes, to, a, b));
+      case Opcode::Interleave:
+        return emit(permute(in.part == 0 ? Permute::Zip1 : Permute::Zip2, lanes, to, a, b));
+      case Opcode::SpreadInPairs:
+        return emit(permute(in.part == 0 ? Permute::Trn1 : Permute::Trn2, lanes, to, a, a));
+      case Opcode::SwapInPairs:
+        return reverse(to, a, {in.format.element, 2});
       default:
         ensure(false, "NEON has the instruction");
     }
@@ -110,16 +122,6 @@ class VectorEncoder {
     }
     if (bytes_of(source) > bytes_of(target))
       emit(resize(is_real(target) ? Resize::Fcvtn : Resize::Xtn, to, from));
-  }
-
-  void multiply_add(const Instruction& in, Lanes lanes) {
-    const auto [a, b, c] = in.operands;
-    const bool would_lose_factor = in.result != c && (in.result == a || in.result == b);
-    const V sum = would_lose_factor ? kScratchVector : v(in.result);
-    copy(sum, v(c));
-    emit(in.opcode == Opcode::MultiplyAdd ? three_same(ThreeSame::Fmla, lanes, sum, v(a), v(b))
-                                          : fmla_by_lane(lanes, sum, v(a), v(b), 0));
-    copy(v(in.result), sum);
   }
 
   void select(V to, V mask, V chosen, V otherwise) {

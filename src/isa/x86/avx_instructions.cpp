@@ -1,8 +1,10 @@
-#include "isa/x86/avx_instructions.h"
+// The encoder for AVX2 and AVX-512: a function's frame, its jumps, and its work in general registers.
+// Instructions on vectors go to avx_vector_instructions.cpp. Xbyak writes the bytes.
 
 #include <algorithm>
 #include <vector>
 
+#include "isa/x86/avx.h"
 #include "isa/x86/avx_operands.h"
 #include "support/failure.h"
 
@@ -13,6 +15,7 @@ using x86::general;
 using Xbyak::Reg64;
 
 constexpr size_t kLoopAlignment = 32;
+constexpr size_t kUnplaced = SIZE_MAX;
 
 bool is_all_general(const Instruction& in) {
   return in.result.bank <= Bank::General &&
@@ -28,13 +31,12 @@ bool starts_innermost_loop(std::span<const Instruction> instructions) {
   return false;
 }
 
-/// The frame of a function, its jumps, and its work in general registers.
 class AvxEncoder {
  public:
-  MachineCode encode(Target target, std::span<const Instruction> instructions) {
-    const int last = last_register(Bank::General, instructions);
-    const bool streams = std::ranges::count(instructions, Opcode::Stream, &Instruction::opcode) > 0;
+  MachineCode encode(bool is_evex, std::span<const Instruction> instructions, int64_t stack_bytes) {
+    const int last = last_registers(instructions).general;
     for (int n = x86::kFirstSavedGeneral; n <= last; ++n) x_.push(general({Bank::General, n}));
+    if (stack_bytes > 0) x_.sub(x_.rsp, static_cast<uint32_t>(stack_bytes));
     for (; !instructions.empty(); instructions = instructions.subspan(1)) {
       const Instruction& in = instructions.front();
       if (counts_down(instructions)) {
@@ -47,18 +49,16 @@ class AvxEncoder {
       } else if (is_all_general(in)) {
         compute(in);
       } else {
-        x86::encode_vector(x_, target, in);
+        x86::encode_vector(x_, is_evex, in);
       }
     }
-    if (streams) x_.sfence();
+    if (stack_bytes > 0) x_.add(x_.rsp, static_cast<uint32_t>(stack_bytes));
     for (int n = last; n >= x86::kFirstSavedGeneral; --n) x_.pop(general({Bank::General, n}));
     x_.vzeroupper();
     x_.ret();
 
     for (const auto& [end, label] : jumps_) x_.rewrite(end - 4, labels_[label] - end, 4);
-    MachineCode code;
-    x_.append_to(code);
-    return code;
+    return x_.code();
   }
 
  private:
@@ -66,7 +66,7 @@ class AvxEncoder {
 
   void control(const Instruction& in) {
     if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
-      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1));
+      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1), kUnplaced);
       labels_[in.immediate] = x_.getSize();
       return;
     }
@@ -74,10 +74,17 @@ class AvxEncoder {
     jump(in);
   }
 
-  /// JG or JLE with a 32-bit distance, which is filled in at the end.
+  /// JG or JLE: back to a near label with an 8-bit distance, or else with 32 bits that are filled in at the
+  /// end.
   void jump(const Instruction& in) {
+    const int condition = in.opcode == Opcode::JumpIfPositive ? 0xf : 0xe;
+    const bool goes_back = in.immediate < std::ssize(labels_) && labels_[in.immediate] != kUnplaced;
+    if (const size_t end = x_.getSize() + 2; goes_back && end - labels_[in.immediate] <= 128) {
+      x_.db(0x70 | condition);
+      return x_.db(static_cast<uint8_t>(labels_[in.immediate] - end));
+    }
     x_.db(0x0f);
-    x_.db(in.opcode == Opcode::JumpIfPositive ? 0x8f : 0x8e);
+    x_.db(0x80 | condition);
     x_.dd(0);
     jumps_.emplace_back(x_.getSize(), in.immediate);
   }
@@ -144,7 +151,12 @@ class AvxEncoder {
         copy(to, a);
         return in.opcode == Opcode::ShiftLeft ? x_.shl(to, immediate) : x_.sar(to, immediate);
       case Opcode::Prefetch:
-        return x_.prefetcht1(x86::memory(x_, in));
+        return x_.prefetcht1(x_.ptr[x86::location(x_, in)]);
+      case Opcode::PrefetchListed:
+        x_.movsxd(x_.rax, x_.dword[x86::location(x_, in)]);
+        return x_.prefetcht2(x_.ptr[general(in.operands[1]) + x_.rax * kListedOffsetUnit]);
+      case Opcode::Fence:
+        return x_.sfence();
       case Opcode::WrapToInt32:
         return x_.movsxd(to, a.cvt32());
       case Opcode::PowerOfTwo:
@@ -157,7 +169,7 @@ class AvxEncoder {
   }
 
   void access(const Instruction& in) {
-    const Xbyak::Address at = x86::memory(x_, in);
+    const Xbyak::Address at = x_.ptr[x86::location(x_, in)];
     const bool is_wide = in.format.bytes() == 8;
     if (in.opcode == Opcode::Load)
       return is_wide ? x_.mov(general(in.result), at)
@@ -211,8 +223,12 @@ class AvxEncoder {
 
 }  // namespace
 
-MachineCode encode_avx(Target target, std::span<const Instruction> instructions) {
-  return AvxEncoder().encode(target, instructions);
+MachineCode encode_avx2(std::span<const Instruction> instructions, int64_t stack_bytes) {
+  return AvxEncoder().encode(false, instructions, stack_bytes);
+}
+
+MachineCode encode_avx512(std::span<const Instruction> instructions, int64_t stack_bytes) {
+  return AvxEncoder().encode(true, instructions, stack_bytes);
 }
 
 }  // namespace mlc::isa

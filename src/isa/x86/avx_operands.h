@@ -14,9 +14,10 @@ constexpr int kFirstSavedGeneral = 8;
 
 inline Xbyak::Reg64 general(Register reg) {
   using O = Xbyak::Operand;
-  constexpr std::array kOrder = {O::RDI, O::RSI, O::RCX, O::R8,  O::R9,  O::R10, O::R11,
-                                 O::RDX, O::RBX, O::RBP, O::R12, O::R13, O::R14, O::R15};
-  return Xbyak::Reg64(kOrder[reg.number]);
+  // RDX is late, since a division puts it aside.
+  static constexpr std::array kOrder = {O::RSP, O::RDI, O::RSI, O::RCX, O::R8,  O::R9,  O::R10, O::R11,
+                                        O::RDX, O::RBX, O::RBP, O::R12, O::R13, O::R14, O::R15};
+  return Xbyak::Reg64(kOrder[reg.number - kStack.number]);
 }
 
 inline Xbyak::Opmask opmask(Register reg) { return Xbyak::Opmask(reg.number + 1); }
@@ -30,15 +31,15 @@ inline Xbyak::Xmm vector(Register reg, int bytes = 16) {
   return Xbyak::Xmm(reg.number);
 }
 
-/// The address of a load or a store.
-inline Xbyak::Address memory(Emitter& x, const Instruction& in) {
-  if (std::in_range<int32_t>(in.immediate))
-    return x.ptr[general(in.operands[0]) + static_cast<size_t>(in.immediate)];
-  x.mov(x.rax, static_cast<uint64_t>(in.immediate));
-  return x.ptr[general(in.operands[0]) + x.rax];
+/// The address of a load or a store, plus `bytes`.
+inline Xbyak::RegExp location(Emitter& x, const Instruction& in, int bytes = 0) {
+  const int64_t offset = in.immediate + bytes;
+  if (std::in_range<int32_t>(offset)) return general(in.operands[0]) + static_cast<size_t>(offset);
+  x.mov(x.rax, static_cast<uint64_t>(offset));
+  return general(in.operands[0]) + x.rax;
 }
 
 /// An instruction with a vector or a mask among its registers.
-void encode_vector(Emitter& x, Target target, const Instruction& in);
+void encode_vector(Emitter& x, bool is_evex, const Instruction& in);
 
 }  // namespace mlc::isa::x86

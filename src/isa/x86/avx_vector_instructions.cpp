@@ -1,3 +1,8 @@
+// Instructions on vectors and masks, for AVX2 and for AVX-512 (EVEX). Each takes the narrowest of XMM, YMM
+// and ZMM that holds its format. An element is wide if it has 8 bytes.
+
+#include <bit>
+
 #include "isa/x86/avx_operands.h"
 #include "support/failure.h"
 
@@ -13,14 +18,17 @@ using Code = Xbyak::CodeGenerator;
 constexpr uint8_t kEqual = 0;
 constexpr uint8_t kLess = 17;
 constexpr uint8_t kLessOrEqual = 18;
+// Orders of four elements.
+constexpr uint8_t kHalvesSwapped = 0b01'00'11'10;
+constexpr uint8_t kPairsSwapped = 0b10'11'00'01;
 
 /// Encodes one instruction.
 class VectorEncoder {
  public:
-  VectorEncoder(Emitter& x, Target target, const Instruction& in)
+  VectorEncoder(Emitter& x, bool is_evex, const Instruction& in)
       : x_(x),
         in_(in),
-        is_evex_(target == Target::Avx512),
+        is_evex_(is_evex),
         is_wide_(bytes_of(in.format.element) == 8),
         bytes_(in.format.bytes()),
         to_(vector(in.result, bytes_)),
@@ -36,13 +44,13 @@ class VectorEncoder {
       case Opcode::Move:
         return move();
       case Opcode::Load:
-        return load(memory(x_, in_));
+        return load(memory());
       case Opcode::Store:
-        return store(memory(x_, in_));
+        return store();
       case Opcode::Stream:
-        return x_.vmovntps(memory(x_, in_), c_);
+        return x_.vmovntps(memory(), c_);
       case Opcode::LoadBroadcast:
-        return broadcast(memory(x_, in_));
+        return broadcast(memory());
       case Opcode::Broadcast:
         return broadcast(vector(in_.operands[0]));
       case Opcode::Add:
@@ -75,6 +83,21 @@ class VectorEncoder {
         return convert();
       case Opcode::MultiplyAdd:
         return multiply_add();
+      case Opcode::MultiplyAddFromMemory:
+        return accumulate(b_, x_.ptr_b[location(x_, in_)]);
+      case Opcode::AddHalves:
+        upper_half(b_);
+        return compute(&Code::vaddps, &Code::vaddpd, &Code::vpaddd, &Code::vpaddq);
+      default:
+        return shuffle();
+    }
+  }
+
+ private:
+  Xbyak::Address memory(int bytes = 0) { return x_.ptr[location(x_, in_, bytes)]; }
+
+  void shuffle() {
+    switch (in_.opcode) {
       case Opcode::Select:
         return select();
       case Opcode::Reverse:
@@ -82,13 +105,25 @@ class VectorEncoder {
       case Opcode::Join:
         return join();
       case Opcode::UpperHalf:
-        return upper_half();
+        return upper_half(to_);
+      case Opcode::Interleave:
+        return interleave(b_);
+      case Opcode::SpreadInPairs:
+        if (is_wide_) return interleave(a_);
+        return in_.part == 0 ? x_.vmovsldup(to_, a_) : x_.vmovshdup(to_, a_);
+      case Opcode::SwapInPairs:
+        return x_.vpermilps(to_, a_, is_wide_ ? kHalvesSwapped : kPairsSwapped);
+      case Opcode::InsertChunk:
+        if (in_.operands[0].bank == Bank::General) return insert_chunk(in_.operands[2], memory(), in_.part);
+        return insert_chunk(in_.operands[2], vector(in_.operands[0]), in_.part);
+      case Opcode::BroadcastChunk:
+        if (is_evex_) return x_.vbroadcastf32x4(wide(in_.result, bytes_), memory());
+        return x_.vbroadcastf128(wide(in_.result, bytes_), memory());
       default:
         ensure(false, "AVX has the instruction");
     }
   }
 
- private:
   void compute(RealBinary float32, RealBinary float64, Binary int32, Binary int64) {
     if (is_real(in_.format.element)) return (x_.*(is_wide_ ? float64 : float32))(to_, a_, b_);
     (x_.*(is_wide_ ? int64 : int32))(to_, a_, b_);
@@ -119,15 +154,25 @@ class VectorEncoder {
     bytes_ == 8 ? x_.vmovsd(to_, from) : x_.vmovups(to_, from);
   }
 
-  void store(const Xbyak::Address& to) {
-    if (in_.operands[2].bank == Bank::Mask) return x_.kmovw(to, opmask(in_.operands[2]));
+  void store() {
+    if (in_.operands[2].bank == Bank::Mask) return x_.kmovw(memory(), opmask(in_.operands[2]));
     if (in_.operands[1].bank == Bank::Mask) {
-      const Xbyak::Address lanes = to | opmask(in_.operands[1]);
+      const Xbyak::Address lanes = memory() | opmask(in_.operands[1]);
       return is_wide_ ? x_.vmovupd(lanes, c_) : x_.vmovups(lanes, c_);
     }
-    if (in_.operands[1]) return x_.vmaskmovps(to, b_, c_);
-    if (bytes_ == 4) return x_.vmovss(to, c_);
-    bytes_ == 8 ? x_.vmovsd(to, c_) : x_.vmovups(to, c_);
+    if (in_.operands[1]) return x_.vmaskmovps(memory(), b_, c_);
+    store_in_pieces(in_.operands[2], 0, in_.part > 0 ? in_.part * bytes_of(in_.format.element) : bytes_);
+  }
+
+  void store_in_pieces(Register data, int offset, int bytes) {
+    const auto head = static_cast<int>(std::bit_floor(static_cast<unsigned>(bytes)));
+    if (head == 4) x_.vmovss(memory(offset), vector(data));
+    if (head == 8) x_.vmovsd(memory(offset), vector(data));
+    if (head > 8) x_.vmovups(memory(offset), vector(data, head));
+    if (head == bytes) return;
+    if (head == 8) return x_.vextractps(memory(offset + head), vector(data), 2);
+    x_.vextractf128(vector(in_.result), wide(data, 32), 1);
+    store_in_pieces(in_.result, head, bytes - head);
   }
 
   void broadcast(const Xbyak::Operand& from) {
@@ -197,7 +242,11 @@ class VectorEncoder {
       return is_wide_ ? x_.vfmadd213pd(to_, factor, c_) : x_.vfmadd213ps(to_, factor, c_);
     }
     if (in_.result != c) x_.vmovaps(to_, c_);
-    is_wide_ ? x_.vfmadd231pd(to_, a_, b_) : x_.vfmadd231ps(to_, a_, b_);
+    accumulate(a_, b_);
+  }
+
+  void accumulate(const Xmm& left, const Xbyak::Operand& right) {
+    is_wide_ ? x_.vfmadd231pd(to_, left, right) : x_.vfmadd231ps(to_, left, right);
   }
 
   void select() {
@@ -209,8 +258,6 @@ class VectorEncoder {
   /// Within each 16 bytes, and then their order.
   void reverse() {
     constexpr uint8_t kBackwards = 0b00'01'10'11;
-    constexpr uint8_t kHalvesSwapped = 0b01'00'11'10;
-    constexpr uint8_t kPairsSwapped = 0b10'11'00'01;
     const Xbyak::Ymm whole = wide(in_.result, bytes_);
     if (is_wide_ && bytes_ == 32) return x_.vpermpd(whole, a_, kBackwards);
     const uint8_t singles = bytes_ == 8 ? kPairsSwapped : kBackwards;
@@ -219,20 +266,29 @@ class VectorEncoder {
     if (bytes_ == 64) x_.vshuff64x2(whole, whole, whole, kBackwards);
   }
 
-  void join() {
-    if (bytes_ <= 16) return bytes_ == 8 ? x_.vunpcklps(to_, a_, b_) : x_.vunpcklpd(to_, a_, b_);
-    const Xbyak::Ymm to = wide(in_.result, bytes_);
-    const Xbyak::Ymm low = wide(in_.operands[0], bytes_);
-    const Xmm high = vector(in_.operands[1], bytes_ / 2);
-    if (bytes_ == 64) return x_.vinsertf64x4(Xbyak::Zmm(to.getIdx()), Xbyak::Zmm(low.getIdx()), high, 1);
-    is_evex_ ? x_.vinsertf32x4(to, low, high, 1) : x_.vinsertf128(to, low, high, 1);
+  void interleave(const Xmm& second) {
+    if (in_.part == 0) return is_wide_ ? x_.vunpcklpd(to_, a_, second) : x_.vunpcklps(to_, a_, second);
+    is_wide_ ? x_.vunpckhpd(to_, a_, second) : x_.vunpckhps(to_, a_, second);
   }
 
-  void upper_half() {
-    if (bytes_ <= 8) return bytes_ == 4 ? x_.vmovshdup(to_, a_) : x_.vunpckhpd(to_, a_, a_);
-    if (bytes_ == 32) return x_.vextractf64x4(to_, Xbyak::Zmm(a_.getIdx()), 1);
+  void insert_chunk(Register others, const Xbyak::Operand& chunk, int number) {
+    const Xbyak::Ymm to = wide(in_.result, bytes_);
+    is_evex_ ? x_.vinsertf32x4(to, wide(others, bytes_), chunk, static_cast<uint8_t>(number))
+             : x_.vinsertf128(to, wide(others, bytes_), chunk, static_cast<uint8_t>(number));
+  }
+
+  void join() {
+    if (bytes_ <= 16) return bytes_ == 8 ? x_.vunpcklps(to_, a_, b_) : x_.vunpcklpd(to_, a_, b_);
+    const Xmm high = vector(in_.operands[1], bytes_ / 2);
+    if (bytes_ == 32) return insert_chunk(in_.operands[0], high, 1);
+    x_.vinsertf64x4(Xbyak::Zmm(to_.getIdx()), Xbyak::Zmm(a_.getIdx()), high, 1);
+  }
+
+  void upper_half(const Xmm& to) {
+    if (bytes_ <= 8) return bytes_ == 4 ? x_.vmovshdup(to, a_) : x_.vunpckhpd(to, a_, a_);
+    if (bytes_ == 32) return x_.vextractf64x4(to, Xbyak::Zmm(a_.getIdx()), 1);
     const Xbyak::Ymm from = wide(in_.operands[0], 32);
-    is_evex_ ? x_.vextractf32x4(to_, from, 1) : x_.vextractf128(to_, from, 1);
+    is_evex_ ? x_.vextractf32x4(to, from, 1) : x_.vextractf128(to, from, 1);
   }
 
   Emitter& x_;
@@ -248,8 +304,8 @@ class VectorEncoder {
 
 }  // namespace
 
-void encode_vector(Emitter& x, Target target, const Instruction& in) {
-  VectorEncoder(x, target, in).encode();
+void encode_vector(Emitter& x, bool is_evex, const Instruction& in) {
+  VectorEncoder(x, is_evex, in).encode();
 }
 
 }  // namespace mlc::isa::x86

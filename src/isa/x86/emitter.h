@@ -2,7 +2,7 @@
 
 #include <xbyak/xbyak.h>
 
-#include "isa/assembler.h"
+#include "isa/instruction.h"
 
 namespace mlc {
 
@@ -10,7 +10,7 @@ namespace mlc {
 class Emitter : public Xbyak::CodeGenerator {
  public:
   Emitter() : CodeGenerator(4096, Xbyak::AutoGrow, &heap()) {}
-  void append_to(MachineCode& code) const { code.insert(code.end(), getCode(), getCode() + getSize()); }
+  MachineCode code() const { return {getCode(), getCode() + getSize()}; }
 
  private:
   struct Heap : Xbyak::Allocator {

@@ -7,6 +7,7 @@
 #include "exec/team.h"
 #include "isa/executable_memory.h"
 #include "kernel/kernel.h"
+#include "kernel/kernel_code.h"
 #include "machine/profile.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
@@ -62,12 +63,15 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
   constexpr int kPasses = 200'000;
   const TargetFacts& facts = facts_of(target);
   const int sums = facts.vector_registers - 1;
-  const auto as = make_assembler(target, {facts.vector_bytes, real_bytes(dtype)});
-  for (int vec = 0; vec <= sums; ++vec) as->zero({vec});
-  as->repeat(kPasses, [&] {
-    for (int sum = 0; sum < sums; ++sum) as->multiply_add({sum}, {sums}, {sums});
+  const isa::Element real = real_bytes(dtype) == 8 ? isa::Element::Float64 : isa::Element::Float32;
+  KernelCode loop(facts, {real, facts.vector_bytes / real_bytes(dtype)});
+  const Vecs vecs{0, facts.vector_registers};
+  for (int vec = 0; vec < vecs.count; ++vec) loop.compute(isa::Opcode::Constant, vecs[vec]);
+  loop.repeat(kPasses, [&] {
+    for (int sum = 0; sum < sums; ++sum)
+      loop.compute(isa::Opcode::MultiplyAdd, vecs[sum], {vecs[sums], vecs[sums], vecs[sum]});
   });
-  const ExecutableMemory code(as->finish());
+  const ExecutableMemory code(loop.finish());
 
   const double seconds = best_seconds(threads, [&](int) { code.function_at<void()>(0)(); });
   return 2.0 * kPasses * sums * facts.vector_bytes / real_bytes(dtype) * threads / seconds * 1e-9;

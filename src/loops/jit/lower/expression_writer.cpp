@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "codegen/element_function.h"
 #include "loops/ir/scalar.h"
-#include "loops/jit/code/transcendentals.h"
 #include "loops/jit/lower/lane_analysis.h"
 
 namespace mlc::jit {
@@ -11,6 +11,16 @@ namespace mlc::jit {
 using ir::Expr;
 using ir::Op;
 using ir::Type;
+
+namespace {
+
+/// The IR lists its functions in the same order.
+constexpr ElementFunction element_function_of(Op op) {
+  return static_cast<ElementFunction>(static_cast<int>(op) - static_cast<int>(Op::Negate));
+}
+static_assert(element_function_of(Op::Sigmoid) == ElementFunction::Sigmoid);
+
+}  // namespace
 
 ExpressionWriter::ExpressionWriter(const Surroundings& surroundings, LaneGroup group, bool may_be_unmeant)
     : surroundings_(surroundings),
@@ -24,7 +34,7 @@ VectorMath ExpressionWriter::math_for(Type type) const {
 }
 
 bool ExpressionWriter::fits_in_vector(Type type) const {
-  return group_.lanes * ir::bytes_of(type) <= surroundings_.code.vector_bytes();
+  return group_.lanes * ir::bytes_of(type) <= surroundings_.code.facts().vector_bytes;
 }
 
 bool ExpressionWriter::varies(const Expr& expr) const {
@@ -68,7 +78,7 @@ Integer ExpressionWriter::unwrapped_integer(const Expr& expr) const {
     case Op::Cast:
       if (!is_real(expr[0].type())) return integer(expr[0]);
       return surroundings_.code.compute(
-          Bank::General, {Opcode::Convert, {}, {}, {value(expr[0])}, 0, element_of(expr[0].type())});
+          Bank::General, {Opcode::Convert, {}, {}, {value(expr[0])}, 0, 0, element_of(expr[0].type())});
     case Op::Select: {
       const ExpressionWriter branch(surroundings_, group_, true);
       return integers_.select(bits(expr[0]), branch.integer(expr[1]), branch.integer(expr[2]));
@@ -139,8 +149,7 @@ Register ExpressionWriter::value_plus(const Expr& expr, Register addend) const {
 
 Register ExpressionWriter::uniform_value(const Expr& expr) const {
   // Where loads broadcast for free, a product of vectors saves the shuffle that one of scalars would need.
-  if (expr.op() == Op::Multiply && is_real(expr.type()) &&
-      !surroundings_.code.instruction_set().multiplies_by_lane) {
+  if (expr.op() == Op::Multiply && is_real(expr.type()) && !surroundings_.code.facts().multiplies_by_lane) {
     return arithmetic(expr);
   }
   return math_for(expr.type()).broadcast(for_all_lanes().value(expr));
@@ -184,7 +193,7 @@ Register ExpressionWriter::cast(const Expr& expr) const {
     return expr.type() == Type::Int32 ? index : math.convert(index, Element::Int32);
   }
   const Element from = element_of(source.type());
-  const bool has_instruction = surroundings_.code.instruction_set().converts(from, element_of(expr.type()));
+  const bool has_instruction = surroundings_.code.facts().converts(from, element_of(expr.type()));
   return has_instruction && fits_in_vector(source.type()) ? math.convert(value(source), from)
                                                           : lane_by_lane(expr);
 }
@@ -200,8 +209,7 @@ Register ExpressionWriter::selection(const Expr& expr) const {
 Register ExpressionWriter::arithmetic(const Expr& expr) const {
   const VectorMath math = math_for(expr.type());
   const Op op = expr.op();
-  const bool multiplies_slowly =
-      expr.type() == Type::Int64 && !surroundings_.code.instruction_set().multiplies_int64;
+  const bool multiplies_slowly = expr.type() == Type::Int64 && !surroundings_.code.facts().multiplies_int64;
   if (is_integer(expr.type()) &&
       (op == Op::Divide || op == Op::Modulo || (op == Op::Multiply && multiplies_slowly))) {
     return lane_by_lane(expr);
@@ -222,22 +230,8 @@ Register ExpressionWriter::arithmetic(const Expr& expr) const {
       return math.extreme(Opcode::Min, value(expr[1]), a);
     case Op::Max:
       return math.extreme(Opcode::Max, value(expr[1]), a);
-    case Op::Relu:
-      return math.extreme(Opcode::Max, math.integer(0), a);
-    case Op::Negate:
-      return math.negate(a);
-    case Op::Abs:
-      return math.abs(a);
-    case Op::Sqrt:
-      return math.apply(Opcode::Sqrt, a);
-    case Op::Exp:
-      return exp_of(math, a);
-    case Op::Log:
-      return log_of(math, a);
-    case Op::Tanh:
-      return tanh_of(math, a);
     default:
-      return sigmoid_of(math, a);
+      return apply_function(math, element_function_of(op), a);
   }
 }
 

@@ -1,6 +1,8 @@
 #include "loops/jit/lower/kernel_writer.h"
 
-#include "loops/jit/code/register_allocator.h"
+#include <algorithm>
+
+#include "codegen/register_allocator.h"
 #include "loops/jit/lower/statement_writer.h"
 #include "loops/jit/lower/tiles.h"
 
@@ -8,7 +10,7 @@ namespace mlc::jit {
 
 WrittenKernel write_kernel(const LoopKernel& kernel, const Storages& arrays, Target target,
                            ConstantPool& pool, int64_t spill_offset) {
-  CodeBuilder code(target, pool);
+  CodeBuilder code(facts_of(target), pool);
   const Memory memory(code);
   Surroundings surroundings{code, arrays, {}, kernel.ranges};
   for (const auto& [name, slot] : kernel.variables) surroundings.variables[name] = memory.read_slot(slot);
@@ -17,8 +19,10 @@ WrittenKernel write_kernel(const LoopKernel& kernel, const Storages& arrays, Tar
   for (const auto& [slot, result] : kernel.results)
     memory.write_slot(slot, ExpressionWriter(surroundings, {}).integer(result));
 
-  const AllocatedCode allocated = allocate_registers(code.finish(), code.instruction_set(), spill_offset);
-  return {isa::encode(target, allocated.instructions), allocated.frame_bytes};
+  AllocatedCode allocated = allocate_registers(code.finish(), code.facts(), spill_offset);
+  if (std::ranges::count(allocated.instructions, Opcode::Stream, &Instruction::opcode) > 0)
+    allocated.instructions.push_back({Opcode::Fence});
+  return {code.facts().encode(allocated.instructions, 0), allocated.frame_bytes};
 }
 
 }  // namespace mlc::jit

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "isa/assembler.h"
+#include "codegen/constant_pool.h"
+#include "isa/target.h"
 #include "loops/ir/interval.h"
-#include "loops/jit/code/constant_pool.h"
 #include "loops/jit/lower/storage.h"
 
 namespace mlc::jit {

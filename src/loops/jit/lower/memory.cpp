@@ -1,6 +1,7 @@
 #include "loops/jit/lower/memory.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "support/buffer.h"
@@ -35,7 +36,7 @@ Register Memory::access_mask(const Elements& elements) const {
   if (elements.active == math.all_lanes()) return {};
   const Integer bits =
       elements.stride < 0 ? math.bits_of(math.reversed_mask_of(elements.active)) : elements.active;
-  if (code_.instruction_set().access_masks == Bank::General) return integers_.in_register(bits);
+  if (code_.facts().access_masks == Bank::General) return integers_.in_register(bits);
   // An access spans at least a chunk, and must not touch the lanes beyond a shorter vector.
   return math.with_lanes(std::max(elements.lanes, kChunkBytes / ir::bytes_of(elements.array->type)))
       .mask_of(bits);
@@ -45,6 +46,10 @@ Instruction Memory::access(Opcode opcode, const Elements& elements) const {
   const Integer lowest = elements.offset + (elements.stride < 0 ? 1 - elements.lanes : 0);
   const auto [base, displacement] =
       integers_.address(address_of(*elements.array, lowest), elements.format().bytes());
+  const auto bits = static_cast<uint64_t>(elements.stride < 0 ? 0 : elements.active.known().value_or(0));
+  const int first = std::has_single_bit(bits + 1) ? std::popcount(bits) : 0;
+  if (first > 0 && first < elements.lanes && !code_.facts().masks_first_lanes(opcode))
+    return {opcode, elements.format(), {}, {base}, displacement, first};
   return {opcode, elements.format(), {}, {base, access_mask(elements)}, displacement};
 }
 
@@ -58,7 +63,7 @@ Integer Memory::load_integer(const Storage& array, const Integer& offset) const 
 }
 
 Register Memory::load_broadcast(const Storage& array, const Integer& offset, int lanes) const {
-  if (lanes == 1 || code_.instruction_set().multiplies_by_lane) {
+  if (lanes == 1 || code_.facts().multiplies_by_lane) {
     return VectorMath(code_, {element_of(array.type), lanes}).broadcast(load({&array, offset}));
   }
   Instruction instruction = access(Opcode::LoadBroadcast, {&array, offset});

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "codegen/vector_math.h"
 #include "loops/ir/stmt.h"
-#include "loops/jit/code/vector_math.h"
 #include "loops/jit/lower/storage.h"
 
 namespace mlc::jit {

@@ -60,7 +60,7 @@ StatementWriter::Vectors StatementWriter::choose_vectors(const Passes& passes) c
 
 const ir::Store* StatementWriter::streamed_store(const Passes& passes, int lanes) const {
   const CodeBuilder& code = surroundings_.code;
-  if (!code.instruction_set().has_stream) return nullptr;
+  if (code.facts().streams_unasked) return nullptr;
   for (const ir::Stmt& stmt : passes.loop.body) {
     const auto* store = stmt.as<ir::Store>();
     if (store == nullptr || !surroundings_.arrays.at(store->array).is_streamed) continue;
@@ -68,7 +68,7 @@ const ir::Store* StatementWriter::streamed_store(const Passes& passes, int lanes
     const bool is_long = passes.most >= kLeastStreamedBytes / bytes;
     const bool is_plain = !contains(store->indices.front(), ir::Op::Load) &&
                           stride_of(store->indices.front(), passes.loop.variable) == 1;
-    if (is_long && is_plain && lanes * bytes == code.vector_bytes()) return store;
+    if (is_long && is_plain && lanes * bytes == code.facts().vector_bytes) return store;
   }
   return nullptr;
 }
@@ -93,7 +93,7 @@ void StatementWriter::write_streaming_vectors(const Passes& passes, const Vector
   const Storage& array = surroundings_.arrays.at(store.array);
   const Integer offset = ExpressionWriter(surroundings_, {passes.begin}).integer(store.indices.front());
   const Integer gap =
-      integers_.modulo(memory_.address_of(array, offset) * -1, surroundings_.code.vector_bytes());
+      integers_.modulo(memory_.address_of(array, offset) * -1, surroundings_.code.facts().vector_bytes);
   const Integer head =
       integers_.apply(Opcode::Min, integers_.divide(gap, ir::bytes_of(array.type)), passes.count);
   write_partial_group(passes.loop, vectors.lanes, passes.begin, head);

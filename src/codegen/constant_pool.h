@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "support/arithmetic.h"
@@ -13,7 +14,8 @@ class ConstantPool {
  public:
   /// The size of `bytes` is a power of two, and its offset a multiple of that.
   int64_t offset_of(const std::vector<uint8_t>& bytes) {
-    const auto [entry, is_new] = offsets_.emplace(bytes, round_up(std::ssize(bytes_), std::ssize(bytes)));
+    const auto [entry, is_new] = offsets_.emplace(std::string(bytes.begin(), bytes.end()),
+                                                  round_up(std::ssize(bytes_), std::ssize(bytes)));
     if (is_new) {
       bytes_.resize(static_cast<size_t>(entry->second));
       bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
@@ -24,7 +26,7 @@ class ConstantPool {
   const std::vector<uint8_t>& bytes() const { return bytes_; }
 
  private:
-  std::map<std::vector<uint8_t>, int64_t> offsets_;
+  std::map<std::string, int64_t> offsets_;
   std::vector<uint8_t> bytes_;
 };
 

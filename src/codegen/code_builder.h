@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "isa/instruction.h"
-#include "loops/jit/code/constant_pool.h"
+#include "codegen/constant_pool.h"
+#include "isa/target_facts.h"
 
 namespace mlc::jit {
 
@@ -32,10 +32,9 @@ class CodeBuilder {
   /// Whether values leave a condition even where they leave no loop. Worth it only if it nearly always holds.
   enum class Condition : uint8_t { Opaque, Transparent };
 
-  CodeBuilder(Target target, ConstantPool& pool);
+  CodeBuilder(const TargetFacts& facts, ConstantPool& pool);
 
-  const isa::InstructionSet& instruction_set() const { return instruction_set_; }
-  int vector_bytes() const { return vector_bytes_; }
+  const TargetFacts& facts() const { return facts_; }
   ConstantPool& pool() { return pool_; }
 
   /// The result of an instruction that is safe to run anywhere and depends on its operands alone.
@@ -114,8 +113,7 @@ class CodeBuilder {
   void open(RegionKind kind);
   void close(const Instruction& before, const Instruction& after);
 
-  const isa::InstructionSet& instruction_set_;
-  int vector_bytes_;
+  const TargetFacts& facts_;
   ConstantPool& pool_;
   std::vector<Region> regions_;
   std::vector<Value> values_;

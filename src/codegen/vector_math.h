@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "loops/jit/code/integer_math.h"
+#include "codegen/integer_math.h"
 
 namespace mlc::jit {
 

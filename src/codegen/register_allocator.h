@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "loops/jit/code/code_builder.h"
+#include "codegen/code_builder.h"
 
 namespace mlc::jit {
 
@@ -16,7 +16,6 @@ struct AllocatedCode {
 /// Where registers run short, the values that are used least, by loop depth, live in the frame from
 /// `spill_offset` on. Constants and the frame's own contents, which no function changes while it still reads
 /// them, are fetched again instead.
-AllocatedCode allocate_registers(const VirtualCode& code, const isa::InstructionSet& set,
-                                 int64_t spill_offset);
+AllocatedCode allocate_registers(const VirtualCode& code, const TargetFacts& facts, int64_t spill_offset);
 
 }  // namespace mlc::jit

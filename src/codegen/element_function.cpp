@@ -1,9 +1,14 @@
-#include "loops/jit/code/transcendentals.h"
+// exp splits its argument into a power of two and a small rest, log does the reverse, and a Taylor series
+// serves the rest. tanh and sigmoid build on exp. Special arguments are clamped or selected, lane by lane.
+
+#include "codegen/element_function.h"
 
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
+
+#include "codegen/vector_math.h"
 
 namespace mlc::jit {
 namespace {
@@ -113,8 +118,6 @@ Register log_of_positive(const VectorMath& math, Register x) {
   return math.multiply_add(e, math.real(precision.ln2_high), math.add(f, small));
 }
 
-}  // namespace
-
 Register exp_of(const VectorMath& math, Register x) {
   const double limit = exp_limit(precision_of(math));
   const Register not_too_low = math.apply(Opcode::Max, math.real(-limit), x);
@@ -153,6 +156,29 @@ Register sigmoid_of(const VectorMath& math, Register x) {
   const Register one = math.real(1);
   const Register numerator = math.select(math.compare(Opcode::Less, x, math.real(0)), e, one);
   return math.divide(numerator, math.add(e, one));
+}
+
+}  // namespace
+
+Register apply_function(const VectorMath& math, ElementFunction function, Register x) {
+  switch (function) {
+    case ElementFunction::Negate:
+      return math.negate(x);
+    case ElementFunction::Abs:
+      return math.abs(x);
+    case ElementFunction::Relu:
+      return math.extreme(Opcode::Max, math.integer(0), x);
+    case ElementFunction::Sqrt:
+      return math.apply(Opcode::Sqrt, x);
+    case ElementFunction::Exp:
+      return exp_of(math, x);
+    case ElementFunction::Log:
+      return log_of(math, x);
+    case ElementFunction::Tanh:
+      return tanh_of(math, x);
+    default:
+      return sigmoid_of(math, x);
+  }
 }
 
 }  // namespace mlc::jit

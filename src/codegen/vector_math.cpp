@@ -1,4 +1,7 @@
-#include "loops/jit/code/vector_math.h"
+// Constants come from the pool. A mask lies in the bank that the target's comparisons write; as a vector it
+// has lanes of its own width, so it is adapted where it meets another format.
+
+#include "codegen/vector_math.h"
 
 #include <bit>
 #include <utility>
@@ -33,7 +36,7 @@ Register VectorMath::apply(Opcode opcode, Register a, Register b, Register c) co
 }
 
 Register VectorMath::multiply_add(Register a, Register b, Register c) const {
-  if (code_.instruction_set().multiplies_by_lane) {
+  if (code_.facts().multiplies_by_lane) {
     if (code_.definition_of(a).opcode == Opcode::Broadcast) std::swap(a, b);
     const Instruction& factor = code_.definition_of(b);
     if (factor.opcode == Opcode::Broadcast) return apply(Opcode::MultiplyAddByLane, a, factor.operands[0], c);
@@ -51,8 +54,7 @@ Register VectorMath::extreme(Opcode opcode, Register a, Register b) const {
                                  : select(compare(Opcode::Less, a, b), b, a);
   }
   const bool is_zero = code_.definition_of(a).opcode == Opcode::Constant && !code_.is_variable(a);
-  if (!isa::is_real(format_.element) || is_zero || code_.instruction_set().keeps_any_nan)
-    return apply(opcode, a, b);
+  if (!isa::is_real(format_.element) || is_zero || code_.facts().keeps_any_nan) return apply(opcode, a, b);
   const Register is_number = compare(Opcode::Equal, a, a);
   return select(is_number, apply(opcode, a, b), a);
 }
@@ -67,14 +69,14 @@ Register VectorMath::abs(Register a) const {
 }
 
 Register VectorMath::convert(Register a, Element source) const {
-  return code_.compute(Bank::Vector, {Opcode::Convert, format_, {}, {a}, 0, source});
+  return code_.compute(Bank::Vector, {Opcode::Convert, format_, {}, {a}, 0, 0, source});
 }
 
 Register VectorMath::compare(Opcode opcode, Register a, Register b) const {
   if (opcode == Opcode::LessOrEqual && !isa::is_real(format_.element)) {
     return combine_masks(Opcode::Xor, compare(Opcode::Less, b, a), mask_of(all_lanes()));
   }
-  return code_.compute(code_.instruction_set().masks, {opcode, format_, {}, {a, b}});
+  return code_.compute(code_.facts().masks, {opcode, format_, {}, {a, b}});
 }
 
 Register VectorMath::select(Register mask, Register chosen, Register otherwise) const {
@@ -100,7 +102,7 @@ Register VectorMath::test_bits(const Integer& bits, Register bit_of_lane) const 
 }
 
 Register VectorMath::mask_of(const Integer& bits) const {
-  if (code_.instruction_set().masks == Bank::Mask) {
+  if (code_.facts().masks == Bank::Mask) {
     return code_.compute(Bank::Mask, {Opcode::Move, {}, {}, {IntegerMath(code_).in_register(bits)}});
   }
   if (bits.known()) return integers([&](int lane) { return -(bits.constant >> lane & 1); });

@@ -1,16 +1,18 @@
-#include "loops/jit/code/integer_math.h"
+// An Integer stays symbolic while it is only added and scaled. Anything else puts it in a register, summed
+// from its outermost term inwards. Arithmetic wraps around, and division rounds down.
+
+#include "codegen/integer_math.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "loops/ir/scalar.h"
 #include "support/failure.h"
 
 namespace mlc::jit {
 namespace {
 
-using ir::wrapping_add;
-using ir::wrapping_multiply;
+int64_t wrapping_add(uint64_t left, uint64_t right) { return static_cast<int64_t>(left + right); }
+int64_t wrapping_multiply(uint64_t left, uint64_t right) { return static_cast<int64_t>(left * right); }
 
 int64_t fold(Opcode opcode, int64_t left, int64_t right) {
   switch (opcode) {
@@ -73,7 +75,7 @@ Register IntegerMath::add_term(Register sum, Integer::Term term) const {
   if (term.factor == code_.innermost_pass())
     return code_.induction(sum ? sum : in_register(0), term.coefficient);
   const bool subtracts = sum && term.coefficient < 0;
-  const int64_t times = subtracts ? ir::wrapping_negate(term.coefficient) : term.coefficient;
+  const int64_t times = subtracts ? wrapping_multiply(term.coefficient, -1) : term.coefficient;
   Register multiple = term.factor;
   if (times != 1) {
     multiple = is_power_of_two(times) ? compute(Opcode::ShiftLeft, multiple, {}, floor_log2(times))
@@ -82,7 +84,7 @@ Register IntegerMath::add_term(Register sum, Integer::Term term) const {
   return sum ? compute(subtracts ? Opcode::Subtract : Opcode::Add, sum, multiple) : multiple;
 }
 
-/// Adds from the outermost term inwards, so that each partial sum leaves as many loops as it can.
+/// In this order, each partial sum leaves as many loops as it can.
 Register IntegerMath::sum_of(std::vector<Integer::Term> terms, int64_t invariant) const {
   const Register pass = code_.innermost_pass();
   std::ranges::sort(terms, {}, [&](const Integer::Term& term) {
@@ -108,10 +110,10 @@ Register IntegerMath::in_register(const Integer& value) const {
 }
 
 std::pair<Register, int64_t> IntegerMath::address(Integer value, int bytes) const {
-  const isa::InstructionSet& set = code_.instruction_set();
+  const TargetFacts& facts = code_.facts();
   int64_t displacement = value.constant;
-  if (displacement <= -set.free_displacement || displacement >= set.free_displacement) {
-    displacement = ir::floor_modulo(displacement, set.scaled_displacements * bytes) / bytes * bytes;
+  if (displacement <= -facts.free_displacement || displacement >= facts.free_displacement) {
+    displacement = displacement & ((facts.scaled_displacements - 1) * bytes);
   }
   return {sum_of(std::move(value.terms), value.constant - displacement), displacement};
 }
@@ -144,6 +146,7 @@ Integer IntegerMath::clamp(const Integer& value, int64_t lowest, int64_t highest
 
 /// A negative number's quotient is the complement of its complement's.
 Integer IntegerMath::divide_by_constant(const Integer& value, int64_t divisor) const {
+  if (value.known()) return value.constant < 0 ? ~(~value.constant / divisor) : value.constant / divisor;
   const Register dividend = in_register(value);
   if (is_power_of_two(divisor)) return compute(Opcode::ShiftRight, dividend, {}, floor_log2(divisor));
   const Register sign = compute(Opcode::ShiftRight, dividend, {}, 63);
@@ -153,7 +156,6 @@ Integer IntegerMath::divide_by_constant(const Integer& value, int64_t divisor) c
 }
 
 Integer IntegerMath::divide(const Integer& value, const Integer& divisor) const {
-  if (value.known() && divisor.known()) return ir::floor_divide(value.constant, divisor.constant);
   if (divisor == 1) return value;
   if (divisor.known() > 1) return divide_by_constant(value, divisor.constant);
 

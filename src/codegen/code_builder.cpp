@@ -1,4 +1,8 @@
-#include "loops/jit/code/code_builder.h"
+// Each open region collects its own instructions, and joins those of its parent when it closes. Hoisting a
+// value is therefore only a matter of appending it to an outer region. Values are found again by their
+// instruction, and a load also by the version of its array, which each store renews.
+
+#include "codegen/code_builder.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,33 +15,38 @@ namespace {
 /// Beyond this, a kernel would take seconds to compile.
 constexpr size_t kMostValues = size_t{1} << 22;
 
-/// Where a multiply-add overwrites its addend, a constant is better loaded again than copied: the copy would
-/// take a turn in the same pipes.
-void reload_constant_addends(VirtualCode& code, const std::function<const Instruction*(Register)>& load_of) {
+/// Gives each multiply-add a copy of its addend to overwrite; the allocator drops the copy where it can. A
+/// constant is loaded again instead, since the copy would take a turn in the same pipes.
+void copy_addends(VirtualCode& code, const std::function<Instruction(Register)>& copy_of) {
   for (Instruction in : std::exchange(code.instructions, {})) {
-    const Instruction* load = isa::multiplies_and_adds(in.opcode) ? load_of(in.operands[2]) : nullptr;
-    if (load != nullptr) {
-      in.operands[2].number = code.register_count++;
-      code.instructions.emplace_back(*load).result = in.operands[2];
+    const Register result = in.result;
+    if (isa::multiplies_and_adds(in.opcode) && result != in.operands[2]) {
+      if (result == in.operands[0] || result == in.operands[1]) in.result.number = code.register_count++;
+      Instruction& copy = code.instructions.emplace_back(copy_of(in.operands[2]));
+      copy.format = in.format;
+      copy.result = in.operands[2] = in.result;
     }
     code.instructions.push_back(in);
+    if (in.result != result) code.instructions.push_back({Opcode::Move, in.format, result, {in.result}});
   }
 }
 
-/// Keeps the instructions without a result, and whatever they depend on.
+/// Keeps the stores and the instructions without a result, and whatever they depend on.
 void remove_dead_code(VirtualCode& code) {
   std::vector<bool> is_needed(code.register_count);
+  const auto is_dead = [&](const Instruction& in) {
+    return in.result && in.opcode != Opcode::Store && !is_needed[in.result.number];
+  };
   // A second round finds the assignments that reach an earlier use through a loop.
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     for (auto in = code.instructions.rbegin(); in != code.instructions.rend(); ++in) {
-      if (in->result && !is_needed[in->result.number]) continue;
+      if (is_dead(*in)) continue;
       for (const Register operand : in->operands) {
         if (operand && !is_needed[operand.number]) has_grown = is_needed[operand.number] = true;
       }
     }
   }
-  std::erase_if(code.instructions,
-                [&](const Instruction& in) { return in.result && !is_needed[in.result.number]; });
+  std::erase_if(code.instructions, is_dead);
 }
 
 }  // namespace
@@ -51,12 +60,8 @@ size_t CodeBuilder::KeyHash::operator()(const Key& key) const {
   return hash;
 }
 
-CodeBuilder::CodeBuilder(Target target, ConstantPool& pool)
-    : instruction_set_(isa::instruction_set(target)),
-      vector_bytes_(facts_of(target).vector_bytes),
-      pool_(pool),
-      regions_(1),
-      values_(isa::kArgumentRegisters) {}
+CodeBuilder::CodeBuilder(const TargetFacts& facts, ConstantPool& pool)
+    : facts_(facts), pool_(pool), regions_(1), values_(isa::kArgumentRegisters) {}
 
 Register CodeBuilder::define(Bank bank, Instruction instruction, int depth) {
   if (values_.size() > kMostValues) {
@@ -118,10 +123,14 @@ Register CodeBuilder::load(Bank bank, Instruction instruction, int array) {
 }
 
 void CodeBuilder::store(const Instruction& instruction, int array) {
-  regions_.back().code.push_back(instruction);
+  if (instruction.part * isa::bytes_of(instruction.format.element) > kChunkBytes) {
+    define(Bank::Vector, instruction, depth());
+  } else {
+    regions_.back().code.push_back(instruction);
+  }
   const Version version = version_of(array) = {++version_count_, depth()};
   const auto [base, mask, value] = instruction.operands;
-  if (mask || is_variable(value)) return;
+  if (mask || instruction.part > 0 || is_variable(value)) return;
   known_[{Opcode::Load, instruction.format, {value.bank, version.number}, {base}, instruction.immediate}] =
       value;
 }
@@ -224,10 +233,10 @@ Register CodeBuilder::induction(Register start, int64_t step) {
 
 VirtualCode CodeBuilder::finish() {
   VirtualCode code{std::move(regions_.front().code), static_cast<int>(values_.size())};
-  if (instruction_set_.overwrites_addend) {
-    reload_constant_addends(code, [&](Register value) {
-      return !is_variable(value) && definition_of(value).operands[0] == isa::kPool ? &definition_of(value)
-                                                                                   : nullptr;
+  if (facts_.overwrites_addend) {
+    copy_addends(code, [&](Register value) {
+      const bool is_constant = !is_variable(value) && definition_of(value).operands[0] == isa::kPool;
+      return is_constant ? definition_of(value) : Instruction{Opcode::Move, {}, {}, {value}};
     });
   }
   remove_dead_code(code);

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "loops/jit/code/code_builder.h"
+#include "codegen/code_builder.h"
 
 namespace mlc::jit {
 
@@ -34,7 +34,7 @@ Integer operator+(Integer left, const Integer& right);
 Integer operator-(const Integer& left, const Integer& right);
 Integer operator*(Integer value, int64_t factor);
 
-/// Arithmetic in general registers, as the loop IR defines it. Constants fold.
+/// Arithmetic in general registers. Constants fold.
 class IntegerMath {
  public:
   explicit IntegerMath(CodeBuilder& code) : code_(code) {}

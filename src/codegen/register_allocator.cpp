@@ -1,4 +1,7 @@
-#include "loops/jit/code/register_allocator.h"
+// Two sweeps over straight code, in which a value lives from its first mention to its last, and through every
+// loop that uses it from outside. The first spills values until the rest fit; the second gives out registers.
+
+#include "codegen/register_allocator.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +13,7 @@ namespace mlc::jit {
 namespace {
 
 constexpr double kPassesPerLoop = 8;
+constexpr std::array kBanks = {Bank::General, Bank::Vector, Bank::Mask};
 
 bool is_virtual(Register reg) { return reg && reg.number >= isa::kArgumentRegisters; }
 
@@ -55,20 +59,19 @@ std::vector<Lifetime> lifetimes_of(const VirtualCode& code) {
   return lifetimes;
 }
 
-int usable_registers(const isa::InstructionSet& set, Bank bank) {
-  return set.registers[static_cast<size_t>(bank)] - (bank == Bank::General ? isa::kArgumentRegisters : 0);
+int usable_registers(const TargetFacts& facts, Bank bank) {
+  return facts.registers(bank) - (bank == Bank::General ? isa::kArgumentRegisters : 0);
 }
 
 /// Rewrites code so that no instruction has more live values than there are registers.
 class Spiller {
  public:
-  Spiller(const VirtualCode& code, const isa::InstructionSet& set, int64_t spill_offset)
+  Spiller(const VirtualCode& code, const TargetFacts& facts, int64_t spill_offset)
       : code_(code),
         lifetimes_(lifetimes_of(code)),
         reloads_(code.register_count),
         frame_bytes_(spill_offset) {
-    for (const Bank bank : {Bank::General, Bank::Vector, Bank::Mask})
-      choose(bank, usable_registers(set, bank));
+    for (const Bank bank : kBanks) choose(bank, usable_registers(facts, bank));
   }
 
   int64_t frame_bytes() const { return frame_bytes_; }
@@ -162,10 +165,9 @@ class Spiller {
 /// A linear scan, which always finds a free register once the spiller is done.
 class Assigner {
  public:
-  Assigner(const VirtualCode& code, const isa::InstructionSet& set)
-      : set_(set), lifetimes_(lifetimes_of(code)), numbers_(code.register_count, -1) {
-    for (size_t bank = 0; bank < busy_until_.size(); ++bank)
-      busy_until_[bank].resize(set.registers[bank], -1);
+  Assigner(const VirtualCode& code, const TargetFacts& facts)
+      : lifetimes_(lifetimes_of(code)), numbers_(code.register_count, -1) {
+    for (const Bank bank : kBanks) busy_until(bank).resize(facts.registers(bank), -1);
     for (int number = 0; number < isa::kArgumentRegisters; ++number) {
       numbers_[number] = number;
       busy_until(Bank::General)[number] = static_cast<int>(code.instructions.size());
@@ -193,7 +195,6 @@ class Assigner {
     for (const int place : {2, 0, 1}) {
       const Register operand = in.operands[place];
       if (operand.bank == in.result.bank && busy[operand.number] <= position) return operand.number;
-      if (isa::multiplies_and_adds(in.opcode) && set_.overwrites_addend) break;
     }
     auto free = std::ranges::find_if(busy, [&](int until) { return until < position; });
     if (free == busy.end()) free = std::ranges::find(busy, position);
@@ -201,7 +202,6 @@ class Assigner {
     return static_cast<int>(free - busy.begin());
   }
 
-  const isa::InstructionSet& set_;
   std::vector<Lifetime> lifetimes_;
   std::vector<int> numbers_;
   std::array<std::vector<int>, 4> busy_until_;
@@ -209,11 +209,10 @@ class Assigner {
 
 }  // namespace
 
-AllocatedCode allocate_registers(const VirtualCode& code, const isa::InstructionSet& set,
-                                 int64_t spill_offset) {
-  const Spiller spiller(code, set, spill_offset);
+AllocatedCode allocate_registers(const VirtualCode& code, const TargetFacts& facts, int64_t spill_offset) {
+  const Spiller spiller(code, facts, spill_offset);
   VirtualCode result = spiller.rewritten();
-  Assigner assigner(result, set);
+  Assigner assigner(result, facts);
   for (int position = 0; Instruction & in : result.instructions) assigner.assign(in, position++);
   std::erase_if(result.instructions, [](const Instruction& in) {
     return in.opcode == Opcode::Move && in.result == in.operands[0];

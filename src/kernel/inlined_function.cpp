@@ -1,0 +1,56 @@
+// The function is compiled as in a loop nest, but for the few registers that the tile leaves, and is then
+// copied for each result with its registers renamed. What does not fit them is spilled, so no tile has to
+// shrink. The kernel's stack stands in for the frame and the constant pool.
+
+#include "kernel/inlined_function.h"
+
+#include <cstring>
+
+#include "codegen/register_allocator.h"
+#include "codegen/vector_math.h"
+
+namespace mlc {
+
+void InlinedFunction::apply(isa::Register value, Vecs scratch) {
+  if (instructions_.empty() || registers_ > 1 + scratch.count) compile(1 + scratch.count);
+  const auto rename = [&](isa::Register& reg) {
+    if (reg.bank == isa::Bank::Vector) reg = reg.number == 0 ? value : scratch[reg.number - 1];
+  };
+  for (isa::Instruction in : instructions_) {
+    rename(in.result);
+    for (isa::Register& operand : in.operands) rename(operand);
+    code_.emit(in);
+  }
+}
+
+void InlinedFunction::compile(int registers) {
+  using enum isa::Opcode;
+  TargetFacts facts = code_.facts();
+  facts.vector_registers = registers;
+  facts.mask_registers = KernelCode::kFreeMasks;
+  jit::ConstantPool pool;
+  jit::CodeBuilder builder(facts, pool);
+  const jit::VectorMath math(builder, code_.format());
+  // The first instruction stands for the argument, and so gets register 0. The last stands for the result.
+  const isa::Register argument = math.apply(Move, {});
+  builder.store({Store, math.format(), {}, {isa::kFrame, {}, apply_function(math, function_, argument)}}, 0);
+  const jit::AllocatedCode allocated = allocate_registers(builder.finish(), facts, 0);
+  instructions_.assign(allocated.instructions.begin() + 1, allocated.instructions.end() - 1);
+  instructions_.back().result.number = 0;
+  registers_ = isa::last_registers(instructions_).vector + 1;
+
+  const Address frame = code_.reserve(allocated.frame_bytes);
+  for (isa::Instruction& in : instructions_) {
+    if (in.operands[0].bank != isa::Bank::General) continue;
+    Address place = frame + in.immediate;
+    if (in.operands[0] == isa::kPool) {
+      std::array<int64_t, 2> chunk{};
+      std::memcpy(chunk.data(), &pool.bytes()[in.immediate], kChunkBytes);
+      place = code_.constant(chunk[0], chunk[1]);
+    }
+    in.operands[0] = isa::kStack;
+    in.immediate = place.offset;
+  }
+}
+
+}  // namespace mlc

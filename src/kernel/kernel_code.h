@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "isa/target_facts.h"
+
+namespace mlc {
+
+/// Consecutive vector registers.
+struct Vecs {
+  int first = 0;
+  int count = 0;
+
+  isa::Register operator[](int index) const { return {isa::Bank::Vector, first + index}; }
+  Vecs slice(int start, int length) const { return {first + start, length}; }
+  Vecs from(int start) const { return slice(start, count - start); }
+};
+
+/// A kernel's four arguments arrive in its first four pointers.
+using Pointer = int;
+constexpr int kPointerCount = 9;
+
+struct Address {
+  Pointer base = 0;
+  int64_t offset = 0;
+
+  Address operator+(int64_t bytes) const { return {base, offset + bytes}; }
+};
+
+/// The instructions of one kernel, for any target. The caller chooses the vector registers; this class keeps
+/// the pointers, the loop counters, the masks and the stack. No access touches memory beyond its count of
+/// bytes, which is a multiple of 4.
+class KernelCode {
+ public:
+  /// The lowest mask registers are the caller's.
+  static constexpr int kFreeMasks = 2;
+
+  /// `format` is that of a whole vector of reals, from one chunk to the target's width.
+  KernelCode(const TargetFacts& facts, isa::Format format);
+
+  const TargetFacts& facts() const { return facts_; }
+  isa::Format format() const { return format_; }
+  /// Lanes of 4 or 8 bytes, for moving elements whatever they are.
+  isa::Format format_of(int element_bytes) const;
+
+  void emit(const isa::Instruction& instruction) { body_.push_back(instruction); }
+  /// Emits an instruction whose memory operand is `at`.
+  void emit(isa::Instruction instruction, Address at);
+  /// On whole vectors.
+  void compute(isa::Opcode opcode, isa::Register result, std::array<isa::Register, 3> operands = {},
+               int part = 0) {
+    emit({opcode, format_, result, operands, 0, part});
+  }
+  /// Lanes beyond `bytes` become zero.
+  void load(isa::Register vec, Address from, int bytes);
+  /// A partial store may destroy `vec`.
+  void store(Address to, isa::Register vec, int bytes);
+
+  isa::Register register_of(Pointer pointer);
+  /// Costs nothing until a loop starts or ends: addresses absorb the difference.
+  void advance(Pointer pointer, int64_t bytes) { pending_[pointer] += bytes; }
+  /// Emits `body` once, in a loop of `count` passes. Loops nest to any depth.
+  void repeat(int64_t count, const std::function<void()>& body);
+  /// How often the instruction emitted next will run in one call.
+  int64_t executions() const { return executions_; }
+
+  /// Room on the stack, for the whole call.
+  Address reserve(int64_t bytes);
+  /// A whole vector on the stack, with these two words in each chunk. The kernel builds it when it starts, so
+  /// that its code holds nothing but instructions.
+  Address constant(int64_t low, int64_t high);
+
+  MachineCode finish();
+
+ private:
+  /// These are given their registers as pointers are.
+  static constexpr Pointer kCounter = kPointerCount;
+  static constexpr Pointer kStackPointer = kPointerCount + 1;
+
+  void settle_pointers();
+  isa::Instruction first_bytes(isa::Opcode opcode, isa::Register vec, int bytes);
+  isa::Register mask_of(int bytes, isa::Register scratch);
+  Address build_constant(int64_t low, int64_t high);
+
+  const TargetFacts& facts_;
+  isa::Format format_;
+  /// Builds the masks and the constants, while all vector registers and the counter are still free.
+  std::vector<isa::Instruction> setup_;
+  std::vector<isa::Instruction> body_;
+  std::array<isa::Register, kStackPointer + 1> registers_{};
+  std::array<int64_t, kStackPointer + 1> pending_{};
+  /// The bytes that each mask register lets through.
+  std::vector<int> masks_;
+  /// A vector of ones before one of zeros: a window onto them is a mask, where masks are vectors.
+  std::optional<Address> mask_table_;
+  std::map<std::pair<int64_t, int64_t>, Address> constants_;
+  int64_t stack_bytes_ = 0;
+  int64_t executions_ = 1;
+  int label_count_ = 0;
+};
+
+}  // namespace mlc

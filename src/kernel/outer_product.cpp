@@ -1,0 +1,74 @@
+// The step of a matrix product, in as few loads as the target allows: on a core that dispatches four
+// instructions a cycle, they crowd out FMAs. Where an FMA takes its scalar from a lane, one load brings
+// several scalars, either of one step or of consecutive ones. Elsewhere each scalar is broadcast.
+
+#include "kernel/outer_product.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace mlc {
+namespace {
+
+void load_vectors(KernelCode& code, Vecs registers, std::span<const VectorSource> vectors) {
+  const int whole = code.format().bytes();
+  for (int v = 0; v < registers.count; ++v) {
+    const auto [from, bytes] = vectors[v];
+    const bool is_pair = code.facts().loads_pairs && v + 1 < registers.count &&
+                         bytes + vectors[v + 1].bytes == 2 * whole &&
+                         vectors[v + 1].from.offset == from.offset + whole;
+    is_pair ? code.emit({isa::Opcode::LoadPair, code.format(), registers[v++]}, from)
+            : code.load(registers[v], from, bytes);
+  }
+}
+
+/// How many of the first scalars one load can fetch.
+int leading_neighbours(std::span<const Address> scalars, int scalar_bytes) {
+  const auto most = std::min<size_t>(scalars.size(), kChunkBytes / scalar_bytes);
+  size_t count = 1;
+  while (count < most && scalars[count].offset == scalars[count - 1].offset + scalar_bytes) ++count;
+  return static_cast<int>(std::bit_floor(count));
+}
+
+}  // namespace
+
+void add_outer_product(KernelCode& code, Vecs sums, std::span<const VectorSource> vectors,
+                       std::span<const Address> scalars, Run run, Vecs scratch) {
+  using enum isa::Opcode;
+  const Vecs row = scratch.slice(0, static_cast<int>(vectors.size()));
+  const Vecs spare = scratch.from(row.count);
+  const bool by_lane = code.facts().multiplies_by_lane;
+  const int scalar_bytes = isa::bytes_of(code.format().element);
+  int next_sum = 0;
+  const auto multiply_by = [&](isa::Register factors, int lane) {
+    for (int v = 0; v < row.count; ++v) {
+      const isa::Register sum = sums[next_sum++];
+      code.compute(by_lane ? MultiplyAddByLane : MultiplyAdd, sum, {row[v], factors, sum}, lane);
+    }
+  };
+  load_vectors(code, row, vectors);
+
+  const int steps = std::min(kChunkBytes / scalar_bytes,
+                             static_cast<int>(std::bit_floor(static_cast<unsigned>(run.length))));
+  const bool loads_ahead =
+      steps > 1 && run.position < run.length / steps * steps && std::ssize(scalars) <= spare.count;
+  for (int s = 0, turn = 0; s < std::ssize(scalars); ++turn) {
+    if (code.facts().multiplies_from_memory && row.count == 1) {
+      code.emit({MultiplyAddFromMemory, code.format(), sums[s], {isa::Register(), row[0]}}, scalars[s]);
+      ++s;
+    } else if (!by_lane) {
+      code.emit({LoadBroadcast, code.format(), spare[0]}, scalars[s++]);
+      multiply_by(spare[0], 0);
+    } else if (loads_ahead) {
+      if (run.position % steps == 0) code.load(spare[s], scalars[s], steps * scalar_bytes);
+      multiply_by(spare[s++], run.position % steps);
+    } else {
+      const int neighbours = leading_neighbours(scalars.subspan(s), scalar_bytes);
+      const isa::Register factors = spare[turn % std::min(spare.count, 2)];
+      code.load(factors, scalars[s], neighbours * scalar_bytes);
+      for (int lane = 0; lane < neighbours; ++lane, ++s) multiply_by(factors, lane);
+    }
+  }
+}
+
+}  // namespace mlc
