@@ -24,7 +24,8 @@ void copy_addends(VirtualCode& code, const std::function<Instruction(Register)>&
       if (result == in.operands[0] || result == in.operands[1]) in.result.number = code.register_count++;
       Instruction& copy = code.instructions.emplace_back(copy_of(in.operands[2]));
       copy.format = in.format;
-      copy.result = in.operands[2] = in.result;
+      copy.result = in.result;
+      std::ranges::replace(in.operands, Register(in.operands[2]), in.result);
     }
     code.instructions.push_back(in);
     if (in.result != result) code.instructions.push_back({Opcode::Move, in.format, result, {in.result}});
@@ -123,7 +124,7 @@ Register CodeBuilder::load(Bank bank, Instruction instruction, int array) {
 }
 
 void CodeBuilder::store(const Instruction& instruction, int array) {
-  if (instruction.part * isa::bytes_of(instruction.format.element) > kChunkBytes) {
+  if (instruction.part > 0 && instruction.accessed_bytes() > kChunkBytes) {
     define(Bank::Vector, instruction, depth());
   } else {
     regions_.back().code.push_back(instruction);

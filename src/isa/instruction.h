@@ -60,13 +60,19 @@ struct Format {
 /// Operands are a, b and c. General registers compute in 64 bits, and there the immediate stands in for a
 /// missing b. Memory is at a + immediate, which may have any size.
 enum class Opcode : uint8_t {
+  /// To either bank. Touches only the lanes in the mask b, if there is one, or else the first `part`, unless
+  /// that is 0. The others become 0.
+  Load,
+  Store,     ///< c, likewise. A `part` longer than a chunk takes the result as scratch.
+  LoadPair,  ///< Two whole vectors, to the result and the register after it.
+  LoadBroadcast,
+  Stream,          ///< Stores c, which is whole and aligned, past the caches. Takes the result as scratch.
+  Prefetch,        ///< Into L2. Any address is safe.
+  PrefetchListed,  ///< The line at b plus the 32-bit offset in memory.
+
   // In general and in vector registers.
   Constant,  ///< The immediate, which is 0 for a vector.
   Move,      ///< Within a bank, or the low bits to or from a general register.
-  /// Touches only the lanes in the mask b, if there is one, or else the first `part`, unless that is 0. The
-  /// others become 0.
-  Load,
-  Store,  ///< c, likewise. A `part` longer than a chunk takes the result as scratch.
   Add,
   Subtract,
   Multiply,
@@ -88,16 +94,9 @@ enum class Opcode : uint8_t {
   MultiplyHigh,  ///< The upper half of the unsigned product.
   PowerOfTwo,    ///< 1 << a, for a below 31.
   WrapToInt32,
-  Prefetch,        ///< Into L2. Any address is safe.
-  PrefetchListed,  ///< The line at b plus the 32-bit offset in memory.
-  Fence,           ///< Lets other threads see what was streamed. Not for targets that stream unasked.
+  Fence,  ///< Lets other threads see what was streamed. Not for targets that stream unasked.
 
   // In vector registers.
-  LoadBroadcast,
-  LoadPair,        ///< Two whole vectors, to the result and the register after it.
-  BroadcastChunk,  ///< From memory, to a vector of several chunks.
-  InsertChunk,  ///< c with its chunk number `part` replaced: by a if that is a vector, or else from memory.
-  Stream,       ///< Stores c, which is whole and aligned, past the caches. Takes the result as scratch.
   Sqrt,
   MultiplyAdd,            ///< a * b + c, rounded once.
   MultiplyAddByLane,      ///< The same, with lane `part` of b in all lanes.
@@ -111,6 +110,9 @@ enum class Opcode : uint8_t {
   Interleave,     ///< In each chunk, lanes of a and b in turn, from their lower (`part` 0) or upper halves.
   SpreadInPairs,  ///< Lane `part` of each pair of lanes, in both.
   SwapInPairs,
+  SubtractAdd,     ///< a - b in the first lane of each pair, and a + b in the second.
+  BroadcastChunk,  ///< From memory, to a vector of several chunks.
+  InsertChunk,  ///< c with its chunk number `part` replaced: by a if that is a vector, or else from memory.
 
   // The immediate is the number of a label. Labels count from 0.
   Label,
@@ -118,6 +120,8 @@ enum class Opcode : uint8_t {
   JumpIfPositive,
   JumpUnlessPositive,
 };
+
+constexpr Opcode kLastAccess = Opcode::PrefetchListed;
 
 constexpr bool multiplies_and_adds(Opcode opcode) {
   return opcode == Opcode::MultiplyAdd || opcode == Opcode::MultiplyAddByLane;
@@ -134,17 +138,27 @@ struct Instruction {
   int part = 0;
   Element source = Element::Int64;
 
+  int accessed_bytes() const { return (part > 0 ? part : format.lanes) * bytes_of(format.element); }
   bool operator==(const Instruction&) const = default;
 };
 
 /// Whether the first instruction counts a loop's passes down, and the second repeats the loop.
-bool counts_down(std::span<const Instruction> instructions);
+inline bool counts_down(std::span<const Instruction> instructions) {
+  if (instructions.size() < 2 || instructions[1].opcode != Opcode::JumpIfPositive) return false;
+  const Instruction& count = instructions[0];
+  return count.opcode == Opcode::Add && count.result == instructions[1].operands[0] &&
+         count.result == count.operands[0] && !count.operands[1] && count.immediate < 0 &&
+         count.immediate > -4096;
+}
 
-/// The highest numbers among the results, or -1.
-struct LastRegisters {
-  int general = -1;
-  int vector = -1;
+/// Encodes one function, which keeps the calling convention.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+  /// A jump forwards and its label come in one call.
+  virtual void add(std::span<const Instruction> instructions) = 0;
+  /// The function starts with `setup`, which has no jumps, and has `stack_bytes` to itself at kStack.
+  virtual MachineCode finish(std::span<const Instruction> setup = {}, int64_t stack_bytes = 0) = 0;
 };
-LastRegisters last_registers(std::span<const Instruction> instructions);
 
 }  // namespace mlc::isa

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <span>
+#include <memory>
 #include <string_view>
 
 #include "isa/instruction.h"
@@ -14,8 +14,7 @@ namespace mlc {
 struct TargetFacts {
   std::string_view name;
   std::string_view objdump;  ///< The command that disassembles a dumped kernel, less the file name.
-  /// Makes a function that keeps the calling convention, and has `stack_bytes` to itself at isa::kStack.
-  MachineCode (*encode)(std::span<const isa::Instruction> instructions, int64_t stack_bytes);
+  std::unique_ptr<isa::Encoder> (*make_encoder)();
 
   int vector_bytes;
   /// In each bank, the higher numbers may cost a save and a restore.
@@ -45,6 +44,7 @@ struct TargetFacts {
   bool multiplies_by_lane = false;
   bool multiplies_from_memory = false;
   bool loads_pairs = false;
+  bool subtracts_and_adds = false;
   /// Whether a multiply-add must have its addend's register as its result.
   bool overwrites_addend = false;
   bool keeps_any_nan = false;

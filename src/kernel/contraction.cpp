@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <complex>
 #include <utility>
 
 #include "kernel/kernel_writer.h"
@@ -228,17 +229,17 @@ class ContractionWriter {
   }
 
   /// -1 in the real parts, and 1 in the imaginary ones.
-  Address signs_of_i() {
-    if (code_.format().element == isa::Element::Float64)
-      return code_.constant(std::bit_cast<int64_t>(-1.0), std::bit_cast<int64_t>(1.0));
-    const auto pair = std::bit_cast<int64_t>(std::array{-1.0F, 1.0F});
-    return code_.constant(pair, pair);
+  template <typename Real>
+  Address signs() {
+    const std::vector<std::complex<Real>> numbers(out_.lanes(), {-1, 1});
+    return code_.constant(std::as_bytes(std::span(numbers)));
   }
 
-  /// Destroys `numbers`.
-  void add_times_i(Register sum, Register numbers, Register signs) {
+  /// Destroys `numbers`. The first spare register holds the signs, where the target needs them.
+  void add_times_i(Register sum, Register numbers) {
     code_.compute(Opcode::SwapInPairs, numbers, {numbers});
-    code_.compute(Opcode::MultiplyAdd, sum, {numbers, signs, sum});
+    code_.facts().subtracts_and_adds ? code_.compute(Opcode::SubtractAdd, sum, {sum, numbers})
+                                     : code_.compute(Opcode::MultiplyAdd, sum, {numbers, spare_[0], sum});
   }
 
   /// Adds all elements into the first.
@@ -250,7 +251,8 @@ class ContractionWriter {
   }
 
   void write_results(const Tile& tile) {
-    if (parts_ == 2) code_.load(spare_[0], signs_of_i(), code_.format().bytes());
+    if (parts_ == 2 && !code_.facts().subtracts_and_adds)
+      code_.load(spare_[0], element_bytes_ == 8 ? signs<float>() : signs<double>(), code_.format().bytes());
     const auto row = static_cast<int>(tile.a.size());
     std::vector<Result> results;
     results.reserve(sums_.count);
@@ -259,7 +261,7 @@ class ContractionWriter {
       for (const Cell& b : tile.b) {
         for (int v = 0; v < row; ++v) {
           const Register sum = sums_[first + v];
-          if (parts_ == 2) add_times_i(sum, sums_[first + row + v], spare_[0]);
+          if (parts_ == 2) add_times_i(sum, sums_[first + row + v]);
           if (lane_loop_ != nullptr && lane_loop_->is_sum()) sum_lanes(sum, spare_[1]);
           const Address to{kC, batch.offsets[kC] + b.offsets[kC] + tile.a[v].offsets[kC]};
           results.push_back({sum, to, vector_bytes(batch, tile.a[v])});

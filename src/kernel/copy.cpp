@@ -65,6 +65,12 @@ class CopyWriter {
     return columns_ > 0 ? columns_ - 1 : loops_.size();
   }
 
+  /// For moving elements of 4 or 8 bytes, whatever they are.
+  isa::Format elements() const {
+    return {element_bytes_ == 8 ? isa::Element::Float64 : isa::Element::Float32,
+            static_cast<int>(out_.lanes())};
+  }
+
   int chunk_elements() const { return kChunkBytes / element_bytes_; }
 
   void choose_plain_tile() {
@@ -101,7 +107,7 @@ class CopyWriter {
     if (loops_[columns_].strides[kA] != 0 || out_.lanes() == 1)
       return code_.load(vec, from, bytes_from(column));
     if (element_bytes_ == kChunkBytes) return code_.emit({Opcode::BroadcastChunk, code_.format(), vec}, from);
-    code_.emit({Opcode::LoadBroadcast, code_.format_of(element_bytes_), vec}, from);
+    code_.emit({Opcode::LoadBroadcast, elements(), vec}, from);
   }
 
   /// Fills chunk number `chunk`, which follows those filled so far, with up to a chunk of bytes.
@@ -173,12 +179,8 @@ class CopyWriter {
   void shuffle_perfectly(Vecs to, Vecs from) {
     const int half = from.count / 2;
     for (int row = 0; row < from.count; ++row) {
-      code_.emit({Opcode::Interleave,
-                  code_.format_of(element_bytes_),
-                  to[row],
-                  {from[row / 2], from[half + row / 2]},
-                  0,
-                  row % 2});
+      code_.emit(
+          {Opcode::Interleave, elements(), to[row], {from[row / 2], from[half + row / 2]}, 0, row % 2});
     }
   }
 

@@ -4,7 +4,7 @@
 
 #include "kernel/inlined_function.h"
 
-#include <cstring>
+#include <algorithm>
 
 #include "codegen/register_allocator.h"
 #include "codegen/vector_math.h"
@@ -37,19 +37,15 @@ void InlinedFunction::compile(int registers) {
   const jit::AllocatedCode allocated = allocate_registers(builder.finish(), facts, 0);
   instructions_.assign(allocated.instructions.begin() + 1, allocated.instructions.end() - 1);
   instructions_.back().result.number = 0;
-  registers_ = isa::last_registers(instructions_).vector + 1;
+  registers_ = 0;
 
   const Address frame = code_.reserve(allocated.frame_bytes);
+  const Address constants = code_.constant(std::as_bytes(std::span(pool.bytes())));
   for (isa::Instruction& in : instructions_) {
+    registers_ = std::max(registers_, in.result.number + 1);
     if (in.operands[0].bank != isa::Bank::General) continue;
-    Address place = frame + in.immediate;
-    if (in.operands[0] == isa::kPool) {
-      std::array<int64_t, 2> chunk{};
-      std::memcpy(chunk.data(), &pool.bytes()[in.immediate], kChunkBytes);
-      place = code_.constant(chunk[0], chunk[1]);
-    }
+    in.immediate += (in.operands[0] == isa::kPool ? constants : frame).offset;
     in.operands[0] = isa::kStack;
-    in.immediate = place.offset;
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "support/arithmetic.h"
 
@@ -17,15 +18,10 @@ using isa::Instruction;
 using isa::Opcode;
 using isa::Register;
 
-KernelCode::KernelCode(const TargetFacts& facts, isa::Format format) : facts_(facts), format_(format) {
-  constexpr size_t kUsualInstructions = 512;
-  body_.reserve(kUsualInstructions);
+KernelCode::KernelCode(const TargetFacts& facts, isa::Format format)
+    : facts_(facts), format_(format), encoder_(facts.make_encoder()) {
   for (size_t n = 0; n < facts.arguments.size(); ++n) registers_[n] = {Bank::General, facts.arguments[n]};
   registers_[kStackPointer] = isa::kStack;
-}
-
-isa::Format KernelCode::format_of(int element_bytes) const {
-  return {element_bytes == 8 ? Element::Float64 : Element::Float32, format_.bytes() / element_bytes};
 }
 
 Register KernelCode::register_of(Pointer pointer) {
@@ -61,12 +57,9 @@ Instruction KernelCode::first_bytes(Opcode opcode, Register vec, int bytes) {
 
 Register KernelCode::mask_of(int bytes, Register scratch) {
   if (facts_.access_masks == Bank::Vector) {
-    if (!mask_table_) {
-      mask_table_ = build_constant(-1, -1);
-      build_constant(0, 0);
-    }
-    const int width = static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes)));
-    load(scratch, *mask_table_ + (format_.bytes() - bytes), width);
+    std::vector<int32_t> lanes(bytes / 4, -1);
+    lanes.resize(std::bit_ceil(lanes.size()));
+    load(scratch, constant(std::as_bytes(std::span(lanes))), 4 * static_cast<int>(lanes.size()));
     return scratch;
   }
   const auto place = static_cast<int>(std::ranges::find(masks_, bytes) - masks_.begin());
@@ -96,8 +89,8 @@ void KernelCode::repeat(int64_t count, const std::function<void()>& body) {
   body();
   executions_ /= count;
   settle_pointers();
-  emit({Opcode::Add, {}, counter, {counter}, -1});
-  emit({Opcode::JumpIfPositive, {}, {}, {counter}, label});
+  encoder_->add(std::array{Instruction{Opcode::Add, {}, counter, {counter}, -1},
+                           Instruction{Opcode::JumpIfPositive, {}, {}, {counter}, label}});
   if (is_inner) emit({Opcode::Load, {}, counter}, parked);
 }
 
@@ -113,34 +106,17 @@ Address KernelCode::reserve(int64_t bytes) {
   return {kStackPointer, std::exchange(stack_bytes_, stack_bytes_ + round_up(bytes, kChunkBytes))};
 }
 
-Address KernelCode::constant(int64_t low, int64_t high) {
-  const auto [entry, is_new] = constants_.try_emplace({low, high});
-  if (is_new) entry->second = build_constant(low, high);
-  return entry->second;
-}
-
-Address KernelCode::build_constant(int64_t low, int64_t high) {
-  const isa::Format words = format_of(sizeof(int64_t));
-  const auto fill = [&](Register vec, int64_t word) {
-    if (word == 0) return setup_.push_back({Opcode::Constant, words, vec});
-    setup_.push_back({Opcode::Constant, {}, register_of(kCounter), {}, word});
-    setup_.push_back({Opcode::Move, {}, vec, {register_of(kCounter)}});
-    setup_.push_back({Opcode::Broadcast, words, vec, {vec}});
-  };
-  const Vecs vecs;
-  fill(vecs[0], low);
-  if (high != low) {
-    fill(vecs[1], high);
-    setup_.push_back({Opcode::Interleave, words, vecs[0], {vecs[0], vecs[1]}});
+Address KernelCode::constant(std::span<const std::byte> bytes) {
+  std::vector<int64_t> words(bytes.size() / sizeof(int64_t));
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(words)).begin());
+  if (const auto known = constants_.find(words); known != constants_.end()) return known->second;
+  const Address place = constants_[words] = reserve(std::ssize(bytes));
+  for (int64_t n = 0; n < std::ssize(words); ++n) {
+    const Register word = register_of(kCounter);
+    if (n == 0 || words[n] != words[n - 1]) setup_.push_back({Opcode::Constant, {}, word, {}, words[n]});
+    setup_.push_back({Opcode::Store, {}, {}, {isa::kStack, {}, word}, place.offset + 8 * n});
   }
-  const Address place = reserve(words.bytes());
-  setup_.push_back({Opcode::Store, words, {}, {isa::kStack, {}, vecs[0]}, place.offset});
   return place;
-}
-
-MachineCode KernelCode::finish() {
-  body_.insert(body_.begin(), setup_.begin(), setup_.end());
-  return facts_.encode(body_, stack_bytes_);
 }
 
 }  // namespace mlc

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <optional>
-#include <utility>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "isa/target_facts.h"
@@ -46,10 +47,8 @@ class KernelCode {
 
   const TargetFacts& facts() const { return facts_; }
   isa::Format format() const { return format_; }
-  /// Lanes of 4 or 8 bytes, for moving elements whatever they are.
-  isa::Format format_of(int element_bytes) const;
 
-  void emit(const isa::Instruction& instruction) { body_.push_back(instruction); }
+  void emit(const isa::Instruction& instruction) { encoder_->add({&instruction, 1}); }
   /// Emits an instruction whose memory operand is `at`.
   void emit(isa::Instruction instruction, Address at);
   /// On whole vectors.
@@ -72,11 +71,10 @@ class KernelCode {
 
   /// Room on the stack, for the whole call.
   Address reserve(int64_t bytes);
-  /// A whole vector on the stack, with these two words in each chunk. The kernel builds it when it starts, so
-  /// that its code holds nothing but instructions.
-  Address constant(int64_t low, int64_t high);
+  /// Whole words on the stack. The kernel writes them when it starts, so it holds nothing but instructions.
+  Address constant(std::span<const std::byte> bytes);
 
-  MachineCode finish();
+  MachineCode finish() { return encoder_->finish(setup_, stack_bytes_); }
 
  private:
   /// These are given their registers as pointers are.
@@ -86,20 +84,17 @@ class KernelCode {
   void settle_pointers();
   isa::Instruction first_bytes(isa::Opcode opcode, isa::Register vec, int bytes);
   isa::Register mask_of(int bytes, isa::Register scratch);
-  Address build_constant(int64_t low, int64_t high);
 
   const TargetFacts& facts_;
   isa::Format format_;
-  /// Builds the masks and the constants, while all vector registers and the counter are still free.
+  /// Builds the masks and the constants, while the counter is still free.
   std::vector<isa::Instruction> setup_;
-  std::vector<isa::Instruction> body_;
+  std::unique_ptr<isa::Encoder> encoder_;
   std::array<isa::Register, kStackPointer + 1> registers_{};
   std::array<int64_t, kStackPointer + 1> pending_{};
   /// The bytes that each mask register lets through.
   std::vector<int> masks_;
-  /// A vector of ones before one of zeros: a window onto them is a mask, where masks are vectors.
-  std::optional<Address> mask_table_;
-  std::map<std::pair<int64_t, int64_t>, Address> constants_;
+  std::map<std::vector<int64_t>, Address> constants_;
   int64_t stack_bytes_ = 0;
   int64_t executions_ = 1;
   int label_count_ = 0;

@@ -113,8 +113,10 @@ TEST_CASE("single instructions on every register, in a loop too long for a near 
     code.push_back({Opcode::JumpIfPositive, {}, {}, {passes}});
     code.push_back({Opcode::Store, {}, {}, {kFrame, {}, sum}});
 
+    const auto encoder = facts_of(target).make_encoder();
+    encoder->add(code);
     int64_t value = 2;
-    call_and_check_registers(ExecutableMemory(facts_of(target).encode(code, 0)), &value);
+    call_and_check_registers(ExecutableMemory(encoder->finish()), &value);
     CHECK(value == 2 + 2 * kAdditions);
   }
 }

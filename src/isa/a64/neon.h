@@ -4,13 +4,13 @@
 
 namespace mlc::isa {
 
-MachineCode encode_neon(std::span<const Instruction> instructions, int64_t stack_bytes);
+std::unique_ptr<Encoder> make_neon_encoder();
 
 /// Armv8.0.
 inline constexpr TargetFacts kNeon = {
     .name = "neon",
     .objdump = "aarch64-linux-gnu-objdump -D -b binary -m aarch64",
-    .encode = encode_neon,
+    .make_encoder = make_neon_encoder,
     .vector_bytes = 16,
     .vector_registers = 32,
     .general_registers = 27,

@@ -1,11 +1,12 @@
-// The encoder for NEON: a function's frame, its jumps, and its work in general registers. Accesses go to
-// neon_memory.cpp, and arithmetic on vectors to neon_vector_instructions.cpp.
+// The encoder for NEON: a function's frame, its jumps, its accesses, and its work in general registers.
+// Arithmetic on vectors goes to neon_vector_instructions.cpp. NEON has no masked access: a known part of a
+// vector moves in pieces, and one that is known only at run time moves lane by lane.
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
-#include "isa/a64/neon.h"
-#include "isa/a64/neon_memory.h"
+#include "isa/a64/anchors.h"
 #include "support/arithmetic.h"
 
 namespace mlc::isa {
@@ -16,17 +17,27 @@ using namespace neon;
 /// A conditional branch reaches so many words, and none of our instructions takes more than 32.
 constexpr int64_t kNearWords = 1 << 18;
 constexpr int64_t kMostWordsOfInstruction = 32;
+constexpr size_t kUsualWords = 256;
 
-class NeonEncoder {
+class NeonEncoder final : public Encoder {
  public:
-  explicit NeonEncoder(std::span<const Instruction> instructions)
-      : last_(last_registers(instructions)),
-        most_words_(kMostWordsOfInstruction * std::ssize(instructions)),
-        memory_(words_, std::max(last_.general, kNeon.arguments.back()) + 1) {}
+  NeonEncoder() { words_.reserve(kUsualWords); }
 
-  MachineCode encode(std::span<const Instruction> instructions, int64_t stack_bytes) {
-    const int generals = std::max(0, last_.general + 1 - kFirstSavedGeneral);
-    const int64_t pairs = ceil_div(std::max(0, last_.vector + 1 - kFirstSavedVector), 2);
+  void add(std::span<const Instruction> instructions) override {
+    while (!instructions.empty()) instructions = instructions.subspan(encode_next(instructions));
+  }
+
+  /// The start of the function is written last, when its needs are known, and moved to the front.
+  MachineCode finish(std::span<const Instruction> setup, int64_t stack_bytes) override {
+    for (const Jump& jump : jumps_) {
+      const int64_t offset = 4 * (labels_[jump.label] - jump.position);
+      words_[jump.position] = jump.is_far ? branch(offset) : branch_if(jump.condition, offset);
+    }
+    anchors_.forget_all();
+    prepend([&] { add(setup); });
+
+    const int generals = std::max(0, last_general_ + 1 - kFirstSavedGeneral);
+    const int64_t pairs = ceil_div(std::max(0, last_vector_ + 1 - kFirstSavedVector), 2);
     const int64_t saved_bytes = 16 * pairs + round_up(8 * generals, 16);
     const auto transfer_saved = [&](Direction direction, Pair op) {
       for (int n = 0; n < pairs; ++n) emit(transfer_doubles(op, V{8 + 2 * n}, V{9 + 2 * n}, kSp, 16 * n));
@@ -35,21 +46,15 @@ class NeonEncoder {
     const auto move_stack = [&](int64_t bytes) {
       if (bytes != 0) append_addition(words_, kSp, kSp, bytes, kScratch);
     };
-
-    words_.reserve(2 * instructions.size());
-    move_stack(-saved_bytes);
-    transfer_saved(Direction::Store, Pair::Stp);
-    move_stack(-round_up(stack_bytes, 16));
-    while (!instructions.empty()) instructions = instructions.subspan(encode_next(instructions));
+    prepend([&] {
+      move_stack(-saved_bytes);
+      transfer_saved(Direction::Store, Pair::Stp);
+      move_stack(-round_up(stack_bytes, 16));
+    });
     move_stack(round_up(stack_bytes, 16));
     transfer_saved(Direction::Load, Pair::Ldp);
     move_stack(saved_bytes);
     emit(ret());
-
-    for (const Jump& jump : jumps_) {
-      const int64_t offset = 4 * (labels_[jump.label] - jump.position);
-      words_[jump.position] = jump.is_far ? branch(offset) : branch_if(jump.condition, offset);
-    }
     return to_bytes(words_);
   }
 
@@ -64,42 +69,135 @@ class NeonEncoder {
   void emit(Word word) { words_.push_back(word); }
   int64_t here() const { return std::ssize(words_); }
 
+  template <typename Write>
+  void prepend(const Write& write) {
+    const int64_t end = here();
+    write();
+    std::rotate(words_.begin(), words_.begin() + end, words_.end());
+  }
+
   /// Returns how many instructions it took.
   size_t encode_next(std::span<const Instruction> instructions) {
     const Instruction& in = instructions[0];
-    const bool is_countdown = in.result.bank == Bank::General && counts_down(instructions);
-    if (is_countdown) {
+    if (counts_down(instructions)) {
       emit(arithmetic_immediate(Arithmetic::Subs, x(in.result), x(in.result), -in.immediate, 0));
-      jump(true, instructions[1].immediate);
-    } else if (in.opcode >= Opcode::Label) {
-      control(in);
-    } else if (accesses_memory(in.opcode)) {
-      memory_.encode(in);
+      jump(instructions.subspan(1));
+      anchors_.forget(in.result);
+      return 2;
+    }
+    if (in.opcode >= Opcode::Label) {
+      control(instructions);
+    } else if (in.opcode <= kLastAccess) {
+      access(in);
     } else if (in.result.bank == Bank::General && in.operands[0].bank != Bank::Vector) {
       general(in);
     } else {
       encode_vector(words_, in);
     }
-    if (in.result.bank == Bank::General) memory_.forget_anchors_of(in.result);
-    return is_countdown ? 2 : 1;
+    if (in.result.bank == Bank::Vector) {
+      last_vector_ = std::max(last_vector_, in.result.number + (in.opcode == Opcode::LoadPair ? 1 : 0));
+    } else if (in.result) {
+      last_general_ = std::max(last_general_, in.result.number);
+      anchors_.forget(in.result);
+    }
+    return 1;
   }
 
-  void control(const Instruction& in) {
+  void control(std::span<const Instruction> instructions) {
+    const Instruction& in = instructions[0];
     if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
       labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1), -1);
       labels_[in.immediate] = here();
-      return memory_.forget_anchors();
+      return anchors_.forget_all();
     }
     emit(arithmetic_immediate(Arithmetic::Subs, kZero, x(in.operands[0]), 0, 0));
-    jump(in.opcode == Opcode::JumpIfPositive, in.immediate);
+    jump(instructions);
   }
 
-  void jump(bool if_greater, int64_t label) {
+  void jump(std::span<const Instruction> rest) {
+    const bool if_greater = rest[0].opcode == Opcode::JumpIfPositive;
+    const int64_t label = rest[0].immediate;
     const bool goes_back = label < std::ssize(labels_) && labels_[label] >= 0;
-    const bool is_far = (goes_back ? here() - labels_[label] : most_words_) > kNearWords;
+    const bool is_far =
+        (goes_back ? here() - labels_[label] : kMostWordsOfInstruction * std::ssize(rest)) > kNearWords;
     if (is_far) emit(branch_if(if_greater ? Condition::Le : Condition::Gt, 8));
     jumps_.push_back({here(), label, if_greater ? Condition::Gt : Condition::Le, is_far});
     emit(0);
+  }
+
+  /// A base and an offset that an access of `bytes` can hold, or one to a pair of so many.
+  std::pair<X, int64_t> reach(const Instruction& in, int bytes, bool is_pair = false) {
+    return anchors_.reach(words_, in.operands[0], in.immediate, [=](int64_t offset) {
+      return is_pair ? fits_pair(offset, bytes) : fits_unscaled(offset) || fits_scaled(offset, bytes);
+    });
+  }
+
+  X reach_exactly(Register base, int64_t offset) {
+    return anchors_.reach(words_, base, offset, [](int64_t rest) { return rest == 0; }).first;
+  }
+
+  void access(const Instruction& in) {
+    if (in.opcode == Opcode::Load) return load_or_store(in, Direction::Load, in.result);
+    if (in.opcode == Opcode::Store) return load_or_store(in, Direction::Store, in.operands[2]);
+    const V to = v(in.result);
+    if (in.opcode == Opcode::LoadPair) {
+      const auto [base, offset] = reach(in, kChunkBytes, true);
+      emit(load_vector_pair(to, v({Bank::Vector, in.result.number + 1}), base, offset));
+    } else if (in.opcode == Opcode::LoadBroadcast) {
+      emit(load_replicated(lanes_of_size(bytes_of(in.format.element)), to,
+                           reach_exactly(in.operands[0], in.immediate)));
+    } else if (in.opcode == Opcode::Stream) {
+      // Only a pair can be stored past the caches.
+      emit(extract(to, v(in.operands[2]), v(in.operands[2]), 8));
+      const auto [base, offset] = reach(in, 8, true);
+      emit(transfer_doubles(Pair::Stnp, v(in.operands[2]), to, base, offset));
+    } else if (in.opcode == Opcode::Prefetch) {
+      const auto [base, offset] = reach(in, 8);
+      emit(prefetch(base, offset));
+    } else {
+      const auto [base, offset] = reach(in, 4);
+      emit(load_signed_word(kScratch, base, offset));
+      emit(prefetch_indexed(x(in.operands[1]), kScratch));
+    }
+  }
+
+  void load_or_store(const Instruction& in, Direction direction, Register data) {
+    if (in.operands[1]) return masked_access(in, direction, v(data));
+    const int bytes = in.accessed_bytes() == 12 ? 8 : in.accessed_bytes();
+    const auto [base, offset] = reach(in, bytes);
+    if (data.bank == Bank::Vector) {
+      emit(transfer(direction, v(data), bytes, base, offset));
+      if (bytes == in.accessed_bytes()) return;
+      return emit(
+          transfer_single_lane(direction, v(data), 2, reach_exactly(in.operands[0], in.immediate + 8)));
+    }
+    if (bytes == 8) return emit(transfer(direction, x(data), base, offset));
+    emit(direction == Direction::Load ? load_signed_word(x(data), base, offset)
+                                      : store_word(x(data), base, offset));
+  }
+
+  /// Lane by lane, unless all are wanted.
+  void masked_access(const Instruction& in, Direction direction, V data) {
+    const X bits = x(in.operands[1]);
+    const int size = bytes_of(in.format.element);
+    emit(arithmetic_immediate(Arithmetic::Subs, kZero, bits, (1 << in.format.lanes) - 1, 0));
+    const int64_t to_whole = here();
+    emit(0);
+    if (direction == Direction::Load) emit(move_zero(data));
+    for (int lane = 0; lane < in.format.lanes; ++lane) {
+      append_addition(words_, kScratch, lane == 0 ? x(in.operands[0]) : kScratch,
+                      lane == 0 ? in.immediate : size, kScratch);
+      emit(branch_if_bit_clear(bits, lane, 8));
+      emit(size == 8 ? transfer_double_lane(direction, data, lane, kScratch)
+                     : transfer_single_lane(direction, data, lane, kScratch));
+    }
+    const int64_t to_end = here();
+    emit(0);
+    words_[to_whole] = branch_if(Condition::Eq, 4 * (here() - to_whole));
+    const auto [base, offset] = reach(in, in.format.bytes());
+    emit(transfer(direction, data, in.format.bytes(), base, offset));
+    words_[to_end] = branch(4 * (here() - to_end));
+    anchors_.forget_all();
   }
 
   X second_operand(const Instruction& in) {
@@ -164,18 +262,16 @@ class NeonEncoder {
     }
   }
 
-  LastRegisters last_;
-  int64_t most_words_;
+  int last_general_ = 0;
+  int last_vector_ = 0;
   std::vector<Word> words_;
-  MemoryEncoder memory_;
+  Anchors anchors_;
   std::vector<int64_t> labels_;
   std::vector<Jump> jumps_;
 };
 
 }  // namespace
 
-MachineCode encode_neon(std::span<const Instruction> instructions, int64_t stack_bytes) {
-  return NeonEncoder(instructions).encode(instructions, stack_bytes);
-}
+std::unique_ptr<Encoder> make_neon_encoder() { return std::make_unique<NeonEncoder>(); }
 
 }  // namespace mlc::isa

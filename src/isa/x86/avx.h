@@ -4,14 +4,14 @@
 
 namespace mlc::isa {
 
-MachineCode encode_avx2(std::span<const Instruction> instructions, int64_t stack_bytes);
-MachineCode encode_avx512(std::span<const Instruction> instructions, int64_t stack_bytes);
+std::unique_ptr<Encoder> make_avx2_encoder();
+std::unique_ptr<Encoder> make_avx512_encoder();
 
 /// With FMA, under the System V calling convention.
 inline constexpr TargetFacts kAvx2 = {
     .name = "avx2",
     .objdump = "x86_64-linux-gnu-objdump -D -b binary -m i386:x86-64 -M intel",
-    .encode = encode_avx2,
+    .make_encoder = make_avx2_encoder,
     .vector_bytes = 32,
     .vector_registers = 16,
     .general_registers = 14,
@@ -23,19 +23,21 @@ inline constexpr TargetFacts kAvx2 = {
     .masks = Bank::Vector,
     .access_masks = Bank::Vector,
     .free_displacement = int64_t{1} << 30,
+    .subtracts_and_adds = true,
 };
 
 /// F, VL and DQ.
 inline constexpr TargetFacts kAvx512 = [] {
   TargetFacts facts = kAvx2;
   facts.name = "avx512";
-  facts.encode = encode_avx512;
+  facts.make_encoder = make_avx512_encoder;
   facts.vector_bytes = 64;
   facts.vector_registers = 32;
   facts.mask_registers = 7;
   facts.masks = facts.access_masks = Bank::Mask;
   facts.has_cheap_partial_access = facts.multiplies_from_memory = true;
   facts.multiplies_int64 = facts.converts_int64 = true;
+  facts.subtracts_and_adds = false;
   return facts;
 }();
 

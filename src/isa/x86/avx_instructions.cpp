@@ -31,38 +31,55 @@ bool starts_innermost_loop(std::span<const Instruction> instructions) {
   return false;
 }
 
-class AvxEncoder {
+class AvxEncoder final : public Encoder {
  public:
-  MachineCode encode(bool is_evex, std::span<const Instruction> instructions, int64_t stack_bytes) {
-    const int last = last_registers(instructions).general;
-    for (int n = x86::kFirstSavedGeneral; n <= last; ++n) x_.push(general({Bank::General, n}));
-    if (stack_bytes > 0) x_.sub(x_.rsp, static_cast<uint32_t>(stack_bytes));
+  explicit AvxEncoder(bool is_evex) : is_evex_(is_evex) {}
+
+  void add(std::span<const Instruction> instructions) override {
     for (; !instructions.empty(); instructions = instructions.subspan(1)) {
       const Instruction& in = instructions.front();
+      if (in.result.bank == Bank::General) last_general_ = std::max(last_general_, in.result.number);
       if (counts_down(instructions)) {
         x_.sub(general(in.result), static_cast<uint32_t>(-in.immediate));
         instructions = instructions.subspan(1);
         jump(instructions.front());
       } else if (in.opcode >= Opcode::Label) {
-        if (starts_innermost_loop(instructions)) align_loop();
+        if (starts_innermost_loop(instructions)) align_from(0);
         control(in);
       } else if (is_all_general(in)) {
         compute(in);
       } else {
-        x86::encode_vector(x_, is_evex, in);
+        x86::encode_vector(x_, is_evex_, in);
       }
     }
+  }
+
+  /// The start of the function is written last, when its needs are known, and moved to the front.
+  MachineCode finish(std::span<const Instruction> setup, int64_t stack_bytes) override {
+    for (const auto& [end, label] : jumps_) x_.rewrite(end - 4, labels_[label] - end, 4);
+    const size_t body_end = x_.getSize();
+    add(setup);
+    const size_t setup_end = x_.getSize();
+    for (int n = x86::kFirstSavedGeneral; n <= last_general_; ++n) x_.push(general({Bank::General, n}));
+    if (stack_bytes > 0) x_.sub(x_.rsp, static_cast<uint32_t>(stack_bytes));
+    if (has_aligned_loop_) align_from(body_end);
+    const size_t prologue_end = x_.getSize();
     if (stack_bytes > 0) x_.add(x_.rsp, static_cast<uint32_t>(stack_bytes));
-    for (int n = last; n >= x86::kFirstSavedGeneral; --n) x_.pop(general({Bank::General, n}));
+    for (int n = last_general_; n >= x86::kFirstSavedGeneral; --n) x_.pop(general({Bank::General, n}));
     x_.vzeroupper();
     x_.ret();
 
-    for (const auto& [end, label] : jumps_) x_.rewrite(end - 4, labels_[label] - end, 4);
-    return x_.code();
+    MachineCode code(x_.getCode(), x_.getCurr());
+    std::rotate(code.data(), &code[body_end], &code[setup_end]);
+    std::rotate(code.data(), &code[setup_end], &code[prologue_end]);
+    return code;
   }
 
  private:
-  void align_loop() { x_.nop((kLoopAlignment - x_.getSize() % kLoopAlignment) % kLoopAlignment); }
+  void align_from(size_t start) {
+    x_.nop((start - x_.getSize()) % kLoopAlignment);
+    has_aligned_loop_ = true;
+  }
 
   void control(const Instruction& in) {
     if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
@@ -216,6 +233,9 @@ class AvxEncoder {
   }
 
   Emitter x_;
+  bool is_evex_;
+  bool has_aligned_loop_ = false;
+  int last_general_ = 0;
   std::vector<size_t> labels_;
   /// Where each jump ends, and its label.
   std::vector<std::pair<size_t, int64_t>> jumps_;
@@ -223,12 +243,7 @@ class AvxEncoder {
 
 }  // namespace
 
-MachineCode encode_avx2(std::span<const Instruction> instructions, int64_t stack_bytes) {
-  return AvxEncoder().encode(false, instructions, stack_bytes);
-}
-
-MachineCode encode_avx512(std::span<const Instruction> instructions, int64_t stack_bytes) {
-  return AvxEncoder().encode(true, instructions, stack_bytes);
-}
+std::unique_ptr<Encoder> make_avx2_encoder() { return std::make_unique<AvxEncoder>(false); }
+std::unique_ptr<Encoder> make_avx512_encoder() { return std::make_unique<AvxEncoder>(true); }
 
 }  // namespace mlc::isa

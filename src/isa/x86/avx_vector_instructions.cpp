@@ -85,6 +85,8 @@ class VectorEncoder {
         return multiply_add();
       case Opcode::MultiplyAddFromMemory:
         return accumulate(b_, x_.ptr_b[location(x_, in_)]);
+      case Opcode::SubtractAdd:
+        return is_wide_ ? x_.vaddsubpd(to_, a_, b_) : x_.vaddsubps(to_, a_, b_);
       case Opcode::AddHalves:
         upper_half(b_);
         return compute(&Code::vaddps, &Code::vaddpd, &Code::vpaddd, &Code::vpaddq);
@@ -161,7 +163,7 @@ class VectorEncoder {
       return is_wide_ ? x_.vmovupd(lanes, c_) : x_.vmovups(lanes, c_);
     }
     if (in_.operands[1]) return x_.vmaskmovps(memory(), b_, c_);
-    store_in_pieces(in_.operands[2], 0, in_.part > 0 ? in_.part * bytes_of(in_.format.element) : bytes_);
+    store_in_pieces(in_.operands[2], 0, in_.accessed_bytes());
   }
 
   void store_in_pieces(Register data, int offset, int bytes) {

@@ -2,15 +2,12 @@
 
 #include <xbyak/xbyak.h>
 
-#include "isa/instruction.h"
-
 namespace mlc {
 
 /// Xbyak on plain heap memory: the code is copied out and made executable elsewhere.
 class Emitter : public Xbyak::CodeGenerator {
  public:
   Emitter() : CodeGenerator(4096, Xbyak::AutoGrow, &heap()) {}
-  MachineCode code() const { return {getCode(), getCode() + getSize()}; }
 
  private:
   struct Heap : Xbyak::Allocator {

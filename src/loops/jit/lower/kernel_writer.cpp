@@ -22,7 +22,9 @@ WrittenKernel write_kernel(const LoopKernel& kernel, const Storages& arrays, Tar
   AllocatedCode allocated = allocate_registers(code.finish(), code.facts(), spill_offset);
   if (std::ranges::count(allocated.instructions, Opcode::Stream, &Instruction::opcode) > 0)
     allocated.instructions.push_back({Opcode::Fence});
-  return {code.facts().encode(allocated.instructions, 0), allocated.frame_bytes};
+  const auto encoder = code.facts().make_encoder();
+  encoder->add(allocated.instructions);
+  return {encoder->finish(), allocated.frame_bytes};
 }
 
 }  // namespace mlc::jit
