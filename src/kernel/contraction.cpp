@@ -13,7 +13,6 @@
 #include <algorithm>
 #include <bit>
 #include <complex>
-#include <utility>
 
 #include "kernel/kernel_writer.h"
 #include "support/arithmetic.h"
@@ -43,10 +42,10 @@ using Cells = std::vector<Cell>;
 
 /// The sides of a tile. Its sums are laid out in this order, with the parts of a complex product after `b`.
 struct Tile {
-  Cells partial_sums{Cell{}};
-  Cells batch{Cell{}};
-  Cells b{Cell{}};
-  Cells a{Cell{}};
+  Cells partial_sums;
+  Cells batch;
+  Cells b;
+  Cells a;
 };
 
 const KernelLoop* lane_loop_of(const Kernel& kernel) {
@@ -88,12 +87,9 @@ class ContractionWriter {
     for (int sum = 0; sum < sums_.count; ++sum) code_.compute(Opcode::Constant, sums_[sum]);
     const auto unroll = std::bit_floor<unsigned>(std::clamp(kUnrolledFmas / sums_.count, 1, kMostUnroll));
     out_.walk(sums.first(sums.size() - 1), std::span(sizes_).subspan(free_count_), [&] {
-      Tile step;
-      int64_t step_size = 0;
       out_.walk_unrolled(sums.back(), unroll, [&](int64_t size, Run run) {
         sizes_.back() = size;
-        if (std::exchange(step_size, size) != size) step = tile_at_hand();
-        write_step(step, scalars_are_neighbours(tile) ? run : Run{});
+        write_step(tile_at_hand(), scalars_are_neighbours(tile) ? run : Run{});
       });
     });
     add_partial_sums(static_cast<int>(tile.partial_sums.size()));
@@ -102,8 +98,12 @@ class ContractionWriter {
 
   int64_t unit(const KernelLoop& loop) const { return loop.in_lanes ? out_.lanes() : 1; }
 
-  Tile tile_at_hand() const {
-    Tile tile;
+  /// Most steps have the tile of the step before.
+  const Tile& tile_at_hand() {
+    if (sizes_of_tile_ == sizes_) return tile_;
+    sizes_of_tile_ = sizes_;
+    Tile& tile = tile_;
+    for (Cells* side : {&tile.partial_sums, &tile.batch, &tile.b, &tile.a}) side->assign(1, Cell{});
     for (size_t index = 0; index < loops_.size(); ++index) {
       const KernelLoop& loop = loops_[index];
       if (sizes_[index] == 1 && !loop.in_lanes) continue;
@@ -173,7 +173,7 @@ class ContractionWriter {
     }
   }
 
-  void add(Register sum, Register addend) { code_.compute(Opcode::Add, sum, {sum, addend}); }
+  void add(Register sum, Register addend) { code_.compute(Opcode::Add, sum, sum, addend); }
 
   void add_vectors(const Tile& tile, Vecs sums, Address a, const Cell& group) {
     int sum = 0;
@@ -184,14 +184,15 @@ class ContractionWriter {
   }
 
   void multiply_add(const Tile& tile, Vecs sums, Address a, Address b, const Cell& group, Run run) {
-    vectors_.clear();
-    for (const Cell& cell : tile.a) vectors_.push_back({a + cell.offsets[kA], vector_bytes(group, cell)});
+    vectors_.resize(tile.a.size());
+    for (int v = 0; const Cell& cell : tile.a)
+      vectors_[v++] = {a + cell.offsets[kA], vector_bytes(group, cell)};
     if (b_in_lanes()) return multiply_add_lanewise(tile, sums, b, vector_bytes(group));
 
-    scalars_.clear();
-    for (const Cell& cell : tile.b) {
+    scalars_.resize(tile.b.size() * parts_);
+    for (int s = 0; const Cell& cell : tile.b) {
       for (int part = 0; part < parts_; ++part) {
-        scalars_.push_back(b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.types.stored[kB])));
+        scalars_[s++] = b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.types.stored[kB]));
       }
     }
     add_outer_product(code_, sums, vectors_, scalars_, run, spare_);
@@ -204,7 +205,7 @@ class ContractionWriter {
     int sum = 0;
     const auto multiply_by = [&](Register factor) {
       for (int v = 0; v < vectors.count; ++v, ++sum)
-        code_.compute(Opcode::MultiplyAdd, sums[sum], {vectors[v], factor, sums[sum]});
+        code_.compute(Opcode::MultiplyAdd, sums[sum], vectors[v], factor, sums[sum]);
     };
     for (const Cell& cell : tile.b) {
       code_.load(scratch[0], b + cell.offsets[kB], bytes);
@@ -213,7 +214,7 @@ class ContractionWriter {
         continue;
       }
       for (int part = 0; part < parts_; ++part) {
-        code_.compute(Opcode::SpreadInPairs, scratch[1], {scratch[0]}, part);
+        code_.compute(Opcode::SpreadInPairs, scratch[1], scratch[0], {}, {}, part);
         multiply_by(scratch[1]);
       }
     }
@@ -237,9 +238,9 @@ class ContractionWriter {
 
   /// Destroys `numbers`. The first spare register holds the signs, where the target needs them.
   void add_times_i(Register sum, Register numbers) {
-    code_.compute(Opcode::SwapInPairs, numbers, {numbers});
-    code_.facts().subtracts_and_adds ? code_.compute(Opcode::SubtractAdd, sum, {sum, numbers})
-                                     : code_.compute(Opcode::MultiplyAdd, sum, {numbers, spare_[0], sum});
+    code_.compute(Opcode::SwapInPairs, numbers, numbers);
+    code_.facts().subtracts_and_adds ? code_.compute(Opcode::SubtractAdd, sum, sum, numbers)
+                                     : code_.compute(Opcode::MultiplyAdd, sum, numbers, spare_[0], sum);
   }
 
   /// Adds all elements into the first.
@@ -282,6 +283,8 @@ class ContractionWriter {
   std::vector<KernelLoop> loops_;
   size_t free_count_ = 0;
   std::vector<int64_t> sizes_;
+  std::vector<int64_t> sizes_of_tile_;
+  Tile tile_;
   Vecs sums_;
   Vecs spare_;
   std::vector<VectorSource> vectors_;

@@ -113,10 +113,10 @@ class CopyWriter {
   /// Fills chunk number `chunk`, which follows those filled so far, with up to a chunk of bytes.
   void load_chunk(Register vec, int chunk, Address from, int bytes) {
     if (chunk == 0) return code_.load(vec, from, bytes);
-    const isa::Instruction insert{Opcode::InsertChunk, code_.format(), vec, {scratch_[0], {}, vec}, 0, chunk};
-    if (bytes == kChunkBytes) return code_.emit(insert, from);
+    if (bytes == kChunkBytes)
+      return code_.emit({Opcode::InsertChunk, code_.format(), vec, {Register(), {}, vec}, 0, chunk}, from);
     code_.load(scratch_[0], from, bytes);
-    code_.emit(insert);
+    code_.compute(Opcode::InsertChunk, vec, scratch_[0], {}, vec, chunk);
   }
 
   void copy_tile() {

@@ -31,28 +31,18 @@ Register KernelCode::register_of(Pointer pointer) {
   return registers_[pointer];
 }
 
-void KernelCode::emit(Instruction instruction, Address at) {
+void KernelCode::emit(Instruction&& instruction, Address at) {
   instruction.operands[0] = register_of(at.base);
   instruction.immediate = at.offset + pending_[at.base];
   emit(instruction);
 }
 
-void KernelCode::load(Register vec, Address from, int bytes) {
-  emit(first_bytes(Opcode::Load, vec, bytes), from);
-}
-
-void KernelCode::store(Address to, Register vec, int bytes) {
-  Instruction store = first_bytes(Opcode::Store, vec, bytes);
-  store.operands[2] = vec;
-  emit(store, to);
-}
-
-Instruction KernelCode::first_bytes(Opcode opcode, Register vec, int bytes) {
+void KernelCode::access(Opcode opcode, Register vec, Address at, int bytes) {
   const int words = bytes / 4;
   const auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(words)));
   const bool is_masked = words < lanes && facts_.masks_first_lanes(opcode);
   const Register mask = is_masked ? mask_of(bytes, vec) : Register();
-  return {opcode, {Element::Float32, lanes}, vec, {Register(), mask}, 0, is_masked ? 0 : words};
+  emit({opcode, {Element::Float32, lanes}, vec, {Register(), mask, vec}, 0, is_masked ? 0 : words}, at);
 }
 
 Register KernelCode::mask_of(int bytes, Register scratch) {

@@ -50,16 +50,16 @@ class KernelCode {
 
   void emit(const isa::Instruction& instruction) { encoder_->add({&instruction, 1}); }
   /// Emits an instruction whose memory operand is `at`.
-  void emit(isa::Instruction instruction, Address at);
+  void emit(isa::Instruction&& instruction, Address at);
   /// On whole vectors.
-  void compute(isa::Opcode opcode, isa::Register result, std::array<isa::Register, 3> operands = {},
-               int part = 0) {
-    emit({opcode, format_, result, operands, 0, part});
+  void compute(isa::Opcode opcode, isa::Register result, isa::Register a = {}, isa::Register b = {},
+               isa::Register c = {}, int part = 0) {
+    emit({opcode, format_, result, {a, b, c}, 0, part});
   }
   /// Lanes beyond `bytes` become zero.
-  void load(isa::Register vec, Address from, int bytes);
+  void load(isa::Register vec, Address from, int bytes) { access(isa::Opcode::Load, vec, from, bytes); }
   /// A partial store may destroy `vec`.
-  void store(Address to, isa::Register vec, int bytes);
+  void store(Address to, isa::Register vec, int bytes) { access(isa::Opcode::Store, vec, to, bytes); }
 
   isa::Register register_of(Pointer pointer);
   /// Costs nothing until a loop starts or ends: addresses absorb the difference.
@@ -82,7 +82,7 @@ class KernelCode {
   static constexpr Pointer kStackPointer = kPointerCount + 1;
 
   void settle_pointers();
-  isa::Instruction first_bytes(isa::Opcode opcode, isa::Register vec, int bytes);
+  void access(isa::Opcode opcode, isa::Register vec, Address at, int bytes);
   isa::Register mask_of(int bytes, isa::Register scratch);
 
   const TargetFacts& facts_;

@@ -111,7 +111,7 @@ void KernelWriter::write_results(std::span<const Result> results, Vecs scratch) 
     if (kernel_.touches.first != Touch::Zero) {
       code_.load(scratch[0], to, bytes);
       if (kernel_.touches.first == Touch::Relu) relu_.apply(scratch[0], scratch.from(1));
-      code_.compute(isa::Opcode::Add, value, {value, scratch[0]});
+      code_.compute(isa::Opcode::Add, value, value, scratch[0]);
     }
     if (kernel_.touches.last == Touch::Relu) relu_.apply(value, scratch);
     if (kernel_.touches.last == Touch::Zero) code_.compute(isa::Opcode::Constant, value);

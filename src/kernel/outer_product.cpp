@@ -23,8 +23,9 @@ void load_vectors(KernelCode& code, Vecs registers, std::span<const VectorSource
 }
 
 /// How many of the first scalars one load can fetch.
-int leading_neighbours(std::span<const Address> scalars, int scalar_bytes) {
-  const auto most = std::min<size_t>(scalars.size(), kChunkBytes / scalar_bytes);
+int leading_neighbours(std::span<const Address> scalars, isa::Format format) {
+  const int scalar_bytes = isa::bytes_of(format.element);
+  const auto most = std::min<size_t>(scalars.size(), format.lanes);
   size_t count = 1;
   while (count < most && scalars[count].offset == scalars[count - 1].offset + scalar_bytes) ++count;
   return static_cast<int>(std::bit_floor(count));
@@ -43,15 +44,16 @@ void add_outer_product(KernelCode& code, Vecs sums, std::span<const VectorSource
   const auto multiply_by = [&](isa::Register factors, int lane) {
     for (int v = 0; v < row.count; ++v) {
       const isa::Register sum = sums[next_sum++];
-      code.compute(by_lane ? MultiplyAddByLane : MultiplyAdd, sum, {row[v], factors, sum}, lane);
+      code.compute(by_lane ? MultiplyAddByLane : MultiplyAdd, sum, row[v], factors, sum, lane);
     }
   };
   load_vectors(code, row, vectors);
 
-  const int steps = std::min(kChunkBytes / scalar_bytes,
-                             static_cast<int>(std::bit_floor(static_cast<unsigned>(run.length))));
+  const int steps =
+      std::min(code.format().lanes, static_cast<int>(std::bit_floor(static_cast<unsigned>(run.length))));
+  const int step = run.position & (steps - 1);
   const bool loads_ahead =
-      steps > 1 && run.position < run.length / steps * steps && std::ssize(scalars) <= spare.count;
+      steps > 1 && run.position - step + steps <= run.length && std::ssize(scalars) <= spare.count;
   for (int s = 0, turn = 0; s < std::ssize(scalars); ++turn) {
     if (code.facts().multiplies_from_memory && row.count == 1) {
       code.emit({MultiplyAddFromMemory, code.format(), sums[s], {isa::Register(), row[0]}}, scalars[s]);
@@ -60,11 +62,11 @@ void add_outer_product(KernelCode& code, Vecs sums, std::span<const VectorSource
       code.emit({LoadBroadcast, code.format(), spare[0]}, scalars[s++]);
       multiply_by(spare[0], 0);
     } else if (loads_ahead) {
-      if (run.position % steps == 0) code.load(spare[s], scalars[s], steps * scalar_bytes);
-      multiply_by(spare[s++], run.position % steps);
+      if (step == 0) code.load(spare[s], scalars[s], steps * scalar_bytes);
+      multiply_by(spare[s++], step);
     } else {
-      const int neighbours = leading_neighbours(scalars.subspan(s), scalar_bytes);
-      const isa::Register factors = spare[turn % std::min(spare.count, 2)];
+      const int neighbours = leading_neighbours(scalars.subspan(s), code.format());
+      const isa::Register factors = spare[spare.count > 1 ? turn % 2 : 0];
       code.load(factors, scalars[s], neighbours * scalar_bytes);
       for (int lane = 0; lane < neighbours; ++lane, ++s) multiply_by(factors, lane);
     }

@@ -81,7 +81,7 @@ TEST_CASE("code that uses every register, and nested loops, leaves the caller's 
       kernel.emit({isa::Opcode::Load, {}, kernel.register_of(pointer)}, {0, 0});
     kernel.compute(isa::Opcode::Constant, vecs[0]);
     for (int vec = 1; vec < vecs.count; ++vec) kernel.load(vecs[vec], {kPointerCount - 1, kCountOffset}, 12);
-    const auto add = [&] { kernel.compute(isa::Opcode::Add, vecs[0], {vecs[0], vecs[vecs.count - 1]}); };
+    const auto add = [&] { kernel.compute(isa::Opcode::Add, vecs[0], vecs[0], vecs[vecs.count - 1]); };
     kernel.repeat(2, [&] { kernel.repeat(3, [&] { kernel.repeat(5, add); }); });
     kernel.store({1, kCountOffset}, vecs[0], 4);
     const ExecutableMemory code(kernel.finish());

@@ -27,7 +27,11 @@ int64_t in_units_of(int64_t value, int unit) {
   return value / unit;
 }
 
-Word registers(int rd, int rn, int rm = 0) { return field(rd, 0, 5) | field(rn, 5, 5) | field(rm, 16, 5); }
+Word registers(int rd, int rn, int rm = 0) {
+  ensure(static_cast<Word>(rd | rn | rm) < 32, "an A64 register fits its field");
+  return static_cast<Word>(rd | rn << 5 | rm << 16);
+}
+
 int bits_of(Lanes lanes) { return lanes == Lanes::D2 ? 64 : 32; }
 Word size_bit(Lanes lanes) { return field(lanes == Lanes::D2 ? 1 : 0, 22, 1); }
 Word load_bit(Direction direction) { return field(direction == Direction::Load ? 1 : 0, 22, 1); }
@@ -35,8 +39,9 @@ Word load_bit(Direction direction) { return field(direction == Direction::Load ?
 /// `unscaled` is the opcode of the unscaled form; the scaled one differs in one bit.
 Word immediate_access(Word unscaled, int bytes, int rt, X rn, int64_t offset) {
   constexpr Word kScaled = 1U << 24;
-  const Word address =
-      fits_scaled(offset, bytes) ? kScaled | field(offset / bytes, 10, 12) : signed_field(offset, 12, 9);
+  const Word address = fits_scaled(offset, bytes)
+                           ? kScaled | field(offset >> std::countr_zero(static_cast<unsigned>(bytes)), 10, 12)
+                           : signed_field(offset, 12, 9);
   return unscaled | address | registers(rt, rn.id);
 }
 
@@ -48,7 +53,7 @@ Word pair_access(Word opcode, int bytes, V first, V second, X rn, int64_t offset
 }  // namespace
 
 bool fits_scaled(int64_t offset, int bytes) {
-  return offset >= 0 && offset % bytes == 0 && offset / bytes < 4096;
+  return offset >= 0 && (offset & (bytes - 1)) == 0 && offset < 4096 * bytes;
 }
 
 bool fits_unscaled(int64_t offset) { return fits_signed(offset, 9); }
@@ -176,7 +181,7 @@ Word from_scalar(FromScalar op, X rd, V vn) { return static_cast<Word>(op) | reg
 
 Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane) {
   const int single = lanes == Lanes::D2 ? 2 * lane : lane;
-  return 0x4f801000 | size_bit(lanes) | field(single % 2, 21, 1) | field(single / 2, 11, 1) |
+  return 0x4f801000 | size_bit(lanes) | field(single & 1, 21, 1) | field(single >> 1, 11, 1) |
          registers(vd.id, vn.id, vm.id);
 }
 

@@ -23,18 +23,22 @@ class NeonEncoder final : public Encoder {
  public:
   NeonEncoder() { words_.reserve(kUsualWords); }
 
-  void add(std::span<const Instruction> instructions) override {
+  /// Flat, since the calls would cost as much as the encoding.
+  [[gnu::flatten]] void add(std::span<const Instruction> instructions) override {
     while (!instructions.empty()) instructions = instructions.subspan(encode_next(instructions));
   }
 
-  /// The start of the function is written last, when its needs are known, and moved to the front.
+  /// The start of the function is written last, when its needs are known.
   MachineCode finish(std::span<const Instruction> setup, int64_t stack_bytes) override {
     for (const Jump& jump : jumps_) {
       const int64_t offset = 4 * (labels_[jump.label] - jump.position);
       words_[jump.position] = jump.is_far ? branch(offset) : branch_if(jump.condition, offset);
     }
     anchors_.forget_all();
-    prepend([&] { add(setup); });
+    const std::vector<Word> body = std::exchange(words_, {});
+    add(setup);
+    const std::vector<Word> start = std::exchange(words_, {});
+    words_.reserve(start.size() + body.size() + kMostWordsOfInstruction);
 
     const int generals = std::max(0, last_general_ + 1 - kFirstSavedGeneral);
     const int64_t pairs = ceil_div(std::max(0, last_vector_ + 1 - kFirstSavedVector), 2);
@@ -46,11 +50,10 @@ class NeonEncoder final : public Encoder {
     const auto move_stack = [&](int64_t bytes) {
       if (bytes != 0) append_addition(words_, kSp, kSp, bytes, kScratch);
     };
-    prepend([&] {
-      move_stack(-saved_bytes);
-      transfer_saved(Direction::Store, Pair::Stp);
-      move_stack(-round_up(stack_bytes, 16));
-    });
+    move_stack(-saved_bytes);
+    transfer_saved(Direction::Store, Pair::Stp);
+    move_stack(-round_up(stack_bytes, 16));
+    for (const auto* part : {&start, &body}) words_.insert(words_.end(), part->begin(), part->end());
     move_stack(round_up(stack_bytes, 16));
     transfer_saved(Direction::Load, Pair::Ldp);
     move_stack(saved_bytes);
@@ -68,13 +71,6 @@ class NeonEncoder final : public Encoder {
 
   void emit(Word word) { words_.push_back(word); }
   int64_t here() const { return std::ssize(words_); }
-
-  template <typename Write>
-  void prepend(const Write& write) {
-    const int64_t end = here();
-    write();
-    std::rotate(words_.begin(), words_.begin() + end, words_.end());
-  }
 
   /// Returns how many instructions it took.
   size_t encode_next(std::span<const Instruction> instructions) {

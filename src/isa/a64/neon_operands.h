@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "isa/a64/encoder.h"
@@ -16,14 +17,15 @@ constexpr int kFirstSavedGeneral = 17;
 constexpr int kFirstSavedVector = 24;
 
 inline X x(Register reg) {
-  if (reg.number == kStack.number) return kSp;
-  if (reg.number >= kFirstSavedGeneral) return {reg.number + 2};
-  return {reg.number < kScratch.id ? reg.number : reg.number + 1};
+  static constexpr std::array kOrder = {kSp.id, 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12,
+                                        13,     14, 15, 17, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
+  return {kOrder[reg.number - kStack.number]};
 }
 
 inline V v(Register reg) {
-  if (reg.number >= kFirstSavedVector) return {reg.number - kFirstSavedVector + 8};
-  return {reg.number < 8 ? reg.number : reg.number + 8};
+  static constexpr std::array kOrder = {0,  1,  2,  3,  4,  5,  6,  7,  16, 17, 18, 19, 20, 21, 22, 23,
+                                        24, 25, 26, 27, 28, 29, 30, 31, 8,  9,  10, 11, 12, 13, 14, 15};
+  return {kOrder[reg.number]};
 }
 
 inline Lanes lanes_of_size(int bytes) { return bytes == 8 ? Lanes::D2 : Lanes::S4; }

@@ -2,6 +2,7 @@
 // Instructions on vectors go to avx_vector_instructions.cpp. Xbyak writes the bytes.
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "isa/x86/avx.h"
@@ -54,7 +55,7 @@ class AvxEncoder final : public Encoder {
     }
   }
 
-  /// The start of the function is written last, when its needs are known, and moved to the front.
+  /// The start of the function is written last, when its needs are known.
   MachineCode finish(std::span<const Instruction> setup, int64_t stack_bytes) override {
     for (const auto& [end, label] : jumps_) x_.rewrite(end - 4, labels_[label] - end, 4);
     const size_t body_end = x_.getSize();
@@ -69,9 +70,13 @@ class AvxEncoder final : public Encoder {
     x_.vzeroupper();
     x_.ret();
 
-    MachineCode code(x_.getCode(), x_.getCurr());
-    std::rotate(code.data(), &code[body_end], &code[setup_end]);
-    std::rotate(code.data(), &code[setup_end], &code[prologue_end]);
+    MachineCode code;
+    code.reserve(x_.getSize());
+    for (const auto& [from, to] : {std::pair{setup_end, prologue_end},
+                                   {body_end, setup_end},
+                                   {0, body_end},
+                                   {prologue_end, x_.getSize()}})
+      code.insert(code.end(), x_.getCode() + from, x_.getCode() + to);
     return code;
   }
 

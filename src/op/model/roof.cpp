@@ -69,7 +69,7 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
   for (int vec = 0; vec < vecs.count; ++vec) loop.compute(isa::Opcode::Constant, vecs[vec]);
   loop.repeat(kPasses, [&] {
     for (int sum = 0; sum < sums; ++sum)
-      loop.compute(isa::Opcode::MultiplyAdd, vecs[sum], {vecs[sums], vecs[sums], vecs[sum]});
+      loop.compute(isa::Opcode::MultiplyAdd, vecs[sum], vecs[sums], vecs[sums], vecs[sum]);
   });
   const ExecutableMemory code(loop.finish());
 
