@@ -43,10 +43,10 @@ def innermost_loops(listing: str) -> Iterator[list[str]]:
     lines = [line.split("\t", 2) for line in listing.splitlines() if line.count("\t") >= 2]
     instructions = [line[2].partition("//")[0].strip() for line in lines]
     for end, instruction in enumerate(instructions):
-        if instruction.startswith("b.ne"):
+        if instruction.startswith("b.gt"):
             body = instructions[int(instruction.split()[1], 16) // 4 : end]
-            if not any(each.startswith(("b.ne", "st")) for each in body):
-                yield ["loop:", *body, "b.ne loop"]
+            if not any(each.startswith(("b.gt", "st")) for each in body):
+                yield ["loop:", *body, "b.gt loop"]
 
 
 def accumulators(loop: list[str]) -> int:

@@ -193,15 +193,13 @@ void CodeBuilder::close(const Instruction& before, const Instruction& after) {
 }
 
 void CodeBuilder::when(Register condition, Condition kind, const std::function<void()>& body) {
-  const int label = label_count_++;
   open(kind == Condition::Opaque ? RegionKind::Opaque : RegionKind::Transparent);
   body();
-  close({Opcode::JumpUnlessPositive, {}, {}, {condition}, label}, {Opcode::Label, {}, {}, {}, label});
+  close({Opcode::IfPositive, {}, {}, {condition}}, {Opcode::EndIf});
 }
 
 void CodeBuilder::repeat(Register count, int64_t step, std::span<const int> written,
                          const std::function<void(Register)>& body) {
-  const int label = label_count_++;
   open(RegionKind::Loop);
   for (const int array : written) version_of(array) = {++version_count_, depth()};
   const Register pass = induction(compute(Bank::General, {Opcode::Constant}), 1);
@@ -209,7 +207,7 @@ void CodeBuilder::repeat(Register count, int64_t step, std::span<const int> writ
   body(pass);
   const Register left = variable(count, depth() - 1);
   regions_.back().steps.push_back({Opcode::Add, {}, left, {left}, -step});
-  close({Opcode::LoopLabel, {}, {}, {}, label}, {Opcode::JumpIfPositive, {}, {}, {left}, label});
+  close({Opcode::Loop}, {Opcode::RepeatIfPositive, {}, {}, {left}});
 }
 
 int CodeBuilder::innermost_loop() const {
@@ -223,11 +221,11 @@ Register CodeBuilder::innermost_pass() const { return regions_[innermost_loop()]
 Register CodeBuilder::induction(Register start, int64_t step) {
   const int loop = innermost_loop();
   ensure(depth_of(start) < loop, "an induction starts outside its loop");
-  Register& known = known_[{Opcode::LoopLabel, {}, {Bank::General, regions_[loop].number}, {start}, step}];
+  Register& known = known_[{Opcode::Loop, {}, {Bank::General, regions_[loop].number}, {start}, step}];
   if (known) return known;
   known = variable(start, loop - 1);
   // Within a pass, it is a value like any other.
-  values_.back() = {{Opcode::LoopLabel}, loop, regions_[loop].number};
+  values_.back() = {{Opcode::Loop}, loop, regions_[loop].number};
   regions_[loop].steps.push_back({Opcode::Add, {}, known, {known}, step});
   return known;
 }

@@ -121,7 +121,6 @@ class CodeBuilder {
   std::unordered_map<Key, Register, KeyHash> known_;
   int region_count_ = 0;
   int version_count_ = 0;
-  int label_count_ = 0;
 };
 
 }  // namespace mlc::jit

@@ -47,10 +47,10 @@ std::vector<Lifetime> lifetimes_of(const VirtualCode& code) {
       if (outermost != loops.end()) outermost->carried.push_back(reg.number);
     }
     if (in.result) ++lifetimes[in.result.number].definitions;
-    if (in.opcode == Opcode::LoopLabel) {
+    if (in.opcode == Opcode::Loop) {
       loops.push_back({position});
       weight *= kPassesPerLoop;
-    } else if (in.opcode == Opcode::JumpIfPositive) {
+    } else if (in.opcode == Opcode::RepeatIfPositive) {
       for (const int number : loops.back().carried) lifetimes[number].last = position;
       loops.pop_back();
       weight /= kPassesPerLoop;

@@ -1,7 +1,7 @@
-// The interface to the targets. A function is a list of instructions whose registers are already chosen, and
-// a target's encoder turns each into one machine instruction or a few. It adds the prologue and the epilogue,
-// and builds the offsets that are too long for the machine. Where targets differ in what they do well, the
-// writer of the list asks their TargetFacts.
+// The interface to the targets. A function is a sequence of instructions whose registers are already chosen,
+// and a target's encoder turns each into one machine instruction or a few. It adds the prologue and the
+// epilogue, and builds the offsets that are too long for the machine. Where targets differ in what they do
+// well, the writer of the function asks their TargetFacts.
 
 #pragma once
 
@@ -114,11 +114,11 @@ enum class Opcode : uint8_t {
   BroadcastChunk,  ///< From memory, to a vector of several chunks.
   InsertChunk,  ///< c with its chunk number `part` replaced: by a if that is a vector, or else from memory.
 
-  // The immediate is the number of a label. Labels count from 0.
-  Label,
-  LoopLabel,  ///< The start of a loop, which JumpIfPositive ends. The encoder may align it.
-  JumpIfPositive,
-  JumpUnlessPositive,
+  // Two pairs of brackets, which nest. They test a.
+  Loop,
+  RepeatIfPositive,
+  IfPositive,
+  EndIf,
 };
 
 constexpr Opcode kLastAccess = Opcode::PrefetchListed;
@@ -144,7 +144,7 @@ struct Instruction {
 
 /// Whether the first instruction counts a loop's passes down, and the second repeats the loop.
 inline bool counts_down(std::span<const Instruction> instructions) {
-  if (instructions.size() < 2 || instructions[1].opcode != Opcode::JumpIfPositive) return false;
+  if (instructions.size() < 2 || instructions[1].opcode != Opcode::RepeatIfPositive) return false;
   const Instruction& count = instructions[0];
   return count.opcode == Opcode::Add && count.result == instructions[1].operands[0] &&
          count.result == count.operands[0] && !count.operands[1] && count.immediate < 0 &&
@@ -155,9 +155,9 @@ inline bool counts_down(std::span<const Instruction> instructions) {
 class Encoder {
  public:
   virtual ~Encoder() = default;
-  /// A jump forwards and its label come in one call.
+  /// An IfPositive and its EndIf come in one call. An innermost loop that does may be aligned.
   virtual void add(std::span<const Instruction> instructions) = 0;
-  /// The function starts with `setup`, which has no jumps, and has `stack_bytes` to itself at kStack.
+  /// The function starts with `setup`, which is straight code, and has `stack_bytes` to itself at kStack.
   virtual MachineCode finish(std::span<const Instruction> setup = {}, int64_t stack_bytes = 0) = 0;
 };
 

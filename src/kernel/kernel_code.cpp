@@ -70,25 +70,23 @@ void KernelCode::repeat(int64_t count, const std::function<void()>& body) {
   const Register counter = register_of(kCounter);
   const bool is_inner = executions_ > 1;
   const Address parked = reserve(is_inner ? sizeof(int64_t) : 0);
-  const int label = label_count_++;
   settle_pointers();
   if (is_inner) emit({Opcode::Store, {}, {}, {Register(), {}, counter}}, parked);
   emit({Opcode::Constant, {}, counter, {}, count});
-  emit({Opcode::Label, {}, {}, {}, label});
+  emit({Opcode::Loop});
   executions_ *= count;
   body();
   executions_ /= count;
   settle_pointers();
   encoder_->add(std::array{Instruction{Opcode::Add, {}, counter, {counter}, -1},
-                           Instruction{Opcode::JumpIfPositive, {}, {}, {counter}, label}});
+                           Instruction{Opcode::RepeatIfPositive, {}, {}, {counter}}});
   if (is_inner) emit({Opcode::Load, {}, counter}, parked);
 }
 
 void KernelCode::settle_pointers() {
   for (Pointer pointer = 0; pointer < kPointerCount; ++pointer) {
-    if (pending_[pointer] == 0) continue;
-    emit(
-        {Opcode::Add, {}, register_of(pointer), {register_of(pointer)}, std::exchange(pending_[pointer], 0)});
+    const int64_t bytes = std::exchange(pending_[pointer], 0);
+    if (bytes != 0) emit({Opcode::Add, {}, register_of(pointer), {register_of(pointer)}, bytes});
   }
 }
 

@@ -97,7 +97,6 @@ class KernelCode {
   std::map<std::vector<int64_t>, Address> constants_;
   int64_t stack_bytes_ = 0;
   int64_t executions_ = 1;
-  int label_count_ = 0;
 };
 
 }  // namespace mlc

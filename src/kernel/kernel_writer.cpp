@@ -57,15 +57,10 @@ KernelWriter::KernelWriter(const Kernel& kernel, Target target, int64_t elements
 void KernelWriter::walk(std::span<const KernelLoop> loops, std::span<int64_t> sizes,
                         const std::function<void()>& body) {
   if (loops.empty()) return body();
-  const KernelLoop& loop = loops.front();
-  for (const Passes passes : passes_of(loop)) {
-    repeat(passes.count, [&] {
-      sizes.front() = passes.size;
-      walk(loops.subspan(1), sizes.subspan(1), body);
-      advance(loop, passes.size);
-    });
-  }
-  advance(loop, -loop.extent);
+  walk_unrolled(loops.front(), 1, [&](int64_t size, Run /*run*/) {
+    sizes.front() = size;
+    walk(loops.subspan(1), sizes.subspan(1), body);
+  });
 }
 
 void KernelWriter::walk_unrolled(const KernelLoop& loop, int64_t unroll,
@@ -77,7 +72,10 @@ void KernelWriter::walk_unrolled(const KernelLoop& loop, int64_t unroll,
         advance(loop, passes.size);
       }
     };
-    repeat(passes.count / unroll, [&] { emit_tiles(unroll); });
+    // Lines prefetched in advance count only within straight code: a loop would repeat the credit, not the
+    // fetch.
+    if (passes.count / unroll > 1) lines_owed_ = {};
+    code_.repeat(passes.count / unroll, [&] { emit_tiles(unroll); });
     emit_tiles(passes.count % unroll);
   }
   advance(loop, -loop.extent);
@@ -136,13 +134,6 @@ void KernelWriter::advance(const KernelLoop& loop, int64_t indices) {
   for (const Operand operand : kOperands) {
     code_.advance(operand, indices * loop.strides[operand] * kernel_.types.bytes(operand));
   }
-}
-
-void KernelWriter::repeat(int64_t count, const std::function<void()>& body) {
-  // Lines prefetched in advance count only within straight code: a loop would repeat the credit, not the
-  // fetch.
-  if (count > 1) lines_owed_ = {};
-  code_.repeat(count, body);
 }
 
 }  // namespace mlc

@@ -59,7 +59,6 @@ class KernelWriter {
 
  private:
   void advance(const KernelLoop& loop, int64_t indices);
-  void repeat(int64_t count, const std::function<void()>& body);
 
   const Kernel& kernel_;
   KernelCode code_;

@@ -159,12 +159,12 @@ TEST_CASE("loads, stores and prefetches agree with GNU as") {
         }
       }
       for (int lane = 0; lane < 4; ++lane) {
-        sweep.add(transfer_single_lane(direction, V{t}, lane, X{n}), name, "1 {v", t, ".s}[", lane, "], [",
-                  base(n), "]");
+        sweep.add(transfer_lane(direction, Lanes::S4, V{t}, lane, X{n}), name, "1 {v", t, ".s}[", lane,
+                  "], [", base(n), "]");
       }
       for (int lane = 0; lane < 2; ++lane) {
-        sweep.add(transfer_double_lane(direction, V{t}, lane, X{n}), name, "1 {v", t, ".d}[", lane, "], [",
-                  base(n), "]");
+        sweep.add(transfer_lane(direction, Lanes::D2, V{t}, lane, X{n}), name, "1 {v", t, ".d}[", lane,
+                  "], [", base(n), "]");
       }
     }
     for (const int64_t offset : offsets(4)) {

@@ -95,7 +95,8 @@ TEST_CASE("code that uses every register, and nested loops, leaves the caller's 
   }
 }
 
-TEST_CASE("single instructions on every register, in a loop too long for a near jump, do likewise") {
+TEST_CASE(
+    "single instructions on every register, in a loop and a condition too long for near jumps, do likewise") {
   using namespace isa;
   constexpr int64_t kAdditions = 300'000;
   for (const Target target : runnable_targets()) {
@@ -107,17 +108,19 @@ TEST_CASE("single instructions on every register, in a loop too long for a near 
     }
     const Register passes{Bank::General, kArgumentRegisters};
     const Register sum{Bank::General, kArgumentRegisters + 1};
-    code.push_back({Opcode::LoopLabel});
-    code.insert(code.end(), kAdditions, {Opcode::Add, {}, sum, {sum}, 1});
+    code.push_back({Opcode::Loop});
     code.push_back({Opcode::Add, {}, passes, {passes}, -1});
-    code.push_back({Opcode::JumpIfPositive, {}, {}, {passes}});
+    code.push_back({Opcode::IfPositive, {}, {}, {passes}});
+    code.insert(code.end(), kAdditions, {Opcode::Add, {}, sum, {sum}, 1});
+    code.push_back({Opcode::EndIf});
+    code.push_back({Opcode::RepeatIfPositive, {}, {}, {passes}});
     code.push_back({Opcode::Store, {}, {}, {kFrame, {}, sum}});
 
     const auto encoder = facts_of(target).make_encoder();
     encoder->add(code);
-    int64_t value = 2;
+    int64_t value = 3;
     call_and_check_registers(ExecutableMemory(encoder->finish()), &value);
-    CHECK(value == 2 + 2 * kAdditions);
+    CHECK(value == 3 + 2 * kAdditions);
   }
 }
 

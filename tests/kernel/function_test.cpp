@@ -154,6 +154,19 @@ TEST_CASE("a streaming copy applies each function") {
   });
 }
 
+TEST_CASE("every function can be generated for every target, on any host") {
+  for (const Target target : kAllTargets) {
+    Kernel kernel{.loops = {{13, {0, 9, 37}, 6},
+                            {37, {1, 0, 1}, facts_of(target).vector_bytes / 2, true},
+                            {9, {37, 1, 0}}}};
+    const size_t plain_bytes = generate(kernel, target).code.size();
+    for (const ElementFunction function : kFunctions) {
+      kernel.function = function;
+      CHECK(generate(kernel, target).code.size() > plain_bytes);
+    }
+  }
+}
+
 TEST_CASE("a kernel refuses mixed types, and a function of complex numbers") {
   for (const Target target : kAllTargets) {
     Kernel kernel{.kind = Kind::Copy, .types = all_of_type(DType::Complex64), .loops = {{8, {1, 0, 1}}}};

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
+
+#include "support/failure.h"
 
 /// A64 instructions as 32-bit words, one function for each instruction format. An operand that its field
 /// cannot hold is an internal error.
@@ -80,66 +84,234 @@ enum class ToScalar : Word { Fmov = 0x9e670000, ScvtfSingle = 0x9e220000, ScvtfD
 enum class FromScalar : Word { Fmov = 0x9e660000, FcvtzsSingle = 0x9e380000, FcvtzsDouble = 0x9e780000 };
 enum class Permute : Word { Trn1 = 0x4e802800, Trn2 = 0x4e806800, Zip1 = 0x4e803800, Zip2 = 0x4e807800 };
 
+inline bool fits_signed(int64_t value, int width) {
+  return value >= -(int64_t{1} << (width - 1)) && value < (int64_t{1} << (width - 1));
+}
+
 /// Whether `offset` is a 12-bit count of accesses of `bytes`.
-bool fits_scaled(int64_t offset, int bytes);
+inline bool fits_scaled(int64_t offset, int bytes) {
+  return offset >= 0 && (offset & (bytes - 1)) == 0 && offset < 4096 * bytes;
+}
+
 /// Whether `offset` is a signed 9-bit count of bytes.
-bool fits_unscaled(int64_t offset);
+inline bool fits_unscaled(int64_t offset) { return fits_signed(offset, 9); }
+
 /// Whether `offset` is a signed 7-bit count of `bytes`.
-bool fits_pair(int64_t offset, int bytes);
+inline bool fits_pair(int64_t offset, int bytes) {
+  return offset % bytes == 0 && fits_signed(offset / bytes, 7);
+}
 
-Word move_wide(WideMove op, X rd, int64_t imm16, int shift);
-Word arithmetic_immediate(Arithmetic op, X rd, X rn, int64_t imm12, int shift);
-Word arithmetic_register(Arithmetic op, X rd, X rn, X rm);
-Word three_general(ThreeGeneral op, X rd, X rn, X rm);
-Word shift_left(X rd, X rn, int bits);
-Word shift_right_signed(X rd, X rn, int bits);
-Word extend_signed_word(X rd, X rn);
-Word conditional_select(X rd, X rn, X rm, Condition condition);
-Word conditional_set(X rd, Condition condition);
+inline Word field(int64_t value, int position, int width) {
+  ensure(value >= 0 && value < (int64_t{1} << width), "an A64 operand fits its field");
+  return static_cast<Word>(value) << position;
+}
 
-// `offset` is in bytes from the branch.
-Word branch(int64_t offset);
-Word branch_if(Condition condition, int64_t offset);
-Word branch_if_bit_clear(X rt, int bit, int64_t offset);
-Word ret();
+inline Word signed_field(int64_t value, int position, int width) {
+  ensure(fits_signed(value, width), "an A64 offset fits its field");
+  return field(value & ((int64_t{1} << width) - 1), position, width);
+}
 
-// These choose the scaled or the unscaled form, as assemblers do.
-Word transfer(Direction direction, X rt, X rn, int64_t offset);
-Word transfer(Direction direction, V vt, int bytes, X rn, int64_t offset);
-Word load_signed_word(X rt, X rn, int64_t offset);
-Word store_word(X rt, X rn, int64_t offset);
+inline int64_t in_units_of(int64_t value, int unit) {
+  ensure(value % unit == 0, "an A64 operand is a multiple of its unit");
+  return value / unit;
+}
+
+inline Word registers(int rd, int rn, int rm = 0) {
+  ensure(static_cast<Word>(rd | rn | rm) < 32, "an A64 register fits its field");
+  return static_cast<Word>(rd | rn << 5 | rm << 16);
+}
+
+inline int bits_of(Lanes lanes) { return lanes == Lanes::D2 ? 64 : 32; }
+inline Word size_bit(Lanes lanes) { return field(lanes == Lanes::D2 ? 1 : 0, 22, 1); }
+inline Word load_bit(Direction direction) { return field(direction == Direction::Load ? 1 : 0, 22, 1); }
+
+/// Chooses the form as assemblers do. `unscaled` is that form's opcode; the scaled one differs in one bit.
+inline Word immediate_access(Word unscaled, int bytes, int rt, X rn, int64_t offset) {
+  constexpr Word kScaled = 1U << 24;
+  const Word address = fits_scaled(offset, bytes)
+                           ? kScaled | field(offset >> std::countr_zero(static_cast<unsigned>(bytes)), 10, 12)
+                           : signed_field(offset, 12, 9);
+  return unscaled | address | registers(rt, rn.id);
+}
+
+inline Word pair_access(Word opcode, int bytes, V first, V second, X rn, int64_t offset) {
+  return opcode | signed_field(in_units_of(offset, bytes), 15, 7) | field(second.id, 10, 5) |
+         registers(first.id, rn.id);
+}
+
+inline Word move_wide(WideMove op, X rd, int64_t imm16, int shift) {
+  return static_cast<Word>(op) | field(in_units_of(shift, 16), 21, 2) | field(imm16, 5, 16) |
+         field(rd.id, 0, 5);
+}
+
+inline Word arithmetic_immediate(Arithmetic op, X rd, X rn, int64_t imm12, int shift) {
+  return static_cast<Word>(op) | 0x11000000 | field(in_units_of(shift, 12), 22, 1) | field(imm12, 10, 12) |
+         registers(rd.id, rn.id);
+}
+
+inline Word arithmetic_register(Arithmetic op, X rd, X rn, X rm) {
+  return static_cast<Word>(op) | 0x0b000000 | registers(rd.id, rn.id, rm.id);
+}
+
+inline Word three_general(ThreeGeneral op, X rd, X rn, X rm) {
+  return static_cast<Word>(op) | registers(rd.id, rn.id, rm.id);
+}
+
+inline Word shift_left(X rd, X rn, int bits) {
+  return 0xd3400000 | field((64 - bits) % 64, 16, 6) | field(63 - bits, 10, 6) | registers(rd.id, rn.id);
+}
+
+inline Word shift_right_signed(X rd, X rn, int bits) {
+  return 0x9340fc00 | field(bits, 16, 6) | registers(rd.id, rn.id);
+}
+
+inline Word extend_signed_word(X rd, X rn) { return 0x93407c00 | registers(rd.id, rn.id); }
+
+inline Word conditional_select(X rd, X rn, X rm, Condition condition) {
+  return 0x9a800000 | field(static_cast<int>(condition), 12, 4) | registers(rd.id, rn.id, rm.id);
+}
+
+inline Word conditional_set(X rd, Condition condition) {
+  return 0x9a9f07e0 | field(static_cast<int>(condition) ^ 1, 12, 4) | field(rd.id, 0, 5);
+}
+
+/// In branches, `offset` is in bytes from the branch.
+inline Word branch(int64_t offset) { return 0x14000000 | signed_field(in_units_of(offset, 4), 0, 26); }
+
+inline Word branch_if(Condition condition, int64_t offset) {
+  return 0x54000000 | static_cast<Word>(condition) | signed_field(in_units_of(offset, 4), 5, 19);
+}
+
+inline Word branch_if_bit_clear(X rt, int bit, int64_t offset) {
+  return 0x36000000 | field(bit, 19, 5) | signed_field(in_units_of(offset, 4), 5, 14) | field(rt.id, 0, 5);
+}
+
+inline Word ret() { return 0xd65f03c0; }
+
+inline Word transfer(Direction direction, X rt, X rn, int64_t offset) {
+  return immediate_access(0xf8000000 | load_bit(direction), 8, rt.id, rn, offset);
+}
+
+inline Word transfer(Direction direction, V vt, int bytes, X rn, int64_t offset) {
+  ensure(bytes == 4 || bytes == 8 || bytes == 16, "a SIMD access has 4, 8 or 16 bytes");
+  const Word size = bytes == 16 ? 1U << 23 : field(std::countr_zero(static_cast<unsigned>(bytes)), 30, 2);
+  return immediate_access(0x3c000000 | size | load_bit(direction), bytes, vt.id, rn, offset);
+}
+
+inline Word load_signed_word(X rt, X rn, int64_t offset) {
+  return immediate_access(0xb8800000, 4, rt.id, rn, offset);
+}
+
+inline Word store_word(X rt, X rn, int64_t offset) {
+  return immediate_access(0xb8000000, 4, rt.id, rn, offset);
+}
+
 /// PRFM PLDL2KEEP.
-Word prefetch(X rn, int64_t offset);
+inline Word prefetch(X rn, int64_t offset) { return immediate_access(0xf8800000, 8, 2, rn, offset); }
 
 /// PRFM PLDL2KEEP at rn + 8 * rm.
-Word prefetch_indexed(X rn, X rm);
-Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset);
-Word load_vector_pair(V first, V second, X rn, int64_t offset);
-Word transfer_single_lane(Direction direction, V vt, int lane, X rn);
-Word transfer_double_lane(Direction direction, V vt, int lane, X rn);
-Word load_replicated(Lanes lanes, V vt, X rn);
+inline Word prefetch_indexed(X rn, X rm) { return 0xf8a07802 | registers(0, rn.id, rm.id); }
 
-Word three_same(ThreeSame op, Lanes lanes, V vd, V vn, V vm);
-Word bitwise(Bitwise op, V vd, V vn, V vm);
-Word two_same(TwoSame op, Lanes lanes, V vd, V vn);
-Word resize(Resize op, V vd, V vn);
-Word shift_left(Lanes lanes, V vd, V vn, int bits);
-Word shift_right_unsigned(Lanes lanes, V vd, V vn, int bits);
-Word duplicate_lane(Lanes lanes, V vd, V vn, int lane);
-Word to_scalar(ToScalar op, V vd, X rn);
-Word from_scalar(FromScalar op, X rd, V vn);
-Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane);
-Word permute(Permute op, Lanes lanes, V vd, V vn, V vm);
-Word extract(V vd, V vn, V vm, int first_byte);
+inline Word transfer_doubles(Pair op, V first, V second, X rn, int64_t offset) {
+  return pair_access(static_cast<Word>(op), 8, first, second, rn, offset);
+}
+
+inline Word load_vector_pair(V first, V second, X rn, int64_t offset) {
+  return pair_access(0xad400000, 16, first, second, rn, offset);
+}
+
+inline Word transfer_lane(Direction direction, Lanes lanes, V vt, int lane, X rn) {
+  const int single = lanes == Lanes::D2 ? 2 * lane : lane;
+  return 0x0d008000 | load_bit(direction) | field(lanes == Lanes::D2 ? 1 : 0, 10, 1) |
+         field(single / 2, 30, 1) | field(single % 2, 12, 1) | registers(vt.id, rn.id);
+}
+
+inline Word load_replicated(Lanes lanes, V vt, X rn) {
+  return 0x4d40c000 | field(lanes == Lanes::D2 ? 3 : 2, 10, 2) | registers(vt.id, rn.id);
+}
+
+inline Word three_same(ThreeSame op, Lanes lanes, V vd, V vn, V vm) {
+  return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id, vm.id);
+}
+
+inline Word bitwise(Bitwise op, V vd, V vn, V vm) {
+  return static_cast<Word>(op) | registers(vd.id, vn.id, vm.id);
+}
+
+inline Word two_same(TwoSame op, Lanes lanes, V vd, V vn) {
+  return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id);
+}
+
+inline Word resize(Resize op, V vd, V vn) { return static_cast<Word>(op) | registers(vd.id, vn.id); }
+
+inline Word shift_left(Lanes lanes, V vd, V vn, int bits) {
+  ensure(bits >= 0 && bits < bits_of(lanes), "a shift stays within its lane");
+  return 0x4f005400 | field(bits_of(lanes) + bits, 16, 7) | registers(vd.id, vn.id);
+}
+
+inline Word shift_right_unsigned(Lanes lanes, V vd, V vn, int bits) {
+  ensure(bits > 0 && bits <= bits_of(lanes), "a shift stays within its lane");
+  return 0x6f000400 | field(2 * bits_of(lanes) - bits, 16, 7) | registers(vd.id, vn.id);
+}
+
+inline Word duplicate_lane(Lanes lanes, V vd, V vn, int lane) {
+  return 0x4e000400 | field((2 * lane + 1) * bits_of(lanes) / 8, 16, 5) | registers(vd.id, vn.id);
+}
+
+inline Word to_scalar(ToScalar op, V vd, X rn) { return static_cast<Word>(op) | registers(vd.id, rn.id); }
+
+inline Word from_scalar(FromScalar op, X rd, V vn) { return static_cast<Word>(op) | registers(rd.id, vn.id); }
+
+inline Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane) {
+  const int single = lanes == Lanes::D2 ? 2 * lane : lane;
+  return 0x4f801000 | size_bit(lanes) | field(single & 1, 21, 1) | field(single >> 1, 11, 1) |
+         registers(vd.id, vn.id, vm.id);
+}
+
+inline Word permute(Permute op, Lanes lanes, V vd, V vn, V vm) {
+  return static_cast<Word>(op) | size_bit(lanes) | registers(vd.id, vn.id, vm.id);
+}
+
+inline Word extract(V vd, V vn, V vm, int first_byte) {
+  return 0x6e000000 | field(first_byte, 11, 4) | registers(vd.id, vn.id, vm.id);
+}
+
 /// REV64 on four singles.
-Word swap_single_pairs(V vd, V vn);
-Word move_zero(V vd);
+inline Word swap_single_pairs(V vd, V vn) { return 0x4ea00800 | registers(vd.id, vn.id); }
+
+inline Word move_zero(V vd) { return 0x6f00e400 | field(vd.id, 0, 5); }
 
 /// The shortest run of wide moves that we know for a constant.
-void append_constant(std::vector<Word>& words, X rd, int64_t value);
+inline void append_constant(std::vector<Word>& words, X rd, int64_t value) {
+  const int64_t filler = value < 0 ? 0xffff : 0;
+  words.push_back(move_wide(value < 0 ? WideMove::Movn : WideMove::Movz, rd, (value & 0xffff) ^ filler, 0));
+  for (int shift = 16; shift < 64; shift += 16) {
+    const int64_t part = (value >> shift) & 0xffff;
+    if (part != filler) words.push_back(move_wide(WideMove::Movk, rd, part, shift));
+  }
+}
+
 /// rd = rn + value. A value of more than 24 bits is built in `scratch`.
-void append_addition(std::vector<Word>& words, X rd, X rn, int64_t value, X scratch);
+inline void append_addition(std::vector<Word>& words, X rd, X rn, int64_t value, X scratch) {
+  if (value <= -(1 << 24) || value >= 1 << 24) {
+    append_constant(words, scratch, value);
+    return words.push_back(arithmetic_register(Arithmetic::Add, rd, rn, scratch));
+  }
+  const Arithmetic op = value < 0 ? Arithmetic::Sub : Arithmetic::Add;
+  const int64_t high = std::abs(value) >> 12;
+  const int64_t low = std::abs(value) & 0xfff;
+  if (high > 0) words.push_back(arithmetic_immediate(op, rd, rn, high, 12));
+  if (low > 0 || high == 0) words.push_back(arithmetic_immediate(op, rd, high > 0 ? rd : rn, low, 0));
+}
+
 /// In the byte order of instructions, which is the same on every host.
-std::vector<uint8_t> to_bytes(const std::vector<Word>& words);
+inline std::vector<uint8_t> to_bytes(const std::vector<Word>& words) {
+  std::vector<uint8_t> bytes(4 * words.size());
+  uint8_t* next = bytes.data();
+  for (const Word word : words) {
+    for (int shift = 0; shift < 32; shift += 8) *next++ = static_cast<uint8_t>(word >> shift);
+  }
+  return bytes;
+}
 
 }  // namespace mlc::a64

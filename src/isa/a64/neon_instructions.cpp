@@ -30,10 +30,6 @@ class NeonEncoder final : public Encoder {
 
   /// The start of the function is written last, when its needs are known.
   MachineCode finish(std::span<const Instruction> setup, int64_t stack_bytes) override {
-    for (const Jump& jump : jumps_) {
-      const int64_t offset = 4 * (labels_[jump.label] - jump.position);
-      words_[jump.position] = jump.is_far ? branch(offset) : branch_if(jump.condition, offset);
-    }
     anchors_.forget_all();
     const std::vector<Word> body = std::exchange(words_, {});
     add(setup);
@@ -62,13 +58,6 @@ class NeonEncoder final : public Encoder {
   }
 
  private:
-  struct Jump {
-    int64_t position;
-    int64_t label;
-    Condition condition;
-    bool is_far;
-  };
-
   void emit(Word word) { words_.push_back(word); }
   int64_t here() const { return std::ssize(words_); }
 
@@ -77,11 +66,11 @@ class NeonEncoder final : public Encoder {
     const Instruction& in = instructions[0];
     if (counts_down(instructions)) {
       emit(arithmetic_immediate(Arithmetic::Subs, x(in.result), x(in.result), -in.immediate, 0));
-      jump(instructions.subspan(1));
+      close_loop();
       anchors_.forget(in.result);
       return 2;
     }
-    if (in.opcode >= Opcode::Label) {
+    if (in.opcode >= Opcode::Loop) {
       control(instructions);
     } else if (in.opcode <= kLastAccess) {
       access(in);
@@ -99,26 +88,30 @@ class NeonEncoder final : public Encoder {
     return 1;
   }
 
-  void control(std::span<const Instruction> instructions) {
-    const Instruction& in = instructions[0];
-    if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
-      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1), -1);
-      labels_[in.immediate] = here();
-      return anchors_.forget_all();
+  void control(std::span<const Instruction> rest) {
+    const Instruction& in = rest.front();
+    if (in.operands[0]) emit(arithmetic_immediate(Arithmetic::Subs, kZero, x(in.operands[0]), 0, 0));
+    if (in.opcode == Opcode::RepeatIfPositive) return close_loop();
+    if (in.opcode == Opcode::IfPositive) {
+      const bool is_far = kMostWordsOfInstruction * std::ssize(rest) > kNearWords;
+      if (is_far) emit(branch_if(Condition::Gt, 8));
+      open_.push_back(here());
+      return emit(is_far ? branch(0) : 0);
     }
-    emit(arithmetic_immediate(Arithmetic::Subs, kZero, x(in.operands[0]), 0, 0));
-    jump(instructions);
+    anchors_.forget_all();
+    if (in.opcode == Opcode::Loop) return open_.push_back(here());
+    const int64_t offset = 4 * (here() - open_.back());
+    Word& jump = words_[open_.back()];
+    jump = jump == branch(0) ? branch(offset) : branch_if(Condition::Le, offset);
+    open_.pop_back();
   }
 
-  void jump(std::span<const Instruction> rest) {
-    const bool if_greater = rest[0].opcode == Opcode::JumpIfPositive;
-    const int64_t label = rest[0].immediate;
-    const bool goes_back = label < std::ssize(labels_) && labels_[label] >= 0;
-    const bool is_far =
-        (goes_back ? here() - labels_[label] : kMostWordsOfInstruction * std::ssize(rest)) > kNearWords;
-    if (is_far) emit(branch_if(if_greater ? Condition::Le : Condition::Gt, 8));
-    jumps_.push_back({here(), label, if_greater ? Condition::Gt : Condition::Le, is_far});
-    emit(0);
+  void close_loop() {
+    const bool is_far = here() - open_.back() > kNearWords;
+    if (is_far) emit(branch_if(Condition::Le, 8));
+    const int64_t offset = 4 * (open_.back() - here());
+    emit(is_far ? branch(offset) : branch_if(Condition::Gt, offset));
+    open_.pop_back();
   }
 
   /// A base and an offset that an access of `bytes` can hold, or one to a pair of so many.
@@ -165,7 +158,7 @@ class NeonEncoder final : public Encoder {
       emit(transfer(direction, v(data), bytes, base, offset));
       if (bytes == in.accessed_bytes()) return;
       return emit(
-          transfer_single_lane(direction, v(data), 2, reach_exactly(in.operands[0], in.immediate + 8)));
+          transfer_lane(direction, Lanes::S4, v(data), 2, reach_exactly(in.operands[0], in.immediate + 8)));
     }
     if (bytes == 8) return emit(transfer(direction, x(data), base, offset));
     emit(direction == Direction::Load ? load_signed_word(x(data), base, offset)
@@ -184,8 +177,7 @@ class NeonEncoder final : public Encoder {
       append_addition(words_, kScratch, lane == 0 ? x(in.operands[0]) : kScratch,
                       lane == 0 ? in.immediate : size, kScratch);
       emit(branch_if_bit_clear(bits, lane, 8));
-      emit(size == 8 ? transfer_double_lane(direction, data, lane, kScratch)
-                     : transfer_single_lane(direction, data, lane, kScratch));
+      emit(transfer_lane(direction, lanes_of_size(size), data, lane, kScratch));
     }
     const int64_t to_end = here();
     emit(0);
@@ -262,8 +254,8 @@ class NeonEncoder final : public Encoder {
   int last_vector_ = 0;
   std::vector<Word> words_;
   Anchors anchors_;
-  std::vector<int64_t> labels_;
-  std::vector<Jump> jumps_;
+  /// The start of each open loop, and the jump of each open condition.
+  std::vector<int64_t> open_;
 };
 
 }  // namespace

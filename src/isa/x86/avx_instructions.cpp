@@ -2,8 +2,8 @@
 // Instructions on vectors go to avx_vector_instructions.cpp. Xbyak writes the bytes.
 
 #include <algorithm>
+#include <list>
 #include <utility>
-#include <vector>
 
 #include "isa/x86/avx.h"
 #include "isa/x86/avx_operands.h"
@@ -12,11 +12,11 @@
 namespace mlc::isa {
 namespace {
 
+using x86::Emitter;
 using x86::general;
 using Xbyak::Reg64;
 
 constexpr size_t kLoopAlignment = 32;
-constexpr size_t kUnplaced = SIZE_MAX;
 
 bool is_all_general(const Instruction& in) {
   return in.result.bank <= Bank::General &&
@@ -24,10 +24,10 @@ bool is_all_general(const Instruction& in) {
 }
 
 bool starts_innermost_loop(std::span<const Instruction> instructions) {
-  if (instructions.front().opcode != Opcode::LoopLabel) return false;
+  if (instructions.front().opcode != Opcode::Loop) return false;
   for (const Instruction& in : instructions.subspan(1)) {
-    if (in.opcode == Opcode::LoopLabel || in.opcode == Opcode::JumpIfPositive)
-      return in.opcode == Opcode::JumpIfPositive;
+    if (in.opcode == Opcode::Loop || in.opcode == Opcode::RepeatIfPositive)
+      return in.opcode == Opcode::RepeatIfPositive;
   }
   return false;
 }
@@ -43,8 +43,8 @@ class AvxEncoder final : public Encoder {
       if (counts_down(instructions)) {
         x_.sub(general(in.result), static_cast<uint32_t>(-in.immediate));
         instructions = instructions.subspan(1);
-        jump(instructions.front());
-      } else if (in.opcode >= Opcode::Label) {
+        close_loop();
+      } else if (in.opcode >= Opcode::Loop) {
         if (starts_innermost_loop(instructions)) align_from(0);
         control(in);
       } else if (is_all_general(in)) {
@@ -57,7 +57,6 @@ class AvxEncoder final : public Encoder {
 
   /// The start of the function is written last, when its needs are known.
   MachineCode finish(std::span<const Instruction> setup, int64_t stack_bytes) override {
-    for (const auto& [end, label] : jumps_) x_.rewrite(end - 4, labels_[label] - end, 4);
     const size_t body_end = x_.getSize();
     add(setup);
     const size_t setup_end = x_.getSize();
@@ -69,14 +68,17 @@ class AvxEncoder final : public Encoder {
     for (int n = last_general_; n >= x86::kFirstSavedGeneral; --n) x_.pop(general({Bank::General, n}));
     x_.vzeroupper();
     x_.ret();
+    x_.ready();
 
     MachineCode code;
     code.reserve(x_.getSize());
-    for (const auto& [from, to] : {std::pair{setup_end, prologue_end},
-                                   {body_end, setup_end},
-                                   {0, body_end},
-                                   {prologue_end, x_.getSize()}})
+    const auto append = [&](size_t from, size_t to) {
       code.insert(code.end(), x_.getCode() + from, x_.getCode() + to);
+    };
+    append(setup_end, prologue_end);
+    append(body_end, setup_end);
+    append(0, body_end);
+    append(prologue_end, x_.getSize());
     return code;
   }
 
@@ -87,28 +89,18 @@ class AvxEncoder final : public Encoder {
   }
 
   void control(const Instruction& in) {
-    if (in.opcode == Opcode::Label || in.opcode == Opcode::LoopLabel) {
-      labels_.resize(std::max<size_t>(labels_.size(), in.immediate + 1), kUnplaced);
-      labels_[in.immediate] = x_.getSize();
-      return;
+    if (in.opcode == Opcode::Loop) return x_.L(open_.emplace_back());
+    if (in.opcode == Opcode::EndIf) {
+      x_.L(open_.back());
+      return open_.pop_back();
     }
     x_.test(general(in.operands[0]), general(in.operands[0]));
-    jump(in);
+    in.opcode == Opcode::IfPositive ? x_.jle(open_.emplace_back(), Emitter::T_NEAR) : close_loop();
   }
 
-  /// JG or JLE: back to a near label with an 8-bit distance, or else with 32 bits that are filled in at the
-  /// end.
-  void jump(const Instruction& in) {
-    const int condition = in.opcode == Opcode::JumpIfPositive ? 0xf : 0xe;
-    const bool goes_back = in.immediate < std::ssize(labels_) && labels_[in.immediate] != kUnplaced;
-    if (const size_t end = x_.getSize() + 2; goes_back && end - labels_[in.immediate] <= 128) {
-      x_.db(0x70 | condition);
-      return x_.db(static_cast<uint8_t>(labels_[in.immediate] - end));
-    }
-    x_.db(0x0f);
-    x_.db(0x80 | condition);
-    x_.dd(0);
-    jumps_.emplace_back(x_.getSize(), in.immediate);
+  void close_loop() {
+    x_.jg(open_.back());
+    open_.pop_back();
   }
 
   Reg64 second_operand(const Instruction& in) {
@@ -241,9 +233,8 @@ class AvxEncoder final : public Encoder {
   bool is_evex_;
   bool has_aligned_loop_ = false;
   int last_general_ = 0;
-  std::vector<size_t> labels_;
-  /// Where each jump ends, and its label.
-  std::vector<std::pair<size_t, int64_t>> jumps_;
+  /// The start of each open loop, and the end of each open condition.
+  std::list<Xbyak::Label> open_;
 };
 
 }  // namespace

@@ -1,13 +1,31 @@
 #pragma once
 
+#include <xbyak/xbyak.h>
+
 #include <array>
 #include <utility>
 
 #include "isa/instruction.h"
-#include "isa/x86/emitter.h"
 
 /// Where the registers of instructions lie on x86. RAX is scratch, and K0 masks nothing.
 namespace mlc::isa::x86 {
+
+/// Xbyak on plain heap memory: the code is copied out and made executable elsewhere.
+class Emitter : public Xbyak::CodeGenerator {
+ public:
+  Emitter() : CodeGenerator(4096, Xbyak::AutoGrow, &heap()) {}
+
+ private:
+  struct Heap : Xbyak::Allocator {
+    uint8_t* alloc(size_t size) override { return new uint8_t[size]; }
+    void free(uint8_t* memory) override { delete[] memory; }
+    bool useProtect() const override { return false; }
+  };
+  static Heap& heap() {
+    static Heap instance;
+    return instance;
+  }
+};
 
 /// Our numbers from this one on are the caller's registers.
 constexpr int kFirstSavedGeneral = 8;
