@@ -113,7 +113,7 @@ std::pair<Register, int64_t> IntegerMath::address(Integer value, int bytes) cons
   const TargetFacts& facts = code_.facts();
   int64_t displacement = value.constant;
   if (displacement <= -facts.free_displacement || displacement >= facts.free_displacement) {
-    displacement = displacement & ((facts.scaled_displacements - 1) * bytes);
+    displacement &= (facts.scaled_displacements - 1) * bytes;
   }
   return {sum_of(std::move(value.terms), value.constant - displacement), displacement};
 }

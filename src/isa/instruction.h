@@ -57,6 +57,10 @@ struct Format {
   auto operator<=>(const Format&) const = default;
 };
 
+constexpr Format reals_of(int element_bytes, int vector_bytes) {
+  return {element_bytes == 8 ? Element::Float64 : Element::Float32, vector_bytes / element_bytes};
+}
+
 /// Operands are a, b and c. General registers compute in 64 bits, and there the immediate stands in for a
 /// missing b. Memory is at a + immediate, which may have any size.
 enum class Opcode : uint8_t {

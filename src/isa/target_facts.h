@@ -35,16 +35,16 @@ struct TargetFacts {
   /// The bank of the lanes that a load or a store touches. In a general register, they are a bit each.
   isa::Bank access_masks;
   /// A displacement costs nothing if it is shorter than so many bytes, or is one of the first so many
-  /// multiples of the access's size.
+  /// multiples of the access's size, which are a power of two.
   int64_t free_displacement;
   int64_t scaled_displacements = 1;
 
   bool has_cheap_partial_access = false;
   /// Whether scalars reach an FMA by MultiplyAddByLane, so that one load brings several, or by LoadBroadcast.
   bool multiplies_by_lane = false;
-  bool multiplies_from_memory = false;
-  bool loads_pairs = false;
-  bool subtracts_and_adds = false;
+  bool multiplies_from_memory = false;  ///< MultiplyAddFromMemory.
+  bool loads_pairs = false;             ///< LoadPair.
+  bool subtracts_and_adds = false;      ///< SubtractAdd.
   /// Whether a multiply-add must have its addend's register as its result.
   bool overwrites_addend = false;
   bool keeps_any_nan = false;

@@ -3,8 +3,7 @@
 // The loops that move C are walked outside. For each tile of them, the kernel zeroes the sums in registers,
 // runs the summed loops, and writes the results. Every tiled loop lengthens one side of the tile: `a` if it
 // moves A but not B, `b` if the reverse, `batch` if it moves both, and `partial_sums` if it is summed over.
-// One step adds the outer product of `a` and `b` for each cell of the other two sides, which is called a
-// group.
+// A group is one cell of the last two sides. One step adds the outer product of `a` and `b` for each group.
 //
 // The sums take the lowest vector registers, and the rest are spare.
 
@@ -102,20 +101,19 @@ class ContractionWriter {
   const Tile& tile_at_hand() {
     if (sizes_of_tile_ == sizes_) return tile_;
     sizes_of_tile_ = sizes_;
-    Tile& tile = tile_;
-    for (Cells* side : {&tile.partial_sums, &tile.batch, &tile.b, &tile.a}) side->assign(1, Cell{});
+    for (Cells* side : {&tile_.partial_sums, &tile_.batch, &tile_.b, &tile_.a}) side->assign(1, Cell{});
     for (size_t index = 0; index < loops_.size(); ++index) {
       const KernelLoop& loop = loops_[index];
       if (sizes_[index] == 1 && !loop.in_lanes) continue;
-      Cells& side = loop.is_sum()           ? tile.partial_sums
-                    : loop.strides[kB] == 0 ? tile.a
-                    : loop.strides[kA] == 0 ? tile.b
-                                            : tile.batch;
+      Cells& side = loop.is_sum()           ? tile_.partial_sums
+                    : loop.strides[kB] == 0 ? tile_.a
+                    : loop.strides[kA] == 0 ? tile_.b
+                                            : tile_.batch;
       side = extended(side, loop, sizes_[index]);
     }
     // In the order of memory, neighbouring scalars can share a load.
-    std::ranges::stable_sort(tile.b, {}, [](const Cell& cell) { return cell.offsets[kB]; });
-    return tile;
+    std::ranges::stable_sort(tile_.b, {}, [](const Cell& cell) { return cell.offsets[kB]; });
+    return tile_;
   }
 
   Cells extended(const Cells& side, const KernelLoop& loop, int64_t size) const {

@@ -66,10 +66,7 @@ class CopyWriter {
   }
 
   /// For moving elements of 4 or 8 bytes, whatever they are.
-  isa::Format elements() const {
-    return {element_bytes_ == 8 ? isa::Element::Float64 : isa::Element::Float32,
-            static_cast<int>(out_.lanes())};
-  }
+  isa::Format elements() const { return isa::reals_of(element_bytes_, code_.format().bytes()); }
 
   int chunk_elements() const { return kChunkBytes / element_bytes_; }
 

@@ -22,8 +22,7 @@ constexpr PerOperand<Pointer> kPrefetchBase = {5, 8, 6};
 isa::Format format_for(int64_t elements, DType dtype, Target target) {
   const auto bytes =
       std::clamp<int64_t>(elements * element_bytes(dtype), kChunkBytes, facts_of(target).vector_bytes);
-  return {real_bytes(dtype) == 8 ? isa::Element::Float64 : isa::Element::Float32,
-          static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))) / real_bytes(dtype)};
+  return isa::reals_of(real_bytes(dtype), static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))));
 }
 
 }  // namespace

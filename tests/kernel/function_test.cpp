@@ -99,7 +99,7 @@ void sweep(const std::function<Kernel(int lanes, int registers, Random&)>& make)
   constexpr std::array kTouches = {Touch::None, Touch::Zero, Touch::Relu};
   for (const Target target : runnable_targets()) {
     Random random(1);
-    for (int index = 0; index < 640 / kSampling; ++index) {
+    for (int index = 0; index < 640; ++index) {
       const bool is_single = index % 2 == 0;
       const TargetFacts& facts = facts_of(target);
       Kernel kernel = make(facts.vector_bytes / (is_single ? 4 : 8), facts.vector_registers, random);

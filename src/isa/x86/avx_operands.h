@@ -7,7 +7,7 @@
 
 #include "isa/instruction.h"
 
-/// Where the registers of instructions lie on x86. RAX is scratch, and K0 masks nothing.
+/// What the encoder's two files share: Xbyak, and where registers lie. RAX is scratch, and K0 masks nothing.
 namespace mlc::isa::x86 {
 
 /// Xbyak on plain heap memory: the code is copied out and made executable elsewhere.

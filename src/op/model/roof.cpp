@@ -63,8 +63,7 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
   constexpr int kPasses = 200'000;
   const TargetFacts& facts = facts_of(target);
   const int sums = facts.vector_registers - 1;
-  const isa::Element real = real_bytes(dtype) == 8 ? isa::Element::Float64 : isa::Element::Float32;
-  KernelCode loop(facts, {real, facts.vector_bytes / real_bytes(dtype)});
+  KernelCode loop(facts, isa::reals_of(real_bytes(dtype), facts.vector_bytes));
   const Vecs vecs{0, facts.vector_registers};
   for (int vec = 0; vec < vecs.count; ++vec) loop.compute(isa::Opcode::Constant, vecs[vec]);
   loop.repeat(kPasses, [&] {
