@@ -9,6 +9,7 @@
 #include "einsum/expression.h"
 #include "runtime/compiled_einsum.h"
 #include "runtime/small_array.h"
+#include "support/dtype_dispatch.h"
 
 namespace mlc {
 
@@ -26,15 +27,9 @@ namespace {
 using detail::PlanState;
 
 template <typename T>
-constexpr DType dtype_of() {
-  if (std::is_floating_point_v<T>) return sizeof(T) == sizeof(float) ? DType::Float32 : DType::Float64;
-  return sizeof(T) == sizeof(std::complex<float>) ? DType::Complex64 : DType::Complex128;
-}
-
-template <typename T>
 void compile_views(std::string_view expression, const std::vector<View<const T>>& inputs,
                    const View<T>& output, const detail::PlanSettings& settings, PlanState& state) {
-  CompileOptions options = settings.compile_options(dtype_of<T>());
+  CompileOptions options = settings.compile_options(kDTypeOf<T>);
   std::vector<Shape> shapes;
   for (const View<const T>& input : inputs) {
     state.inputs.push_back(input.data);

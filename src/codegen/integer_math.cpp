@@ -11,9 +11,6 @@
 namespace mlc::jit {
 namespace {
 
-int64_t wrapping_add(uint64_t left, uint64_t right) { return static_cast<int64_t>(left + right); }
-int64_t wrapping_multiply(uint64_t left, uint64_t right) { return static_cast<int64_t>(left * right); }
-
 int64_t fold(Opcode opcode, int64_t left, int64_t right) {
   switch (opcode) {
     case Opcode::And:

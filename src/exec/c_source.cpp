@@ -14,38 +14,16 @@
 namespace mlc::exec {
 namespace {
 
-struct CTarget {
-  std::string_view macro;
-  std::string_view architecture;
-  std::string_view features;
-  /// For the assembler, which marks what .byte gives as data on AArch64.
-  std::string_view directive;
-  size_t unit_bytes;
-};
-
-CTarget c_target_of(Target target) {
-  switch (target) {
-    case Target::Neon:
-      return {"__aarch64__", "AArch64", "NEON", ".inst", 4};
-    case Target::Avx2:
-      return {"__x86_64__", "x86-64", "AVX2 and FMA", ".byte", 1};
-    case Target::Avx512:
-      break;
-  }
-  return {"__x86_64__", "x86-64", "AVX-512 (F, VL and DQ)", ".byte", 1};
-}
-
 /// The C library's names that a kernel might well be given. To define one would replace the library's.
 constexpr std::string_view kLibraryNames =
-    " I NULL abort abs calloc clock close complex exit ffs free getc gets index labs link malloc memcmp "
-    "memcpy"
-    " memmove memset open pipe printf putc puts qsort rand random read realloc remove rename scanf select"
-    " signal sleep strlen sync system time wait write div int32_t int64_t size_t ";
+    " I NULL abort abs calloc clock close complex div exit ffs free getc gets index int32_t int64_t labs link"
+    " malloc memcmp memcpy memmove memset open pipe printf putc puts qsort rand random read realloc remove"
+    " rename scanf select signal size_t sleep strlen sync system time wait write ";
 /// These also exist with an f or an l at the end.
 constexpr std::string_view kMathNames =
-    " acos asin atan atan2 cabs cbrt ceil cexp cimag conj cos cosh cproj creal erf exp exp2 fabs floor fma "
-    "fmax"
-    " fmin fmod gamma hypot j0 j1 jn log log10 log2 nan pow round sin sinh sqrt tan tanh trunc y0 y1 yn ";
+    " acos asin atan atan2 cabs cbrt ceil cexp cimag conj cos cosh cproj creal erf exp exp2 fabs floor fma"
+    " fmax fmin fmod gamma hypot j0 j1 jn log log10 log2 nan pow round sin sinh sqrt tan tanh trunc y0 y1"
+    " yn ";
 
 constexpr std::string_view kKernelMacros = R"c(
 // A kernel is a local symbol in the text section.
@@ -88,13 +66,12 @@ std::string prototype(const CFunction& function, std::string_view type) {
 }
 
 std::string conditions_of_use(const Program& program, const CFunction& function) {
-  const CTarget target = c_target_of(program.target);
-  std::string text = concat(
-      "The output must not overlap an input. The workspace is scratch memory of ", workspace_macro(function),
-      " bytes, with any alignment and content, or NULL if "
-      "that is 0. Calls may run at the same time, each with its own workspace.\n\n"
-      "It needs an ",
-      target.architecture, " CPU with ", target.features, ", and does not test for one. ");
+  std::string text = concat("The output must not overlap an input. The workspace is scratch memory of ",
+                            workspace_macro(function),
+                            " bytes, with any alignment and content, or NULL if "
+                            "that is 0. Calls may run at the same time, each with its own workspace.\n\n"
+                            "It needs ",
+                            facts_of(program.target).cpu, ", and does not test for one. ");
   if (program.threads == 1) return text + "It is planned for one thread.";
   return concat(text, "It is planned for ", program.threads,
                 " threads, and uses up to that many if the source "
@@ -133,7 +110,7 @@ std::vector<std::string> lines_of_numbers(std::span<const uint8_t> bytes, size_t
   return lines;
 }
 
-std::string kernel_definition(const KernelListing& kernel, std::string_view name, const CTarget& target) {
+std::string kernel_definition(const KernelListing& kernel, std::string_view name, const TargetFacts& target) {
   Code code;
   code.comment(kernel.work.empty() ? kernel.description : kernel.work);
   for (size_t index = 0; index < kernel.arguments.size(); ++index)
@@ -143,8 +120,9 @@ std::string kernel_definition(const KernelListing& kernel, std::string_view name
   code.line(concat("__attribute__((visibility(\"hidden\"))) void ", name,
                    "(long long, long long, long long, long long)\n    __asm__(", symbol, ");"));
   code.line(concat("MLC_KERNEL(", symbol, ','));
-  for (const std::string& line : lines_of_numbers(kernel.code, target.unit_bytes))
-    code.line(concat("  \"", target.directive, ' ', line, "\\n\""));
+  // Where instructions are words, the assembler would mark what .byte gives as data.
+  for (const std::string& line : lines_of_numbers(kernel.code, target.instruction_unit))
+    code.line(concat("  \"", target.instruction_unit == 1 ? ".byte " : ".inst ", line, "\\n\""));
   return concat('\n', code.text(), ");\n");
 }
 
@@ -172,12 +150,12 @@ std::string function_definition(const Program& program, const CFunction& functio
 }  // namespace
 
 CSource c_source_of(const Program& program, const CFunction& function) {
-  const CTarget target = c_target_of(program.target);
+  const TargetFacts& target = facts_of(program.target);
   const std::string header = header_of(program, function);
-  std::string source = concat(header, "\n#if !defined(", target.macro, ") || !defined(__LP64__)\n#error \"",
-                              function.name, " holds machine code for ", target.architecture,
-                              "; export it again with another --target\"\n#endif\n", kKernelMacros,
-                              program.threads > 1 ? kThreadMacros : "");
+  std::string source = concat(header, "\n#if !defined(", target.architecture_macro,
+                              ") || !defined(__LP64__)\n#error \"", function.name, " holds machine code for ",
+                              target.cpu, "; export it again with another --target\"\n#endif\n",
+                              kKernelMacros, program.threads > 1 ? kThreadMacros : "");
   std::vector<std::string> kernel_names;
   for (const KernelListing& kernel : function.kernels) {
     kernel_names.push_back(concat(function.name, '_', kernel.name));

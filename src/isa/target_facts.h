@@ -14,6 +14,11 @@ namespace mlc {
 struct TargetFacts {
   std::string_view name;
   std::string_view objdump;  ///< The command that disassembles a dumped kernel, less the file name.
+  /// For exported C: the CPU that the code needs, in words, and the macro that its compilers define.
+  std::string_view cpu;
+  std::string_view architecture_macro;
+  /// Every instruction is a multiple of this long.
+  int instruction_unit = 1;
   std::unique_ptr<isa::Encoder> (*make_encoder)();
 
   int vector_bytes;

@@ -9,6 +9,13 @@ namespace mlc {
 constexpr int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(value, multiple) * multiple; }
 
+constexpr int64_t wrapping_add(int64_t left, int64_t right) {
+  return static_cast<int64_t>(static_cast<uint64_t>(left) + static_cast<uint64_t>(right));
+}
+constexpr int64_t wrapping_multiply(int64_t left, int64_t right) {
+  return static_cast<int64_t>(static_cast<uint64_t>(left) * static_cast<uint64_t>(right));
+}
+
 /// Sizes stay this far below 2^63, so that rounding one up or adding two cannot overflow.
 constexpr int64_t kMaxSize = int64_t{1} << 60;
 

@@ -144,6 +144,16 @@ TEST_CASE("strides that are powers of two do not shrink the blocks") {
   }
 }
 
+TEST_CASE("only a long operation takes its threads in spite of a fallback") {
+  const Machine machine{native_target(), host_profile(), 2};
+  const auto length_of_product = [&](int64_t n) {
+    const Operation op{.axes = {{n, {0, n, n}}, {n, {1, 0, 1}}, {n, {n, 1, 0}}}};
+    return OperationProgram(plan_operation(op, machine), machine).executable.program().longest;
+  };
+  CHECK(length_of_product(200) == Length::Short);
+  CHECK(length_of_product(4000) == Length::Long);
+}
+
 TEST_CASE("a tiny operation starts no threads") {
   const Operation op{.axes = {{16, {0, 16, 16}}, {16, {1, 0, 1}}, {16, {16, 1, 0}}}};
   for (const Target target : kAllTargets) {

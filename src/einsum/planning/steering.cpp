@@ -29,7 +29,10 @@ UserNames names_of_step(const Tree& tree, std::span<const Step> steps, size_t st
   const auto name_of = [&](int node) {
     if (tree.nodes[node].is_leaf()) return concat("in", tree.nodes[node].input);
     if (&tree.nodes[node] == &tree.root()) return std::string("out");
-    return concat('t', std::ranges::find(steps, node, &Step::node) - steps.begin() + 1);
+    // Backwards, since a result is mostly used soon.
+    size_t producer = step;
+    while (producer > 0 && steps[producer].node != node) --producer;
+    return concat('t', producer + 1);
   };
   const int node = steps[step].node;
   UserNames names;

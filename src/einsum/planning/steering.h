@@ -12,7 +12,7 @@
 namespace mlc {
 
 /// The user's labels; inputs are in0, in1 and so on, the result of step 2 is t2, and the last one's is out.
-/// It needs the labels of this step, and the nodes of all.
+/// It needs the labels of this step, and the nodes of those before it.
 UserNames names_of_step(const Tree& tree, std::span<const Step> steps, size_t step);
 
 /// One entry for each step. Lines without a number go to the only step, or the only one that multiplies and

@@ -10,6 +10,9 @@ std::unique_ptr<Encoder> make_neon_encoder();
 inline constexpr TargetFacts kNeon = {
     .name = "neon",
     .objdump = "aarch64-linux-gnu-objdump -D -b binary -m aarch64",
+    .cpu = "an AArch64 CPU with NEON",
+    .architecture_macro = "__aarch64__",
+    .instruction_unit = 4,
     .make_encoder = make_neon_encoder,
     .vector_bytes = 16,
     .vector_registers = 32,

@@ -7,10 +7,12 @@ namespace mlc::isa {
 std::unique_ptr<Encoder> make_avx2_encoder();
 std::unique_ptr<Encoder> make_avx512_encoder();
 
-/// With FMA, under the System V calling convention.
+/// Under the System V calling convention.
 inline constexpr TargetFacts kAvx2 = {
     .name = "avx2",
     .objdump = "x86_64-linux-gnu-objdump -D -b binary -m i386:x86-64 -M intel",
+    .cpu = "an x86-64 CPU with AVX2 and FMA",
+    .architecture_macro = "__x86_64__",
     .make_encoder = make_avx2_encoder,
     .vector_bytes = 32,
     .vector_registers = 16,
@@ -26,10 +28,10 @@ inline constexpr TargetFacts kAvx2 = {
     .subtracts_and_adds = true,
 };
 
-/// F, VL and DQ.
 inline constexpr TargetFacts kAvx512 = [] {
   TargetFacts facts = kAvx2;
   facts.name = "avx512";
+  facts.cpu = "an x86-64 CPU with AVX-512 (F, VL and DQ)";
   facts.make_encoder = make_avx512_encoder;
   facts.vector_bytes = 64;
   facts.vector_registers = 32;

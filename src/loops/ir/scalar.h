@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "loops/ir/expr.h"
+#include "support/arithmetic.h"
 
 namespace mlc::ir {
 
@@ -17,12 +18,6 @@ Scalar calculate(Op op, Type type, Scalar left, Scalar right);
 Scalar convert(Scalar value, Type from, Type to);
 
 /// Integer arithmetic as the IR defines it.
-constexpr int64_t wrapping_add(int64_t left, int64_t right) {
-  return static_cast<int64_t>(static_cast<uint64_t>(left) + static_cast<uint64_t>(right));
-}
-constexpr int64_t wrapping_multiply(int64_t left, int64_t right) {
-  return static_cast<int64_t>(static_cast<uint64_t>(left) * static_cast<uint64_t>(right));
-}
 constexpr int64_t wrapping_negate(int64_t value) { return wrapping_multiply(value, -1); }
 
 constexpr int64_t floor_modulo(int64_t value, int64_t divisor) {

@@ -167,7 +167,7 @@ Register ExpressionWriter::index_in_lanes(const Expr& index, Type type) const {
   const int64_t stride = *stride_of(index, surroundings_.lane_variable);
   const Register first = math.with_lanes(1).apply(Opcode::Move, integers_.in_register(integer(index)));
   return math.add(math.broadcast(first),
-                  math.integers([&](int lane) { return ir::wrapping_multiply(stride, lane); }));
+                  math.integers([&](int lane) { return wrapping_multiply(stride, lane); }));
 }
 
 Register ExpressionWriter::load(const Expr& expr) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "loops/jit/lower/lane_analysis.h"
-#include "machine/profile.h"
 
 namespace mlc::jit {
 namespace {
@@ -18,8 +17,8 @@ std::vector<Expr> rows_read(const ir::For& loop, const Storages& arrays, const i
     if (expr.op() != ir::Op::Load || contains(expr[0], ir::Op::Load) ||
         stride_of(expr[0], loop.variable) != 1)
       return;
-    const int64_t cached = host_profile().caches.l2 / ir::bytes_of(expr.type());
-    if (arrays.at(expr.name()).elements > cached && most_passes(loop, ranges) <= cached / 4)
+    const Storage& array = arrays.at(expr.name());
+    if (array.elements > array.cached_elements && most_passes(loop, ranges) <= array.cached_elements / 4)
       rows.push_back(expr);
   };
   for (const ir::Stmt& stmt : loop.body) {

@@ -20,6 +20,8 @@ struct Storage {
   int64_t elements = 0;
   /// Whether it is best written past the caches.
   bool is_streamed = false;
+  /// How many of its elements L2 holds.
+  int64_t cached_elements = 0;
 };
 
 using Storages = std::map<std::string, Storage>;

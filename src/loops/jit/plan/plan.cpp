@@ -120,7 +120,8 @@ class ProgramWriter {
       const int64_t elements = element_count(constant_shape(array));
       const bool is_argument = array.role != ir::Array::Role::Temporary;
       const int slot = is_argument ? out_.input(arguments++).slot() : out_.take_slots(1);
-      storages_[array.name] = {slot, array.type, elements, streamed.contains(array.name)};
+      storages_[array.name] = {slot, array.type, elements, streamed.contains(array.name),
+                               machine_.caches().l2 / ir::bytes_of(array.type)};
       if (is_argument) continue;
       const bool is_own = per_thread.contains(array.name);
       int64_t& taken = is_own ? own_bytes_ : shared_bytes;
