@@ -3,48 +3,34 @@
 #include <utility>
 
 #include "support/arithmetic.h"
-#include "support/buffer.h"
 
 namespace mlc::exec {
-namespace {
-
-template <typename Bytes>
-size_t append_on_line(std::vector<uint8_t>& all, const Bytes& bytes) {
-  const auto offset = static_cast<size_t>(round_up(std::ssize(all), kCacheLineBytes));
-  const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
-  all.resize(offset);
-  all.insert(all.end(), first, first + bytes.size());
-  return offset;
-}
-
-}  // namespace
 
 Number Number::unscaled() const { return {builder_, value_.slot}; }
 
 Value Number::settled() const {
-  return factor_ == 1 ? value_ : compute(Compute::Op::MultiplyAdd, unscaled(), factor_, constant()).value_;
+  return factor_ == 1 ? value_ : append(Compute::Op::MultiplyAdd, unscaled(), factor_, constant()).value_;
 }
 
-Number Number::compute(Compute::Op op, Number x, Number y, Number addend) {
-  if (x.is_constant() && y.is_constant()) return evaluate(op, x.constant(), y.constant(), addend.constant());
+Number Number::append(Compute::Op op, Number x, Number y, Number addend) {
   Builder& builder = *(x.is_constant() ? y : x).builder_;
   const Compute statement{op, builder.take_slots(1), x.settled(), y.settled(), addend.settled()};
   builder.body_->emplace_back(statement);
   return builder.read(statement.slot);
 }
 
-Number operator+(Number x, Number y) {
+Number Number::add(Number x, Number y) {
   if (x.is_constant() || (x.factor_ == 1 && !y.is_constant())) std::swap(x, y);
   y.value_.constant += std::exchange(x.value_.constant, 0);
-  if (!y.is_constant()) return Number::compute(Compute::Op::MultiplyAdd, x.unscaled(), x.factor_, y);
+  if (!y.is_constant()) return append(Compute::Op::MultiplyAdd, x.unscaled(), x.factor_, y);
   x.value_.constant = y.constant();
   return x;
 }
 
-Number operator*(Number x, Number y) {
+Number Number::multiply(Number x, Number y) {
   if (x.is_constant()) std::swap(x, y);
-  if (!y.is_constant()) return Number::compute(Compute::Op::MultiplyAdd, x, y);
-  if (x.is_constant() || y.constant() == 0) return x.constant() * y.constant();
+  if (!y.is_constant()) return append(Compute::Op::MultiplyAdd, x, y);
+  if (y.constant() == 0) return 0;
   x.factor_ *= y.constant();
   x.value_.constant *= y.constant();
   return x;
@@ -60,17 +46,21 @@ KernelRef Builder::add_kernel(const Kernel& kernel) {
 }
 
 int Builder::add_function(const MachineCode& code, std::variant<Kernel, std::string> origin) {
-  program_.functions.push_back({append_on_line(program_.code, code), code.size(), std::move(origin)});
+  const auto offset = static_cast<size_t>(round_up(std::ssize(program_.code), kCacheLineBytes));
+  program_.code.resize(offset);
+  program_.code.insert(program_.code.end(), code.begin(), code.end());
+  program_.functions.push_back({offset, code.size(), std::move(origin)});
   return static_cast<int>(program_.functions.size()) - 1;
 }
 
-int64_t Builder::add_data(std::span<const std::byte> bytes) {
-  return static_cast<int64_t>(append_on_line(program_.data, bytes));
+int Builder::add_table(std::span<const std::byte> bytes) {
+  std::ranges::copy(bytes, program_.tables.emplace_back(std::ssize(bytes)).data());
+  return static_cast<int>(program_.tables.size()) - 1;
 }
 
-Number Builder::input(int number) {
+Number Builder::read_address(ReadAddress::Of of, int number) {
   const int slot = take_slots(1);
-  body_->emplace_back(ReadInput{slot, number});
+  body_->emplace_back(ReadAddress{slot, of, number});
   return read(slot);
 }
 

@@ -25,8 +25,12 @@ class Number {
   /// Of a variable.
   int slot() const { return value_.slot; }
 
-  friend Number operator+(Number x, Number y);
-  friend Number operator*(Number x, Number y);
+  friend Number operator+(Number x, Number y) {
+    return are_constant(x, y) ? x.constant() + y.constant() : add(x, y);
+  }
+  friend Number operator*(Number x, Number y) {
+    return are_constant(x, y) ? x.constant() * y.constant() : multiply(x, y);
+  }
   friend Number operator-(Number x, Number y) { return x + y * -1; }
   friend Number operator/(Number x, int64_t y) { return y == 1 ? x : compute(Compute::Op::Divide, x, y); }
   friend Number operator%(Number x, int64_t y) { return y == 1 ? 0 : compute(Compute::Op::Remainder, x, y); }
@@ -39,7 +43,15 @@ class Number {
   friend class Builder;
   Number(Builder* builder, int slot) : builder_(builder), value_{slot} {}
 
-  static Number compute(Compute::Op op, Number x, Number y, Number addend = 0);
+  static bool are_constant(Number x, Number y) { return x.is_constant() && y.is_constant(); }
+  static Number compute(Compute::Op op, Number x, Number y) {
+    return are_constant(x, y) ? evaluate(op, x.constant(), y.constant(), 0) : append(op, x, y);
+  }
+  // These take an x and a y that are not both constant.
+  static Number append(Compute::Op op, Number x, Number y, Number addend = 0);
+  static Number add(Number x, Number y);
+  static Number multiply(Number x, Number y);
+
   /// Without the factor.
   Number unscaled() const;
   /// Multiplies the factor in.
@@ -71,11 +83,11 @@ class Builder {
   /// Generates each kernel once.
   KernelRef add_kernel(const Kernel& kernel);
   int add_function(const MachineCode& code, std::variant<Kernel, std::string> origin);
-  /// Gives the offset from kDataSlot, which is a multiple of a cache line.
-  int64_t add_data(std::span<const std::byte> bytes);
+  int add_table(std::span<const std::byte> bytes);
 
   Number read(int slot) { return {this, slot}; }
-  Number input(int number);
+  Number input(int number) { return read_address(ReadAddress::Of::Input, number); }
+  Number table(int number) { return read_address(ReadAddress::Of::Table, number); }
   /// Takes consecutive slots, which hold anything, and gives the first.
   int take_slots(int count);
   /// A slot that `assign` may change. Numbers made from it change with it.
@@ -110,6 +122,7 @@ class Builder {
  private:
   friend class Number;
 
+  Number read_address(ReadAddress::Of of, int number);
   /// The statements that `write` appends, whose slots stay taken.
   Body collect(const Write& write);
   /// The same, with the slots free again.

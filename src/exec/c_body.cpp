@@ -23,7 +23,6 @@ class BodyWriter {
   std::string text() {
     code_.comment("Indices and addresses, all as integers.");
     declare_frame();
-    if (!program_.data.empty()) set(kDataSlot, concat("(long long)", names_.data));
     set(kWorkspaceSlot, "(long long)workspace");
     set(kOutputSlot, "(long long)out");
     if (program_.threads > 1) {
@@ -89,7 +88,10 @@ class BodyWriter {
 
   void write(const Compute& compute) { set(compute.slot, expression_of(compute)); }
 
-  void write(const ReadInput& read) { set(read.slot, concat("(long long)in", read.input)); }
+  void write(const ReadAddress& read) {
+    set(read.slot,
+        concat("(long long)", read.of == ReadAddress::Of::Input ? "in" : names_.table, read.number));
+  }
 
   void write(const Call& call) {
     if (call.memo_slot != kZeroSlot) {
@@ -155,8 +157,8 @@ class BodyWriter {
     };
     is_in_fork_ = true;
     declare_frame();
-    code_.line(
-        concat("for (int slot = ", int{kDataSlot}, "; slot < ", fork.slot, "; ++slot) t[slot] = s[slot];"));
+    code_.line(concat("for (int slot = ", int{kWorkspaceSlot}, "; slot < ", fork.slot,
+                      "; ++slot) t[slot] = s[slot];"));
     set(fork.slot, "share");
     write(fork.opening);
     set(fork.slot + 1, start_of("share"));

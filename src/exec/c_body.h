@@ -12,8 +12,8 @@ namespace mlc::exec {
 struct CNames {
   /// One for each of Program::functions.
   std::span<const std::string> functions;
-  /// An array with Program::data.
-  std::string data;
+  /// With its number after it, the array of one of Program::tables.
+  std::string table;
   /// A comment for each step.
   std::span<const std::string> steps;
 };

@@ -126,11 +126,15 @@ std::string kernel_definition(const KernelListing& kernel, std::string_view name
   return concat('\n', code.text(), ");\n");
 }
 
-std::string data_definition(const Program& program, std::string_view name) {
-  if (program.data.empty()) return "";
-  return concat("\n// Lists of prefetches, and constants.\nstatic const unsigned char ", name,
-                "[] __attribute__((aligned(", kCacheLineBytes, "))) = {\n  ",
-                join(lines_of_numbers(program.data, 1), ",\n  "), "};\n");
+std::string table_definitions(const Program& program, std::string_view name) {
+  std::string text = program.tables.empty() ? "" : "\n// Lists of prefetches, and constants.\n";
+  for (size_t number = 0; number < program.tables.size(); ++number) {
+    const Buffer& table = program.tables[number];
+    const std::span bytes(reinterpret_cast<const uint8_t*>(table.data()), static_cast<size_t>(table.size()));
+    text += concat("static const unsigned char ", name, number, "[] __attribute__((aligned(", kCacheLineBytes,
+                   "))) = {\n  ", join(lines_of_numbers(bytes, 1), ",\n  "), "};\n");
+  }
+  return text;
 }
 
 std::string function_definition(const Program& program, const CFunction& function, const CNames& names) {
@@ -161,8 +165,8 @@ CSource c_source_of(const Program& program, const CFunction& function) {
     kernel_names.push_back(concat(function.name, '_', kernel.name));
     source += kernel_definition(kernel, kernel_names.back(), target);
   }
-  const CNames names{kernel_names, function.name + "_data", function.steps};
-  return {header, concat(source, data_definition(program, names.data),
+  const CNames names{kernel_names, function.name + "_table", function.steps};
+  return {header, concat(source, table_definitions(program, names.table),
                          function_definition(program, function, names))};
 }
 

@@ -65,8 +65,10 @@ struct Interpreter {
         evaluate(compute.op, (*this)[compute.x], (*this)[compute.y], (*this)[compute.addend]);
   }
 
-  void run(const ReadInput& read) const {
-    frame[read.slot] = address_of(arguments.inputs[static_cast<size_t>(read.input)]);
+  void run(const ReadAddress& read) const {
+    const auto number = static_cast<size_t>(read.number);
+    frame[read.slot] = address_of(read.of == ReadAddress::Of::Input ? arguments.inputs[number]
+                                                                    : program.tables[number].data());
   }
 
   void run(const Call& call) const {
@@ -164,12 +166,7 @@ struct Interpreter {
 }  // namespace
 
 Executable::Executable(Program program)
-    : program_(std::move(program)),
-      code_(program_.code),
-      data_(program_.data.empty() ? Buffer() : Buffer(std::ssize(program_.data))),
-      sole_call_(find_sole_call()) {
-  std::ranges::copy(std::as_bytes(std::span(program_.data)), data_.data());
-}
+    : program_(std::move(program)), code_(program_.code), sole_call_(find_sole_call()) {}
 
 Executable::SoleCall Executable::find_sole_call() const {
   const Timed* step = program_.body.size() == 1 ? std::get_if<Timed>(&program_.body.front()) : nullptr;
@@ -177,10 +174,10 @@ Executable::SoleCall Executable::find_sole_call() const {
   if (call == nullptr || call->arguments[kC].slot != kOutputSlot) return {};
   SoleCall sole{code_.function_at<KernelFunction>(program_.functions[call->function].offset)};
   for (const Statement& statement : std::span(step->body).first(step->body.size() - 1)) {
-    const auto* read = std::get_if<ReadInput>(&statement);
+    const auto* read = std::get_if<ReadAddress>(&statement);
     if (read == nullptr) return {};
-    if (read->slot == call->arguments[kA].slot) sole.a = static_cast<size_t>(read->input);
-    if (read->slot == call->arguments[kB].slot) sole.b = static_cast<size_t>(read->input);
+    if (read->slot == call->arguments[kA].slot) sole.a = static_cast<size_t>(read->number);
+    if (read->slot == call->arguments[kB].slot) sole.b = static_cast<size_t>(read->number);
   }
   return sole;
 }
@@ -189,7 +186,6 @@ void Executable::run(const Arguments& arguments, Team& team) const {
   with_stack_array<int64_t>(program_.frame_slots, [&](int64_t* frame) {
     frame[kZeroSlot] = 0;
     frame[kFrameSlot] = address_of(frame);
-    frame[kDataSlot] = address_of(data_.data());
     frame[kWorkspaceSlot] = address_of(arguments.workspace);
     frame[kOutputSlot] = address_of(arguments.output);
     Interpreter{program_, code_, arguments, team, frame, !arguments.step_seconds.empty()}.run(program_.body);

@@ -7,7 +7,6 @@
 #include "exec/listing.h"
 #include "exec/program.h"
 #include "isa/executable_memory.h"
-#include "support/buffer.h"
 
 namespace mlc::exec {
 
@@ -55,7 +54,6 @@ class Executable {
 
   Program program_;
   ExecutableMemory code_;
-  Buffer data_;
   SoleCall sole_call_;
 };
 

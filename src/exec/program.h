@@ -22,11 +22,12 @@
 
 #include "exec/team.h"
 #include "kernel/kernel.h"
+#include "support/buffer.h"
 
 namespace mlc::exec {
 
 /// The slots that every frame starts with. All but the first hold an address.
-enum FixedSlot : uint8_t { kZeroSlot, kFrameSlot, kDataSlot, kWorkspaceSlot, kOutputSlot, kFixedSlots };
+enum FixedSlot : uint8_t { kZeroSlot, kFrameSlot, kWorkspaceSlot, kOutputSlot, kFixedSlots };
 
 /// What a slot holds, plus a constant.
 struct Value {
@@ -49,10 +50,13 @@ struct Compute {
   Value addend;
 };
 
-/// Sets a slot to the address of one of the caller's inputs.
-struct ReadInput {
+/// Sets a slot to the address of one of the caller's inputs, or of one of the program's tables.
+struct ReadAddress {
+  enum class Of : uint8_t { Input, Table };
+
   int slot = 0;
-  int input = 0;
+  Of of = Of::Input;
+  int number = 0;
 };
 
 struct Call {
@@ -115,7 +119,7 @@ struct Timed {
 /// Makes the streamed stores of this thread visible to all.
 struct Fence {};
 
-struct Statement : std::variant<Compute, ReadInput, Call, Loop, Switch, Fork, Timed, Fence> {
+struct Statement : std::variant<Compute, ReadAddress, Call, Loop, Switch, Fork, Timed, Fence> {
   using variant::variant;
 };
 
@@ -133,8 +137,8 @@ struct Program {
   Body body;
   std::vector<Function> functions;
   MachineCode code;
-  /// Lists of prefetches and constants. kDataSlot points at a copy that starts on a cache line.
-  std::vector<uint8_t> data;
+  /// Lists of prefetches, and constants.
+  std::vector<Buffer> tables;
   int frame_slots = kFixedSlots;
   /// The most shares and the greatest length of any fork.
   int threads = 1;

@@ -131,7 +131,7 @@ class VariantGenerator {
           std::max(variant.main[0].prefetch_slots[operand], variant.main[1].prefetch_slots[operand]);
       if (slots == 0) continue;
       const PrefetchList list = stretched(lines[operand].list, slots);
-      variant.prefetches[operand] = {out_.add_data(std::as_bytes(std::span(list))),
+      variant.prefetches[operand] = {out_.add_table(std::as_bytes(std::span(list))),
                                      lines[operand].of_next_block};
     }
     return variant;

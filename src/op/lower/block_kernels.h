@@ -17,8 +17,8 @@ using WriterKernels = std::array<exec::KernelRef, 2>;
 /// What runs for one kind of block.
 struct BlockVariant {
   struct Prefetches {
-    /// Where the list of lines lies in the program's data.
-    int64_t offset = 0;
+    /// The program's table with the list of lines.
+    int table = 0;
     /// Whether it counts from the next block, and not from this one.
     bool of_next_block = false;
   };

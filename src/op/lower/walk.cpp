@@ -129,7 +129,7 @@ class WalkWriter {
       const std::optional<BlockVariant::Prefetches>& prefetches = variant.prefetches[operand];
       if (!prefetches) continue;
       if (!first) first = out_.take_slots(kLookaheadSlots);
-      out_.assign(*first + kListSlots + operand, out_.read(exec::kDataSlot) + prefetches->offset);
+      out_.assign(*first + kListSlots + operand, out_.table(prefetches->table));
       out_.assign(*first + kBaseSlots + operand,
                   (prefetches->of_next_block ? next : block).addresses[operand]);
     }

@@ -176,8 +176,8 @@ class ProgramWriter {
     const std::string purpose = kernel.body.empty()
                                     ? "bounds and offsets for the next step"
                                     : concat("loops that write ", join(arrays_written(kernel.body), ", "));
-    const Number pool =
-        out_.read(exec::kDataSlot) + out_.add_data(std::as_bytes(std::span(constants.bytes())));
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(constants.bytes()));
+    const Number pool = bytes.empty() ? 0 : out_.table(out_.add_table(bytes));
     out_.call(out_.add_function(written.code, purpose), {out_.read(exec::kFrameSlot), pool});
     return values;
   }
