@@ -58,10 +58,9 @@ int Builder::add_table(std::span<const std::byte> bytes) {
   return static_cast<int>(program_.tables.size()) - 1;
 }
 
-Number Builder::read_address(ReadAddress::Of of, int number) {
-  const int slot = take_slots(1);
-  body_->emplace_back(ReadAddress{slot, of, number});
-  return read(slot);
+Number Builder::read_address(ReadAddress statement) {
+  body_->emplace_back(statement);
+  return read(statement.slot);
 }
 
 int Builder::take_slots(int count) {

@@ -86,8 +86,8 @@ class Builder {
   int add_table(std::span<const std::byte> bytes);
 
   Number read(int slot) { return {this, slot}; }
-  Number input(int number) { return read_address(ReadAddress::Of::Input, number); }
-  Number table(int number) { return read_address(ReadAddress::Of::Table, number); }
+  Number input(int number) { return read_address({take_slots(1), ReadAddress::Of::Input, number}); }
+  Number assign_table(int slot, int number) { return read_address({slot, ReadAddress::Of::Table, number}); }
   /// Takes consecutive slots, which hold anything, and gives the first.
   int take_slots(int count);
   /// A slot that `assign` may change. Numbers made from it change with it.
@@ -122,7 +122,7 @@ class Builder {
  private:
   friend class Number;
 
-  Number read_address(ReadAddress::Of of, int number);
+  Number read_address(ReadAddress statement);
   /// The statements that `write` appends, whose slots stay taken.
   Body collect(const Write& write);
   /// The same, with the slots free again.

@@ -63,7 +63,7 @@ double imbalance(const BlockLoops& program, int threads) {
   const auto weight = [](const BlockNest& nest, int64_t index) {
     double part = 1;
     for (const BlockLoop& loop : nest.loops) {
-      part *= (locate(nest, index).edges.constant() & loop.edge_bit) != 0 ? loop.last_size : 1;
+      part *= (edges_at(nest, index) & loop.edge_bit) != 0 ? loop.last_size : 1;
     }
     return part;
   };

@@ -11,10 +11,10 @@ namespace {
 
 /// Work is counted in rough cycles. With less at stake than it takes to compare layouts, or than would be
 /// noticed, the natural layout must do.
-constexpr double kLeastWorkForGuesses = 5e3;
+constexpr double kLeastWorkForGuesses = 7e3;
 constexpr double kLeastShareForGuesses = 0.02;
 /// With this much at stake, the best guesses are planned in full.
-constexpr double kLeastWorkForPlans = 1.6e7;
+constexpr double kLeastWorkForPlans = 2.4e7;
 constexpr double kLeastShareForPlans = 0.4;
 constexpr size_t kPlannedLayouts = 2;
 constexpr double kSlackOfGuesses = 1.1;

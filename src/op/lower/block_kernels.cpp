@@ -53,8 +53,8 @@ std::vector<bool> occurring_sums(const BlockLoops& loops) {
     const int64_t first = loops.first_sum_block(partial).constant();
     const int64_t count = loops.first_sum_block(partial + 1).constant() - first;
     for (int64_t index = 0; index < count; ++index) {
-      occurs[locate(loops.sums, first + index).edges.constant() * kSumPlaces +
-             loops.sum_place(index, count).constant()] = true;
+      occurs[edges_at(loops.sums, first + index) * kSumPlaces + loops.sum_place(index, count).constant()] =
+          true;
     }
   }
   return occurs;

@@ -26,7 +26,8 @@ int64_t task_at_share(const BlockLoops& loops, double share) {
 BlockLoops::BlockLoops(const Nest& nest)
     : partials(nest.partials),
       partial_bytes(partial_sum_bytes(nest.op)),
-      sum_blocks_per_stage(nest.sum_blocks_per_stage) {
+      sum_blocks_per_stage(nest.sum_blocks_per_stage),
+      touches(nest.op.touches) {
   for (const int axis : nest.axis_order()) {
     BlockLoop loop{nest.block_count(axis)};
     if (loop.count == 1) continue;
@@ -56,10 +57,15 @@ Number BlockLoops::first_sum_block(Number partial) const {
 Number BlockLoops::sum_place(Number index, Number count) const {
   const int64_t per_stage = sum_blocks_per_stage;
   const Number stage = index / per_stage;
-  const Number closes =
-      per_stage == 1 ? 1 : max(equal(index % per_stage, per_stage - 1), equal(index, count - 1));
-  return equal(index % per_stage, 0) * kOpensStage + closes * kClosesStage + equal(stage, 0) * kInFirstStage +
-         equal(stage, (count - 1) / per_stage) * kInLastStage;
+  Number place = kOpensStage | kClosesStage;
+  if (per_stage > 1) {
+    const Number in_stage = index % per_stage;
+    place = equal(in_stage, 0) * kOpensStage +
+            max(equal(in_stage, per_stage - 1), equal(index, count - 1)) * kClosesStage;
+  }
+  if (touches.first != Touch::None) place = place + equal(stage, 0) * kInFirstStage;
+  if (touches.last != Touch::None) place = place + equal(stage, (count - 1) / per_stage) * kInLastStage;
+  return place;
 }
 
 }  // namespace mlc

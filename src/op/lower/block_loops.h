@@ -18,7 +18,8 @@ struct BlockLoops {
 
   int64_t task_count() const { return partials * outer.count * swept.count; }
   exec::Number first_sum_block(exec::Number partial) const;
-  /// The place of block number `index` among the `count` of its partial sum.
+  /// The place of block number `index` among the `count` of its partial sum. It tells the first and the
+  /// last stage only where a touch depends on them.
   exec::Number sum_place(exec::Number index, exec::Number count) const;
 
   BlockNest outer;
@@ -29,6 +30,7 @@ struct BlockLoops {
   int64_t partials;
   int64_t partial_bytes;
   int64_t sum_blocks_per_stage;
+  Touches touches;
   /// No more than there are tasks.
   int threads = 1;
   /// Where each thread starts, so that all have equal work, and last the count of tasks.

@@ -24,6 +24,14 @@ BlockPlace locate(const BlockNest& nest, exec::Number index, BlockPlace origin) 
   return origin;
 }
 
+unsigned edges_at(const BlockNest& nest, int64_t index) {
+  unsigned edges = 0;
+  for (auto loop = nest.loops.rbegin(); loop != nest.loops.rend(); index /= loop++->count) {
+    if (index % loop->count + 1 == loop->count) edges |= loop->edge_bit;
+  }
+  return edges;
+}
+
 int64_t block_at_share(const BlockNest& nest, double& share) {
   int64_t index = 0;
   for (const BlockLoop& loop : nest.loops) {

@@ -34,6 +34,9 @@ struct BlockPlace {
 /// Adds the place of block number `index` of the nest to `origin`.
 BlockPlace locate(const BlockNest& nest, exec::Number index, BlockPlace origin = {});
 
+/// The edges alone, which is much quicker.
+unsigned edges_at(const BlockNest& nest, int64_t index);
+
 /// The block at which `share` of the nest's work is done. Leaves in `share` how far into that block that is.
 int64_t block_at_share(const BlockNest& nest, double& share);
 

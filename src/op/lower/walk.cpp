@@ -86,7 +86,7 @@ class WalkWriter {
     const Number partial = loops_.partials == 1 ? 0 : row / loops_.outer.count;
     BlockPlace origin{tensors_};
     origin.addresses[kC] = origin.addresses[kC] + partial * loops_.partial_bytes;
-    origin = locate(loops_.outer, row - partial * loops_.outer.count, origin);
+    origin = locate(loops_.outer, loops_.partials == 1 ? row : row % loops_.outer.count, origin);
     const Number first_sum = loops_.first_sum_block(partial);
     const Number sum_count = loops_.first_sum_block(partial + 1) - first_sum;
     out_.loop(0, sum_count, [&](Number sum) {
@@ -129,7 +129,7 @@ class WalkWriter {
       const std::optional<BlockVariant::Prefetches>& prefetches = variant.prefetches[operand];
       if (!prefetches) continue;
       if (!first) first = out_.take_slots(kLookaheadSlots);
-      out_.assign(*first + kListSlots + operand, out_.table(prefetches->table));
+      out_.assign_table(*first + kListSlots + operand, prefetches->table);
       out_.assign(*first + kBaseSlots + operand,
                   (prefetches->of_next_block ? next : block).addresses[operand]);
     }

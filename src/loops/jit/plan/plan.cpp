@@ -177,7 +177,7 @@ class ProgramWriter {
                                     ? "bounds and offsets for the next step"
                                     : concat("loops that write ", join(arrays_written(kernel.body), ", "));
     const std::span<const std::byte> bytes = std::as_bytes(std::span(constants.bytes()));
-    const Number pool = bytes.empty() ? 0 : out_.table(out_.add_table(bytes));
+    const Number pool = bytes.empty() ? 0 : out_.assign_table(out_.take_slots(1), out_.add_table(bytes));
     out_.call(out_.add_function(written.code, purpose), {out_.read(exec::kFrameSlot), pool});
     return values;
   }
