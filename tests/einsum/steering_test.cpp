@@ -136,7 +136,7 @@ TEST_CASE("a step is explained as its loop nest, in the user's labels") {
       "hold(in1)");
   std::string code;
   const std::vector<std::string> lines = describe_steps(plan).front().details;
-  for (const std::string& line : lines)
+  for (const std::string& line : std::span(lines).first(lines.size() - 1))
     code += line.substr(0, line.find_last_not_of(' ', line.find('#') - 1) + 1) + '\n';
   CHECK(code == R"(out[i,j] = the sum over k of in0[i,k] * in1[k,j]
 for j in 3 blocks of 96, the last of 8:

@@ -3,6 +3,7 @@
 
 #include "op/text/explain.h"
 
+#include <cmath>
 #include <set>
 
 #include "op/model/footprint.h"
@@ -53,6 +54,10 @@ class Explainer {
       add(concat("add up the partial sums into ", result_),
           kernels(*gather, [](auto& each) { return each.main; }));
     }
+
+    const double seconds = operation_.main.seconds + (operation_.gather ? operation_.gather->seconds : 0);
+    add(concat("# The model expects ", std::llround(seconds * machine_.prices().cycles_per_second),
+               " cycles."));
 
     const Pass& last = operation_.plan.gather ? *operation_.plan.gather : operation_.plan.main;
     std::vector<std::string> text = {words_.formula(last.op.touches, false)};
