@@ -20,11 +20,18 @@ struct Prices {
   double added_result = 1;
   double lane_sum_level = 0.68;
   double prefetch = 0.22;
-  /// A wide product runs slower by this part for each input that it reads in place with its terms pages apart.
-  double scattered_sum = 0.1;
-  /// And by this part if its blocks of k have only half the ample terms, since every tile starts on cold lines.
+  /// A wide product runs slower by this part if its blocks of k have only half the ample terms, since every
+  /// tile starts on cold lines.
   double short_sum = 0.1;
   double ample_terms = 250;
+
+  // Parts of the time that are expected before there are blocks to price.
+  /// For each input of a wide product that is read in place with its terms pages apart.
+  double scattered_sum = 0.1;
+  /// For each buffer that the lanes do not demand, which takes room from the blocks.
+  double further_buffer = 0.01;
+  /// For holding the input of vectors, of which each tile reads more from L2 than of the scalars.
+  double held_vectors = 0.015;
 
   // Copies.
   double copied_vector = 1.5;

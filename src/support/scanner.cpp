@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/unicode.h"
 #include "support/context.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 namespace mlc {
 namespace {
@@ -67,7 +67,9 @@ std::string Scanner::take_while(bool (*belongs)(char32_t)) {
 }
 
 void Scanner::fail_expecting(Cause cause, std::string_view expectation) const {
-  fail_at(position_, cause, concat("expected ", expectation, ", found ", at_end() ? concat("the end of the ", noun_) : describe(peek())));
+  fail_at(position_, cause,
+          concat("expected ", expectation, ", found ",
+                 at_end() ? concat("the end of the ", noun_) : describe(peek())));
 }
 
 void Scanner::fail_at(size_t position, Cause cause, std::string_view message) const {
@@ -97,9 +99,8 @@ void for_each_line_of_schedule(std::string_view text, const std::function<void(s
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
-    with_context(concat("line ", number, " of the schedule"), [&] {
-      parse(line.substr(0, std::min(line.find('#'), line.find_last_not_of('\r') + 1)));
-    });
+    with_context(concat("line ", number, " of the schedule"),
+                 [&] { parse(line.substr(0, std::min(line.find('#'), line.find_last_not_of('\r') + 1))); });
   }
 }
 

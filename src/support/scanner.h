@@ -50,6 +50,7 @@ class Scanner {
 std::string without_leading_zeros(std::string label);
 
 /// Calls `parse` for each line, without its comment, and adds the line's number to a Failure.
-void for_each_line_of_schedule(std::string_view text, const std::function<void(std::string_view line)>& parse);
+void for_each_line_of_schedule(std::string_view text,
+                               const std::function<void(std::string_view line)>& parse);
 
 }  // namespace mlc

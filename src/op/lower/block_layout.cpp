@@ -36,8 +36,7 @@ std::vector<KernelLoop> merged(const std::vector<KernelLoop>& loops) {
 
 }  // namespace
 
-BlockLayout::BlockLayout(const Nest& nest, const Extents& extents, const Machine& machine)
-    : nest_(nest) {
+BlockLayout::BlockLayout(const Nest& nest, const Extents& extents, const Machine& machine) : nest_(nest) {
   for (const int axis : nest.axis_order()) {
     const PerOperand<int64_t>& strides = nest.op.axes[axis].strides;
     pieces_.push_back({axis, extents[axis], strides, strides});
@@ -122,7 +121,9 @@ Kernel BlockLayout::transfer_kernel(Operand operand) const {
   const Operand tensor = operand == kC ? kC : kA;
   std::ranges::stable_sort(loops, std::greater{},
                            [&](const KernelLoop& loop) { return std::abs(loop.strides[tensor]); });
-  return {.kind = Kernel::Kind::Copy, .types = all_of_type(nest_.op.types.stored[operand]), .loops = merged(loops)};
+  return {.kind = Kernel::Kind::Copy,
+          .types = all_of_type(nest_.op.types.stored[operand]),
+          .loops = merged(loops)};
 }
 
 Kernel BlockLayout::main_kernel() const {

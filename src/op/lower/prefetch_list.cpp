@@ -1,5 +1,6 @@
-// A kernel prefetches from inside its loop over terms, a line every few steps, so that the fetches spread over
-// its whole run. Any strides must work, so it computes no address: it reads offsets from a list made here.
+// A kernel prefetches from inside its loop over terms, a line every few steps, so that the fetches spread
+// over its whole run. Any strides must work, so it computes no address: it reads offsets from a list made
+// here.
 
 #include "op/lower/prefetch_list.h"
 

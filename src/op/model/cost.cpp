@@ -31,7 +31,8 @@ constexpr double kMostListedLines = 16384;
 /// The most terms added one after another in a register. With 512, 0.1f sums to within 4e-6.
 constexpr double kMostTermsInSequence = 512;
 
-/// Each axis with a smaller last block doubles the kernels, which take time to generate and room in the cache.
+/// Each axis with a smaller last block doubles the kernels, which take time to generate and room in the
+/// cache.
 double ragged_factor(int axes) { return 1 + axes * (axes > 3 ? 0.02 : 0.003); }
 
 /// The tiles of a wide product start on cold lines at every block of the sum, so short blocks slow it.
@@ -41,16 +42,22 @@ double short_sum_factor(const Nest& nest, const Prices& prices) {
   return 1 + prices.short_sum * std::max(0.0, std::min(nest.roles.terms, prices.ample_terms) / terms - 1);
 }
 
-/// The inputs that a wide product reads in place with each term on another page. The full model finds their
-/// cost among the TLB misses and the set conflicts of a block.
-int scattered_inputs(const Nest& nest) {
+/// What blocks are likely to add to the cycles of one block, as a part of them. The full model finds these
+/// costs among the TLB misses, the set conflicts and the room in L2.
+double likely_cost_of_blocks(const Nest& nest, const Prices& prices) {
   constexpr int64_t kFarBytes = 2048;
-  if (nest.roles.is_narrow || nest.loop_order.empty()) return 0;
-  const Axis& sum = nest.op.axes[nest.loop_order.back()];
-  const auto is_scattered = [&](Operand input) {
-    return !nest.buffered[input] && std::abs(sum.strides[input]) * nest.op.types.bytes(input) >= kFarBytes;
-  };
-  return sum.is_sum() ? int{is_scattered(kA)} + int{is_scattered(kB)} : 0;
+  const Axis* innermost = nest.loop_order.empty() ? nullptr : &nest.op.axes[nest.loop_order.back()];
+  const bool has_wide_sum = !nest.roles.is_narrow && innermost != nullptr && innermost->is_sum();
+  double part = nest.held == kA ? prices.held_vectors : 0;
+  for (const Operand operand : kOperands) {
+    if (nest.buffered[operand]) {
+      part += nest.roles.has_lanes_in_place(operand) ? prices.further_buffer : 0;
+    } else if (has_wide_sum &&
+               std::abs(innermost->strides[operand]) * nest.op.types.bytes(operand) >= kFarBytes) {
+      part += prices.scattered_sum;
+    }
+  }
+  return part;
 }
 
 /// What overflows a cache loses part of its entries, and all of them at twice the size.
@@ -126,7 +133,8 @@ class Model {
         contending(with_l2, background_cycles_, prices_.memory_leak, prices_.memory_contention);
     const double fill = std::min(l2_fill(), kUsableL2);
     return (with_memory + serial_cycles_ + tlb_cycles() + counts_.work * prices_.block) *
-           (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes) * short_sum_factor(nest_, prices_);
+           (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes) *
+           short_sum_factor(nest_, prices_);
   }
 
   double total_excess() const {
@@ -196,8 +204,8 @@ class Model {
     const Footprint& block = blocks_[operand];
     if (transfer == Transfer::Streamed)
       return counts_.own_work[operand] * block.lines * prices_.streamed_line;
-    const double again =
-        std::min(first_fetch_[operand], fetch_cycles(2 * nest_.roles.bytes[operand] / counts_.batch, machine_));
+    const double again = std::min(first_fetch_[operand],
+                                  fetch_cycles(2 * nest_.roles.bytes[operand] / counts_.batch, machine_));
     const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_.streams, prices_)
                           : transfer == Transfer::OnDemand ? prices_.unprefetched_factor
                                                            : 1;
@@ -256,13 +264,12 @@ class Model {
 
     const auto reads = [&](Operand input, const Footprint& tile, double bytes_between_uses) {
       if (!op_.has(input)) return 0.0;
-      const double missed = missed_part(bytes_between_uses,
-                                        prices_.usable_part_of_l1 * static_cast<double>(machine_.caches().l1));
+      const double missed = missed_part(
+          bytes_between_uses, prices_.usable_part_of_l1 * static_cast<double>(machine_.caches().l1));
       const double once = as_kernel_sees(input, Box::Block).lines;
-      const bool in_sequence =
-          nest_.buffered[input]
-              ? nest_.lanes.size() <= 1 || !nest_.roles.spans(input, nest_.lanes.front())
-              : tile.lines >= 8 * tile.runs;
+      const bool in_sequence = nest_.buffered[input]
+                                   ? nest_.lanes.size() <= 1 || !nest_.roles.spans(input, nest_.lanes.front())
+                                   : tile.lines >= 8 * tile.runs;
       return (once + missed * std::max(0.0, counts_.result_tiles() * tile.lines - once)) *
              (in_sequence ? prices_.line_in_sequence : prices_.strided_line);
     };
@@ -296,9 +303,7 @@ class Model {
 
 }  // namespace
 
-Estimate estimate(const Nest& nest, const Machine& machine) {
-  return Model(nest, machine).estimate();
-}
+Estimate estimate(const Nest& nest, const Machine& machine) { return Model(nest, machine).estimate(); }
 
 UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine) {
   const Prices& prices = machine.prices();
@@ -313,19 +318,21 @@ UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine) {
                       : (whole.lines + prices.run_in_lines * whole.runs) * first_fetch[operand];
     if (nest.buffered[operand]) copies[operand] = copy_cycles(nest, operand, whole.lines, machine);
   }
-  // The input that sweeps is packed again for each block of the held one, and C is written for each block of k.
+  // Whichever input sweeps is packed again for each block of the other, and C is written for each block of
+  // k.
   const Roles& roles = nest.roles;
   const double terms = std::min(roles.terms, kMostTermsInSequence);
-  const double held_extent = static_cast<double>(machine.caches().l2) / 2 / terms / nest.op.types.bytes(nest.held);
+  const double held_extent =
+      static_cast<double>(machine.caches().l2) / 2 / terms / nest.op.types.bytes(nest.held);
   const auto repacking = [&](Operand input) {
     return copies[input] * std::max(0.0, roles.reuse(input) / held_extent - 1);
   };
   const double restaging = roles.is_narrow ? 0 : copies[kC] * (roles.terms / terms - 1);
-  const double either_way =
-      contending(kernel_cycles(nest, machine), memory, prices.memory_leak, prices.memory_contention) + copies[kA] +
-      copies[kB] + copies[kC] + restaging + start_cycles(nest, 1, prices);
-  return {.least_cycles = either_way + std::min(repacking(kA), repacking(kB)),
-          .likely_cycles = (either_way + repacking(nest.swept())) * (1 + prices.scattered_sum * scattered_inputs(nest))};
+  const double least =
+      contending(kernel_cycles(nest, machine), memory, prices.memory_leak, prices.memory_contention) +
+      copies[kA] + copies[kB] + copies[kC] + std::min(repacking(kA), repacking(kB)) + restaging +
+      start_cycles(nest, 1, prices);
+  return {least, least * (1 + likely_cost_of_blocks(nest, prices))};
 }
 
 }  // namespace mlc

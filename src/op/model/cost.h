@@ -22,7 +22,7 @@ Estimate estimate(const Nest& nest, const Machine& machine);
 struct UnblockedEstimate {
   /// About the least that these lanes and these buffers can take, whichever input is held.
   double least_cycles = 0;
-  /// With this input held, and with what the inputs that stay in place are likely to cost.
+  /// With what blocks are likely to add, for these buffers and this held input.
   double likely_cycles = 0;
 };
 

@@ -127,8 +127,7 @@ double tile_cycles(const Nest& nest, const Machine& machine) {
   const double shuffles = nest.roles.b_in_lanes() && parts == 2 ? 2 * b : 0;
   const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
   const double loads =
-      groups *
-      (a * prices.vector_load_factor * access_weight(nest, kA, machine) + b * (b_loads + b_misses)) /
+      groups * (a * prices.vector_load_factor * access_weight(nest, kA, machine) + b * (b_loads + b_misses)) /
       facts.loads_per_cycle;
   const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
   const double step =
@@ -136,8 +135,7 @@ double tile_cycles(const Nest& nest, const Machine& machine) {
       prices.sum_loop_entry / (8 + inner_steps);
 
   const bool is_dot = nest.roles.lanes_are_summed();
-  const auto dot_lanes =
-      is_dot ? std::min(lanes, nest.loop_extent(nest.lanes.front())) : 1;
+  const auto dot_lanes = is_dot ? std::min(lanes, nest.loop_extent(nest.lanes.front())) : 1;
   const double per_result = (is_dot ? 1 + prices.lane_sum_level * std::log2(static_cast<double>(dot_lanes))
                                     : prices.result * access_weight(nest, kC, machine)) +
                             0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1) +

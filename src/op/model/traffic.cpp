@@ -73,9 +73,7 @@ double uses_per_vector(const Nest& nest, Operand operand, const Machine& machine
 /// How many runs of the tensor a kernel works through side by side; 0 unless they are long and read only
 /// once.
 double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
-  const auto makes_passes = [&](int axis) {
-    return nest.loop_extent(axis) > nest.tile[axis];
-  };
+  const auto makes_passes = [&](int axis) { return nest.loop_extent(axis) > nest.tile[axis]; };
   const Prices& prices = machine.prices();
   const bool is_far = part_in_memory(total_bytes(nest), machine) > 0;
   const double most_uses = is_far ? prices.most_uses_in_far_stream : kMostUsesInStream;
@@ -89,13 +87,12 @@ double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
   double streams = 1;
   for (const int axis : nest.roles.memory_orders[operand]) {
     const Axis& info = nest.op.axes[axis];
-    if (nest.roles.is_lane_axis(axis) ||
-        std::abs(info.strides[operand]) * nest.op.types.bytes(operand) <
-            kLeastLinesInStream * kCacheLineBytes) {
+    if (nest.roles.is_lane_axis(axis) || std::abs(info.strides[operand]) * nest.op.types.bytes(operand) <
+                                             kLeastLinesInStream * kCacheLineBytes) {
       continue;
     }
-    streams *= static_cast<double>(info.is_sum() ? nest.block[axis]
-                                                 : std::min(nest.tile[axis], nest.block[axis]));
+    streams *=
+        static_cast<double>(info.is_sum() ? nest.block[axis] : std::min(nest.tile[axis], nest.block[axis]));
   }
   if (streams > prices.most_streams) return 0;
   const Footprint tile = footprint(nest, operand, Box::Tile, machine);
@@ -104,12 +101,11 @@ double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
   if (inner_loop < 0) return 0;
 
   // Short runs serve if the next tile continues them.
-  const auto stride = static_cast<double>(nest.op.axes[inner_loop].strides[operand] *
-                                          nest.op.types.bytes(operand)) /
-                      kCacheLineBytes;
-  const bool is_continued =
-      stride > 0 && stride * static_cast<double>(nest.tile[inner_loop]) <= tile_run &&
-      stride * static_cast<double>(nest.loop_extent(inner_loop)) >= kLeastLinesInStream;
+  const auto stride =
+      static_cast<double>(nest.op.axes[inner_loop].strides[operand] * nest.op.types.bytes(operand)) /
+      kCacheLineBytes;
+  const bool is_continued = stride > 0 && stride * static_cast<double>(nest.tile[inner_loop]) <= tile_run &&
+                            stride * static_cast<double>(nest.loop_extent(inner_loop)) >= kLeastLinesInStream;
   return is_continued ? streams : 0;
 }
 

@@ -90,18 +90,16 @@ void fit_all(std::vector<Candidate>& field, int64_t partials, const Problem& pro
   field.erase(candidate, field.end());
 }
 
-/// Changes the tile only for one that is faster, and with which the blocks fit no worse.
-void retile(Candidate& candidate, const Machine& machine, TileChoice choice,
-            const std::map<int, int64_t>& fixed) {
-  const Extents before = candidate.schedule.tile;
-  const Estimate now = estimate(candidate.nest(), machine);
-  candidate.cycles = choose_tile(candidate, machine, choice, fixed, [&](const Nest& nest) {
+/// Gives the candidate the fastest tile with which its blocks fit no worse, if there is one.
+Candidate retiled(const Candidate& candidate, const Machine& machine, TileChoice choice,
+                  const std::map<int, int64_t>& fixed) {
+  const double excess = estimate(candidate.nest(), machine).excess;
+  Candidate changed = candidate;
+  changed.cycles = choose_tile(changed, machine, choice, fixed, [&](const Nest& nest) {
     const Estimate after = estimate(nest, machine);
-    return after.excess > now.excess ? kUnbeaten : after.cycles;
+    return after.excess > excess ? kUnbeaten : after.cycles;
   });
-  if (candidate.cycles <= now.cycles) return;
-  candidate.schedule.tile = before;
-  candidate.cycles = now.cycles;
+  return changed.cycles < kUnbeaten ? changed : candidate;
 }
 
 void share_among_threads(Candidate& candidate, const Problem& problem) {
@@ -121,7 +119,8 @@ void share_among_threads(Candidate& candidate, const Problem& problem) {
     for (const int axis : shared.schedule.loop_order) {
       if (problem.op.axes[axis].is_sum()) fixed[axis] = shared.schedule.tile[axis];
     }
-    retile(shared, machine, TileChoice::Thorough, fixed);
+    shared = std::ranges::min(shared, retiled(shared, machine, TileChoice::Thorough, fixed), {},
+                              &Candidate::cycles);
   }
   candidate = std::move(shared);
 }
@@ -143,8 +142,8 @@ Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& m
 
   keep_best(field, std::max<size_t>(effort.polished, 1));
   for (Candidate& candidate : field) {
-    retile(candidate, machine, effort.polished > 1 ? TileChoice::Thorough : TileChoice::Quick,
-           wished_tile(*candidate.roles, problem.wishes, machine));
+    candidate = retiled(candidate, machine, effort.polished > 1 ? TileChoice::Thorough : TileChoice::Quick,
+                        wished_tile(*candidate.roles, problem.wishes, machine));
     if (effort.polished > 0) polish_blocks(candidate, problem);
   }
 
