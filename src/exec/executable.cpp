@@ -182,7 +182,7 @@ Executable::SoleCall Executable::find_sole_call() const {
   return sole;
 }
 
-void Executable::run(const Arguments& arguments, Team& team) const {
+void Executable::interpret(const Arguments& arguments, Team& team) const {
   with_stack_array<int64_t>(program_.frame_slots, [&](int64_t* frame) {
     frame[kZeroSlot] = 0;
     frame[kFrameSlot] = address_of(frame);

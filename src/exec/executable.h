@@ -32,18 +32,24 @@ class Executable {
 
   /// Allocates nothing. The host must be able to run the target.
   void run(const Arguments& arguments) const {
-    if (sole_call_.kernel == nullptr || !arguments.step_seconds.empty()) {
-      return Team::run(program_.threads, [&](Team& team) { run(arguments, team); }, program_.longest);
-    }
-    sole_call_.kernel(arguments.inputs[sole_call_.a], arguments.inputs[sole_call_.b], arguments.output,
-                      nullptr);
+    Team::run(program_.threads, [&](Team& team) { run(arguments, team); }, program_.longest);
   }
 
   /// The same, as one part of a longer run.
-  void run(const Arguments& arguments, Team& team) const;
+  void run(const Arguments& arguments, Team& team) const {
+    if (!arguments.step_seconds.empty() || !try_sole_call(arguments.inputs, arguments.output))
+      interpret(arguments, team);
+  }
+
+  /// Runs a program that only calls one kernel, which may take nanoseconds. False for any other.
+  bool try_sole_call(std::span<const void* const> inputs, void* output) const {
+    if (sole_call_.kernel == nullptr) return false;
+    sole_call_.kernel(inputs[sole_call_.a], inputs[sole_call_.b], output, nullptr);
+    return true;
+  }
 
  private:
-  /// For a program that only calls one kernel on two inputs and the output, which may take nanoseconds.
+  /// A kernel, and the inputs that it takes.
   struct SoleCall {
     KernelFunction* kernel = nullptr;
     size_t a = 0;
@@ -51,6 +57,7 @@ class Executable {
   };
 
   SoleCall find_sole_call() const;
+  void interpret(const Arguments& arguments, Team& team) const;
 
   Program program_;
   ExecutableMemory code_;

@@ -78,43 +78,35 @@ Route::Route(Kind kind, const Tree& tree, const CompileOptions& options, const S
   if (kind == Kind::ThroughTemporary)
     add_temporary_ = plan_addition(tree, leaving_room(temporary_bytes_, options));
 
-  const auto bytes_of = [](const std::optional<Plan>& plan) { return plan ? plan->workspace_bytes : 0; };
-  workspaces_.emplace(
-      checked_add(temporary_bytes_,
-                  std::max({einsum_.workspace_bytes, bytes_of(scale_output_), bytes_of(add_temporary_)})));
+  int64_t bytes = einsum_.workspace_bytes;
+  threads_ = einsum_.executable.program().threads;
+  for (const std::optional<Plan>* other : {&scale_output_, &add_temporary_}) {
+    if (!other->has_value()) continue;
+    bytes = std::max(bytes, (*other)->workspace_bytes);
+    threads_ = std::max(threads_, (*other)->executable.program().threads);
+  }
+  workspaces_.emplace(checked_add(temporary_bytes_, bytes));
+  is_einsum_alone_ = !alpha_ && !scale_output_ && !add_temporary_;
 }
 
-void Route::run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const {
-  workspaces_->lend([&](std::byte* workspace) {
-    if (!alpha_) return run_plans({inputs, output, workspace, step_seconds});
-    const SmallArray<const void*> with_alpha(inputs.size() + 1, [&](size_t input) {
-      return input < inputs.size() ? inputs[input] : alpha_->data();
-    });
-    run_plans({with_alpha.items(), output, workspace, step_seconds});
+void Route::run_plans(std::span<const void* const> inputs, void* output,
+                      std::span<double> step_seconds) const {
+  const SmallArray<const void*> with_alpha(alpha_ ? inputs.size() + 1 : 0, [&](size_t input) {
+    return input < inputs.size() ? inputs[input] : alpha_->data();
   });
-}
-
-void Route::run_plans(const exec::Arguments& arguments) const {
-  if (!scale_output_ && !add_temporary_) return einsum_.executable.run(arguments);
-  const auto threads_of = [](const std::optional<Plan>& plan) {
-    return plan ? plan->executable.program().threads : 1;
-  };
-  const int threads =
-      std::max({einsum_.executable.program().threads, threads_of(scale_output_), threads_of(add_temporary_)});
-  void* const output = arguments.output;
-  std::byte* const temporary = arguments.workspace;
-  std::byte* const workspace = temporary + temporary_bytes_;
-  Team::run(threads, [&](Team& team) {
-    const auto run_einsum = [&](void* result) {
-      einsum_.executable.run({arguments.inputs, result, workspace, arguments.step_seconds}, team);
+  if (alpha_) inputs = with_alpha.items();
+  workspaces_->lend([&](std::byte* temporary) {
+    std::byte* const workspace = temporary + temporary_bytes_;
+    const auto lead = [&](Team& team) {
+      if (add_temporary_) einsum_.executable.run({inputs, temporary, workspace, step_seconds}, team);
+      if (scale_output_) {
+        scale_output_->executable.run({std::array<const void*, 2>{output, beta_.data()}, output, workspace},
+                                      team);
+      }
+      if (!add_temporary_) return einsum_.executable.run({inputs, output, workspace, step_seconds}, team);
+      add_temporary_->executable.run({std::array<const void*, 1>{temporary}, output, workspace}, team);
     };
-    if (add_temporary_) run_einsum(temporary);
-    if (scale_output_) {
-      scale_output_->executable.run({std::array<const void*, 2>{output, beta_.data()}, output, workspace},
-                                    team);
-    }
-    if (!add_temporary_) return run_einsum(output);
-    add_temporary_->executable.run({std::array<const void*, 1>{temporary}, output, workspace}, team);
+    Team::run(threads_, lead, einsum_.executable.program().longest);
   });
 }
 

@@ -25,7 +25,10 @@ class Route {
   Route(Kind kind, const Tree& tree, const CompileOptions& options, const Scaling& scaling,
         std::vector<PassRecord>* passes = nullptr);
 
-  void run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const;
+  void run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const {
+    if (is_einsum_alone_ && step_seconds.empty() && einsum_.executable.try_sole_call(inputs, output)) return;
+    run_plans(inputs, output, step_seconds);
+  }
 
   const Plan& einsum() const { return einsum_; }
   /// Over the tree's own inputs, which alpha is not one of.
@@ -35,7 +38,7 @@ class Route {
 
  private:
   /// In one team.
-  void run_plans(const exec::Arguments& arguments) const;
+  void run_plans(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const;
 
   /// The temporary lies at the start of the workspace.
   int64_t temporary_bytes_;
@@ -45,8 +48,10 @@ class Route {
   Plan einsum_;
   std::optional<Plan> scale_output_;
   std::optional<Plan> add_temporary_;
-  /// Set once the plans are known.
+  // Set once the plans are known.
   std::optional<WorkspacePool> workspaces_;
+  int threads_ = 1;
+  bool is_einsum_alone_ = false;
 };
 
 }  // namespace mlc
