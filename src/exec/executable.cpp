@@ -96,8 +96,10 @@ struct Interpreter {
     if (found != choice.cases.end() && found->key == key) run(choice.bodies[found->body]);
   }
 
-  void run(const Timed& timed) const {
-    if (!keeps_time) return run(timed.body);
+  void run(const Timed& timed) const { keeps_time ? time(timed) : run(timed.body); }
+
+  // This and the fork stay out of line, or every body would pay for their registers and their stack.
+  [[gnu::noinline]] void time(const Timed& timed) const {
     const auto start = std::chrono::steady_clock::now();
     run(timed.body);
     arguments.step_seconds[static_cast<size_t>(timed.step)] +=
@@ -106,7 +108,7 @@ struct Interpreter {
 
   static void run(Fence /*unused*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }
 
-  void run(const Fork& fork) const {
+  [[gnu::noinline]] void run(const Fork& fork) const {
     const int64_t begin = (*this)[fork.begin];
     const int64_t count = (*this)[fork.end] - begin;
     if (count <= 0) return;
