@@ -14,7 +14,13 @@ ExitStatus run_einsum(const Arguments& arguments) {
   apply_options(arguments, spec);
 
   const Stream stream = report_stream_beside(output_names(spec));
-  return print_report(run_spec(spec), spec.json, stream);
+  try {
+    return print_report(run_spec(spec), spec.json, stream);
+  } catch (const Failure& failure) {
+    if (failure.cause() != Cause::IllegalSchedule || arguments.has("schedule")) throw;
+    throw Failure(failure.cause(),
+                  concat(failure.what(), "\nThis schedule is the spec's; --schedule '' plans anew."));
+  }
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 #include "exec/team.h"
 #include "job/job.h"
 #include "job/memory.h"
-#include "op/model/roof.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
+#include "runtime/roof.h"
 #include "spec/settings.h"
 
 namespace mlc::cli {

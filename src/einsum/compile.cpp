@@ -46,11 +46,11 @@ Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, M
     Plan plan = build_plan(tree, regions, options, machine);
     if (plan.workspace_bytes <= limit) return plan;
     if (machine.threads > 1) continue;
-    throw Failure(
-        Cause::OutOfMemory,
-        concat("not enough memory: no slicing was found that fits; the job needs ", plan.workspace_bytes,
-               " bytes (", format_bytes(static_cast<double>(plan.workspace_bytes)),
-               ") of working memory, and the limit is ", limit, " bytes"));
+    throw Failure(Cause::OutOfMemory, concat("not enough memory: no slicing was found that fits",
+                                             options.schedule.empty() ? "" : " with this schedule",
+                                             "; the job needs ", plan.workspace_bytes, " bytes (",
+                                             format_bytes(static_cast<double>(plan.workspace_bytes)),
+                                             ") of working memory, and the limit is ", limit, " bytes"));
   }
 }
 

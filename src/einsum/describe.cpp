@@ -22,10 +22,10 @@ std::string describe_slicing(const Plan& plan, int stage_number) {
   const auto describe = [&](Slice slice) {
     return concat(slice.size, ' ', plan.tree.labels[slice.label].name);
   };
-  return concat("steps ", steps.begin() - plan.steps.begin() + 1, " to ", steps.end() - plan.steps.begin(),
-                " run together on each of ", stage.slice_count, " slices of ",
-                join(stage.slices, " × ", describe),
-                stage.threads > 1 ? concat(", shared among ", stage.threads, " threads") : "");
+  return concat(
+      "steps ", steps.begin() - plan.steps.begin() + 1, " to ", steps.end() - plan.steps.begin(),
+      " run together on each of ", stage.slice_count, " slices of ", join(stage.slices, " × ", describe),
+      stage.threads > 1 ? concat(", shared among ", stage.threads, " threads") : "", "; on one slice:");
 }
 
 }  // namespace

@@ -7,9 +7,9 @@
 #include <alloca.h>
 
 #include <atomic>
-#include <chrono>
 #include <memory>
 
+#include "exec/clock.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -20,6 +20,8 @@ namespace {
 constexpr int64_t kTasksForHelping = 4;
 /// A chunk is this part of what is left of a share, so that chunks are few at first and small at the end.
 constexpr int64_t kChunksInRest = 8;
+/// But it is at least this part of a whole share, or cheap tasks would cost less than taking them.
+constexpr int64_t kMostChunksInShare = 32;
 
 /// The next task of one share.
 struct alignas(kCacheLineBytes) Cursor {
@@ -100,10 +102,10 @@ struct Interpreter {
 
   // This and the fork stay out of line, or every body would pay for their registers and their stack.
   [[gnu::noinline]] void time(const Timed& timed) const {
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     run(timed.body);
     arguments.step_seconds[static_cast<size_t>(timed.step)] +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        std::chrono::duration<double>(Clock::now() - start).count();
   }
 
   static void run(Fence /*unused*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }
@@ -125,7 +127,7 @@ struct Interpreter {
           if (helped == 0) own.run_chunk(fork, start_of(share), start_of(share + 1));
           for (int turn = 0; turn < helped; ++turn) {
             const int owner = (share + turn) % shares;
-            own.claim_chunks(fork, cursors[owner], start_of(owner + 1));
+            own.claim_chunks(fork, cursors[owner], start_of(owner + 1), count / shares / kMostChunksInShare);
           }
         });
       };
@@ -146,10 +148,10 @@ struct Interpreter {
     });
   }
 
-  void claim_chunks(const Fork& fork, Cursor& cursor, int64_t end) const {
+  void claim_chunks(const Fork& fork, Cursor& cursor, int64_t end, int64_t least) const {
     const int64_t granule = fork.granule;
     for (int64_t first = cursor.next.load(std::memory_order_relaxed); first < end;) {
-      const int64_t more = (end - first) / kChunksInRest / granule * granule;
+      const int64_t more = std::max((end - first) / kChunksInRest, least) / granule * granule;
       const int64_t last = std::min(end, round_up(first + 1 + more, granule));
       if (!cursor.next.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
       run_chunk(fork, first, last);

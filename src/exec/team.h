@@ -48,10 +48,10 @@ class Team {
   Region* region_ = nullptr;
 };
 
-/// A run with one fork.
+/// A run with one long fork.
 template <typename Work>
 void for_each_share(int shares, const Work& work) {
-  Team::run(shares, [&](Team& team) { team.fork(shares, work); });
+  Team::run(shares, [&](Team& team) { team.fork(shares, work, Length::Long); }, Length::Long);
 }
 
 /// The most threads that worked in any run that this thread has led since it last asked; at least 1.

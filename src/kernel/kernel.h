@@ -1,3 +1,6 @@
+// A kernel is a nest of loops with every extent and stride compiled in. Its descriptor is a plain value, so
+// equal descriptors share their code. contraction.h and copy.h generate it.
+
 #pragma once
 
 #include <array>

@@ -90,6 +90,9 @@ struct Prices {
   double block = 90;
   /// The slowdown with L2 full of blocks; it grows with the square of the part in use.
   double full_l2_slowdown = 0.11;
+  /// Parts of the time, for each axis with a smaller last block.
+  double ragged_axis = 0.003;
+  double one_of_many_ragged_axes = 0.02;
   double fork = 5000;
   /// Less work than this does not pay for one more thread.
   double work_of_thread = 8000;

@@ -1,3 +1,7 @@
+// All that the planner knows of an einsum's step. A matrix product has three axes, a copy no sum, and a
+// permutation is a copy whose strides differ in order. Shapes, layouts, diagonals and broadcasts are all
+// strides by now.
+
 #pragma once
 
 #include <cstdint>
@@ -22,6 +26,8 @@ struct Axis {
 
 /// Indices into Operation::axes.
 using AxisList = std::vector<int>;
+
+inline AxisList reversed(const AxisList& axes) { return {axes.rbegin(), axes.rend()}; }
 
 /// C = last(first(C) + the sum over the k axes of the product of the inputs). No extent is 0.
 struct Operation {

@@ -1,5 +1,7 @@
 #include "op/roles.h"
 
+#include "support/arithmetic.h"
+
 namespace mlc {
 namespace {
 
@@ -38,6 +40,12 @@ Roles::Roles(const Operation& operation, AxisList lane_axes)
     memory_orders[operand] = op.memory_order(operand);
   }
   is_narrow = std::min(reuse(kA), reuse(kB)) <= kNarrowExtent;
+}
+
+int64_t Roles::lane_length() const {
+  int64_t length = 1;
+  for (const int axis : lanes) length *= std::min(op.axes[axis].extent, kMaxSize / length);
+  return length;
 }
 
 bool Roles::has_lanes_in_place(Operand operand) const {

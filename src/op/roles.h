@@ -40,6 +40,9 @@ class Roles {
   /// Whether the tensor's memory already holds the lanes side by side.
   bool has_lanes_in_place(Operand operand) const;
 
+  /// The indices of all lane axes together, or about 2^60 if there are more.
+  int64_t lane_length() const;
+
   /// Of the whole tensor, if this is a slice of it.
   double resident_bytes(Operand operand) const {
     return std::max(bytes[operand], static_cast<double>(op.whole_bytes[operand]));

@@ -81,6 +81,17 @@ TEST_CASE("what a schedule says holds, and the planner chooses the rest") {
   CHECK(std::ranges::min(long_sum.operations.front().plan.main.schedule.block) >= 6);
 }
 
+TEST_CASE("a schedule for other sizes is no fault where the sum is empty") {
+  CHECK(steered("ik,kj->ij", {{8, 0}, {0, 30}}, "block(k=128); pack(in0)").steps.size() == 1);
+}
+
+TEST_CASE("a kernel that two steps share names both") {
+  const Plan plan = steered("[[a,b],[b,c]->[a,c]],[c,d]->[a,d]", std::vector<Shape>(3, {16, 16}), "");
+  REQUIRE(plan.executable.program().functions.size() == 1);
+  CHECK(describe_kernels(plan).front().work.starts_with("step 1: "));
+  CHECK(describe_kernels(plan).front().work.ends_with("; likewise in step 2"));
+}
+
 TEST_CASE("labels are fused as a schedule names them") {
   const std::vector<Shape> shapes = {{6, 7, 1}, {7, 5, 8}};
   CHECK_MENTIONS(schedule_of(steered("iku,kjl->ijl", shapes, "")), "lanes(j*l)");

@@ -127,6 +127,17 @@ TEST_CASE_FIXTURE(WithSuite, "no output overwrites the suite") {
   CHECK(read("suite.json") == suite);
 }
 
+TEST_CASE_FIXTURE(Shell, "a case's file on stdout is not mixed with the results") {
+  for (const char* key : {R"("save_spec": "-")", R"("emit": "c")"}) {
+    write("suite.json",
+          concat(R"({"cases": [{"name": "dot", "expr": "i,i", "dims": [3], "reps": 1, )", key, "}]}"));
+    const Outcome outcome = run("mlc bench suite.json");
+    CHECK_MENTIONS(outcome.out, "i,i");
+    CHECK(outcome.out.find("GFLOPS") == std::string::npos);
+    CHECK_MENTIONS(outcome.err, "GFLOPS");
+  }
+}
+
 TEST_CASE_FIXTURE(Shell, "a case that fails is reported, and the rest go on") {
   write("suite.json",
         R"({"cases": [{"name": "typo", "exp": "i"}, {"name": "clash", "expr": "i,i", "shapes": [[2], [3]]},

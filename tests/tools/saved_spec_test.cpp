@@ -46,6 +46,14 @@ TEST_CASE("options for a schedule add up, and replace that of the spec") {
   CHECK_MENTIONS(schedule, "b=11");
   CHECK_MENTIONS(schedule, "a=13");
   CHECK(schedule.find("c=7") == std::string::npos);
+
+  const Outcome other_path = shell.run("mlc einsum --spec s.json --path '(0,1),(0,1)'");
+  CHECK(other_path.status == 2);
+  CHECK_MENTIONS(other_path.err, "--schedule '' plans anew");
+  CHECK(shell.run("mlc einsum --spec s.json --path '(0,1),(0,1)' --schedule ''").status == 0);
+  CHECK_MENTIONS(
+      shell.run("mlc einsum ik,kj --dims 512,512,512 --memory-limit 1M --schedule 'partials(4)'").err,
+      "with this schedule");
 }
 
 }  // namespace

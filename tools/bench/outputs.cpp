@@ -22,10 +22,13 @@ std::vector<std::string> output_names(const Suite& suite, const BenchOutputs::Ch
   for (const std::string& name : {choice.csv, choice.plot}) {
     if (!name.empty()) names.push_back(name);
   }
-  // Points may replace one another's file, but on stdout their arrays would run together.
+  // Points may replace one another's file, but on stdout their files would run together.
   for (const Case& item : suite.cases) {
-    if (item.spec.output.empty() || !is_stdout(item.spec.output)) continue;
-    names.insert(names.end(), item.point_count() > 1 ? 2 : 1, item.spec.output);
+    for (const std::string& name :
+         {item.spec.output, item.spec.save_spec,
+          item.spec.emit_to.empty() && item.spec.emits() ? "-" : item.spec.emit_to}) {
+      if (!name.empty() && is_stdout(name)) names.insert(names.end(), item.point_count() > 1 ? 2 : 1, name);
+    }
   }
   return names;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "op/model/roof.h"
+#include "runtime/roof.h"
 
 namespace mlc::cli {
 

@@ -1,3 +1,6 @@
+// The searches for layouts and slices meet the same operation again and again under other labels, so answers
+// are remembered by the operation with its axes fused.
+
 #include "einsum/planning/cost_oracle.h"
 
 #include "einsum/planning/node_operation.h"

@@ -1,3 +1,6 @@
+// Where labels end and strides begin: each label of a node becomes an axis, with its stride in each tensor. A
+// tensor inside a sliced region is stored one slice at a time, and so has the strides of a slice.
+
 #include "einsum/planning/node_operation.h"
 
 #include <algorithm>

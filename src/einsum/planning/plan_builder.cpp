@@ -190,7 +190,8 @@ class PlanBuilder {
     if (walk.adds_up_slices) full.op.touches.first = Touch::None;
     const std::vector<Operation> by_edges = slice_operation(step, full.op, walk.slices);
     for (int64_t edges = 0; edges < std::ssize(by_edges); ++edges) {
-      const bool is_steered = edges == 0 && !directives_[number].empty();
+      // An empty sum leaves neither its labels nor its inputs for a schedule to speak of.
+      const bool is_steered = edges == 0 && !directives_[number].empty() && full.op.has(kA);
       const int operation =
           is_steered ? add_steered(number, by_edges[edges], machine) : add_free(by_edges[edges], machine);
       add(edges * kSlicePlaces + (walk.adds_up_slices ? kClosesSum : 0), operation);

@@ -1,3 +1,7 @@
+// A greedy search. It takes the largest intermediate of the region that is still too large, and cuts the
+// slice of whichever of its labels adds the fewest cycles for the excess that it removes. Cycles are added
+// where an operation lacks the label, and so is repeated for each slice, or where rows get short.
+
 #include "einsum/planning/slice_search.h"
 
 #include <algorithm>

@@ -1,3 +1,8 @@
+// Decides which intermediates exist only in slices. Each of those joins the operation that makes it to the
+// one that reads it, so the tree falls into regions (region.h), and slice_search.h then cuts the labels of
+// each. For the cache, a region is sliced only if the model finds that faster; for memory, several thresholds
+// of size are tried.
+
 #include "einsum/planning/slicing.h"
 
 #include <algorithm>

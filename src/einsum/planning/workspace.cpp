@@ -1,3 +1,7 @@
+// Goes through the regions in the order in which they run, and takes and gives back memory as an allocator
+// would, but at compile time. A region's slices are laid out in an arena of their own, which is then taken
+// once for each thread.
+
 #include "einsum/planning/workspace.h"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// Tasks differ in work, since last blocks are smaller and partial sums may differ by a block. So each thread
+// starts where its part of the work begins, which is found by going down the loops with that fraction.
+
 #include "op/lower/block_loops.h"
 
 #include "op/plan/partial_sums.h"

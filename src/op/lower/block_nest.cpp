@@ -1,3 +1,6 @@
+// A block's number is written in mixed radix, with a digit for each loop. Operations walk their blocks this
+// way, and einsums their slices.
+
 #include "op/lower/block_nest.h"
 
 #include <algorithm>

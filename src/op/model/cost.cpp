@@ -33,7 +33,9 @@ constexpr double kMostTermsInSequence = 512;
 
 /// Each axis with a smaller last block doubles the kernels, which take time to generate and room in the
 /// cache.
-double ragged_factor(int axes) { return 1 + axes * (axes > 3 ? 0.02 : 0.003); }
+double ragged_factor(int axes, const Prices& prices) {
+  return 1 + axes * (axes > 3 ? prices.one_of_many_ragged_axes : prices.ragged_axis);
+}
 
 /// The tiles of a wide product start on cold lines at every block of the sum, so short blocks slow it.
 double short_sum_factor(const Nest& nest, const Prices& prices) {
@@ -133,7 +135,7 @@ class Model {
         contending(with_l2, background_cycles_, prices_.memory_leak, prices_.memory_contention);
     const double fill = std::min(l2_fill(), kUsableL2);
     return (with_memory + serial_cycles_ + tlb_cycles() + counts_.work * prices_.block) *
-           (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes) *
+           (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes, prices_) *
            short_sum_factor(nest_, prices_);
   }
 

@@ -121,8 +121,7 @@ bool may_gain_from_buffer(const Nest& nest, Operand operand, const Machine& mach
   if (nest.buffered[operand] || !op.has_tiles()) return false;
   if (operand == kC) {
     // A buffer joins short rows into whole lines, which can be streamed.
-    int64_t row_bytes = op.types.bytes(kC);
-    for (const int axis : nest.lanes) row_bytes *= op.axes[axis].extent;
+    const int64_t row_bytes = nest.roles.lane_length() % kCacheLineBytes * op.types.bytes(kC);
     return op.bytes(kC) > static_cast<double>(machine.caches().l2) && row_bytes % kCacheLineBytes != 0;
   }
   return op.has(kB) && nest.roles.reuse(operand) >= kReuseForPacking &&

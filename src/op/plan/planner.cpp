@@ -44,8 +44,7 @@ void keep_best(std::vector<Candidate>& field, size_t count) {
 /// The FMAs alone, with the lanes that stay empty.
 double least_fma_cycles(const Roles& roles, const Machine& machine) {
   if (roles.lanes.empty()) return 0;
-  double length = 1;
-  for (const int axis : roles.lanes) length *= static_cast<double>(roles.op.axes[axis].extent);
+  const auto length = static_cast<double>(roles.lane_length());
   const double vectors = std::ceil(length / static_cast<double>(machine.lanes(roles.op.types.sum)));
   return roles.elements[kC] * roles.terms / length * vectors / machine.facts().fma_pipes;
 }

@@ -15,16 +15,9 @@ using Objection = std::optional<std::string>;
 constexpr int kMostRaggedAxes = 8;
 constexpr double kMostBufferBytes = 0x1p40;
 
-int64_t lane_length(const Roles& roles) {
-  int64_t length = 1;
-  for (const int axis : roles.lanes) length *= std::min(roles.op.axes[axis].extent, kMaxSize / length);
-  return length;
-}
-
 std::string lanes_along(const Roles& roles, const UserNames& names) {
-  const AxisList outermost_first(roles.lanes.rbegin(), roles.lanes.rend());
   return concat("with the lanes along ",
-                join(outermost_first, ", ", [&](int axis) { return names.axes[axis]; }));
+                join(reversed(roles.lanes), ", ", [&](int axis) { return names.axes[axis]; }));
 }
 
 Objection objection_to_order(const Operation& op, const Wishes& wishes) {
@@ -67,7 +60,7 @@ Objection objection_to_tile(const Roles& roles, const Wishes& wishes, const Mach
   Extents tile(roles.op.axes.size(), 1);
   double cells = 1;
   for (const auto& [axis, size] : wished_tile(roles, wishes, machine)) {
-    if (size > wishes.tile.at(axis) && wishes.tile.at(axis) < lane_length(roles)) {
+    if (size > wishes.tile.at(axis) && wishes.tile.at(axis) < roles.lane_length()) {
       return concat(lanes_along(roles, wishes.names), ", the tile of ", wishes.names.axes[axis],
                     " must be whole vectors of ", lanes, ", not ", wishes.tile.at(axis));
     }
@@ -88,7 +81,7 @@ std::map<int, int64_t> wished_tile(const Roles& roles, const Wishes& wishes, con
   std::map<int, int64_t> tile = wishes.tile;
   for (auto& [axis, size] : tile) {
     size = roles.is_lane_loop(axis)
-               ? round_up(std::min(size, lane_length(roles)), machine.lanes(roles.op.types.sum))
+               ? round_up(std::min(size, roles.lane_length()), machine.lanes(roles.op.types.sum))
                : std::min(size, roles.op.axes[axis].extent);
   }
   return tile;

@@ -125,7 +125,7 @@ Directives directives_of(const Operation& op, const Schedule& schedule, const Us
     for (const int axis : axes)
       directives.back().items.push_back({{names.axes[axis]}, sizes ? (*sizes)[axis] : 0});
   };
-  add_loops(Verb::Lanes, {schedule.lanes.rbegin(), schedule.lanes.rend()}, nullptr);
+  add_loops(Verb::Lanes, reversed(schedule.lanes), nullptr);
   add_loops(Verb::Order, nest.axis_order(), nullptr);
   add_loops(Verb::Tile, op.has_tiles() ? schedule.loop_order : AxisList(), &schedule.tile);
   add_loops(Verb::Block, nest.axis_order(), &schedule.block);

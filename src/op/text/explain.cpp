@@ -128,9 +128,10 @@ class Explainer {
       const int64_t rest = axis.extent % block;
       open_loop(concat(words_.axis(*next), " in ", nest_.block_count(*next), " blocks of ", block,
                        rest == 0 ? "" : concat(", the last of ", rest)),
-                !axis.is_sum()       ? sharing
-                : nest_.partials > 1 ? "those of this partial sum"
-                                     : "");
+                !axis.is_sum() ? sharing
+                : nest_.partials > 1
+                    ? concat("each partial sum takes 1/", nest_.partials, " of the sum's blocks")
+                    : "");
     }
   }
 

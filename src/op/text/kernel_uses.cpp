@@ -1,3 +1,6 @@
+// For whoever calls a dumped kernel: what each argument points at, in the user's names, and which block it
+// computes.
+
 #include "op/text/kernel_uses.h"
 
 #include "op/text/words.h"
@@ -54,7 +57,12 @@ class UseWriter {
   const std::string& name_of(const exec::KernelRef& kernel) const { return listings_[kernel.function].name; }
 
   void set(const exec::KernelRef& kernel, std::vector<std::string> arguments, const std::string& work) {
-    if (!kernel.exists() || !listings_[kernel.function].work.empty()) return;
+    if (!kernel.exists()) return;
+    if (std::string& known = listings_[kernel.function].work; !known.empty()) {
+      if (!known.starts_with(concat(where_, ':')) && !known.ends_with(where_))
+        known += concat("; likewise in ", where_);
+      return;
+    }
     if (kernel_of(kernel).streams) arguments[kC] += "; it must start on a cache line";
     const bool prefetches = kernel.prefetch_slots != PerOperand<int64_t>{};
     arguments.push_back(prefetches ? concat("the lines to prefetch: three pointers to lists of ",
@@ -70,7 +78,7 @@ class UseWriter {
 
   std::string in_place(Operand operand, const BlockVariant& variant) const {
     const AxisList& order = nest_.roles.memory_orders[operand];
-    const std::string strides = join(AxisList(order.rbegin(), order.rend()), ", ", [&](int axis) {
+    const std::string strides = join(reversed(order), ", ", [&](int axis) {
       return concat(words_.axis(axis), '=', nest_.op.axes[axis].strides[operand]);
     });
     return concat(block(operand, variant), order.empty() ? "" : ", with strides in elements of ", strides);

@@ -8,8 +8,8 @@
 
 namespace mlc {
 
-/// Gives the listing of each of the operation's kernels its arguments and its work, unless it has them from
-/// an earlier use. `where` starts the latter, as in "step 2".
+/// Gives the listing of each of the operation's kernels its arguments and its work. One that has them from an
+/// earlier use only gains `where`, which is such as "step 2".
 void describe_kernel_uses(const LoweredOperation& operation, const UserNames& names, std::string_view where,
                           const exec::Program& program, std::span<KernelListing> listings);
 

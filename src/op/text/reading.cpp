@@ -27,7 +27,7 @@ class Reader {
 
   void read(const Directive& directive) {
     const AxisList loops = directive.names_loops() ? loops_of(directive) : AxisList();
-    if (directive.verb == Verb::Lanes && !loops.empty()) wishes.lanes.emplace(loops.rbegin(), loops.rend());
+    if (directive.verb == Verb::Lanes && !loops.empty()) wishes.lanes = reversed(loops);
     if (directive.verb == Verb::Order) wishes.order = loops;
     if (directive.verb == Verb::Hold) wishes.held = held_by(directive);
     for (const Directive::Item& item : directive.items) {

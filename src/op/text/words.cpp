@@ -3,13 +3,6 @@
 #include "support/text.h"
 
 namespace mlc {
-namespace {
-
-AxisList outermost_first(const AxisList& memory_order) {
-  return {memory_order.rbegin(), memory_order.rend()};
-}
-
-}  // namespace
 
 Words::Words(const OperationPlan& plan, const UserNames& names)
     : roles(plan.main.op, plan.main.schedule.lanes),
@@ -21,7 +14,7 @@ std::string Words::tensor(Operand operand) const {
 }
 
 std::string Words::indexed(const std::string& name, Operand operand) const {
-  const AxisList axes = outermost_first(roles.memory_orders[operand]);
+  const AxisList axes = reversed(roles.memory_orders[operand]);
   return concat(name, '[', join(axes, ",", [&](int each) { return axis(each); }), ']');
 }
 
@@ -34,7 +27,7 @@ std::string Words::term() const {
 }
 
 std::string Words::box(Operand operand, const Extents& extents) const {
-  AxisList axes = outermost_first(roles.memory_orders[operand]);
+  AxisList axes = reversed(roles.memory_orders[operand]);
   std::erase_if(axes, [&](int each) { return extents[each] == 1; });
   if (axes.empty()) return "1 element";
   return join(axes, " × ", [&](int each) { return concat(extents[each], ' ', axis(each)); });

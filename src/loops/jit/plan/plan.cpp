@@ -16,6 +16,7 @@
 #include "loops/jit/plan/arrays.h"
 #include "loops/jit/plan/contractions.h"
 #include "loops/jit/plan/loop_kinds.h"
+#include "loops/schedule/automatic/estimates.h"
 #include "op/compile.h"
 #include "support/buffer.h"
 #include "support/text.h"
@@ -195,10 +196,15 @@ class ProgramWriter {
         write_body(loop.body, context);
       });
     }
+    const double cycles = ir::cycles_for(work_of(loop, context.ranges), machine_) / shares_;
     const Number outer_scratch = scratch_;
     is_in_fork_ = true;
     out_.fork(
-        {shares_, begin, end}, [&](Number share) { enter_share(share); },
+        {.shares = shares_,
+         .begin = begin,
+         .end = end,
+         .length = length_of(cycles / machine_.prices().cycles_per_second)},
+        [&](Number share) { enter_share(share); },
         [&](Number first, Number past_last) {
           const Expr from = add_variable(loop.variable + "\nfirst", first);
           const Expr to = add_variable(loop.variable + "\nlast", past_last - 1);

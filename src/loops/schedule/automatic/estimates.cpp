@@ -43,9 +43,9 @@ Linear flat_offset(const Access& access, const Array& array, const Ranges& range
 
 }  // namespace
 
-double work_for_threads(const Machine& machine) {
+double cycles_for(double work, const Machine& machine) {
   constexpr double kVectorsPerCycle = 2.5;
-  return machine.prices().fork * kVectorsPerCycle * static_cast<double>(machine.lanes(DType::Float32));
+  return work / kVectorsPerCycle / static_cast<double>(machine.lanes(DType::Float32));
 }
 
 double cost_of(const Expr& expr) {

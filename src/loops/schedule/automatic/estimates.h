@@ -11,8 +11,12 @@
 
 namespace mlc::ir {
 
-/// The least work that pays for waking the threads.
-double work_for_threads(const Machine& machine);
+/// What this much work takes one core, in vectors.
+double cycles_for(double work, const Machine& machine);
+
+inline bool pays_for_threads(double work, const Machine& machine) {
+  return cycles_for(work, machine) >= machine.prices().fork;
+}
 
 double cost_of(const Expr& expr);
 /// The most passes that a loop makes, or a guess if it reads its bounds.

@@ -23,7 +23,7 @@ int64_t parts_for(const For& nest, const Array& result, const Place& place, cons
     elements *= static_cast<double>(extent.as_integer().value_or(kMaxSymbolValue));
   }
   const double work = work_of(nest, place.facts.ranges());
-  if (elements < 1 || elements > kMostElementsInPartialResult || work < work_for_threads(machine)) return 0;
+  if (elements < 1 || elements > kMostElementsInPartialResult || !pays_for_threads(work, machine)) return 0;
   const double affordable = std::min<double>(work / (kWorkPerPartialElement * elements), kMostPartialResults);
   return std::min(static_cast<int64_t>(affordable), passes_of(nest, place.facts.ranges()));
 }

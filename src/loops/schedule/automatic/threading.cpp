@@ -38,7 +38,7 @@ void gather_passes(For& loop, const Place& place, int threads) {
 }  // namespace
 
 bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& options) {
-  if (options.machine.threads == 1 || work_of(nest, place.facts.ranges()) < work_for_threads(options.machine))
+  if (options.machine.threads == 1 || !pays_for_threads(work_of(nest, place.facts.ranges()), options.machine))
     return false;
   const int64_t passes = passes_of(nest, place.facts.ranges());
   if (nest.kind == LoopKind::Vectorized) {

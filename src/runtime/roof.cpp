@@ -1,9 +1,10 @@
-#include "op/model/roof.h"
+#include "runtime/roof.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cstring>
 
+#include "exec/clock.h"
 #include "exec/team.h"
 #include "isa/executable_memory.h"
 #include "kernel/kernel.h"
@@ -20,7 +21,6 @@ constexpr int64_t kMebibyte = int64_t{1} << 20;
 /// The shortest of many runs, since disturbances only ever add time.
 template <typename Work>
 double best_seconds(int threads, const Work& work) {
-  using Clock = std::chrono::steady_clock;
   const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(150);
   Clock::duration best = Clock::duration::max();
   for (int run = 0; run < 2 || Clock::now() < deadline; ++run) {
