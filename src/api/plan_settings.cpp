@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/arguments.h"
-#include "exec/team.h"
+#include "exec/thread_supply.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -11,9 +11,6 @@ namespace mlc {
 namespace {
 
 using detail::PlanSettings;
-
-/// OpenMP ends the process when it cannot start a thread, so an absurd count must not reach it.
-constexpr int kMostThreads = 1024;
 
 }  // namespace
 

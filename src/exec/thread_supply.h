@@ -3,6 +3,9 @@
 
 namespace mlc {
 
+/// OpenMP ends the process when it cannot start a thread, so an absurd count must not reach it.
+constexpr int kMostThreads = 1024;
+
 /// What OMP_NUM_THREADS or omp_set_num_threads() asks for. Otherwise the cores available to this process,
 /// or its control group's CPU quota if that is less. 1 in a build without OpenMP.
 int default_thread_count();

@@ -31,8 +31,7 @@ GeneratedKernel generate(const Kernel& kernel, Target target) {
              (kernel.kind != Kernel::Kind::Contract || types.stored[kB] == types.sum),
          "a kernel's operands have the type of its sum");
   ensure(!kernel.function || !is_complex(types.sum), "a kernel's function takes reals");
-  const bool has_tiles = kernel.kind == Kernel::Kind::Contract || kernel.kind == Kernel::Kind::Reduce;
-  return has_tiles ? generate_contraction(kernel, target) : generate_copy(kernel, target);
+  return has_tiles(kernel.kind) ? generate_contraction(kernel, target) : generate_copy(kernel, target);
 }
 
 std::string role_of(const Kernel& kernel) {

@@ -79,6 +79,10 @@ struct Kernel {
   auto operator<=>(const Kernel&) const = default;
 };
 
+constexpr bool has_tiles(Kernel::Kind kind) {
+  return kind == Kernel::Kind::Contract || kind == Kernel::Kind::Reduce;
+}
+
 /// The lines that a kernel is to prefetch: for each tensor, a list of offsets from a base.
 struct Lookahead {
   PerOperand<const int32_t*> offsets{};

@@ -41,7 +41,8 @@ OperationPlan plan_operation(Operation operation, const Machine& machine, const 
     throw Failure(Cause::IllegalSchedule,
                   concat(partials, " partial sums need as many blocks of the sum, but it has ", granted));
   }
-  return granted == 1 && partials > 1 ? plan_with_partials(operation, 1, machine, directives, names) : plan;
+  if (granted == 1 && partials > 1) return plan_with_partials(operation, 1, machine, directives, names);
+  return plan;
 }
 
 int64_t LoweredOperation::scratch_bytes() const {

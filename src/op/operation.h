@@ -41,7 +41,7 @@ struct Operation {
 
   Kernel::Kind kind() const;
   /// Whether it runs in register tiles of sums, rather than as a copy.
-  bool has_tiles() const { return kind() == Kernel::Kind::Contract || kind() == Kernel::Kind::Reduce; }
+  bool has_tiles() const { return mlc::has_tiles(kind()); }
   bool has(Operand operand) const { return operand == kC || operand < input_count; }
   /// The distinct elements of a tensor. Counts are doubles wherever a product of extents could overflow.
   double elements(Operand operand) const;

@@ -39,8 +39,6 @@ struct Schedule {
   /// How many ranges of the sum are added apart, each into its own copy of C, for threads to share.
   int64_t partials = 1;
   int threads = 1;
-
-  bool operator==(const Schedule&) const = default;
 };
 
 /// What the user calls the axes and the tensors of an operation.

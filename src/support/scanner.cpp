@@ -30,8 +30,7 @@ std::string point_at(const std::u32string& characters, size_t position) {
       (start > 0 ? U"  ... " : U"  ") + printable(characters.substr(start, position - start));
   const std::u32string after = printable(characters.substr(position, kContext));
   const bool is_cut_short = position + after.size() < characters.size();
-  size_t column = 0;
-  for (const char32_t character : before) column += display_width(character);
+  const size_t column = display_width(before);
   return concat(encode_utf8(before + after), is_cut_short ? " ...\n" : "\n", std::string(column, ' '), "^");
 }
 

@@ -14,4 +14,8 @@ std::string format_bytes(double bytes) {
   return text.data();
 }
 
+std::string format_count(int64_t count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
 }  // namespace mlc

@@ -41,4 +41,7 @@ std::string join(const Range& items, std::string_view separator) {
 /// "512 B", "1.5 MiB".
 std::string format_bytes(double bytes);
 
+/// "1 thread", "2 threads".
+std::string format_count(int64_t count, std::string_view noun);
+
 }  // namespace mlc

@@ -102,11 +102,18 @@ bool is_space(char32_t character) { return is_in(kSpaces, character); }
 
 bool is_letter(char32_t character) { return is_in(kLetters, character); }
 
+bool is_label_character(char32_t character) {
+  return is_digit(character) || character == '_' || is_letter(character);
+}
+
 bool is_printable(char32_t character) { return !is_space(character) && !is_in(kControls, character); }
 
-int display_width(char32_t character) {
-  if (is_in(kCombining, character)) return 0;
-  return is_in(kWide, character) ? 2 : 1;
+size_t display_width(std::u32string_view characters) {
+  size_t columns = 0;
+  for (const char32_t character : characters) {
+    if (!is_in(kCombining, character)) columns += is_in(kWide, character) ? 2 : 1;
+  }
+  return columns;
 }
 
 }  // namespace mlc

@@ -23,10 +23,13 @@ bool is_space(char32_t character);
 /// labels.
 bool is_letter(char32_t character);
 
+/// What the labels of a tree are made of, and so the names in its schedule.
+bool is_label_character(char32_t character);
+
 /// False of characters that would move a terminal's cursor or change its state.
 bool is_printable(char32_t character);
 
-/// The columns that a terminal gives the character: 0, 1 or 2.
-int display_width(char32_t character);
+/// The columns that a terminal gives the characters: 0, 1 or 2 each.
+size_t display_width(std::u32string_view characters);
 
 }  // namespace mlc

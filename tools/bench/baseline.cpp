@@ -1,11 +1,11 @@
 #include "bench/baseline.h"
 
 #include "isa/host.h"
-#include "report/format.h"
 #include "report/json_report.h"
 #include "spec/json.h"
 #include "spec/suggest.h"
 #include "support/context.h"
+#include "support/text.h"
 
 namespace mlc::cli {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "einsum/bind.h"
-#include "exec/team.h"
+#include "exec/thread_supply.h"
 #include "isa/host.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -136,7 +136,7 @@ Strides Job::input_strides(size_t input) const {
   return files.empty() || spec.emits() ? row_major_strides(shapes[input]) : files[input].strides();
 }
 
-int default_threads() { return std::clamp(default_thread_count(), 1, kMaxThreads); }
+int default_threads() { return std::clamp(default_thread_count(), 1, kMostThreads); }
 
 Job make_job(const Spec& spec) {
   if (!spec.expr) throw Failure(Cause::InvalidOption, "no expression given, such as \"ik,kj->ij\"");

@@ -206,7 +206,7 @@ Report run_spec(const Spec& spec) {
   report.flops = plan.flops();
   report.workspace_bytes = einsum.workspace_bytes();
   report.path = einsum.path();
-  // It takes seconds for the largest networks, and the text report has no use for it.
+  // The text report has no use for it.
   if (spec.json || !spec.save_spec.empty()) report.schedule = schedule_of(plan);
   if (spec.explain) report.explanation = Explanation{std::move(passes), describe_steps(plan)};
   if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, describe_kernels(plan), job.target);

@@ -57,10 +57,6 @@ std::string format_flops(double flops) {
 
 std::string format_percent(double share) { return format_fixed(100 * share, 0) + '%'; }
 
-std::string format_count(int64_t count, std::string_view noun) {
-  return concat(count, ' ', noun, count == 1 ? "" : "s");
-}
-
 size_t text_width(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
 std::string shorten(std::string_view text, size_t width) {

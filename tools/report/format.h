@@ -27,9 +27,6 @@ std::string format_flops(double flops);
 /// "85%" for 0.85.
 std::string format_percent(double share);
 
-/// "1 thread", "2 threads".
-std::string format_count(int64_t count, std::string_view noun);
-
 /// The count of characters in UTF-8.
 size_t text_width(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "exec/thread_supply.h"
 #include "io/array_file.h"
 #include "spec/values.h"
 #include "support/context.h"
@@ -58,7 +59,7 @@ constexpr auto kSettings = std::to_array<Setting>({
     {{"target", "TARGET", "native, neon, avx2 or avx512 [native]"},
      [](Spec& spec, Text text) { spec.target = parse_target(text); }},
     {{"threads", "N", "Threads [the cores available]"},
-     [](Spec& spec, Text text) { spec.threads = static_cast<int>(parse_whole(text, 1, kMaxThreads)); }},
+     [](Spec& spec, Text text) { spec.threads = static_cast<int>(parse_whole(text, 1, kMostThreads)); }},
     {{"reps", "N", "Timed repetitions [for about 0.3 s; with --output, one]"},
      [](Spec& spec, Text text) { spec.reps = parse_whole(text, 1, kMaxReps); }},
     {{"seed", "N", "Seed of the random data [0]"},

@@ -15,7 +15,6 @@
 
 namespace mlc::cli {
 
-constexpr int kMaxThreads = 1024;
 constexpr int64_t kMaxReps = 10'000'000;
 
 using OrderedDims = std::vector<int64_t>;

@@ -16,10 +16,6 @@
 namespace mlc {
 namespace {
 
-bool is_label_character(char32_t character) {
-  return is_digit(character) || character == '_' || is_letter(character);
-}
-
 class TreeParser {
  public:
   explicit TreeParser(std::string_view text) : scanner_(text), terms_(scanner_) {}

@@ -18,11 +18,10 @@ namespace {
 /// Whether all that the kernel writes is whole cache lines, given a C that starts on one.
 bool writes_whole_lines(const Kernel& kernel) {
   const int64_t line = kCacheLineBytes / kernel.types.bytes(kC);
-  const bool has_tiles = kernel.kind == Kernel::Kind::Contract || kernel.kind == Kernel::Kind::Reduce;
   bool has_row = false;
   for (const KernelLoop& loop : kernel.loops) {
     const bool is_row = loop.strides[kC] == 1 && loop.extent % line == 0 &&
-                        (!has_tiles || (loop.in_lanes && loop.tile % line == 0));
+                        (!has_tiles(kernel.kind) || (loop.in_lanes && loop.tile % line == 0));
     if (!is_row && loop.strides[kC] % line != 0) return false;
     has_row = has_row || is_row;
   }

@@ -107,7 +107,8 @@ Objection objection_to_blocks(const Nest& nest, const Wishes& wishes) {
     return concat(wishes.names.tensors[kC], " must be packed: a sum of ", nest.sum_blocks,
                   " blocks is added in two levels, to stay accurate");
   }
-  if (const int ragged = BlockCounts(nest).ragged_axes; !wishes.block.empty() && ragged > kMostRaggedAxes) {
+  const int ragged = wishes.block.empty() ? 0 : BlockCounts(nest).ragged_axes;
+  if (ragged > kMostRaggedAxes) {
     return concat(ragged, " loops end in a smaller block, and each doubles the kernels; at most ",
                   kMostRaggedAxes, " may");
   }

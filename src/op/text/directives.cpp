@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "exec/thread_supply.h"
 #include "op/nest.h"
 #include "op/plan/partial_sums.h"
 #include "support/scanner.h"
@@ -13,12 +14,7 @@ namespace {
 
 constexpr auto kVerbs = std::to_array<std::string_view>(
     {"lanes", "order", "tile", "block", "pack", "in_place", "hold", "partials", "threads"});
-constexpr int64_t kMostThreads = 1024;
 constexpr int64_t kMostSteps = 1 << 30;
-
-bool belongs_to_name(char32_t character) {
-  return is_letter(character) || is_digit(character) || character == '_';
-}
 
 class DirectiveParser {
  public:
@@ -45,8 +41,8 @@ class DirectiveParser {
   }
 
   std::string take_name(std::string_view expectation) {
-    if (!belongs_to_name(scanner_.peek())) scanner_.fail_expecting(Cause::IllegalSchedule, expectation);
-    return scanner_.take_while(belongs_to_name);
+    if (!is_label_character(scanner_.peek())) scanner_.fail_expecting(Cause::IllegalSchedule, expectation);
+    return scanner_.take_while(is_label_character);
   }
 
   int64_t take_number(std::string_view what, int64_t most) {

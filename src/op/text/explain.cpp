@@ -21,15 +21,7 @@ constexpr auto kTransfers =
 
 constexpr size_t kMostAlignedColumns = 64;
 
-std::string counted(int64_t count, std::string_view noun) {
-  return concat(count, ' ', noun, count == 1 ? "" : "s");
-}
-
-size_t columns_of(std::string_view text) {
-  size_t columns = 0;
-  for (const char32_t character : decode_utf8(text).characters) columns += display_width(character);
-  return columns;
-}
+size_t columns_of(std::string_view text) { return display_width(decode_utf8(text).characters); }
 
 class Explainer {
  public:
@@ -173,7 +165,7 @@ class Explainer {
     }
     const int64_t lanes = machine_.lanes(nest_.op.types.sum);
     const std::string remark =
-        in_lanes ? concat("the lanes of ", counted(ceil_div(tile, lanes), "vector"), " of ", lanes) : "";
+        in_lanes ? concat("the lanes of ", format_count(ceil_div(tile, lanes), "vector"), " of ", lanes) : "";
     open_loop(concat(name, " in ", extent,
                      tile == 1        ? ""
                      : tile == extent ? ", all at once"
