@@ -40,6 +40,8 @@ struct Stage {
 /// place.
 struct Plan {
   double flops() const;
+  /// By the model, with every slice counted as a full one.
+  double estimated_seconds() const;
   /// The most slices that add into one element in sequence.
   int64_t most_slices_per_sum() const;
 

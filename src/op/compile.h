@@ -39,6 +39,8 @@ OperationPlan plan_operation(Operation operation, const Machine& machine, const 
 /// A plan with its kernels in a program.
 struct LoweredOperation {
   int64_t scratch_bytes() const;
+  /// By the model.
+  double seconds() const { return main.seconds + (gather ? gather->seconds : 0); }
   /// Appends the statements that run it on these tensors. `scratch` starts on a cache line.
   void write(exec::Builder& out, const PerOperand<exec::Number>& tensors, exec::Number scratch) const;
 

@@ -204,6 +204,7 @@ Report run_spec(const Spec& spec) {
   report.compile_seconds = compile_time.seconds();
   const Plan& plan = einsum.plan();
   report.flops = plan.flops();
+  report.estimated_seconds = plan.estimated_seconds();
   report.workspace_bytes = einsum.workspace_bytes();
   report.path = einsum.path();
   // The text report has no use for it.

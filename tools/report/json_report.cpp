@@ -90,7 +90,11 @@ OrderedJson report_json(const Report& report) {
                {"flops", count_json(report.flops)},
                {"workspace_bytes", report.workspace_bytes},
                {"compile_seconds", report.compile_seconds}});
-  if (!report.program) json.update({{"path", report.path}, {"schedule", report.schedule}});
+  if (!report.program) {
+    json.update({{"path", report.path},
+                 {"schedule", report.schedule},
+                 {"estimated_seconds", report.estimated_seconds}});
+  }
   json.update(timing_json(report));
   if (report.program) add_program(*report.program, json);
   if (report.check) json["check"] = check_json(*report.check);

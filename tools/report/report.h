@@ -76,6 +76,7 @@ struct Report {
   double bytes = 0;  ///< The least that an evaluation reads and writes; 0 for a STUR program.
   double flops = 0;
   double compile_seconds = 0;
+  double estimated_seconds = 0;  ///< By the model; 0 for a STUR program.
   int64_t workspace_bytes = 0;
   PathSteps path;
   std::string schedule;  ///< Only for JSON or a saved spec.

@@ -91,7 +91,7 @@ class PlanBuilder {
     double seconds_of_slice = 0;
     for (size_t step = first_step; walks.size() < regions_[number].nodes.size(); ++step) {
       walks.push_back(compile_step(step));
-      seconds_of_slice += operations_[steps_[step].operations.front()].main.seconds;
+      seconds_of_slice += operations_[steps_[step].operations.front()].seconds();
       for (const int operation : steps_[step].operations) {
         scratch_of_share = std::max(scratch_of_share, operations_[operation].scratch_bytes());
       }

@@ -47,9 +47,8 @@ class Explainer {
           kernels(*gather, [](auto& each) { return each.main; }));
     }
 
-    const double seconds = operation_.main.seconds + (operation_.gather ? operation_.gather->seconds : 0);
-    add(concat("# The model expects ", std::llround(seconds * machine_.prices().cycles_per_second),
-               " cycles."));
+    add(concat("# The model expects ",
+               std::llround(operation_.seconds() * machine_.prices().cycles_per_second), " cycles."));
 
     const Pass& last = operation_.plan.gather ? *operation_.plan.gather : operation_.plan.main;
     std::vector<std::string> text = {words_.formula(last.op.touches, false)};
