@@ -11,9 +11,9 @@
 #include "job/run.h"
 #include "spec/settings.h"
 #include "spec/spec_file.h"
-#include "spec/suggest.h"
 #include "spec/values.h"
 #include "support/context.h"
+#include "support/suggest.h"
 
 namespace mlc::cli {
 namespace {

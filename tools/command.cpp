@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "spec/suggest.h"
 #include "support/failure.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace mlc::cli {

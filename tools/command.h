@@ -47,6 +47,7 @@ Command einsum_command();
 Command stur_command();
 Command bench_command();
 Command info_command();
+Command calibrate_command();
 
 /// Runs the command that the arguments name, or prints help. Throws Failure.
 ExitStatus run_command_line(std::span<const Command> commands, int argc, const char* const* argv);

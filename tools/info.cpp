@@ -1,6 +1,7 @@
 #include "command.h"
 #include "exec/team.h"
-#include "job/job.h"
+#include "exec/thread_supply.h"
+#include "isa/host.h"
 #include "job/memory.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
@@ -12,8 +13,11 @@ namespace {
 
 HostInfo measure_host(int threads) {
   check_room_for_threads(threads);
-  HostInfo host{
-      .cpu = host_cpu_name(), .caches = host_profile().caches, .native = native_target(), .threads = threads};
+  HostInfo host{.cpu = host_cpu_name(),
+                .machine = host_profile().name,
+                .caches = host_profile().caches,
+                .native = native_target(),
+                .threads = threads};
   for (const Target target : kAllTargets) {
     if (!host_can_run(target)) continue;
     host.peaks.push_back({target, measure_fma_peak_gflops(target, DType::Float32, threads),

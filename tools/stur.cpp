@@ -42,8 +42,8 @@ Command stur_command() {
       {"emit-to", "FILE", "Write that to a file"},
       {"init-tensors", "", "Add a main that takes the symbols from argv, fills the inputs and times fn"},
       {"explain", "", "Show the inferred sets, and the operations saved against dense"}};
-  for (const std::string_view shared :
-       {"memory-limit", "target", "threads", "reps", "seed", "check", "dump", "perf-map", "json"}) {
+  for (const std::string_view shared : {"memory-limit", "machine", "target", "threads", "reps", "seed",
+                                        "check", "dump", "perf-map", "json"}) {
     options.push_back(find_setting(shared)->option);
   }
   return {.name = "stur",

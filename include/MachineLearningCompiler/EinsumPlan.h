@@ -65,6 +65,12 @@ class MLC_API PlanOptions {
   PlanOptions& path(std::vector<std::vector<int>> steps);
   /// How the steps run, such as "lanes(j); block(k=128)". The planner chooses whatever it leaves open.
   PlanOptions& schedule(std::string_view text);
+  /// The profile to plan for: a built-in one such as "zen3", or a file from `mlc calibrate`. This CPU must
+  /// run its instructions. Default, and if empty: that of MLC_MACHINE, or else this CPU's.
+  PlanOptions& machine(std::string_view name_or_file);
+  /// Times schedules for about this long while compiling, on tensors of its own, and keeps the fastest. The
+  /// last bits of a result may then differ from one compilation to the next. Default: 0, for none.
+  PlanOptions& tune(double seconds);
 
  private:
   friend struct detail::PlanSettings;

@@ -9,6 +9,7 @@
 #include "einsum/expression.h"
 #include "runtime/compiled_einsum.h"
 #include "runtime/small_array.h"
+#include "runtime/tuning.h"
 #include "support/dtype_dispatch.h"
 
 namespace mlc {
@@ -38,8 +39,9 @@ void compile_views(std::string_view expression, const std::vector<View<const T>>
   }
   state.output = output.data;
   options.output_strides = output.strides;
-  state.einsum.emplace(bind_operands(parse_expression(expression), shapes, output.shape), std::move(options),
-                       settings.scaling());
+  Tree tree = bind_operands(parse_expression(expression), shapes, output.shape);
+  if (settings.tune_seconds > 0) tune(tree, options, settings.scaling(), settings.tune_seconds);
+  state.einsum.emplace(std::move(tree), std::move(options), settings.scaling());
 }
 
 const CompiledEinsum* einsum_of(const std::shared_ptr<const PlanState>& state) {

@@ -39,14 +39,14 @@ ErrorType error_type_of(Cause cause) {
     case Cause::IllegalSchedule:
       return ErrorType::IllegalSchedule;
     case Cause::InvalidOption:
+    case Cause::UnreadableFile:
       return ErrorType::InvalidArgument;
     case Cause::LimitExceeded:
       return ErrorType::LimitExceeded;
     case Cause::OutOfMemory:
       return ErrorType::OutOfMemory;
-    case Cause::UnreadableFile:
     case Cause::WriteFailed:
-      break;  // The library touches no files.
+      break;  // The library writes no files.
   }
   return ErrorType::Internal;
 }

@@ -4,6 +4,7 @@
 
 #include "api/arguments.h"
 #include "exec/thread_supply.h"
+#include "runtime/tuning.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -28,7 +29,13 @@ PlanSettings PlanSettings::of(const PlanOptions& options) {
 Scaling PlanSettings::scaling() const { return {alpha, beta.value_or(first_touch ? 1 : 0)}; }
 
 CompileOptions PlanSettings::compile_options(DType dtype) const {
+  if (!(tune_seconds >= 0 && tune_seconds <= kMostTuningSeconds)) {
+    throw Failure(Cause::InvalidOption, "the time for tuning must be from 0 seconds to a day");
+  }
+  const Profile profile = machine.empty() ? default_profile() : find_profile(machine);
   CompileOptions options{.dtype = dtype,
+                         .target = profile.runnable_target(),
+                         .profile = profile,
                          .threads = settled_thread_count(threads),
                          .touches = {to_touch(first_touch.value_or(UnaryType::None)), to_touch(last_touch)},
                          .schedule = schedule};
@@ -67,6 +74,14 @@ PlanOptions& PlanOptions::path(std::vector<std::vector<int>> steps) {
 
 PlanOptions& PlanOptions::schedule(std::string_view text) {
   return PlanSettings::set(*this, &PlanSettings::schedule, text);
+}
+
+PlanOptions& PlanOptions::machine(std::string_view name_or_file) {
+  return PlanSettings::set(*this, &PlanSettings::machine, name_or_file);
+}
+
+PlanOptions& PlanOptions::tune(double seconds) {
+  return PlanSettings::set(*this, &PlanSettings::tune_seconds, seconds);
 }
 
 }  // namespace mlc

@@ -27,6 +27,8 @@ struct PlanSettings {
   std::optional<size_t> memory_limit;
   PathSteps path;
   std::string schedule;
+  std::string machine;
+  double tune_seconds = 0;
 
   static PlanSettings of(const PlanOptions& options);
 

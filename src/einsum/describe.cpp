@@ -11,9 +11,7 @@ namespace {
 UserNames names_in(const Plan& plan, size_t step) { return names_of_step(plan.tree, plan.steps, step); }
 
 std::string schedule_of_step(const Plan& plan, size_t step) {
-  const OperationPlan& chosen = plan.operations[plan.steps[step].operations.front()].plan;
-  return to_string(
-      directives_of(chosen.main.op, chosen.main.schedule, fused_names(chosen.members, names_in(plan, step))));
+  return schedule_of(plan.operations[plan.steps[step].operations.front()].plan, names_in(plan, step));
 }
 
 std::string describe_slicing(const Plan& plan, int stage_number) {

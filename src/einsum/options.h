@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "einsum/path.h"
-#include "isa/host.h"
 #include "machine/profile.h"
 #include "support/dtype.h"
 #include "support/shape.h"
@@ -16,8 +15,8 @@ namespace mlc {
 
 struct CompileOptions {
   DType dtype = DType::Float32;
-  Target target = native_target();
-  Profile profile = host_profile();
+  Target target = default_profile().runnable_target();
+  Profile profile = default_profile();
   int threads = 1;
   Touches touches;
   Path path;

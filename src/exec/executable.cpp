@@ -104,8 +104,7 @@ struct Interpreter {
   [[gnu::noinline]] void time(const Timed& timed) const {
     const auto start = Clock::now();
     run(timed.body);
-    arguments.step_seconds[static_cast<size_t>(timed.step)] +=
-        std::chrono::duration<double>(Clock::now() - start).count();
+    arguments.step_seconds[static_cast<size_t>(timed.step)] += seconds_since(start);
   }
 
   static void run(Fence /*unused*/) { std::atomic_thread_fence(std::memory_order_seq_cst); }

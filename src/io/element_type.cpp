@@ -4,7 +4,7 @@
 #include <bit>
 #include <optional>
 
-#include "io/read_file.h"
+#include "support/read_file.h"
 #include "support/text.h"
 
 namespace mlc {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "io/read_file.h"
+#include "support/read_file.h"
 
 struct z_stream_s;  // NOLINT(readability-identifier-naming): the name is zlib's.
 

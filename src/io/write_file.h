@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/descriptor.h"
+#include "support/descriptor.h"
 
 namespace mlc {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/read_file.h"
 #include "io/stored.h"
+#include "support/read_file.h"
 
 namespace mlc {
 

@@ -1,62 +1,84 @@
 #include "machine/profile.h"
 
-#include <fstream>
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
 
-#include "support/text.h"
-
-#ifdef __APPLE__
-#include <sys/sysctl.h>
-#endif
+#include "isa/host.h"
+#include "machine/detection.h"
+#include "machine/profile_file.h"
+#include "support/context.h"
+#include "support/read_file.h"
+#include "support/suggest.h"
 
 namespace mlc {
 namespace {
 
-#ifdef __APPLE__
-int64_t system_number(const char* name) {
-  int64_t value = 0;
-  size_t size = sizeof value;
-  return sysctlbyname(name, &value, &size, nullptr, 0) == 0 ? value : 0;
-}
+struct BuiltInProfile {
+  std::string_view name;
+  std::string_view text;
+};
 
-Caches reported_caches() {
-  const int64_t sharers = system_number("hw.perflevel0.cpusperl2");
-  if (sharers == 0) {
-    return {system_number("hw.l1dcachesize"), system_number("hw.l2cachesize"),
-            system_number("hw.l3cachesize")};
-  }
-  return {system_number("hw.perflevel0.l1dcachesize"), system_number("hw.perflevel0.l2cachesize") / sharers,
-          0};
-}
-#else
-Caches reported_caches() {
-  Caches caches;
-  for (int index = 0;; ++index) {
-    const std::string folder = concat("/sys/devices/system/cpu/cpu0/cache/index", index, "/");
-    int level = 0;
-    int64_t kibibytes = 0;
-    std::string type;
-    if (!(std::ifstream(folder + "level") >> level)) return caches;
-    std::ifstream(folder + "size") >> kibibytes;
-    std::ifstream(folder + "type") >> type;
-    if (type == "Instruction") continue;
-    if (level == 1) caches.l1 = kibibytes << 10;
-    if (level == 2) caches.l2 = kibibytes << 10;
-    if (level == 3) caches.l3 = kibibytes << 10;
-  }
-}
-#endif
+constexpr auto kBuiltInProfiles = std::to_array<BuiltInProfile>({
+#include "profile_texts.inc"
+});
 
 }  // namespace
 
+Target Profile::implied_target() const { return target ? *target : native_target(); }
+
+Target Profile::runnable_target() const {
+  const Target implied = implied_target();
+  if (host_can_run(implied)) return implied;
+  throw Failure(Cause::InvalidOption, concat("the machine profile ", quote(name), " is for ",
+                                             name_of(implied), " code, which this CPU cannot run"));
+}
+
+std::vector<std::string> built_in_profile_names() {
+  std::vector<std::string> names(kBuiltInProfiles.size());
+  std::ranges::transform(kBuiltInProfiles, names.begin(), &BuiltInProfile::name);
+  return names;
+}
+
+bool is_built_in_profile(std::string_view name) {
+  return std::ranges::count(kBuiltInProfiles, name, &BuiltInProfile::name) > 0;
+}
+
+Profile find_profile(const std::string& name_or_file) {
+  constexpr int64_t kMostProfileBytes = 1 << 20;
+  if (is_built_in_profile(name_or_file)) {
+    return parse_profile(std::ranges::find(kBuiltInProfiles, name_or_file, &BuiltInProfile::name)->text);
+  }
+  if (std::error_code ignored; !std::filesystem::exists(name_or_file, ignored)) {
+    const std::vector<std::string> names = built_in_profile_names();
+    throw Failure(Cause::InvalidOption,
+                  concat(quote(name_or_file), " is neither a file nor a built-in profile (",
+                         join(names, ", "), ')', suggest_if_misspelled(name_or_file, names)));
+  }
+  return with_context(name_or_file,
+                      [&] { return parse_profile(read_file(name_or_file, kMostProfileBytes).view); });
+}
+
 const Profile& host_profile() {
-  static const Profile profile = [] {
-    Profile found{reported_caches()};
-    if (found.caches.l1 == 0) found.caches.l1 = int64_t{32} << 10;
-    if (found.caches.l2 == 0) found.caches.l2 = int64_t{1} << 20;
-#ifdef __x86_64__
-    if (__builtin_cpu_is("amd")) found.prices = kZenPrices;
-#endif
-    return found;
+  // Never destroyed, since static destructors may still compile.
+  static const Profile& profile = *new Profile([] {
+    Profile nearest = find_profile(std::string(nearest_profile_name()));
+    nearest.target.reset();
+    const Caches typical = std::exchange(nearest.caches, reported_caches());
+    if (nearest.caches.l1 == 0) nearest.caches.l1 = typical.l1;
+    if (nearest.caches.l2 == 0) nearest.caches.l2 = std::min<int64_t>(typical.l2, 1 << 20);
+    return nearest;
+  }());
+  return profile;
+}
+
+const Profile& default_profile() {
+  static const Profile& profile = []() -> const Profile& {
+    const char* chosen = std::getenv("MLC_MACHINE");
+    if (chosen == nullptr || *chosen == '\0') return host_profile();
+    return *new Profile(with_context("MLC_MACHINE", [&] { return find_profile(chosen); }));
   }();
   return profile;
 }

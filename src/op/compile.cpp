@@ -34,6 +34,7 @@ OperationPlan plan_operation(Operation operation, const Machine& machine, const 
                              const UserNames& names) {
   const std::optional<int64_t> wished = wished_partials(directives);
   const int64_t partials = wished ? *wished : choose_partials(fuse_axes(operation), machine);
+  Operation given = operation;
   keep_named_loops_apart(operation, directives, names);
   OperationPlan plan = plan_with_partials(operation, partials, machine, directives, names);
   const int64_t granted = plan.main.schedule.partials;
@@ -41,8 +42,13 @@ OperationPlan plan_operation(Operation operation, const Machine& machine, const 
     throw Failure(Cause::IllegalSchedule,
                   concat(partials, " partial sums need as many blocks of the sum, but it has ", granted));
   }
-  if (granted == 1 && partials > 1) return plan_with_partials(operation, 1, machine, directives, names);
+  if (granted == 1 && partials > 1) plan = plan_with_partials(operation, 1, machine, directives, names);
+  plan.given = std::move(given);
   return plan;
+}
+
+std::string schedule_of(const OperationPlan& plan, const UserNames& names) {
+  return to_string(directives_of(plan.main.op, plan.main.schedule, fused_names(plan.members, names)));
 }
 
 int64_t LoweredOperation::scratch_bytes() const {

@@ -23,6 +23,8 @@ struct Pass {
 };
 
 struct OperationPlan {
+  /// As plan_operation got it.
+  Operation given;
   Pass main;
   /// For each axis of `main`, those of the given operation that it was made from, outermost first.
   std::vector<AxisList> members;
@@ -35,6 +37,9 @@ struct OperationPlan {
 /// Follows the directives, which speak of the operation by `names`. Throws Failure (IllegalSchedule).
 OperationPlan plan_operation(Operation operation, const Machine& machine, const Directives& directives = {},
                              const UserNames& names = {});
+
+/// The directives that leave nothing of the main pass open, as text.
+std::string schedule_of(const OperationPlan& plan, const UserNames& names);
 
 /// A plan with its kernels in a program.
 struct LoweredOperation {

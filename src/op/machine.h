@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "isa/target.h"
 #include "machine/profile.h"
 #include "support/dtype.h"
@@ -18,6 +20,13 @@ struct Machine {
   const TargetFacts& facts() const { return facts_of(target); }
   const Caches& caches() const { return profile.caches; }
   const Prices& prices() const { return profile.prices; }
+  /// Of vectors with this many bytes.
+  double fmas_per_cycle(double bytes) const {
+    return std::min<double>(facts().fma_pipes, prices().fma_bytes / bytes);
+  }
+  double loads_per_cycle(double bytes) const {
+    return std::min<double>(facts().loads_per_cycle, prices().load_bytes / bytes);
+  }
   int64_t lanes(DType dtype) const { return facts().vector_bytes / element_bytes(dtype); }
 };
 

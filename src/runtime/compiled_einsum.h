@@ -22,6 +22,8 @@ class CompiledEinsum {
 
   /// To describe, not to execute.
   const Plan& plan() const { return direct_.einsum(); }
+  /// With all strides stated.
+  const CompileOptions& options() const { return options_; }
   PathSteps path() const { return direct_.path(); }
   int64_t workspace_bytes() const { return direct_.workspaces().bytes(); }
 

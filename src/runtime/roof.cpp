@@ -1,8 +1,8 @@
 #include "runtime/roof.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
+#include <limits>
 
 #include "exec/clock.h"
 #include "exec/team.h"
@@ -17,19 +17,6 @@ namespace mlc {
 namespace {
 
 constexpr int64_t kMebibyte = int64_t{1} << 20;
-
-/// The shortest of many runs, since disturbances only ever add time.
-template <typename Work>
-double best_seconds(int threads, const Work& work) {
-  const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(150);
-  Clock::duration best = Clock::duration::max();
-  for (int run = 0; run < 2 || Clock::now() < deadline; ++run) {
-    const Clock::time_point start = Clock::now();
-    for_each_share(threads, work);
-    best = std::min(best, Clock::now() - start);
-  }
-  return std::chrono::duration<double>(best).count();
-}
 
 double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) {
   // A shorter copy would measure the call, and a shorter run the clock and the start of the threads.
@@ -49,7 +36,7 @@ double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) 
                     .streams = streams};
   const ExecutableMemory code(generate(copy, target).code);
   auto* const function = code.function_at<KernelFunction>(0);
-  const double seconds = best_seconds(threads, [&](int share) {
+  const double seconds = least_seconds_of(threads, [&](int share) {
     const int64_t offset = share * spacing;
     for (int64_t pass = 0; pass < passes; ++pass)
       function(source.data() + offset, nullptr, destination.data() + offset, nullptr);
@@ -58,6 +45,18 @@ double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) 
 }
 
 }  // namespace
+
+double least_seconds_of(int threads, const std::function<void(int)>& work) {
+  constexpr double kTotalSeconds = 0.15;
+  const Instant begin = Clock::now();
+  double least = std::numeric_limits<double>::infinity();
+  for (int run = 0; run < 2 || seconds_since(begin) < kTotalSeconds; ++run) {
+    const Instant start = Clock::now();
+    for_each_share(threads, work);
+    least = std::min(least, seconds_since(start));
+  }
+  return least;
+}
 
 double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
   constexpr int kPasses = 200'000;
@@ -72,7 +71,7 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
   });
   const ExecutableMemory code(loop.finish());
 
-  const double seconds = best_seconds(threads, [&](int) { code.function_at<void()>(0)(); });
+  const double seconds = least_seconds_of(threads, [&](int) { code.function_at<void()>(0)(); });
   return 2.0 * kPasses * sums * facts.vector_bytes / real_bytes(dtype) * threads / seconds * 1e-9;
 }
 

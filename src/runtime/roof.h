@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "isa/target.h"
 #include "support/dtype.h"
@@ -8,6 +9,9 @@
 namespace mlc {
 
 // Each takes a few tenths of a second, on generated code. The host must be able to run the target.
+
+/// The shortest of many runs of `work(share)` on each thread, since disturbances only ever add time.
+double least_seconds_of(int threads, const std::function<void(int)>& work);
 
 double measure_fma_peak_gflops(Target target, DType dtype, int threads);
 

@@ -38,6 +38,15 @@ std::string join(const Range& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return item; });
 }
 
+std::string_view trim(std::string_view text);
+
+/// The count of characters in UTF-8.
+size_t text_width(std::string_view text);
+
+/// At most `width` characters, the last three being dots if the text was cut. Control characters become
+/// spaces, so that the text stays on its line.
+std::string shorten(std::string_view text, size_t width);
+
 /// "512 B", "1.5 MiB".
 std::string format_bytes(double bytes);
 

@@ -13,9 +13,9 @@
 
 #include "einsum/refusal.h"
 #include "io/destination.h"
-#include "io/read_file.h"
 #include "io/scratch.h"
 #include "support/mentions.h"
+#include "support/read_file.h"
 #include "support/text.h"
 
 namespace mlc {

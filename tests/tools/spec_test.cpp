@@ -6,9 +6,9 @@
 #include "job/job.h"
 #include "spec/settings.h"
 #include "spec/spec_file.h"
-#include "spec/suggest.h"
 #include "spec/values.h"
 #include "support/mentions.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace mlc::cli {

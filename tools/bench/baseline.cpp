@@ -2,9 +2,10 @@
 
 #include "isa/host.h"
 #include "report/json_report.h"
-#include "spec/json.h"
-#include "spec/suggest.h"
+#include "spec/values.h"
 #include "support/context.h"
+#include "support/json.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace mlc::cli {

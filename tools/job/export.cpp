@@ -3,8 +3,8 @@
 #include "exec/c_source.h"
 #include "io/destination.h"
 #include "spec/settings.h"
-#include "spec/suggest.h"
 #include "spec/values.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace mlc::cli {

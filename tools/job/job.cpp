@@ -6,6 +6,7 @@
 #include "einsum/bind.h"
 #include "exec/thread_supply.h"
 #include "isa/host.h"
+#include "spec/settings.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -136,14 +137,14 @@ Strides Job::input_strides(size_t input) const {
   return files.empty() || spec.emits() ? row_major_strides(shapes[input]) : files[input].strides();
 }
 
-int default_threads() { return std::clamp(default_thread_count(), 1, kMostThreads); }
-
 Job make_job(const Spec& spec) {
   if (!spec.expr) throw Failure(Cause::InvalidOption, "no expression given, such as \"ik,kj->ij\"");
+  const Machine machine = machine_of(spec);
   Job job{.spec = spec,
           .expression = parse_expression(*spec.expr),
-          .target = spec.target ? *spec.target : native_target(),
-          .threads = spec.threads.value_or(default_threads())};
+          .target = machine.target,
+          .profile = machine.profile,
+          .threads = machine.threads};
   if (job.runs()) job.threads = obtainable_threads(job.threads);
   if (!spec.inputs.empty()) check_operand_count(job.expression, std::ssize(spec.inputs), "input file");
   const std::optional<Shapes> stated = stated_shapes(job.expression, spec);

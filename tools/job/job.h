@@ -8,6 +8,7 @@
 #include "einsum/tree.h"
 #include "io/array_file.h"
 #include "isa/target.h"
+#include "machine/profile.h"
 #include "spec/spec.h"
 
 namespace mlc::cli {
@@ -21,6 +22,7 @@ struct Job {
   Shape output_shape;
   DType dtype = DType::Float32;
   Target target = Target::Neon;
+  Profile profile;
   int threads = 1;
   std::vector<ArrayFile> files;  ///< One for each input, or none for random data.
   std::optional<ArrayFile> init;
@@ -33,7 +35,5 @@ struct Job {
 
 /// Throws Failure.
 Job make_job(const Spec& spec);
-
-int default_threads();
 
 }  // namespace mlc::cli

@@ -6,12 +6,12 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "io/descriptor.h"
 #include "io/destination.h"
 #include "io/write_file.h"
 #include "report/json_report.h"
-#include "spec/json.h"
+#include "support/descriptor.h"
 #include "support/failure.h"
+#include "support/json.h"
 #include "support/text.h"
 
 namespace mlc::cli {

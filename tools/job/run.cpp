@@ -29,6 +29,7 @@ std::optional<int64_t> workspace_limit(const Job& job) {
 CompileOptions compile_options(const Job& job) {
   CompileOptions options{.dtype = job.dtype,
                          .target = job.target,
+                         .profile = job.profile,
                          .threads = job.threads,
                          .touches = job.spec.touches,
                          .path = job.spec.path,
@@ -53,6 +54,7 @@ Report describe_job(const Job& job) {
                 .expr = job.expression.text,
                 .dtype = job.dtype,
                 .target = job.target,
+                .machine = job.profile.name,
                 .threads = job.threads,
                 .shapes = job.shapes,
                 .output_shape = job.output_shape,
@@ -164,10 +166,12 @@ std::vector<std::string> output_names(const Spec& spec) {
 }
 
 void check_target_suffices(const Spec& spec, Target target) {
-  if (host_can_run(target) || (!spec.check && spec.output.empty())) return;
+  if (host_can_run(target) || (!spec.check && spec.output.empty() && spec.tune_seconds == 0)) return;
   throw Failure(Cause::InvalidOption,
-                concat(spec.check ? "--check" : "--output", " needs a run, but this CPU cannot run ",
-                       name_of(target), " code"));
+                concat(spec.check              ? "--check"
+                       : spec.tune_seconds > 0 ? "--tune"
+                                               : "--output",
+                       " needs a run, but this CPU cannot run ", name_of(target), " code"));
 }
 
 Timing time_as_asked(const Spec& spec, const TimeCalls& time_calls) {
@@ -195,9 +199,13 @@ Report run_spec(const Spec& spec) {
   const std::vector<std::string> names = output_names(spec);
   check_distinct_outputs(names);
   for (const std::string& name : names) check_writable(name);
-  const CompileOptions options = compile_options(job);
+  CompileOptions options = compile_options(job);
 
   Report report = describe_job(job);
+  if (spec.tune_seconds > 0) {
+    room_beyond(tensor_bytes(job), job.threads, "the tensors that --tune runs on");
+    report.tuning = tune(job.tree, options, Scaling(), spec.tune_seconds);
+  }
   std::vector<PassRecord> passes;
   const Stopwatch compile_time;
   const CompiledEinsum einsum(job.tree, options, Scaling(), spec.explain ? &passes : nullptr);

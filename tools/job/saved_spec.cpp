@@ -5,8 +5,8 @@
 #include "einsum/planning/slicing.h"
 #include "einsum/planning/workspace.h"
 #include "io/destination.h"
-#include "spec/json.h"
 #include "spec/spec_file.h"
+#include "support/json.h"
 
 namespace mlc::cli {
 namespace {
@@ -86,6 +86,10 @@ std::string settled_spec(const Job& job, const Plan& plan, const Report& report,
   add_tensors(job, saved);
   if (spec.touches.first != Touches().first) saved.add("first_touch", name_of(spec.touches.first));
   if (spec.touches.last != Touches().last) saved.add("last_touch", name_of(spec.touches.last));
+  if (!spec.machine.empty()) {
+    saved.add("machine", is_built_in_profile(spec.machine) ? spec.machine
+                                                           : name_seen_from(spec.save_spec, spec.machine));
+  }
   saved.add("target", name_of(job.target));
   saved.add("threads", job.threads);
   // What is free differs from run to run, so it is kept only where it matters.

@@ -4,17 +4,17 @@
 #include <utility>
 
 #include "exec/team.h"
-#include "io/read_file.h"
 #include "isa/host.h"
 #include "job/job.h"
 #include "program/sizes.h"
 #include "report/format.h"
-#include "spec/saved_text.h"
 #include "spec/settings.h"
-#include "spec/suggest.h"
 #include "spec/values.h"
 #include "stur/parse/parse.h"
 #include "support/context.h"
+#include "support/read_file.h"
+#include "support/saved_text.h"
+#include "support/suggest.h"
 
 namespace mlc::cli {
 namespace {
@@ -132,8 +132,7 @@ Request read_request(const Arguments& arguments) {
   request.program = read_program(*arguments.operand);
   request.options = {.type = request.dtype == DType::Float32 ? ir::Type::Float32 : ir::Type::Float64,
                      .sizes = read_sizes(arguments, request.program),
-                     .machine = {spec.target ? *spec.target : native_target(), host_profile(),
-                                 spec.threads.value_or(default_threads())},
+                     .machine = machine_of(spec),
                      .only_computation = arguments.has("only-computation"),
                      .explain = spec.explain};
   Machine& machine = request.options.machine;

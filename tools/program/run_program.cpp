@@ -25,6 +25,7 @@ std::string_view text_of_rule(const stur::Program& program, const stur::Rule& ru
 Report describe_request(const Request& request) {
   Report report{.dtype = request.dtype,
                 .target = request.options.machine.target,
+                .machine = request.options.machine.profile.name,
                 .threads = request.options.machine.threads,
                 .program = ProgramReport{.file = request.program.file_name}};
   for (const std::string& symbol : request.program.symbols) {

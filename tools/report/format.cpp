@@ -11,8 +11,6 @@
 namespace mlc::cli {
 namespace {
 
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
-
 /// Each unit is a thousand times the one before.
 std::string format_with_unit(double value, std::span<const std::string_view> units) {
   size_t unit = 0;
@@ -56,20 +54,6 @@ std::string format_flops(double flops) {
 }
 
 std::string format_percent(double share) { return format_fixed(100 * share, 0) + '%'; }
-
-size_t text_width(std::string_view text) { return std::ranges::count_if(text, starts_character); }
-
-std::string shorten(std::string_view text, size_t width) {
-  constexpr std::string_view kDots = "...";
-  const bool cut = text_width(text) > width;
-  size_t room = cut ? width - std::min(width, kDots.size()) : width;
-  std::string shortened;
-  for (const char byte : text) {
-    if (starts_character(byte) && room-- == 0) break;
-    shortened += static_cast<unsigned char>(byte) < ' ' ? ' ' : byte;
-  }
-  return concat(shortened, cut ? kDots : "");
-}
 
 std::string align_left(std::string_view text, size_t width) { return concat(text, padding_for(text, width)); }
 

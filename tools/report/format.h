@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/text.h"
+
 namespace mlc::cli {
 
 /// With this many digits after the point.
@@ -26,13 +28,6 @@ std::string format_flops(double flops);
 
 /// "85%" for 0.85.
 std::string format_percent(double share);
-
-/// The count of characters in UTF-8.
-size_t text_width(std::string_view text);
-
-/// At most `width` characters, the last three being dots if the text was cut. Control characters become
-/// spaces, so that the text stays on its line.
-std::string shorten(std::string_view text, size_t width);
 
 /// Spaces go after the text, or before it.
 std::string align_left(std::string_view text, size_t width);

@@ -24,6 +24,7 @@ struct HostInfo {
   };
 
   std::string cpu;
+  std::string machine;  ///< The nearest built-in profile.
   Caches caches;
   Target native = Target::Neon;
   int threads = 1;

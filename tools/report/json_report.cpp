@@ -84,6 +84,7 @@ OrderedJson report_json(const Report& report) {
   json.update({{"expr", report.expr},
                {"dtype", name_of(report.dtype)},
                {"target", name_of(report.target)},
+               {"machine", report.machine},
                {"threads", report.threads},
                {"shapes", report.shapes},
                {"output_shape", report.output_shape},
@@ -97,6 +98,11 @@ OrderedJson report_json(const Report& report) {
   }
   json.update(timing_json(report));
   if (report.program) add_program(*report.program, json);
+  if (const auto& tuning = report.tuning) {
+    json["tune"] = {{"candidates", tuning->candidates},
+                    {"untuned_seconds", tuning->untuned_seconds},
+                    {"tuned_seconds", tuning->tuned_seconds}};
+  }
   if (report.check) json["check"] = check_json(*report.check);
   if (report.explanation) json["explain"] = explanation_json(*report.explanation);
   if (report.dump) json["dump"] = dump_json(*report.dump);
@@ -149,6 +155,8 @@ std::string format_json_info(const HostInfo& host) {
   const Caches& caches = host.caches;
   return json_text({{"version", kFormatVersion},
                     {"cpu", host.cpu},
+                    {"machine", host.machine},
+                    {"cores_per_l3", caches.cores_per_l3},
                     {"cache_bytes", {{"l1", caches.l1}, {"l2", caches.l2}, {"l3", caches.l3}}},
                     {"targets", targets},
                     {"native", name_of(host.native)},

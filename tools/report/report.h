@@ -10,6 +10,7 @@
 #include "einsum/describe.h"
 #include "job/timing.h"
 #include "reference/verdict.h"
+#include "runtime/tuning.h"
 #include "spec/spec.h"
 
 namespace mlc::cli {
@@ -69,6 +70,7 @@ struct Report {
   std::string expr;
   DType dtype = DType::Float32;
   Target target = Target::Neon;
+  std::string machine;  ///< The name of the profile.
   int threads = 1;
   Shapes shapes;
   Shape output_shape;
@@ -82,6 +84,7 @@ struct Report {
   std::string schedule;  ///< Only for JSON or a saved spec.
 
   std::optional<Timing> timing;  ///< Empty if it was not run.
+  std::optional<Tuning> tuning;
   std::optional<CheckResult> check;
   std::optional<Explanation> explanation;
   std::optional<Dump> dump;

@@ -80,6 +80,13 @@ std::string describe_timing(const Timing& timing) {
                 timing.calls_per_rep > 1 ? concat(" of ", timing.calls_per_rep, " calls") : "");
 }
 
+std::string describe_tuning(const Tuning& tuning) {
+  const std::string timed = concat(format_count(tuning.candidates, "schedule"), " timed; ");
+  if (tuning.tuned_seconds == tuning.untuned_seconds) return timed + "none beat the planner's";
+  return concat(timed, "the best took ", format_seconds(tuning.tuned_seconds), ", and the planner's ",
+                format_seconds(tuning.untuned_seconds));
+}
+
 std::string describe_speed(const Report& report) {
   // Today's CPUs do some ten operations in the time that one byte takes to come from memory.
   constexpr double kFlopsForEachByte = 10;
@@ -115,7 +122,9 @@ std::string describe_dump(const Dump& dump) {
 std::string describe_caches(const Caches& caches) {
   const auto size = [](int64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
   return concat("L1 ", size(caches.l1), " and L2 ", size(caches.l2), " a core, ",
-                caches.l3 > 0 ? "L3 " + size(caches.l3) : "no L3");
+                caches.l3 > 0
+                    ? concat("L3 ", size(caches.l3), " for ", format_count(caches.cores_per_l3, "core"))
+                    : "no L3");
 }
 
 std::string describe_threads(const Report& report) {
@@ -132,7 +141,8 @@ std::string describe_target(Target target, Target native) {
 
 std::string format_text_report(const Report& report) {
   std::string text = report.program ? describe_program(*report.program, report) : describe_einsum(report);
-  text += report_line("target", concat(name_of(report.target), ", ", describe_threads(report)));
+  text += report_line("target", concat(name_of(report.target), ", ", describe_threads(report),
+                                       ", planned for ", shorten(report.machine, kLongestEcho)));
   text += report_line("plan", concat(format_flops(report.flops), ", ",
                                      format_bytes(static_cast<double>(report.workspace_bytes)),
                                      " of workspace, compiled in ", format_seconds(report.compile_seconds)));
@@ -141,6 +151,7 @@ std::string format_text_report(const Report& report) {
     const std::optional<double>& seconds = program->preprocess_seconds;
     if (seconds) text += report_line("preprocess", format_seconds(*seconds) + ", one run");
   }
+  if (report.tuning) text += report_line("tuned", describe_tuning(*report.tuning));
   if (report.timing) {
     text += report_line("time", describe_timing(*report.timing));
     text += report_line("speed", describe_speed(report));
@@ -159,6 +170,7 @@ std::string format_text_report(const Report& report) {
 
 std::string format_text_info(const HostInfo& host) {
   std::string text = report_line("cpu", host.cpu) + report_line("caches", describe_caches(host.caches));
+  text += report_line("profile", concat(host.machine, ", with these caches"));
   text += report_line("targets", join(kAllTargets, ", ",
                                       [&](Target target) { return describe_target(target, host.native); }));
   text += report_line("threads", concat(host.threads));

@@ -5,8 +5,11 @@
 
 #include "exec/thread_supply.h"
 #include "io/array_file.h"
+#include "isa/host.h"
+#include "runtime/tuning.h"
 #include "spec/values.h"
 #include "support/context.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -17,6 +20,12 @@ using Text = std::string_view;
 std::string file_name(Text text) {
   if (text.empty()) throw_bad_value("the name is empty");
   return std::string(text);
+}
+
+double parse_tuning_seconds(Text text) {
+  const double seconds = parse_real(text);
+  if (seconds >= 0 && seconds <= kMostTuningSeconds) return seconds;
+  throw_bad_value(concat("expected seconds from 0 to a day, not ", quote(text)));
 }
 
 /// Sizes by label leave the other labels as they were, so that one size of a spec can be overridden.
@@ -52,12 +61,20 @@ constexpr auto kSettings = std::to_array<Setting>({
     {{"schedule", "TEXT",
       "How steps run, such as \"lanes(j); tile(i=4, j=16); block(k=128)\" [the planner's]"},
      [](Spec& spec, Text text) { spec.schedule += concat(text, '\n'); }},
+    {{"tune", "SECONDS", "Time other schedules for about this long, and keep the fastest"},
+     [](Spec& spec, Text text) { spec.tune_seconds = parse_tuning_seconds(text); }},
     {{"no-optimize", "", "Keep the tree's layouts and operand order as written"},
      [](Spec& spec, Text text) { spec.optimize = !parse_flag(text); }},
     {{"memory-limit", "BYTES", "Cap on working memory beyond inputs and output, such as 2G"},
      [](Spec& spec, Text text) { spec.memory_limit = parse_bytes(text); }},
-    {{"target", "TARGET", "native, neon, avx2 or avx512 [native]"},
-     [](Spec& spec, Text text) { spec.target = parse_target(text); }},
+    {{"machine", "NAME|FILE",
+      "Plan for this profile, built in or from mlc calibrate [MLC_MACHINE, or this CPU's]"},
+     [](Spec& spec, Text text) { spec.machine = file_name(text); }},
+    {{"target", "TARGET", "native, neon, avx2 or avx512 [that of --machine, or native]"},
+     [](Spec& spec, Text text) {
+       const std::optional<Target> named = parse_target(text);
+       spec.target = named ? *named : native_target();
+     }},
     {{"threads", "N", "Threads [the cores available]"},
      [](Spec& spec, Text text) { spec.threads = static_cast<int>(parse_whole(text, 1, kMostThreads)); }},
     {{"reps", "N", "Timed repetitions [for about 0.3 s; with --output, one]"},
@@ -110,6 +127,16 @@ void apply_options(const Arguments& arguments, Spec& spec) {
     if (setting == nullptr) continue;
     for (const std::string& value : values) with_context("--" + name, [&] { setting->apply(spec, value); });
   }
+}
+
+int default_threads() { return std::clamp(default_thread_count(), 1, kMostThreads); }
+
+Machine machine_of(const Spec& spec) {
+  Profile profile = spec.machine.empty()
+                        ? default_profile()
+                        : with_context("--machine", [&] { return find_profile(spec.machine); });
+  const Target target = spec.target ? *spec.target : profile.implied_target();
+  return {target, std::move(profile), spec.threads.value_or(default_threads())};
 }
 
 std::string emitted_file(const Spec& spec) {

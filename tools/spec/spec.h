@@ -38,9 +38,11 @@ struct Spec {
   std::string output;
   uint64_t seed = 0;
 
+  std::string machine;
   std::optional<Target> target;
   Path path;
   std::string schedule;
+  double tune_seconds = 0;
   bool optimize = true;
   std::optional<int64_t> memory_limit;
   std::optional<int> threads;

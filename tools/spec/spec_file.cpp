@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "io/read_file.h"
-#include "spec/json.h"
 #include "spec/settings.h"
-#include "spec/suggest.h"
 #include "spec/values.h"
 #include "support/context.h"
+#include "support/json.h"
+#include "support/read_file.h"
+#include "support/suggest.h"
 
 namespace mlc::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <limits>
 #include <utility>
 
-#include "spec/suggest.h"
 #include "support/arithmetic.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -127,12 +127,6 @@ NamedDims parse_named_dims(std::string_view text) {
 }  // namespace
 
 void throw_bad_value(const std::string& message) { throw Failure(Cause::InvalidOption, message); }
-
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
 
 double parse_real(std::string_view text) {
   const std::string number(trim(text));

@@ -13,8 +13,6 @@ namespace mlc::cli {
 
 [[noreturn]] void throw_bad_value(const std::string& message);
 
-std::string_view trim(std::string_view text);
-
 /// A finite number.
 double parse_real(std::string_view text);
 

@@ -39,7 +39,7 @@ namespace {
 mlc::Target instructions_of(Target target) {
   switch (target) {
     case Target::Native:
-      return native_target();
+      return default_profile().implied_target();
     case Target::Neon:
       return mlc::Target::Neon;
     case Target::Avx2:
@@ -54,7 +54,7 @@ mlc::Target instructions_of(Target target) {
 
 Machine detail::machine_of(const CompileOptions& options) {
   const auto settings = Internals::settings_of(options);
-  return {instructions_of(settings.target), host_profile(), settled_thread_count(settings.threads)};
+  return {instructions_of(settings.target), default_profile(), settled_thread_count(settings.threads)};
 }
 
 CompileOptions& CompileOptions::threads(int count) {

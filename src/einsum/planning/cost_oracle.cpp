@@ -33,8 +33,7 @@ double CostOracle::guess(const Tree& tree, int node, const Region& region) {
 double CostOracle::planned(const Tree& tree, int node, const Region& region) {
   if (result_bytes(tree, node, options_.dtype) == 0) return 0;
   return remembered(plans_, operation_at(tree, node, options_, region).op, [&](const Operation& op) {
-    const Schedule schedule = choose_schedule(op, 1, machine_);
-    return estimate(Nest(Roles(op, schedule.lanes), schedule), machine_).cycles;
+    return estimate(op, choose_schedule(op, 1, machine_), machine_).cycles;
   });
 }
 

@@ -116,9 +116,11 @@ class Model {
     }
     const double cycles = total_cycles();
     const double start = start_cycles(nest_, counts_.work, prices_);
+    const double excess_of_sum = excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence);
     return {.cycles = cycles * counts_.busiest_share(nest_) + start,
             .evenly_shared_cycles = cycles / nest_.threads + start,
-            .excess = total_excess()};
+            .excess = excess_of_memory() + excess_of_sum,
+            .excess_of_sum = excess_of_sum};
   }
 
  private:
@@ -139,12 +141,11 @@ class Model {
            short_sum_factor(nest_, prices_);
   }
 
-  double total_excess() const {
+  double excess_of_memory() const {
     // Padding takes some room too.
     const double room_for_buffers =
         std::max(0.75 * static_cast<double>(machine_.most_buffer_bytes), kSmallestBufferBytes);
-    return list_excess_ + excess_of(buffer_bytes_, room_for_buffers) + excess_of(l2_fill(), kUsableL2) +
-           excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence);
+    return list_excess_ + excess_of(buffer_bytes_, room_for_buffers) + excess_of(l2_fill(), kUsableL2);
   }
 
   void account_for(Operand operand) {
@@ -306,6 +307,10 @@ class Model {
 }  // namespace
 
 Estimate estimate(const Nest& nest, const Machine& machine) { return Model(nest, machine).estimate(); }
+
+Estimate estimate(const Operation& op, const Schedule& schedule, const Machine& machine) {
+  return estimate(Nest(Roles(op, schedule.lanes), schedule), machine);
+}
 
 UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine) {
   const Prices& prices = machine.prices();

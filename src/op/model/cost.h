@@ -13,9 +13,12 @@ struct Estimate {
   /// By how many powers of two the blocks are too large: for L2, for a list of prefetches, or for an accurate
   /// sum. 0 if they fit.
   double excess = 0;
+  /// The part of it that costs accuracy.
+  double excess_of_sum = 0;
 };
 
 Estimate estimate(const Nest& nest, const Machine& machine);
+Estimate estimate(const Operation& op, const Schedule& schedule, const Machine& machine);
 
 /// The cycles of one thread, before blocks are chosen: as if they could have any size, and never disturbed
 /// one another in a cache.

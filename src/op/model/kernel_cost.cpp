@@ -4,6 +4,7 @@
 
 #include "op/model/kernel_cost.h"
 
+#include <bit>
 #include <cmath>
 
 #include "op/model/footprint.h"
@@ -49,6 +50,13 @@ LoopCount count_loop(const Nest& nest, int axis, int64_t lanes) {
   const double rest = total - full * block;
   return {repeats * (full * whole(block / unit) + whole(rest / unit)),
           repeats * (full * whole(block / tile) + whole(rest / tile))};
+}
+
+/// A kernel takes the narrowest vectors that hold its lanes.
+double vector_bytes(const Nest& nest, const Machine& machine) {
+  const int64_t length = nest.lanes.empty() ? 1 : nest.loop_extent(nest.lanes.front());
+  const auto lanes = static_cast<uint64_t>(std::min(length, machine.lanes(nest.op.types.sum)));
+  return static_cast<double>(std::bit_ceil(lanes) * element_bytes(nest.op.types.sum));
 }
 
 /// How many accesses of the cache a vector costs: two where it straddles a line, more where it is pieced
@@ -117,6 +125,7 @@ double tile_cycles(const Nest& nest, const Machine& machine) {
   const auto sum_blocks = static_cast<double>(nest.sum_blocks);
 
   const double parts = op.input_count == 2 && is_complex(op.types.sum) ? 2 : 1;
+  const double bytes_of_vector = vector_bytes(nest, machine);
   const double groups = batch * partial_sums;
   const double b_loads = op.input_count < 2 ? 0
                          : nest.roles.b_in_lanes()
@@ -125,10 +134,10 @@ double tile_cycles(const Nest& nest, const Machine& machine) {
                                                     : parts;
   const double b_misses = b_rows_collide(nest, machine) ? prices.colliding_load : 0;
   const double shuffles = nest.roles.b_in_lanes() && parts == 2 ? 2 * b : 0;
-  const double arithmetic = groups * (a * b * parts + shuffles) / facts.fma_pipes;
+  const double arithmetic = groups * (a * b * parts + shuffles) / machine.fmas_per_cycle(bytes_of_vector);
   const double loads =
       groups * (a * prices.vector_load_factor * access_weight(nest, kA, machine) + b * (b_loads + b_misses)) /
-      facts.loads_per_cycle;
+      machine.loads_per_cycle(bytes_of_vector);
   const double latency = 1.25 * facts.fma_latency * std::min(1.0, steps / sum_blocks / kTermsInFlight);
   const double step =
       std::max(contending(arithmetic, loads, prices.load_leak, prices.load_contention), latency) +

@@ -8,7 +8,8 @@ Rates rates_of(const Machine& machine, DType dtype) {
   const Prices& prices = machine.prices();
   const double lines = static_cast<double>(element_bytes(dtype)) / kCacheLineBytes;
   const double fmas = is_complex(dtype) ? 2 : 1;
-  return {.multiply_add = fmas / static_cast<double>(machine.lanes(dtype) * machine.facts().fma_pipes),
+  return {.multiply_add = fmas / static_cast<double>(machine.lanes(dtype)) /
+                          machine.fmas_per_cycle(machine.facts().vector_bytes),
           .cached_element = lines * prices.l3_line,
           .distant_element = lines * prices.memory_line * prices.write_back_factor,
           .cached_elements = static_cast<double>(machine.caches().l2) / element_bytes(dtype),

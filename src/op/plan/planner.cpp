@@ -46,7 +46,9 @@ double least_fma_cycles(const Roles& roles, const Machine& machine) {
   if (roles.lanes.empty()) return 0;
   const auto length = static_cast<double>(roles.lane_length());
   const double vectors = std::ceil(length / static_cast<double>(machine.lanes(roles.op.types.sum)));
-  return roles.elements[kC] * roles.terms / length * vectors / machine.facts().fma_pipes;
+  return roles.elements[kC] * roles.terms / length * vectors /
+         machine.fmas_per_cycle(
+             std::min(length * element_bytes(roles.op.types.sum), 1.0 * machine.facts().vector_bytes));
 }
 
 /// The choices of lanes that may come within a factor of `slack` of the best, best first.
@@ -154,6 +156,17 @@ Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& m
     throw Failure(Cause::IllegalSchedule, *objection);
   }
   return std::move(best.schedule);
+}
+
+std::vector<Schedule> promising_outlines(const Operation& op, const Machine& machine) {
+  constexpr double kWideSlack = 3;
+  const Wishes none;
+  const Problem problem{op, machine, none};
+  std::vector<Candidate> field = rank_variants(rank_lanes(problem, kWideSlack), problem);
+  keep_best(field, field.size());
+  std::vector<Schedule> outlines(field.size());
+  std::ranges::transform(field, outlines.begin(), &Candidate::schedule);
+  return outlines;
 }
 
 double guess_cycles(const Operation& op, const Machine& machine) {

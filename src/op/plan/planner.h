@@ -13,6 +13,9 @@ namespace mlc {
 Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& machine,
                          const Wishes& wishes = {});
 
+/// Choices of lanes, buffers and the held input, without sizes: more than the planner looks into, best first.
+std::vector<Schedule> promising_outlines(const Operation& op, const Machine& machine);
+
 /// About the least cycles that any schedule takes on one thread. It is quick, for comparing layouts.
 double guess_cycles(const Operation& op, const Machine& machine);
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace mlc::cli {
+namespace mlc {
 
 /// Takes UTF-8 or UTF-16, and drops a byte order mark. Throws Failure.
 std::string decode_to_utf8(std::string_view saved);
@@ -12,4 +12,4 @@ std::string decode_to_utf8(std::string_view saved);
 /// marks, comments, and a comma before a closing bracket. Throws Failure, also for a repeated key.
 std::string to_strict_json(std::string_view saved);
 
-}  // namespace mlc::cli
+}  // namespace mlc

@@ -1,4 +1,4 @@
-#include "spec/saved_text.h"
+#include "support/saved_text.h"
 
 #include <unistd.h>
 
@@ -9,12 +9,11 @@
 #include <set>
 #include <vector>
 
-#include "io/read_file.h"
-#include "spec/suggest.h"
-#include "spec/values.h"
+#include "support/read_file.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
-namespace mlc::cli {
+namespace mlc {
 namespace {
 
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
@@ -110,4 +109,4 @@ std::string to_strict_json(std::string_view saved) {
   return text;
 }
 
-}  // namespace mlc::cli
+}  // namespace mlc

@@ -7,12 +7,11 @@
 #include <string>
 #include <string_view>
 
-#include "io/read_file.h"
-#include "spec/saved_text.h"
-#include "spec/values.h"
+#include "support/read_file.h"
+#include "support/saved_text.h"
 #include "support/text.h"
 
-namespace mlc::cli {
+namespace mlc {
 
 using Json = nlohmann::json;
 
@@ -31,4 +30,4 @@ inline Json parse_json(std::string_view saved) {
   }
 }
 
-}  // namespace mlc::cli
+}  // namespace mlc

@@ -1,4 +1,4 @@
-#include "io/read_file.h"
+#include "support/read_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,7 +9,7 @@
 #include <cstring>
 #include <optional>
 
-#include "io/descriptor.h"
+#include "support/descriptor.h"
 #include "support/buffer.h"
 #include "support/text.h"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace mlc::cli {
+namespace mlc {
 
 /// The text in quotes, cut if it is too long for a message.
 std::string quote(std::string_view text);
@@ -12,4 +12,4 @@ std::string quote(std::string_view text);
 /// "; did you mean 'dims'?" with the known word that is nearest to the given one. Empty if none is close.
 std::string suggest_if_misspelled(std::string_view word, const std::vector<std::string>& known);
 
-}  // namespace mlc::cli
+}  // namespace mlc

@@ -1,14 +1,13 @@
-#include "spec/suggest.h"
+#include "support/suggest.h"
 
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 #include <optional>
 
-#include "report/format.h"
 #include "support/text.h"
 
-namespace mlc::cli {
+namespace mlc {
 namespace {
 
 constexpr size_t kLongestQuote = 60;
@@ -70,4 +69,4 @@ std::string suggest_if_misspelled(std::string_view word, const std::vector<std::
   return suggestion;
 }
 
-}  // namespace mlc::cli
+}  // namespace mlc
