@@ -7,6 +7,7 @@ _mlc_values() {
     --dtype) echo float32 float64 complex64 complex128 ;;
     --emit) echo loops cpp cuda ;;
     --first-touch | --last-touch) echo none zero identity relu ;;
+    --machine) echo icelake zen3 zen4 zen5 ;;
     --path) echo auto greedy optimal ;;
     --target) echo native neon avx2 avx512 ;;
   esac

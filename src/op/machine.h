@@ -11,7 +11,7 @@ namespace mlc {
 /// What is planned for. Every estimate gets its figures from here, and none from the host.
 struct Machine {
   Target target = Target::Neon;
-  Profile profile;
+  Profile profile = host_profile();
   int threads = 1;
   /// Caps on one thread's buffers and on an operation's partial sums, where memory is scarcer than the cache.
   int64_t most_buffer_bytes = profile.caches.l2;

@@ -37,6 +37,34 @@ TEST_CASE("a plan follows a path and a schedule, and tells its own, with and wit
   }
 }
 
+TEST_CASE("a plan is tuned, with and without alpha, and keeps what its schedule says") {
+  ChainOfOnes chain;
+  for (const float alpha : {1.0F, 3.0F}) {
+    const EinsumPlan<float> plan =
+        chain.plan("ab,bc,cd->ad", 3,
+                   PlanOptions().alpha(alpha).path({{1, 2}, {0, 1}}).schedule("1: block(c=7)").tune(0.05));
+    CHECK_OK(plan.execute());
+    CHECK(chain.result[399] == 400 * alpha);
+    CHECK_MENTIONS(plan.schedule(), "c=7");
+  }
+  CHECK_REFUSED(chain.plan("ab->ba", 1, PlanOptions().tune(-1)).error(), InvalidArgument, "from 0 seconds");
+}
+
+TEST_CASE("a plan for another machine runs only if this CPU can") {
+  ChainOfOnes chain;
+  const EinsumPlan<float> plan = chain.plan("ab,bc->ac", 2, PlanOptions().machine("zen3"));
+#ifdef __x86_64__
+  CHECK_OK(plan.execute());
+  CHECK(chain.result[399] == 20);
+#else
+  CHECK_REFUSED(plan.execute(), InvalidArgument, "this CPU cannot run");
+#endif
+  CHECK_REFUSED(chain.plan("ab->ba", 1, PlanOptions().machine("zen9")).error(), InvalidArgument,
+                "neither a file");
+  CHECK_REFUSED(chain.plan("ab->ba", 1, PlanOptions().machine("/dev/null")).error(), InvalidArgument,
+                "is empty");
+}
+
 TEST_CASE("a plan reports an impossible schedule") {
   const EinsumPlan<float> plan = ChainOfOnes().plan("ab,bc->ac", 2, PlanOptions().schedule("lanes(q)"));
   CHECK_REFUSED(plan.error(), IllegalSchedule, "no label 'q'");

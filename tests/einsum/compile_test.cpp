@@ -12,6 +12,7 @@
 #include "einsum/job.h"
 #include "einsum/random_expressions.h"
 #include "guarded_buffer.h"
+#include "profiles.h"
 #include "support/random.h"
 #include "support/text.h"
 #include "targets.h"
@@ -136,7 +137,8 @@ TEST_CASE("a memory limit is kept by slicing, over kept and over summed labels")
 
 TEST_CASE("a memory limit caps the buffers, and leaves blocks far larger than a tile") {
   const Tree tree = bind_shapes(parse_expression("ij,jk->ik"), {{512, 512}, {512, 512}}, false);
-  const Plan plan = compile(tree, {.profile = {{32 << 10, 256 << 10, 0}}, .memory_limit = 200'000});
+  const Plan plan =
+      compile(tree, {.profile = profile_with({32 << 10, 256 << 10, 0}), .memory_limit = 200'000});
   CHECK(plan.workspace_bytes <= 200'000);
   CHECK(std::ranges::min(plan.operations.front().plan.main.schedule.block) > 1);
 }
@@ -155,7 +157,7 @@ TEST_CASE("lists of prefetches stay small on huge tensors") {
 
 TEST_CASE("a chain whose intermediate would leave the cache runs in slices") {
   Job job("[[a,b],[a,b]->[a,b]],[a,b]->[a,b]", {{601, 200}, {601, 200}, {601, 200}});
-  const Plan& plan = job.run({.profile = {{8 << 10, 64 << 10, 0}}, .threads = 2});
+  const Plan& plan = job.run({.profile = profile_with({8 << 10, 64 << 10, 0}), .threads = 2});
   CHECK(is_sliced(plan));
   CHECK(plan.workspace_bytes < 128 << 10);
   CHECK(job.is_right());
@@ -173,7 +175,8 @@ TEST_CASE("the passes drop, reorder, insert and swap; without optimization they 
                         bool optimize = true) {
     std::vector<PassRecord> passes;
     compile(bind_shapes(parse_expression(text), shapes, false),
-            {.target = Target::Avx512, .profile = {{32 << 10, 1 << 20, 0}}, .optimize = optimize}, &passes);
+            {.target = Target::Avx512, .profile = profile_with({32 << 10, 1 << 20, 0}), .optimize = optimize},
+            &passes);
     return optimize ? std::ranges::find(passes, pass, &PassRecord::pass)->tree : passes.back().tree;
   };
   const char* chain = "[i,j],[[j,k],[[l,k]->[k,l]]->[l,j]]->[i,l]";

@@ -1,4 +1,5 @@
 #include "einsum/path.h"
+#include "profiles.h"
 
 #include <doctest/doctest.h>
 
@@ -18,7 +19,9 @@
 namespace mlc {
 namespace {
 
-Rates some_rates() { return rates_of({Target::Avx512, {{32 << 10, 1 << 20, 0}}}, DType::Float32); }
+Rates some_rates() {
+  return rates_of({Target::Avx512, profile_with({32 << 10, 1 << 20, 0})}, DType::Float32);
+}
 
 Tree ordered_by(const Tree& tree, const Path& path) { return order_contractions(tree, path, some_rates()); }
 

@@ -6,6 +6,7 @@
 #include "einsum/job.h"
 #include "einsum/random_expressions.h"
 #include "einsum/refusal.h"
+#include "profiles.h"
 #include "support/mentions.h"
 #include "support/random.h"
 #include "targets.h"
@@ -13,13 +14,12 @@
 namespace mlc {
 namespace {
 
-constexpr Profile kSomeProfile{{32 << 10, 1 << 20, 32 << 20}};
-
 Plan steered(const char* text, const std::vector<Shape>& shapes, std::string schedule, int threads = 1) {
-  return compile(bind_shapes(parse_expression(text), shapes, false), {.target = Target::Avx512,
-                                                                      .profile = kSomeProfile,
-                                                                      .threads = threads,
-                                                                      .schedule = std::move(schedule)});
+  return compile(bind_shapes(parse_expression(text), shapes, false),
+                 {.target = Target::Avx512,
+                  .profile = profile_with({32 << 10, 1 << 20, 32 << 20}),
+                  .threads = threads,
+                  .schedule = std::move(schedule)});
 }
 
 Plan steered_product(std::string schedule, int threads = 1) {
@@ -35,7 +35,7 @@ TEST_CASE("a plan's schedule, given back, gives the same machine code and the sa
     const int64_t l2 = int64_t{4096} << random.below(9);
     CompileOptions options{.dtype = kAllDTypes[random.below(4)],
                            .target = kAllTargets[random.below(3)],
-                           .profile = {{l2 / 8, l2, 0}},
+                           .profile = profile_with({l2 / 8, l2, 0}),
                            .threads = 1 + random.below(8),
                            .optimize = random.chance(0.8)};
     const Tree tree = bind_shapes(parse_expression(drawn.text), drawn.shapes, false);

@@ -4,6 +4,7 @@
 
 #include "op/machine.h"
 #include "op/operation.h"
+#include "profiles.h"
 #include "support/random.h"
 
 namespace mlc {
@@ -11,7 +12,8 @@ namespace mlc {
 /// With caches this small, small shapes need all that large ones do.
 inline Machine tiny_machine(Target target, Random& random) {
   const int64_t l2 = int64_t{2048} << random.below(8);
-  return {target, {{l2 / 4, l2, 0}, random.chance(0.5) ? kZenPrices : Prices()}, 1 + random.below(5)};
+  return {target, profile_with({l2 / 4, l2, 0}, random.chance(0.5) ? "zen4" : "icelake"),
+          1 + random.below(5)};
 }
 
 inline void shuffle(AxisList& axes, Random& random) {

@@ -100,7 +100,7 @@ TEST_CASE("work is shared evenly among 64 threads, with buffers no larger than L
            {{1001, {10'000, 10'000, 10'000}}, {100, {0, 100, 100}}, {100, {1, 0, 1}}, {100, {100, 1, 0}}}},
       {.input_count = 1, .axes = {{5003, {1, 0, 7001}}, {7001, {5003, 0, 1}}}}};
   for (const Target target : kAllTargets) {
-    const Machine machine{target, {{32 << 10, 1 << 20, 32 << 20}}, 64};
+    const Machine machine{target, profile_with({32 << 10, 1 << 20, 32 << 20}), 64};
     for (const Operation& written : operations) {
       INFO(describe(written, target));
       exec::Builder out(target);
@@ -118,7 +118,9 @@ TEST_CASE("plans for 64 threads give right results") {
       {.input_count = 1, .axes = {{1201, {1, 0, 1103}}, {1103, {1201, 0, 1}}}}};
   for (const Target target : runnable_targets()) {
     // Cheap threads, so that small operations get them all.
-    const Machine machine{target, {{4 << 10, 32 << 10, 0}, {.fork = 100, .work_of_thread = 500}}, 64};
+    Machine machine{target, profile_with({4 << 10, 32 << 10, 0}), 64};
+    machine.profile.prices.fork = 100;
+    machine.profile.prices.work_of_thread = 500;
     for (const Operation& op : operations) {
       INFO(describe(op, target));
       const OperationProgram program(plan_operation(op, machine), machine);
@@ -136,8 +138,8 @@ TEST_CASE("strides that are powers of two do not shrink the blocks") {
   }
   const Operation gram{.types = all_of_type(DType::Float64),
                        .axes = {{1024, {1, 0, 1}}, {1024, {0, 1, 1024}}, {4096, {1024, 1024, 0}}}};
-  for (const Prices& prices : {Prices(), kZenPrices}) {
-    const Machine machine{Target::Avx512, {{48 << 10, 1 << 20, 32 << 20}, prices}};
+  for (const std::string& name : built_in_profile_names()) {
+    const Machine machine{Target::Avx512, profile_with({48 << 10, 1 << 20, 32 << 20}, name)};
     const Schedule copy = choose_schedule(reversal, 1, machine);
     CHECK(std::min(copy.block.front(), copy.block.back()) >= 16);
     CHECK(choose_schedule(gram, 1, machine).block.back() >= 128);

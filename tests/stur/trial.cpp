@@ -8,6 +8,7 @@
 #include "loops/evaluate.h"
 #include "loops/ir/validate.h"
 #include "loops/jit/compiled_program.h"
+#include "profiles.h"
 #include "stur/brute_force.h"
 #include "support/buffer.h"
 #include "support/random.h"
@@ -31,12 +32,13 @@ bool is_unique(const Tensor& tensor, ir::Sizes& values, const Shape& shape, int6
 }  // namespace
 
 Options options_for(ir::Sizes sizes, Target target) {
-  return {
-      .sizes = std::move(sizes), .machine = {target, {{.l1 = 32 << 10, .l2 = 1 << 20}}, 2}, .explain = true};
+  return {.sizes = std::move(sizes),
+          .machine = {target, profile_with({.l1 = 32 << 10, .l2 = 1 << 20}), 2},
+          .explain = true};
 }
 
 Options options_with_tiny_caches(ir::Sizes sizes, Target target) {
-  return {.sizes = std::move(sizes), .machine = {target, {{.l1 = 128, .l2 = 1024}}, 2}};
+  return {.sizes = std::move(sizes), .machine = {target, profile_with({.l1 = 128, .l2 = 1024}), 2}};
 }
 
 std::string with_extents(std::string rules, const std::vector<std::string>& tensors) {
