@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Race mlc against NumPy, PyTorch, JAX and any other engine on a suite.
+"""Race mlc against NumPy, PyTorch, JAX, TBLIS and any other engine on a suite.
 
 Run it with a Python that has NumPy, opt_einsum and the peers. docs/benchmarks.md gives the method, and the
 protocol by which another engine joins. The exit status is 1 if mlc fails a case or a result disagrees.
@@ -11,6 +11,7 @@ import os
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from racing.chart import draw_ratios
@@ -19,7 +20,7 @@ from racing.engines import Engine, mlc_engine, python_peer
 from racing.results import Result, format_heading, format_result, geometric_mean, to_json
 from racing.suite import read_cases
 
-PYTHON_PEERS = ["numpy", "torch", "jax"]
+PYTHON_PEERS = ["numpy", "torch", "jax", "tblis"]
 
 
 def positive(text: str) -> int:
@@ -40,11 +41,12 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("suites", nargs="+", type=Path, help="suites in the format of mlc bench")
     add("--mlc", default=str(Path(__file__).parents[1] / "build/release/mlc"), help="the executable")
-    add("--peers", nargs="*", choices=PYTHON_PEERS, default=PYTHON_PEERS, help="default: all three")
+    add("--peers", nargs="*", choices=PYTHON_PEERS, default=PYTHON_PEERS, help="default: all four")
     add("--engine", action="append", default=[], type=external_engine, metavar="NAME=COMMAND")
     add("--filter", action="append", default=[], help="as for mlc bench")
     add("--threads", type=positive, help="default: the case's own, or all cores")
     add("--rounds", type=positive, default=3, help="default: 3")
+    add("--timeout", type=positive, default=300, metavar="SECONDS", help="for a run of a peer; default: 300")
     add("--no-compare", action="store_true", help="only time the engines, which takes half as long")
     add("--json", type=Path, metavar="FILE", help="write all times; updated after each case")
     add("--plot", type=Path, metavar="FILE", help="draw the ratios as SVG; updated after each case")
@@ -54,7 +56,10 @@ def parse_arguments() -> argparse.Namespace:
 def race(arguments: argparse.Namespace) -> list[Result]:
     mlc = mlc_engine(arguments.mlc)
     peers = [python_peer(name) for name in arguments.peers] + arguments.engine
-    cases = [case for suite in arguments.suites for case in read_cases(suite, arguments.filter)]
+    peers = [replace(peer, timeout=arguments.timeout) for peer in peers]
+    cases = [
+        case for suite in arguments.suites for case in read_cases(suite, arguments.filter, arguments.threads)
+    ]
     if not cases or not peers:
         raise ValueError("there is no case to run, or no peer to race")
     cpu = json.loads(subprocess.check_output([arguments.mlc, "info", "--json"]))["cpu"]
@@ -63,7 +68,7 @@ def race(arguments: argparse.Namespace) -> list[Result]:
     print(format_heading(names), flush=True)
     results: list[Result] = []
     for case in cases:
-        threads = arguments.threads or case.spec.get("threads") or os.cpu_count() or 1
+        threads = case.spec.get("threads") or os.cpu_count() or 1
         results.append(run_contest(case, mlc, peers, threads, arguments.rounds, not arguments.no_compare))
         print(format_result(results[-1], names), flush=True)
         if arguments.json:

@@ -36,7 +36,7 @@ def text(x: float, y: float, content: str, colour: str = INK, extra: str = "") -
 
 def draw_bar(result: Result, axis: Axis, y: int) -> list[str]:
     name = text(AXIS_LEFT - 50, y, result.name[:24], extra='text-anchor="end"')
-    if not result.ratio or not result.is_sound:
+    if not result.ratio or "mlc" in result.errors:
         return [name, text(axis.x(1) + 6, y, "no result", QUIET)]
     left, right = sorted([axis.x(1), axis.x(result.ratio)])
     ratio = f"{result.ratio:.2f}{TIMES}"

@@ -15,8 +15,8 @@ from racing.trees import to_numpy_form
 
 # As a share of the largest element. Engines add in different orders, so this only tells right from wrong.
 TOLERANCE = {"float32": 1e-3, "complex64": 1e-3, "float64": 1e-10, "complex128": 1e-10}
-# A peer that takes this many times as long as the best one sits out the later rounds.
-OUT_OF_REACH = 2.0
+# Elements compared at a time, so that the differences take no memory to speak of.
+CHUNK = 1 << 20
 
 
 def run_contest(
@@ -36,15 +36,9 @@ def run_contest(
             return result
         result.flops = report["flops"]
         for _ in range(rounds):
-            for engine in [mlc, *contenders(peers, result)]:
+            for engine in [mlc, *(peer for peer in peers if result.is_contender(peer.name))]:
                 time_round(engine, own_spec if engine is mlc else peer_spec, folder, result)
     return result
-
-
-def contenders(peers: list[Engine], result: Result) -> list[Engine]:
-    """The peers that might still turn out the best. The slow ones would take most of the race's time."""
-    best = min((result.seconds[peer.name] for peer in peers if peer.name in result.seconds), default=0.0)
-    return [peer for peer in peers if result.seconds.get(peer.name, 0.0) <= OUT_OF_REACH * best]
 
 
 def spec_for_peers(own_spec: Spec, shapes: list[list[int]], dtype: str) -> Spec:
@@ -91,8 +85,14 @@ def arrays_agree(our_file: Path, their_file: Path) -> bool:
     ours, theirs = np.load(our_file, mmap_mode="r"), np.load(their_file, mmap_mode="r")
     if ours.shape != theirs.shape:
         return False
-    bound = TOLERANCE[ours.dtype.name] * np.abs(theirs).max(initial=0)
-    return bool(np.abs(ours - theirs).max(initial=0) <= bound)
+    ours, theirs = ours.reshape(-1), theirs.reshape(-1)
+    chunks = [slice(start, start + CHUNK) for start in range(0, ours.size, CHUNK)]
+    largest = np.max([np.abs(ours[chunk]).max() for chunk in chunks], initial=0)
+    bound = TOLERANCE[ours.dtype.name] * largest
+    # A NaN or an infinity on either side fails.
+    return bool(np.isfinite(bound)) and all(
+        np.abs(ours[chunk] - theirs[chunk]).max() <= bound for chunk in chunks
+    )
 
 
 def time_round(engine: Engine, spec: Spec, folder: Path, result: Result) -> None:

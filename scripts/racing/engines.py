@@ -5,6 +5,7 @@ Each run is a process of its own, so no engine's idle threads or memory are in t
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from racing.suite import Spec
 ALLOCATOR_TUNING = "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736"
 # These would hold OpenBLAS to kernels for an older CPU.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TBLIS_NUM_THREADS")
 
 
 class EngineError(Exception):
@@ -28,22 +29,34 @@ class EngineError(Exception):
 class Engine:
     name: str
     command: list[str]
+    timeout: float | None = None
+    """The seconds that one run may take."""
 
     def run(self, spec: Spec, folder: Path) -> dict[str, Any]:
         """Return the report, which is the last line printed."""
         spec_file = folder / "spec.json"
         spec_file.write_text(json.dumps(spec))
-        process = subprocess.run(
+        with subprocess.Popen(
             [*self.command, str(spec_file)],
             env=environment(spec["threads"]),
             preexec_fn=lambda: confine_to_cores(spec["threads"]),
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
-        )
+            start_new_session=True,
+        ) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=self.timeout)
+            except subprocess.TimeoutExpired as error:
+                raise EngineError(f"it takes more than {self.timeout:g} s") from error
+            finally:
+                # The whole group: a wrapper's children would go on using the cores in the next one's turn.
+                if process.returncode is None:
+                    os.killpg(process.pid, signal.SIGKILL)
         if process.returncode != 0:
-            raise EngineError(f"exit {process.returncode}: {last_line(process.stderr)}")
+            raise EngineError(f"exit {process.returncode}: {last_line(stderr)}")
         try:
-            report: dict[str, Any] = json.loads(last_line(process.stdout))
+            report: dict[str, Any] = json.loads(last_line(stdout))
         except ValueError as error:
             raise EngineError("its last line is not JSON") from error
         return report

@@ -1,4 +1,4 @@
-"""NumPy, PyTorch or JAX as an engine of the race: peer.py numpy|torch|jax SPEC.json
+"""NumPy, PyTorch, JAX or TBLIS as an engine of the race: peer.py numpy|torch|jax|tblis SPEC.json
 
 Each peer gets its path in advance, and delivers a new, C-contiguous result.
 """
@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import numpy as np
 Array = Any
 Steps = list[tuple[int, ...]]
 Evaluate = Callable[[], Array]
+Contract = Callable[..., Array]
 
 
 def random_array(shape: list[int], dtype: str, seed: int) -> Array:
@@ -28,9 +30,41 @@ def random_array(shape: list[int], dtype: str, seed: int) -> Array:
     return array
 
 
-def prepare_numpy(expr: str, path: Steps, operands: list[Array]) -> Evaluate:
+def step_by_step(
+    expr: str, path: Steps, operands: list[Array], prepare_step: Callable[[str, list[int]], Contract]
+) -> Evaluate:
+    """`prepare_step` gets each step's expression and output shape.
+
+    Each step is spelled anew from "a", since a network may have more labels than an engine has letters.
+    """
+    import opt_einsum
+
+    shapes = [operand.shape for operand in operands]
+    plan = opt_einsum.contract_path(expr, *shapes, shapes=True, optimize=path)[1]
+    steps = []
+    for positions, _, step_expr, *_ in plan.contraction_list:
+        shape = [plan.size_dict[label] for label in step_expr.partition("->")[2]]
+        steps.append((positions, prepare_step(opt_einsum.parser.alpha_canonicalize(step_expr), shape)))
+
     def evaluate() -> Array:
-        result = np.asarray(np.einsum(expr, *operands, optimize=["einsum_path", *path]), order="C")
+        pending = list(operands)
+        for positions, contract in steps:
+            pending.append(contract(*[pending.pop(position) for position in positions]))
+        return pending[0]
+
+    return evaluate
+
+
+def prepare_numpy(expr: str, path: Steps, operands: list[Array]) -> Evaluate:
+    def prepare_step(step_expr: str, _shape: list[int]) -> Contract:
+        return partial(np.einsum, step_expr, optimize=True)
+
+    contract: Evaluate = partial(np.einsum, expr, *operands, optimize=["einsum_path", *path])
+    if not expr.isascii():
+        contract = step_by_step(expr, path, operands, prepare_step)
+
+    def evaluate() -> Array:
+        result = np.asarray(contract(), order="C")
         return result.copy() if np.may_share_memory(result, operands[0]) else result
 
     return evaluate
@@ -62,6 +96,29 @@ def prepare_jax(expr: str, path: Steps, operands: list[Array]) -> Evaluate:
     return lambda: compiled(*arrays).block_until_ready()
 
 
+def prepare_tblis(expr: str, path: Steps, operands: list[Array]) -> Evaluate:
+    import pytblis
+
+    def prepare_step(step_expr: str, shape: list[int]) -> Contract:
+        inputs, _, output = step_expr.partition("->")
+        if "," not in inputs:
+            return partial(pytblis.transpose_add, step_expr)
+        left, right = inputs.split(",")
+        if (set(left) ^ set(right)) - set(output):
+            # TBLIS's product skips the sum over a label that only one factor has. This does it beforehand.
+            return partial(pytblis.contract, step_expr, allow_partial_trace=True)
+
+        # The bare product, since the wrapper parses and checks on every call.
+        def multiply(first: Array, second: Array) -> Array:
+            product = np.empty(shape, first.dtype)
+            pytblis.mult(first, second, product, left, right, output, alpha=1.0, beta=0.0)
+            return product
+
+        return multiply
+
+    return step_by_step(expr, path, operands, prepare_step)
+
+
 def median_seconds(evaluate: Evaluate) -> float:
     """As mlc does: one warm-up, then about 0.3 s and at least 3 repetitions."""
     evaluate()
@@ -80,7 +137,9 @@ def main(peer: str, spec_file: str) -> None:
         operands = [np.load(name) for name in spec["inputs"]]
     else:
         operands = [random_array(shape, spec["dtype"], seed) for seed, shape in enumerate(spec["shapes"])]
-    prepare = {"numpy": prepare_numpy, "torch": prepare_torch, "jax": prepare_jax}[peer]
+    prepare = {"numpy": prepare_numpy, "torch": prepare_torch, "jax": prepare_jax, "tblis": prepare_tblis}[
+        peer
+    ]
     evaluate = prepare(spec["expr"], [tuple(step) for step in spec["path"]], operands)
     if "output" in spec:
         np.save(spec["output"], np.asarray(evaluate()))

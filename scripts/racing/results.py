@@ -5,6 +5,8 @@ import statistics
 from dataclasses import asdict, dataclass, field
 
 FORMAT_VERSION = 1
+# A peer that takes this many times as long as the best one sits out the later rounds.
+OUT_OF_REACH = 2.0
 
 
 @dataclass
@@ -22,8 +24,16 @@ class Result:
 
     @property
     def best_peer(self) -> str | None:
-        times = [(seconds, name) for name, seconds in self.seconds.items() if name != "mlc"]
-        return min(times)[1] if times else None
+        """A wrong result may have come from less work, so its time does not count."""
+        peers = self.seconds.keys() - {"mlc", *self.disagreeing}
+        return min((self.seconds[peer], peer) for peer in peers)[1] if peers else None
+
+    def is_contender(self, peer: str) -> bool:
+        """Whether it might still turn out the best. The slow peers would take most of the race's time."""
+        if peer in self.disagreeing:
+            return False
+        best = self.best_peer
+        return best is None or self.seconds.get(peer, 0.0) <= OUT_OF_REACH * self.seconds[best]
 
     @property
     def ratio(self) -> float | None:
