@@ -48,7 +48,10 @@ Suite chosen_suite(const Arguments& arguments) {
     if (suite.cases.empty())
       throw_bad_value(concat("--filter: no case matches ", join(filters, " or ", quote)));
   }
-  for (Case& item : suite.cases) apply_options(arguments, item.spec);
+  for (Case& item : suite.cases) {
+    apply_options(arguments, item.spec);
+    std::erase_if(item.sweeps, [&](const Sweep& sweep) { return arguments.has(sweep.setting); });
+  }
   return suite;
 }
 
@@ -92,12 +95,16 @@ Timing time_again(Spec spec) {
 }
 
 Row run_point(const Case& item, int64_t point, Roofs& roofs, std::optional<Baseline>& baseline) {
-  Row row{.name = item.spec.name, .swept = item.swept_sizes(point), .fault = item.fault};
+  Row row{.name = item.spec.name,
+          .swept = item.swept_sizes(point),
+          .swept_settings = item.swept_settings(point),
+          .fault = item.fault};
   if (row.fault) return row;
   try {
     const Spec spec = item.spec_at(point);
     Report& report = row.report.emplace(run_spec(spec));
-    if (baseline) row.baseline = baseline->compare(report, [&] { return time_again(spec); });
+    if (baseline)
+      row.baseline = baseline->compare(report, row.swept_settings, [&] { return time_again(spec); });
     row.roof = roofs.roof_over(report);
   } catch (const std::exception& error) {
     row.fault = fault_of(error);
@@ -142,7 +149,7 @@ Command bench_command() {
   for (const char* name : {"json", "check", "threads", "reps", "target"})
     options.push_back(find_setting(name)->option);
   return {.name = "bench",
-          .summary = "Run a suite of einsums, with sweeps over sizes",
+          .summary = "Run a suite of einsums, with sweeps over sizes and settings",
           .operand = Option{"suite", "", "A JSON suite, or - for stdin"},
           .options = options,
           .examples =

@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Scratch, "a point fails its baseline only if it is too slow th
     Report report{.name = "p", .timing = Timing{.median = times[0]}};
     size_t taken = 1;
     const auto verdict =
-        Baseline(path, 1.25).compare(report, [&] { return Timing{.median = times.at(taken++)}; });
+        Baseline(path, 1.25).compare(report, {}, [&] { return Timing{.median = times.at(taken++)}; });
     CHECK(verdict->measurements == times.size());
     CHECK(verdict->slowdown == std::ranges::min(times));
     CHECK(report.timing->median == std::ranges::min(times));

@@ -1,5 +1,7 @@
 #include "bench/baseline.h"
 
+#include <algorithm>
+
 #include "isa/host.h"
 #include "report/json_report.h"
 #include "spec/json.h"
@@ -26,9 +28,15 @@ void Baseline::read() {
       if (row.contains("error") || row.at("seconds").is_null()) continue;
       const double seconds = row.at("seconds").at("median");
       if (seconds <= 0) throw_unreadable("it has a time that is not above 0");
+      const Json swept = row.value("swept_settings", Json::object());
       points_.emplace(Key(row.at("name").get<std::string>(), row.at("dtype").get<std::string>(),
                           row.at("shapes").get<Shapes>()),
-                      Point{seconds, row.value("target", ""), row.value("threads", 0)});
+                      Point{.seconds = seconds,
+                            .target = row.value("target", ""),
+                            .threads = row.value("threads", 0),
+                            .sweeps_target = swept.contains("target"),
+                            .sweeps_threads = swept.contains("threads"),
+                            .swept_schedule = swept.value("schedule", "")});
     }
   } catch (const Json::exception&) {
     throw_unreadable("it is not what 'mlc bench --json' writes");
@@ -42,15 +50,26 @@ void Baseline::note_if_different(std::string_view condition, const std::string& 
   differences_.insert(concat(condition, ' ', quote(earlier), ", and this run with ", quote(now)));
 }
 
-std::optional<BaselineVerdict> Baseline::compare(Report& report, const std::function<Timing()>& time_again) {
+/// A target or thread count that neither run sweeps may differ, with a warning.
+bool Baseline::Point::has_settings_of(const Report& report, const SweptSettings& swept) const {
+  if ((sweeps_target || swept.contains("target")) && target != name_of(report.target)) return false;
+  if ((sweeps_threads || swept.contains("threads")) && threads != report.threads) return false;
+  const auto schedule = swept.find("schedule");
+  return swept_schedule == (schedule == swept.end() ? "" : format_swept_value(schedule->second));
+}
+
+std::optional<BaselineVerdict> Baseline::compare(Report& report, const SweptSettings& swept,
+                                                 const std::function<Timing()>& time_again) {
   constexpr int kMostMeasurements = 3;
   const auto [first, last] = points_.equal_range(Key(report.name, name_of(report.dtype), report.shapes));
-  if (first == last || !report.timing) {
+  const auto match =
+      std::find_if(first, last, [&](const auto& item) { return item.second.has_settings_of(report, swept); });
+  if (match == last || !report.timing) {
     ++missed_;
     return std::nullopt;
   }
   ++compared_;
-  const Point earlier = points_.extract(first).mapped();
+  const Point earlier = points_.extract(match).mapped();
   note_if_different("the target", earlier.target, std::string(name_of(report.target)));
   if (earlier.threads > 0)
     note_if_different("the thread count", concat(earlier.threads), concat(report.threads));
@@ -71,7 +90,8 @@ void Baseline::check_comparability() const {
   if (missed_ == 0) return;
   if (compared_ == 0) {
     throw_bad_value(
-        concat("no point could be compared: none that ran has its name, type and shapes in '", path_, "'"));
+        concat("no point could be compared: none that ran has its name, type, shapes and swept settings in '",
+               path_, "'"));
   }
   print_warning(concat("'", path_, "' has no time for ", format_count(missed_, "point")));
 }

@@ -13,7 +13,8 @@
 
 namespace mlc::cli {
 
-/// The median times of an earlier run. A point is known by its name, its type and its shapes.
+/// The median times of an earlier run. A point is known by its name, its type and its shapes, and by each
+/// setting that either run sweeps.
 class Baseline {
  public:
   /// Reads what `mlc bench --json` wrote. Throws Failure.
@@ -21,7 +22,8 @@ class Baseline {
 
   /// Empty if the baseline lacks the point. Points that look alike are paired in order. One that is too slow
   /// may have been disturbed, so it is timed again, up to twice, and the report gets the fastest timing.
-  std::optional<BaselineVerdict> compare(Report& report, const std::function<Timing()>& time_again);
+  std::optional<BaselineVerdict> compare(Report& report, const SweptSettings& swept,
+                                         const std::function<Timing()>& time_again);
 
   /// Warns of the points that the baseline lacked, and of all that was measured under other conditions.
   /// Throws Failure if it lacked every point: such a gate never closes.
@@ -34,6 +36,11 @@ class Baseline {
     double seconds = 0;
     std::string target;
     int threads = 0;
+    bool sweeps_target = false;
+    bool sweeps_threads = false;
+    std::string swept_schedule;  ///< Empty if schedules were not swept.
+
+    bool has_settings_of(const Report& report, const SweptSettings& swept) const;
   };
 
   void read();

@@ -15,6 +15,11 @@ struct Field {
 
 std::string csv_number(double value) { return format_general(value, 6); }
 
+std::string swept_setting(const Row& row, const std::string& setting) {
+  const auto found = row.swept_settings.find(setting);
+  return found == row.swept_settings.end() ? "" : format_swept_value(found->second);
+}
+
 /// What is unknown stays empty.
 std::vector<Field> fields_of(const Row& row, const std::set<std::string>& swept_labels) {
   std::vector<Field> fields = {{"name", csv_text_field(row.name)}};
@@ -29,9 +34,13 @@ std::vector<Field> fields_of(const Row& row, const std::set<std::string>& swept_
   const Report report = row.report.value_or(Report());
   add("expr", compiled, csv_text_field(report.expr));
   add("shapes", compiled, csv_text_field(join(report.shapes, ",", format_shape)));
-  add("dtype", compiled, concat(name_of(report.dtype)));
-  add("target", compiled, concat(name_of(report.target)));
-  add("threads", compiled, concat(report.threads));
+  // A point that failed is still told apart by what was swept.
+  const auto add_setting = [&](const std::string& setting, const std::string& reported) {
+    fields.push_back({setting, compiled ? reported : swept_setting(row, setting)});
+  };
+  add_setting("dtype", concat(name_of(report.dtype)));
+  add_setting("target", concat(name_of(report.target)));
+  add_setting("threads", concat(report.threads));
   add("flops", compiled, format_fixed(report.flops, 0));
 
   const bool ran = report.timing.has_value();
@@ -47,6 +56,9 @@ std::vector<Field> fields_of(const Row& row, const std::set<std::string>& swept_
   add("check", report.check.has_value(), report.check_failed() ? "failed" : "passed");
   fields.push_back({"slowdown", row.baseline ? csv_number(row.baseline->slowdown) : ""});
   fields.push_back({"error", row.fault ? csv_text_field(shorten(row.fault->message, 500)) : ""});
+  add("modelled_seconds", compiled, csv_number(report.estimated_seconds));
+  add("swept_schedule", row.swept_settings.contains("schedule"),
+      csv_text_field(swept_setting(row, "schedule")));
   return fields;
 }
 
@@ -62,7 +74,7 @@ std::string csv_text_field(std::string_view text) {
 
 CsvFile::CsvFile(const std::string& path, const Suite& suite) : file_(path) {
   for (const Case& item : suite.cases) {
-    for (const Sweep& sweep : item.sweeps) swept_labels_.insert(sweep.label);
+    for (const Sweep& sweep : item.sweeps) swept_labels_.insert(sweep.labels.begin(), sweep.labels.end());
   }
   const auto heading_of = [](const Field& field) {
     return field.column.find_first_of(",\"\r\n") == std::string::npos ? field.column

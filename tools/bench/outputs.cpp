@@ -34,8 +34,9 @@ std::vector<std::string> output_names(const Suite& suite, const BenchOutputs::Ch
 }
 
 void print_problems(const Row& row) {
+  const std::string swept = format_swept(row.swept, row.swept_settings);
   const std::string point =
-      concat(shorten(row.name, 60), row.swept.empty() ? "" : " ", format_swept(row.swept), ": ");
+      concat(shorten(row.name, 60), swept.empty() ? "" : " ", shorten(swept, 200), ": ");
   if (row.report) {
     for (const std::string& warning : row.report->warnings) print_warning(point + warning);
   }

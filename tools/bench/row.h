@@ -5,7 +5,7 @@
 
 #include "console.h"
 #include "report/report.h"
-#include "spec/spec.h"
+#include "spec/sweep.h"
 
 namespace mlc::cli {
 
@@ -22,10 +22,18 @@ struct BaselineVerdict {
   int measurements = 1;  ///< More if the first was too slow. The fastest counts.
 };
 
+/// What the cost model expects of a point. The speeds are 0 if it expects no time.
+struct Modelled {
+  double seconds = 0;
+  double gflops = 0;
+  double gbs = 0;
+};
+
 /// The outcome of one point of a suite.
 struct Row {
   std::string name;
   NamedDims swept;
+  SweptSettings swept_settings;
   std::optional<Fault> fault;
   std::optional<Report> report;
   std::optional<Roof> roof;
@@ -33,6 +41,14 @@ struct Row {
 
   bool check_failed() const { return report && report->check_failed(); }
   bool too_slow() const { return baseline && !baseline->passed; }
+
+  /// Only for a point that was compiled and not run.
+  std::optional<Modelled> modelled() const {
+    if (fault || !report || report->timing) return std::nullopt;
+    const double seconds = report->estimated_seconds;
+    if (seconds <= 0) return Modelled();
+    return Modelled{seconds, report->flops / seconds / 1e9, report->bytes / seconds / 1e9};
+  }
 
   ExitStatus status() const {
     if (fault) return fault->status;

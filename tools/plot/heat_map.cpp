@@ -2,8 +2,9 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
+#include <utility>
 
-#include "bench/table.h"
 #include "plot/charts.h"
 #include "plot/style.h"
 #include "report/format.h"
@@ -30,11 +31,13 @@ std::string shade_colour(int shade) {
 
 /// The sizes along one side of a map, in ascending order.
 struct MapAxis {
+  size_t sweep_index;
   std::string label;
   std::vector<int64_t> sizes;
 
-  explicit MapAxis(const Sweep& sweep) : label(sweep.label) {
-    for (int64_t index = 0; index < sweep.count; ++index) sizes.push_back(sweep.size(index));
+  MapAxis(const Case& item, size_t spanning) : sweep_index(spanning), label(item.sweeps[spanning].name()) {
+    const Sweep& sweep = item.sweeps[spanning];
+    for (int64_t index = 0; index < sweep.count; ++index) sizes.push_back(sweep.number(index));
     std::ranges::sort(sizes);
     sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   }
@@ -56,25 +59,45 @@ struct MapAxis {
 
 using CellsByShade = std::map<int, std::vector<Cell>>;
 
+struct HeatMap {
+  std::string title;
+  CellsByShade cells;
+};
+
 struct HeatMaps {
   MapAxis across;
   MapAxis up;
-  double largest_share = 1;
-  std::map<NamedDims, CellsByShade> maps;  ///< By the sizes of the other sweeps.
+  std::map<std::vector<int64_t>, HeatMap> maps;  ///< By the numbers of the other sweeps.
 };
 
-HeatMaps arrange_maps(const Case& item, std::span<const Sample> samples) {
-  std::vector<Sweep> sweeps = item.sweeps;
-  std::ranges::stable_sort(sweeps, std::greater(), &Sweep::count);
-  HeatMaps heat{MapAxis(sweeps[0]), MapAxis(sweeps[1])};
-  for (const Sample& sample : samples) heat.largest_share = std::max(heat.largest_share, sample.roof_share);
-  for (int64_t point = 0; point < std::ssize(samples); ++point) {
-    if (!samples[point].is_measured()) continue;
-    NamedDims sizes = item.swept_sizes(point);
-    const Cell cell = {heat.across.index_of(sizes.extract(heat.across.label).mapped()),
-                       heat.up.count() - 1 - heat.up.index_of(sizes.extract(heat.up.label).mapped())};
-    const int shade = static_cast<int>(kShades * samples[point].roof_share / heat.largest_share);
-    heat.maps[sizes][std::min(shade, kShades - 1)].push_back(cell);
+std::string title_of_map(const Case& item, const HeatMaps& heat, int64_t point) {
+  NamedDims sizes = item.swept_sizes(point);
+  for (const MapAxis* axis : {&heat.across, &heat.up}) {
+    for (const std::string& label : item.sweeps[axis->sweep_index].labels) sizes.erase(label);
+  }
+  return format_swept(sizes, item.swept_settings(point));
+}
+
+/// `heats` has a value for each point, of which `hottest` gets the darkest shade. A point with 0 is left out.
+HeatMaps arrange_maps(const Case& item, std::span<const double> heats, double hottest) {
+  std::vector<size_t> longest(item.sweeps.size());
+  std::iota(longest.begin(), longest.end(), 0);
+  std::ranges::stable_sort(longest, std::greater(), [&](size_t sweep) {
+    return item.sweeps[sweep].is_of_sizes() ? item.sweeps[sweep].count : 0;
+  });
+  HeatMaps heat{MapAxis(item, longest[0]), MapAxis(item, longest[1])};
+  for (int64_t point = 0; point < std::ssize(heats); ++point) {
+    if (heats[point] <= 0) continue;
+    std::vector<int64_t> numbers = item.indices_at(point);
+    for (size_t sweep = 0; sweep < numbers.size(); ++sweep)
+      numbers[sweep] = item.sweeps[sweep].number(numbers[sweep]);
+    const auto take_place_on = [&](const MapAxis& axis) {
+      return axis.index_of(std::exchange(numbers[axis.sweep_index], 0));
+    };
+    const Cell cell = {take_place_on(heat.across), heat.up.count() - 1 - take_place_on(heat.up)};
+    HeatMap& map = heat.maps[numbers];
+    if (map.cells.empty()) map.title = title_of_map(item, heat, point);
+    map.cells[std::min(static_cast<int>(kShades * heats[point] / hottest), kShades - 1)].push_back(cell);
   }
   return heat;
 }
@@ -95,11 +118,44 @@ void draw_map(Svg& svg, const Box& area, const HeatMaps& heat, const CellsByShad
   svg.text({area.left - 5, area.top - 14}, shorten(heat.up.label, 8), kLabelFont.ending());
 }
 
-void draw_colour_scale(Svg& svg, const Box& scale, double largest_share, std::span<const Sample> samples) {
+/// Draws the maps in rows, and the shades below them. Returns the box of the shades, for their scale.
+Box draw_maps_and_shades(Svg& svg, double top, const HeatMaps& heat) {
+  constexpr double kAxisRoom = 44;
+  constexpr double kRowWidth = kPageWidth - 2 * kPageMargin;
+  const auto letters_in_title = [](size_t columns) {
+    return static_cast<size_t>((kRowWidth / static_cast<double>(columns) - kAxisRoom) /
+                               kLabelFont.letter_width());
+  };
+  size_t columns = std::min(heat.maps.size(), kMapsInRow);
+  for (const auto& [numbers, map] : heat.maps) {
+    while (columns > 1 && text_width(map.title) > letters_in_title(columns)) --columns;
+  }
+  const double pitch = kRowWidth / static_cast<double>(columns);
+  Box area = {0, top + 30, pitch - kAxisRoom - 8, std::min(pitch - kAxisRoom - 8, 380.0)};
+  size_t drawn = 0;
+  for (const auto& [numbers, map] : heat.maps) {
+    if (drawn > 0 && drawn % columns == 0) area.top = area.bottom() + 66;
+    area.left = kPageMargin + kAxisRoom + pitch * static_cast<double>(drawn++ % columns);
+    svg.text({area.left + area.width / 2, area.top - 14}, shorten(map.title, letters_in_title(columns)),
+             kLabelFont.centred());
+    draw_map(svg, area, heat, map.cells);
+  }
+  const Box scale = {kPageMargin + kAxisRoom, area.bottom() + 60, 320, 12};
   for (int shade = 0; shade < kShades; ++shade) {
     svg.fill_cells({scale.left, scale.top, scale.width / kShades, scale.height}, std::array{Cell{shade, 0}},
                    shade_colour(shade));
   }
+  return scale;
+}
+
+double draw_measured_maps(Svg& svg, double top, const Case& item, std::span<const Sample> samples) {
+  std::vector<double> shares;
+  for (const Sample& sample : samples) shares.push_back(sample.roof_share);
+  const double largest_share = std::max(1.0, std::ranges::max(shares));
+  const HeatMaps heat = arrange_maps(item, shares, largest_share);
+  if (heat.maps.empty()) return top;
+
+  const Box scale = draw_maps_and_shades(svg, top, heat);
   const double step = round_step(largest_share, 5);
   for (int tick = 0; tick * step <= largest_share; ++tick) {
     svg.text({scale.left + scale.width * tick * step / largest_share, scale.bottom() + 12},
@@ -114,28 +170,32 @@ void draw_colour_scale(Svg& svg, const Box& scale, double largest_share, std::sp
            concat("share of the roof; the best point reaches ", format_percent(best.roof_share), ", at ",
                   format_bound_speed(best)),
            kQuietFont);
+  return scale.bottom() + 20;
+}
+
+/// Modelled points have no roof, so their shade is their speed.
+double draw_modelled_maps(Svg& svg, double top, const Case& item, std::span<const Sample> samples) {
+  const bool in_bytes = only_move_data(samples);
+  std::vector<double> speeds;
+  for (const Sample& sample : samples) speeds.push_back(sample.is_modelled() ? sample.speed(in_bytes) : 0);
+  const double fastest = std::ranges::max(speeds);
+  if (fastest <= 0) return top;
+
+  const Box scale = draw_maps_and_shades(svg, top, arrange_maps(item, speeds, fastest));
+  const double step = round_step(fastest, 5);
+  for (int tick = 0; tick * step <= fastest; ++tick) {
+    svg.text({scale.left + scale.width * tick * step / fastest, scale.bottom() + 12},
+             format_general(tick * step, 6), kQuietFont.centred());
+  }
+  svg.text({scale.right() + 30, scale.top + scale.height / 2},
+           concat(in_bytes ? "GB/s" : "GFLOPS", ": modelled, not measured"), kModelledFont);
+  return scale.bottom() + 20;
 }
 
 }  // namespace
 
 double draw_heat_maps(Svg& svg, double top, const Case& item, std::span<const Sample> samples) {
-  constexpr double kAxisRoom = 44;
-  const HeatMaps heat = arrange_maps(item, samples);
-  if (heat.maps.empty()) return top;
-
-  const size_t columns = std::min(heat.maps.size(), kMapsInRow);
-  const double pitch = (kPageWidth - 2 * kPageMargin) / static_cast<double>(columns);
-  Box area = {0, top + 30, pitch - kAxisRoom - 8, std::min(pitch - kAxisRoom - 8, 380.0)};
-  size_t drawn = 0;
-  for (const auto& [other_sizes, cells] : heat.maps) {
-    if (drawn > 0 && drawn % columns == 0) area.top = area.bottom() + 66;
-    area.left = kPageMargin + kAxisRoom + pitch * static_cast<double>(drawn++ % columns);
-    svg.text({area.left + area.width / 2, area.top - 14}, format_swept(other_sizes), kLabelFont.centred());
-    draw_map(svg, area, heat, cells);
-  }
-  const Box scale = {kPageMargin + kAxisRoom, area.bottom() + 60, 320, 12};
-  draw_colour_scale(svg, scale, heat.largest_share, samples);
-  return scale.bottom() + 20;
+  return draw_modelled_maps(svg, draw_measured_maps(svg, top, item, samples), item, samples);
 }
 
 }  // namespace mlc::cli

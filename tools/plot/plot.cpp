@@ -1,6 +1,6 @@
 #include "plot/plot.h"
 
-#include <algorithm>
+#include <optional>
 
 #include "plot/style.h"
 #include "report/format.h"
@@ -25,13 +25,30 @@ std::vector<std::string> wrap(std::string_view text, size_t width, size_t most_l
   return lines;
 }
 
+std::vector<Bar> bars_by_setting(const Case& item, std::span<const Sample> samples) {
+  const auto value_of = [](const auto& setting) { return format_swept_value(setting.second); };
+  std::vector<Bar> bars;
+  for (int64_t point = 0; point < std::ssize(samples); ++point)
+    bars.push_back({join(item.swept_settings(point), ", ", value_of), samples[point]});
+  return bars;
+}
+
 double draw_swept_case(Svg& svg, double top, const Case& item, std::span<const Sample> samples) {
   const std::string expr = item.spec.expr.value_or("");
   const std::string title = item.spec.name == expr ? expr : concat(item.spec.name, ": ", expr);
   svg.text({kPageMargin, top + 8}, shorten(title, letters_in_line(kTitleFont)), kTitleFont);
-  const auto varies = [](const Sweep& sweep) { return sweep.count > 1; };
-  if (std::ranges::count_if(item.sweeps, varies) > 1) return draw_heat_maps(svg, top + 22, item, samples);
-  return draw_line(svg, top + 22, *std::ranges::find_if(item.sweeps, varies), samples);
+  top += 22;
+  std::vector<size_t> of_sizes;
+  std::optional<size_t> of_threads;
+  for (size_t index = 0; index < item.sweeps.size(); ++index) {
+    const Sweep& sweep = item.sweeps[index];
+    if (sweep.count > 1 && sweep.is_of_sizes()) of_sizes.push_back(index);
+    if (sweep.count > 1 && sweep.setting == "threads") of_threads = index;
+  }
+  if (of_sizes.size() > 1) return draw_heat_maps(svg, top, item, samples);
+  if (of_sizes.size() == 1) return draw_lines(svg, top, item, of_sizes[0], samples);
+  if (of_threads) return draw_lines(svg, top, item, *of_threads, samples);
+  return draw_bars(svg, top, bars_by_setting(item, samples));
 }
 
 }  // namespace
@@ -41,9 +58,18 @@ Plot::Plot(const Suite& suite, std::string cpu)
 
 void Plot::add(size_t case_index, const Row& row) {
   Sample& sample = samples_[case_index].emplace_back();
-  if (!row.report || !row.roof || row.check_failed()) return;
-  sample = {row.report->gflops(), row.report->gbs(), row.roof->share, row.roof->set_by_memory};
-  setups_.insert(concat(name_of(row.report->target), ", ", format_count(row.report->threads, "thread")));
+  if (const std::optional<Modelled> modelled = row.modelled()) {
+    sample = {.gflops = modelled->gflops,
+              .gbs = modelled->gbs,
+              .memory_bound = row.report->flops == 0,
+              .modelled_seconds = modelled->seconds};
+  } else if (row.roof && !row.check_failed()) {
+    sample = {row.report->gflops(), row.report->gbs(), row.roof->share, row.roof->set_by_memory};
+  } else {
+    return;
+  }
+  threads_by_target_[concat(name_of(row.report->target), row.modelled() ? " (modelled)" : "")].insert(
+      row.report->threads);
 }
 
 double Plot::draw_heading(Svg& svg) const {
@@ -52,7 +78,13 @@ double Plot::draw_heading(Svg& svg) const {
     svg.text({kPageMargin, y}, line, kTitleFont);
     y += 20;
   }
-  const std::string machine = concat("mlc on ", cpu_, setups_.empty() ? "" : "; ", join(setups_, "; "));
+  std::string machine = "mlc on " + cpu_;
+  for (const auto& [target, threads] : threads_by_target_) {
+    const int least = *threads.begin();
+    const int most = *threads.rbegin();
+    machine +=
+        concat("; ", target, ", ", least < most ? concat(least, " to ") : "", format_count(most, "thread"));
+  }
   svg.text({kPageMargin, y}, shorten(machine, letters_in_line(kQuietFont)), kQuietFont);
   return y + 8;
 }

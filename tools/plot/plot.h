@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@
 
 namespace mlc::cli {
 
-/// A page of charts: bars for the cases of one point, then a line or heat maps for each swept case.
+/// A page of charts: bars for the cases of one point, then lines, heat maps or bars for each swept case.
 class Plot {
  public:
   /// The suite must outlive the plot.
@@ -26,7 +27,7 @@ class Plot {
 
   const Suite& suite_;
   std::string cpu_;
-  std::set<std::string> setups_;  ///< Such as "avx2, 4 threads".
+  std::map<std::string, std::set<int>> threads_by_target_;
   std::vector<std::vector<Sample>> samples_;
 };
 

@@ -14,11 +14,13 @@ constexpr double kPageMargin = 24;
 
 constexpr std::string_view kComputeColour = "#2f6db5";
 constexpr std::string_view kMemoryColour = "#2a9d8f";
+constexpr std::string_view kModelledColour = "#9a6700";
 constexpr std::string_view kRoofColour = "#c8452f";
 
 constexpr Font kTitleFont = {.colour = "#1f2328", .size = 14, .bold = true};
 constexpr Font kLabelFont = {.colour = "#1f2328"};
 constexpr Font kQuietFont = {.colour = "#656d76", .size = 11};
+constexpr Font kModelledFont = {.colour = kModelledColour, .size = 11};
 constexpr Font kRoofFont = {.colour = kRoofColour, .size = 11};
 
 constexpr Stroke kGridStroke = {.colour = "#e3e6ea"};

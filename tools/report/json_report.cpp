@@ -110,6 +110,8 @@ OrderedJson report_json(const Report& report) {
 OrderedJson row_json(const Row& row) {
   OrderedJson json = {{"name", row.name}};
   if (!row.swept.empty()) json["swept"] = row.swept;
+  for (const auto& [setting, value] : row.swept_settings)
+    json["swept_settings"][setting] = std::visit([](const auto& held) { return OrderedJson(held); }, value);
   if (row.fault) json["error"] = row.fault->message;
   if (row.report) json.update(report_json(*row.report));
   if (row.roof) json["roof_share"] = row.roof->share;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "io/read_file.h"
-#include "spec/json.h"
+#include "spec/json_values.h"
+#include "spec/read_sweep.h"
 #include "spec/settings.h"
 #include "spec/suggest.h"
 #include "spec/values.h"
@@ -11,27 +12,6 @@
 
 namespace mlc::cli {
 namespace {
-
-/// A key with the value null counts as absent.
-bool has(const Json& object, const char* key) { return object.contains(key) && !object[key].is_null(); }
-
-[[noreturn]] void throw_expected(std::string_view expected, const Json& value) {
-  throw_bad_value(concat("expected ", expected, ", not ", quote(value.dump())));
-}
-
-void check_object_keys(const Json& object, const std::vector<std::string>& known) {
-  if (!object.is_object()) throw_expected("an object in { }", object);
-  for (const auto& item : object.items()) {
-    if (std::ranges::count(known, item.key()) > 0) continue;
-    throw_bad_value(concat("unknown key ", quote(item.key()), suggest_if_misspelled(item.key(), known)));
-  }
-}
-
-/// A single value as it would be typed after an option, so that 4 and "4" are alike.
-std::string text_of(const Json& value) {
-  if (value.is_structured()) throw_expected("a single value", value);
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
 
 std::vector<int64_t> sizes_of(const Json& list) {
   if (!list.is_array()) throw_expected("a list of numbers", list);
@@ -58,24 +38,34 @@ void check_point_count(int64_t count) {
   throw Failure(Cause::LimitExceeded, concat("the sweep has ", count, " points; the limit is ", kMaxPoints));
 }
 
-Sweep sweep_of_range(const std::string& label, const Json& range) {
-  check_object_keys(range, {"from", "to", "step"});
-  if (!range.contains("from") || !range.contains("to")) throw_expected(R"(both "from" and "to")", range);
-  const int64_t from = parse_size(text_of(range["from"]));
-  const int64_t to = parse_size(text_of(range["to"]));
-  const int64_t step = range.contains("step") ? parse_whole(text_of(range["step"]), 1, kMaxSize) : 1;
-  return {.label = label, .count = from <= to ? (to - from) / step + 1 : 0, .from = from, .step = step};
+void add_sweep(Sweep sweep, Case& into) {
+  into.sweeps.push_back(std::move(sweep));
+  check_point_count(into.point_count());
 }
 
-void read_named_size(const std::string& label, const Json& size, Case& into) {
-  if (!size.is_structured()) {
-    std::get<NamedDims>(into.spec.sizes)[label] = parse_size(text_of(size));
-    return;
+/// A label in place of a size is not taken as a tie, since labels may be numbers.
+void refuse_label_as_size(const std::string& key, const Json& size, const Json& dims) {
+  const std::string text = text_of(size);
+  if (!dims.contains(text) || text.find_first_not_of("0123456789") == std::string::npos) return;
+  throw_bad_value(concat(quote(text), " is not a number; labels of one size share a key, as in ",
+                         quote(concat(text, '=', key))));
+}
+
+void read_named_size(const std::string& key, const Json& dims, Case& into) {
+  const Json& size = dims[key];
+  const std::vector<std::string> labels = read_tied_labels(key);
+  int64_t first_size = 0;
+  if (size.is_structured()) {
+    add_sweep(read_size_sweep(labels, size), into);
+    first_size = into.sweeps.back().number(0);
+  } else {
+    refuse_label_as_size(key, size, dims);
+    first_size = parse_size(text_of(size));
   }
-  into.sweeps.push_back(size.is_array() ? Sweep{label, std::ssize(size), sizes_of(size)}
-                                        : sweep_of_range(label, size));
-  if (into.sweeps.back().count == 0) throw_expected("at least one size", size);
-  check_point_count(into.point_count());
+  for (const std::string& label : labels) {
+    if (!std::get<NamedDims>(into.spec.sizes).emplace(label, first_size).second)
+      throw_bad_value(concat("label ", quote(label), " has two sizes"));
+  }
 }
 
 void read_dims(const Json& dims, Case& into) {
@@ -85,7 +75,15 @@ void read_dims(const Json& dims, Case& into) {
   }
   into.spec.sizes = NamedDims();
   for (const auto& item : dims.items()) {
-    with_context(quote(item.key()), [&] { read_named_size(item.key(), item.value(), into); });
+    with_context(quote(item.key()), [&] { read_named_size(item.key(), dims, into); });
+  }
+}
+
+void read_schedule_lines(const Json& lines, Spec& spec) {
+  for (const Json& line : lines) {
+    if (line.is_structured())
+      throw_bad_value("a list here is the lines of one schedule; several schedules go under 'schedules'");
+    find_setting("schedule")->apply(spec, text_of(line));
   }
 }
 
@@ -95,7 +93,7 @@ std::string replace_letter(std::string text, char from, char to) {
 }
 
 std::vector<std::string> spec_keys() {
-  std::vector<std::string> keys = {"expr", "inputs"};
+  std::vector<std::string> keys = {"expr", "inputs", "schedules"};
   for (const Setting& setting : all_settings()) {
     keys.push_back(replace_letter(std::string(setting.option.name), '-', '_'));
   }
@@ -104,14 +102,16 @@ std::vector<std::string> spec_keys() {
 
 void read_key(const std::string& key, const Json& value, Case& into) {
   Spec& spec = into.spec;
-  if (key == "name") {
+  if (std::optional<Sweep> sweep = read_setting_sweep(key, value)) {
+    add_sweep(std::move(*sweep), into);
+  } else if (key == "name") {
     spec.name = text_of(value);
   } else if (key == "expr") {
     spec.expr = text_of(value);
   } else if (key == "inputs" || key == "input") {
     for (const Json& name : value) find_setting("input")->apply(spec, text_of(name));
   } else if (key == "schedule" && value.is_array()) {
-    for (const Json& line : value) find_setting("schedule")->apply(spec, text_of(line));
+    read_schedule_lines(value, spec);
   } else if (key == "dims" && value.is_structured()) {
     read_dims(value, into);
   } else if (key == "shapes" && value.is_structured()) {
@@ -136,9 +136,12 @@ void resolve_file_names(const std::string& folder, Spec& spec) {
 
 Case read_case(const Json& object, const std::string& folder) {
   check_object_keys(object, spec_keys());
-  if (has(object, "dims") && has(object, "shapes")) throw_bad_value("give 'dims' or 'shapes', not both");
-  if (has(object, "input") && has(object, "inputs")) throw_bad_value("give 'input' or 'inputs', not both");
-  if (has(object, "inputs") && object["inputs"].is_object())
+  for (const auto& [one, other] :
+       {std::pair("dims", "shapes"), std::pair("input", "inputs"), std::pair("schedule", "schedules")}) {
+    if (has_key(object, one) && has_key(object, other))
+      throw_bad_value(concat("give '", one, "' or '", other, "', not both"));
+  }
+  if (has_key(object, "inputs") && object["inputs"].is_object())
     throw_expected("a list of inputs", object["inputs"]);
 
   Case read;
@@ -154,7 +157,7 @@ Case read_case(const Json& object, const std::string& folder) {
 
 std::string name_of_case(const Json& object, size_t index) {
   for (const char* key : {"name", "expr"}) {
-    if (has(object, key) && object[key].is_primitive()) return text_of(object[key]);
+    if (has_key(object, key) && object[key].is_primitive()) return text_of(object[key]);
   }
   return concat("case ", index + 1);
 }
@@ -181,8 +184,11 @@ Spec parse_spec(std::string_view saved, const std::string& folder) {
   if (object.contains("cases")) throw_bad_value("it is a suite; run it with 'mlc bench'");
   const Case read = read_case(object, folder);
   if (read.sweeps.empty()) return read.spec;
-  throw_bad_value(
-      concat("label ", quote(read.sweeps[0].label), " has several sizes; 'mlc bench' runs sweeps"));
+  const Sweep& sweep = read.sweeps[0];
+  const std::string name = quote(sweep.name());
+  throw_bad_value(concat(sweep.is_of_sizes() ? concat("label ", name, " has several sizes")
+                                             : concat(name, " has several values"),
+                         "; 'mlc bench' runs sweeps"));
 }
 
 Suite parse_suite(std::string_view saved, const std::string& folder) {
@@ -193,7 +199,8 @@ Suite parse_suite(std::string_view saved, const std::string& folder) {
     throw_bad_value("a suite needs 'cases', a list of at least one spec");
   }
   Suite suite;
-  if (has(object, "about")) suite.about = with_context("'about'", [&] { return text_of(object["about"]); });
+  if (has_key(object, "about"))
+    suite.about = with_context("'about'", [&] { return text_of(object["about"]); });
   int64_t points = 0;
   for (const Json& item : object["cases"]) {
     Case read = read_case_or_fault(item, folder);

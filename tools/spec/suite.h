@@ -7,24 +7,14 @@
 
 #include "console.h"
 #include "spec/spec.h"
+#include "spec/sweep.h"
 
 namespace mlc::cli {
 
 /// In all the cases of a suite together.
 constexpr int64_t kMaxPoints = 1'000'000;
 
-/// The sizes that one label takes in turn: those listed, or else a range, which takes no memory.
-struct Sweep {
-  std::string label;
-  int64_t count = 0;
-  std::vector<int64_t> listed;
-  int64_t from = 0;
-  int64_t step = 1;
-
-  int64_t size(int64_t index) const { return listed.empty() ? from + index * step : listed[index]; }
-};
-
-/// A spec that runs at every combination of its swept sizes; each is a point.
+/// A spec that runs at every combination of the values of its sweeps; each is a point.
 struct Case {
   Spec spec;
   std::vector<Sweep> sweeps;
@@ -32,8 +22,10 @@ struct Case {
   std::optional<Fault> fault;
 
   int64_t point_count() const;
-  /// The last sweep varies fastest.
+  /// An index into each sweep. The last varies fastest.
+  std::vector<int64_t> indices_at(int64_t point) const;
   NamedDims swept_sizes(int64_t point) const;
+  SweptSettings swept_settings(int64_t point) const;
   Spec spec_at(int64_t point) const;
 };
 
