@@ -1,4 +1,3 @@
-#include <cstring>
 #include <filesystem>
 
 #include "bench/progress.h"
@@ -43,9 +42,8 @@ Machine draw_machine(const Profile& profile, int threads, Random& random) {
 Contests fit_in_rounds(Profile& profile, int threads, int64_t seconds, uint64_t seed) {
   constexpr int64_t kMebibyte = 1 << 20;
   const int64_t tensor_bytes = std::clamp(4 * profile.caches.l3, 64 * kMebibyte, 512 * kMebibyte);
-  room_beyond(tensor_bytes, threads, "the tensors of the calibration");
-  const Buffer memory(tensor_bytes + kMebibyte);
-  std::memset(memory.data(), 0, memory.size());
+  room_beyond(2 * tensor_bytes, threads, "the tensors of the calibration");
+  const Arena arena(tensor_bytes);
   const Profile start = profile;
   Random random(seed);
   Contests contests;
@@ -56,8 +54,10 @@ Contests fit_in_rounds(Profile& profile, int threads, int64_t seconds, uint64_t 
       const Stopwatch stopwatch;
       const Machine machine = draw_machine(profile, threads, random);
       const Operation op = draw_operation(random, machine, static_cast<double>(tensor_bytes));
-      (contests.count() % kContestsForEachHeldOut == 0 ? contests.held_out : contests.fitted)
-          .push_back(time_contest(op, machine, memory));
+      if (const Contest contest = time_contest(op, machine, arena); !contest.entries.empty()) {
+        (contests.count() % kContestsForEachHeldOut == 0 ? contests.held_out : contests.fitted)
+            .push_back(contest);
+      }
       spent += stopwatch.seconds();
       progress.show(std::min(static_cast<int64_t>(spent), seconds));
     }

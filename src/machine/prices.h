@@ -56,11 +56,17 @@ struct Prices {
   double line_in_sequence = 0;
   double strided_line = 0;
   double written_line = 0;
+  /// On top of that, where writing starts on a new run of memory.
+  double written_run = 0;
+  /// How many runs side by side the core fetches ahead.
+  double followed_runs = 0;
   double l2_contention = 0;
   double l2_leak = 0;
 
   // A line from further away.
   double usable_part_of_l3 = 0;
+  /// Beyond this part of L3, stores past the caches are faster than plain ones.
+  double streaming_part_of_l3 = 0;
   double l3_line = 0;
   double memory_line = 0;
   double streamed_line = 0;
@@ -76,6 +82,7 @@ struct Prices {
   double run_in_lines = 0;
   double sequential_run_in_lines = 0;
   double unprefetched_run_in_lines = 0;
+  double streamed_run_in_lines = 0;
   double memory_contention = 0;
   double memory_leak = 0;
 
@@ -106,6 +113,8 @@ struct Prices {
   double ragged_axis = 0;
   double one_of_many_ragged_axes = 0;
   double fork = 0;
+  /// For a line of C where the shares of two threads meet.
+  double shared_line = 0;
   /// Less work than this does not pay for one more thread.
   double work_of_thread = 0;
   /// For each operation on each slice.

@@ -58,6 +58,15 @@ std::optional<int> Nest::innermost_block_axis() const {
   return innermost;
 }
 
+std::optional<int> Nest::outermost_task_axis() const {
+  std::optional<int> outermost;
+  for_each_axis(*this, [&](int axis) {
+    if (block[axis] == op.axes[axis].extent || op.axes[axis].is_sum()) return;
+    if (!outermost || level_of(axis) < level_of(*outermost)) outermost = axis;
+  });
+  return outermost;
+}
+
 int64_t Nest::loop_extent(int axis) const {
   if (!roles.is_lane_loop(axis)) return block[axis];
   int64_t length = 1;

@@ -28,6 +28,8 @@ struct Nest {
   }
   /// The axis of the innermost loop over blocks, if there is more than one block.
   std::optional<int> innermost_block_axis() const;
+  /// That of the outermost loop over blocks of C, along which threads first share them out.
+  std::optional<int> outermost_task_axis() const;
   /// All axes, in the order of the kernel's loops.
   AxisList axis_order() const;
 

@@ -1,7 +1,6 @@
 #include "runtime/roof.h"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "exec/clock.h"
@@ -12,6 +11,7 @@
 #include "machine/profile.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
+#include "support/noise.h"
 
 namespace mlc {
 namespace {
@@ -29,7 +29,7 @@ double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) 
   const int64_t spacing = share_bytes + kLeastBytesOfCopy;
   const Buffer source(spacing * threads);
   const Buffer destination(source.size());
-  for_each_share(threads, [&](int share) { std::memset(source.data() + share * spacing, 0, share_bytes); });
+  for_each_share(threads, [&](int share) { fill_with_noise(source.data() + share * spacing, share_bytes); });
 
   const Kernel copy{.kind = Kernel::Kind::Copy,
                     .loops = {{.extent = share_bytes / 4, .strides = {1, 0, 1}}},

@@ -18,6 +18,7 @@
 #include "op/tuning/rivals.h"
 #include "runtime/compiled_einsum.h"
 #include "support/failure.h"
+#include "support/noise.h"
 
 namespace mlc {
 namespace {
@@ -39,20 +40,20 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-/// Runs einsums on zeros, which take as long as any other normal numbers.
+/// Tensors to run einsums on.
 class Track {
  public:
   Track(const Tree& tree, const CompileOptions& settled) : inputs_(settled.input_strides.size()) {
-    const auto zeros = [&](const Tree::Node& node, const Strides& strides) {
+    const auto allocate = [&](const Tree::Node& node, const Strides& strides) {
       const Reach reach = reach_of(tree.shape_of(node.labels), strides, settled.dtype);
       const Buffer& memory = memory_.emplace_back(reach.end - reach.begin);
-      std::fill_n(memory.data(), memory.size(), std::byte{});
+      fill_with_noise(memory.data(), memory.size());
       return memory.data() - reach.begin;
     };
     for (const Tree::Node& node : tree.nodes) {
-      if (node.is_leaf()) inputs_[node.input] = zeros(node, settled.input_strides[node.input]);
+      if (node.is_leaf()) inputs_[node.input] = allocate(node, settled.input_strides[node.input]);
     }
-    output_ = zeros(tree.root(), settled.output_strides);
+    output_ = allocate(tree.root(), settled.output_strides);
   }
 
   /// The seconds of one call. Each step's are added to `step_seconds`, unless that is empty.

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
+#include "exec/team.h"
 #include "isa/executable_memory.h"
+#include "isa/host.h"
+#include "job/timing.h"
 #include "kernel/kernel.h"
 #include "kernel/kernel_code.h"
 #include "runtime/roof.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
+#include "support/noise.h"
 
 namespace mlc::cli {
 namespace {
@@ -47,47 +50,103 @@ double measure_loaded_bytes_a_second(Target target) {
          });
 }
 
-/// Pipes come in whole chunks, so this takes out the noise.
-double in_whole_chunks(double bytes) { return std::max(std::round(bytes / kChunkBytes), 1.0) * kChunkBytes; }
+/// Widths are powers of two, and a busy machine can only make them look smaller.
+double as_width(double bytes) { return std::exp2(std::ceil(std::log2(bytes) - 0.2)); }
 
-/// For one core that reads the first `bytes` of the memory over and over.
-double seconds_for_a_byte(Target target, const Buffer& memory, int64_t bytes) {
-  constexpr int64_t kWidth = 64;
-  const Kernel sum{.kind = Kernel::Kind::Reduce,
-                   .loops = {{.extent = kWidth, .strides = {1, 0, 1}, .tile = kWidth, .in_lanes = true},
-                             {.extent = bytes / 4 / kWidth, .strides = {kWidth, 0, 0}}}};
-  const ExecutableMemory code(generate(sum, target).code);
-  std::array<float, kWidth> sums{};
-  return least_seconds_of(1,
-                          [&](int) {
-                            code.function_at<KernelFunction>(0)(memory.data(), nullptr, sums.data(), nullptr);
-                          }) /
-         static_cast<double>(bytes);
+enum class Access : uint8_t { Read, Write, Stream };
+
+/// Goes through memory over and over.
+class MemoryProbe {
+ public:
+  MemoryProbe(Target target, const Caches& caches)
+      : target_(target), memory_(std::clamp<int64_t>(4 * caches.l3, 128 << 20, 1 << 30)) {
+    fill_with_noise(memory_.data(), memory_.size());
+  }
+
+  int64_t most_bytes() const { return memory_.size(); }
+
+  /// The median, since what others do to the caches is among the things to be measured.
+  double bytes_a_second(Access access, int64_t bytes, int threads) const {
+    const int64_t rows = bytes / threads / sizeof(Row);
+    const ExecutableMemory code(generate(kernel_for(access, rows), target_).code);
+    const auto run_share = [&](int share) {
+      alignas(kCacheLineBytes) Row row;
+      row.fill(1);
+      std::byte* const own = memory_.data() + share * rows * int64_t{sizeof(Row)};
+      auto* const kernel = code.function_at<KernelFunction>(0);
+      access == Access::Read ? kernel(own, nullptr, row.data(), nullptr)
+                             : kernel(row.data(), nullptr, own, nullptr);
+    };
+    const TimeCalls time_calls = [&](int64_t calls) {
+      const Stopwatch stopwatch;
+      for (; calls > 0; --calls) for_each_share(threads, run_share);
+      return stopwatch.seconds();
+    };
+    return static_cast<double>(bytes) / time_repeatedly(time_calls, kRepetitions).median;
+  }
+
+ private:
+  static constexpr int64_t kWidth = 64;
+  static constexpr int64_t kRepetitions = 41;
+  using Row = std::array<float, kWidth>;
+
+  /// Adds up the rows of the memory, or copies one row to all of them.
+  static Kernel kernel_for(Access access, int64_t rows) {
+    if (access == Access::Read) {
+      return {.kind = Kernel::Kind::Reduce,
+              .loops = {{kWidth, {1, 0, 1}, kWidth, /*in_lanes=*/true}, {rows, {kWidth, 0, 0}}}};
+    }
+    return {.kind = Kernel::Kind::Copy,
+            .loops = {{rows, {0, 0, kWidth}}, {kWidth, {1, 0, 1}}},
+            .streams = access == Access::Stream};
+  }
+
+  Target target_;
+  Buffer memory_;
+};
+
+/// The size from which a condition holds, which it does for all larger ones, as a part of L3.
+template <typename Condition>
+double threshold_in_l3(const Caches& caches, int64_t most_bytes, const Condition& holds) {
+  constexpr int kHalvings = 6;
+  double below = 2.0 * static_cast<double>(caches.l2);
+  auto above = static_cast<double>(most_bytes);
+  for (int halving = 0; halving < kHalvings; ++halving) {
+    const double middle = std::sqrt(below * above);
+    (holds(static_cast<int64_t>(middle)) ? above : below) = middle;
+  }
+  return std::sqrt(below * above) / static_cast<double>(caches.l3);
 }
 
 /// Other cores and other programs take their part of L3. The model has data leave it between once and twice
 /// the usable size, so this looks for the size at which half has.
-double measure_usable_part_of_l3(Target target, const Caches& caches, double otherwise) {
-  const int64_t largest = std::min<int64_t>(4 * caches.l3, 1 << 30);
-  if (caches.l3 < 8 * caches.l2) return otherwise;
-  const Buffer memory(largest);
-  std::memset(memory.data(), 0, largest);
-  const double near = seconds_for_a_byte(target, memory, 2 * caches.l2);
-  const double far = seconds_for_a_byte(target, memory, largest);
-  if (far < 1.2 * near) return otherwise;
-  int64_t bytes = 3 * caches.l2;
-  while (bytes < largest / 2 && seconds_for_a_byte(target, memory, bytes) < (near + far) / 2)
-    bytes += bytes / 4;
-  // The last step overshot by half of itself, on average.
-  return std::min(static_cast<double>(bytes) / 1.12 / 1.5 / static_cast<double>(caches.l3), 1.0);
+void measure_l3(const MemoryProbe& probe, const Caches& caches, int threads, Prices& prices) {
+  if (caches.l3 < 8 * caches.l2) return;
+  const double near = probe.bytes_a_second(Access::Read, 2 * caches.l2, 1);
+  const double far = probe.bytes_a_second(Access::Read, probe.most_bytes(), 1);
+  if (near < 1.2 * far) return;
+  prices.usable_part_of_l3 =
+      threshold_in_l3(caches, probe.most_bytes(),
+                      [&](int64_t bytes) {
+                        return probe.bytes_a_second(Access::Read, bytes, 1) < std::sqrt(near * far);
+                      }) /
+      1.5;
+  const auto sharers = static_cast<int>(std::min<int64_t>(threads, caches.cores_per_l3));
+  // Some cores stream unasked, and there the two are the same code.
+  if (facts_of(native_target()).streams_unasked) return;
+  prices.streaming_part_of_l3 = threshold_in_l3(caches, probe.most_bytes() / 2, [&](int64_t bytes) {
+    return probe.bytes_a_second(Access::Stream, bytes, sharers) >
+           probe.bytes_a_second(Access::Write, bytes, sharers);
+  });
 }
 
-double measure_cores_to_fill_memory(Target target, const Caches& caches, int threads, double otherwise) {
+void measure_sharing(const MemoryProbe& probe, const Caches& caches, int threads, Prices& prices) {
   const auto groups = static_cast<double>(ceil_div(threads, caches.cores_per_l3));
-  const double gain = measure_bandwidth_gbs(target, threads) / measure_bandwidth_gbs(target, 1) / groups;
-  // Too few cores to fill it only show that it takes more.
+  const double gain = probe.bytes_a_second(Access::Read, probe.most_bytes(), threads) /
+                      probe.bytes_a_second(Access::Read, probe.most_bytes(), 1) / groups;
+  // Too few cores to fill memory only show that it takes more.
   const bool is_filled = gain < 0.8 * threads / groups;
-  return std::max(is_filled ? gain : std::max(gain, otherwise), 1.0);
+  prices.cores_to_fill_memory = std::max({gain, 1.0, is_filled ? 0 : prices.cores_to_fill_memory});
 }
 
 }  // namespace
@@ -98,11 +157,11 @@ void measure_prices(Profile& profile, int threads) {
   prices.cycles_per_second = measure_clock(target);
   const double fma_bytes_a_second =
       measure_fma_peak_gflops(target, DType::Float32, 1) * 1e9 / 2 * sizeof(float);
-  prices.fma_bytes = in_whole_chunks(fma_bytes_a_second / prices.cycles_per_second);
-  prices.load_bytes = in_whole_chunks(measure_loaded_bytes_a_second(target) / prices.cycles_per_second);
-  prices.usable_part_of_l3 = measure_usable_part_of_l3(target, profile.caches, prices.usable_part_of_l3);
-  prices.cores_to_fill_memory =
-      measure_cores_to_fill_memory(target, profile.caches, threads, prices.cores_to_fill_memory);
+  prices.fma_bytes = as_width(fma_bytes_a_second / prices.cycles_per_second);
+  prices.load_bytes = as_width(measure_loaded_bytes_a_second(target) / prices.cycles_per_second);
+  const MemoryProbe probe(target, profile.caches);
+  measure_l3(probe, profile.caches, threads, prices);
+  measure_sharing(probe, profile.caches, threads, prices);
 }
 
 }  // namespace mlc::cli

@@ -7,6 +7,7 @@
 #include "job/timing.h"
 #include "op/tuning/rivals.h"
 #include "support/arithmetic.h"
+#include "support/noise.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kEntries = 8;
 constexpr int kRounds = 3;
+constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kShortestRunSeconds = 300e-6;
 
 struct Runner {
@@ -44,40 +46,46 @@ std::vector<OperationPlan> plans_for(const Operation& op, const Machine& machine
   return plans;
 }
 
-/// The fastest call, since disturbances only ever add time.
+/// The fastest call, since disturbances only ever add time. Those that were left with fewer threads do not
+/// count.
 double least_seconds(const Runner& runner, const exec::Arguments& arguments) {
-  double least = std::numeric_limits<double>::infinity();
+  double least = kNever;
   for (const Stopwatch total; total.seconds() < kShortestRunSeconds;) {
+    take_threads_used();
     const Stopwatch call;
     runner.executable.run(arguments);
-    least = std::min(least, call.seconds());
+    const double seconds = call.seconds();
+    if (take_threads_used() == runner.executable.program().threads) least = std::min(least, seconds);
   }
   return least;
 }
 
 }  // namespace
 
-Contest time_contest(const Operation& op, const Machine& machine, const Buffer& memory) {
+Arena::Arena(int64_t most_bytes) : inputs(most_bytes + kCacheLineBytes), output(most_bytes) {
+  for (const Buffer* buffer : {&inputs, &output}) fill_with_noise(buffer->data(), buffer->size());
+}
+
+Contest time_contest(const Operation& op, const Machine& machine, const Arena& arena) {
   Contest contest{op, machine.target, machine.threads};
   std::vector<Runner> runners;
   int64_t scratch_bytes = kCacheLineBytes;
   for (const OperationPlan& plan : plans_for(op, machine)) {
-    contest.entries.push_back({plan.main.schedule, std::numeric_limits<double>::infinity()});
+    contest.entries.push_back({plan.main.schedule, kNever});
     scratch_bytes = std::max(scratch_bytes, runners.emplace_back(runner_of(plan, machine)).scratch_bytes);
   }
   const Buffer scratch(scratch_bytes);
-  const auto after = [&](std::byte* tensor, Operand operand) {
-    return tensor + round_up(static_cast<int64_t>(op.bytes(operand)), kCacheLineBytes);
-  };
-  std::byte* const b = after(memory.data(), kA);
-  const std::array<const void*, 2> inputs = {memory.data(), b};
-  const exec::Arguments arguments{inputs, after(b, kB), scratch.data()};
+  std::byte* const a = arena.inputs.data();
+  const std::array<const void*, 2> inputs = {
+      a, a + round_up(static_cast<int64_t>(op.bytes(kA)), kCacheLineBytes)};
+  const exec::Arguments arguments{inputs, arena.output.data(), scratch.data()};
   for (int round = 0; round < kRounds; ++round) {
     for (size_t entry = 0; entry < runners.size(); ++entry) {
       double& seconds = contest.entries[entry].seconds;
       seconds = std::min(seconds, least_seconds(runners[entry], arguments));
     }
   }
+  std::erase_if(contest.entries, [](const Contest::Entry& entry) { return entry.seconds == kNever; });
   return contest;
 }
 

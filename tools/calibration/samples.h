@@ -19,11 +19,21 @@ struct Contest {
   Operation op;
   Target target = Target::Neon;
   int threads = 1;
-  /// The first is the planner's own.
+  /// The planner's own comes first. There may be none, on a busy machine.
   std::vector<Entry> entries;
 };
 
-/// Plans the operation, and times that schedule and some rivals. `memory` holds its tensors, and zeros.
-Contest time_contest(const Operation& op, const Machine& machine, const Buffer& memory);
+/// Room for the tensors of any one contest.
+struct Arena {
+  /// Throws Failure.
+  explicit Arena(int64_t most_bytes);
+
+  /// Apart, so that inputs stay normal numbers.
+  Buffer inputs;
+  Buffer output;
+};
+
+/// Plans the operation, and times that schedule and some rivals.
+Contest time_contest(const Operation& op, const Machine& machine, const Arena& arena);
 
 }  // namespace mlc::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spec/values.h"
 #include "support/suggest.h"
 
 namespace mlc::cli {

@@ -5,6 +5,7 @@
 
 #include "exec/thread_supply.h"
 #include "spec/json_values.h"
+#include "spec/values.h"
 #include "support/arithmetic.h"
 
 namespace mlc::cli {

@@ -15,6 +15,7 @@
 #include "op/model/block_counts.h"
 #include "op/model/footprint.h"
 #include "op/model/kernel_cost.h"
+#include "op/model/l2_traffic.h"
 #include "op/model/traffic.h"
 #include "support/buffer.h"
 
@@ -62,10 +63,13 @@ double likely_cost_of_blocks(const Nest& nest, const Prices& prices) {
   return part;
 }
 
-/// What overflows a cache loses part of its entries, and all of them at twice the size.
-double missed_part(double amount, double capacity) { return std::clamp(amount / capacity - 1, 0.0, 1.0); }
-
 double excess_of(double amount, double limit) { return amount > limit ? std::log2(amount / limit) : 0; }
+
+/// How many times as long a line from memory takes, with the threads of one L3 all asking.
+double crowding_of(const Nest& nest, const Machine& machine) {
+  const auto threads = static_cast<double>(std::min<int64_t>(nest.threads, machine.caches().cores_per_l3));
+  return std::max(threads / machine.prices().cores_to_fill_memory, 1.0);
+}
 
 /// For a line of each tensor, the first time that the operation needs it.
 PerOperand<double> first_fetch_cycles(const Nest& nest, const Machine& machine) {
@@ -73,7 +77,7 @@ PerOperand<double> first_fetch_cycles(const Nest& nest, const Machine& machine) 
   for (const Operand operand : kOperands) {
     bytes[operand] = nest.op.has(operand) ? nest.roles.resident_bytes(operand) : 0;
   }
-  const double far = fetch_cycles(bytes[kA] + bytes[kB] + bytes[kC], machine);
+  const double far = fetch_cycles(bytes[kA] + bytes[kB] + bytes[kC], machine, crowding_of(nest, machine));
   for (double& each : bytes) each = fetch_cycles(each, machine) == 0 ? 0 : far;
   return bytes;
 }
@@ -86,7 +90,7 @@ double kernel_cycles(const Nest& nest, const Machine& machine) {
 /// Between one block of a tensor and its buffer.
 double copy_cycles(const Nest& nest, Operand operand, double tensor_lines, const Machine& machine) {
   const Prices& prices = machine.prices();
-  const double bytes = buffer_bytes(nest, operand, Box::Block);
+  const double bytes = buffer_bytes(nest, operand, nest.block);
   const double instructions =
       bytes / nest.op.types.bytes(operand) * copy_cycles_per_element(nest, operand, machine);
   return prices.copy_call + overlapped(instructions,
@@ -108,6 +112,7 @@ class Model {
         prices_(machine.prices()),
         counts_(nest),
         traffic_(plan_traffic(nest, machine)),
+        l2_(l2_traffic_of(nest, machine)),
         first_fetch_(first_fetch_cycles(nest, machine)) {}
 
   Estimate estimate() {
@@ -131,12 +136,12 @@ class Model {
   /// Of all threads together.
   double total_cycles() const {
     const double instructions = kernel_cycles(nest_, machine_) + prefetches_ * prices_.prefetch;
-    const double with_l2 = contending(instructions, counts_.work * l2_cycles_per_block(), prices_.l2_leak,
-                                      prices_.l2_contention);
+    const double with_l2 =
+        contending(instructions, counts_.work * l2_.cycles, prices_.l2_leak, prices_.l2_contention);
     const double with_memory =
         contending(with_l2, background_cycles_, prices_.memory_leak, prices_.memory_contention);
     const double fill = std::min(l2_fill(), kUsableL2);
-    return (with_memory + serial_cycles_ + tlb_cycles() + counts_.work * prices_.block) *
+    return (with_memory + serial_cycles_ + tlb_cycles() + sharing_cycles() + counts_.work * prices_.block) *
            (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes, prices_) *
            short_sum_factor(nest_, prices_);
   }
@@ -151,8 +156,8 @@ class Model {
   void account_for(Operand operand) {
     const Transfer transfer = traffic_.transfers[operand];
     const bool buffered = nest_.buffered[operand];
-    const Footprint& block = blocks_[operand] = footprint(nest_, operand, Box::Block, machine_);
-    tiles_[operand] = as_kernel_sees(operand, Box::Tile);
+    const Footprint& block = blocks_[operand] =
+        footprint(nest_, operand, nest_.block, l2_way_bytes(machine_));
     const double visits = counts_.visits(nest_, operand);
     page_visits_ += counts_.own_work[operand] * visits * block.pages;
 
@@ -160,7 +165,7 @@ class Model {
     if (buffered) {
       copies = counts_.own_work[operand] * (operand == kC ? counts_.stages : visits) *
                copy_cycles(nest_, operand, block.lines, machine_);
-      buffer_bytes_ += buffer_bytes(nest_, operand, Box::Block);
+      buffer_bytes_ += buffer_bytes(nest_, operand, nest_.block);
     }
     const double memory = memory_cycles(operand, visits);
     const bool in_background =
@@ -194,9 +199,7 @@ class Model {
   double eviction_cycles(Operand operand, double visits) const {
     const Transfer transfer = traffic_.transfers[operand];
     if (!is_only_copied(operand) || !is_prefetched(transfer)) return 0;
-    const Footprint ahead = transfer == Transfer::PrefetchedBySlab
-                                ? footprint(nest_, operand, Box::Slab, machine_)
-                                : blocks_[operand];
+    const Footprint ahead = transfer == Transfer::PrefetchedBySlab ? slab_of(operand) : blocks_[operand];
     const double evicted =
         missed_part(2 * ahead.cache_bytes, kUsableL2 * static_cast<double>(machine_.caches().l2));
     return counts_.own_work[operand] * visits * blocks_[operand].lines * evicted * prices_.evicted_line;
@@ -205,19 +208,37 @@ class Model {
   double memory_cycles(Operand operand, double visits) const {
     const Transfer transfer = traffic_.transfers[operand];
     const Footprint& block = blocks_[operand];
-    if (transfer == Transfer::Streamed)
-      return counts_.own_work[operand] * block.lines * prices_.streamed_line;
-    const double again = std::min(first_fetch_[operand],
-                                  fetch_cycles(2 * nest_.roles.bytes[operand] / counts_.batch, machine_));
+    // Where nothing goes by a list or a buffer, memory sees the kernel's own order.
+    const bool in_kernel_order =
+        !nest_.buffered[operand] && (transfer == Transfer::Streamed || transfer == Transfer::Sequential);
+    const double runs = in_kernel_order                          ? l2_.runs[operand]
+                        : transfer == Transfer::PrefetchedBySlab ? runs_by_slabs(operand)
+                                                                 : block.runs;
+    if (transfer == Transfer::Streamed) {
+      return counts_.own_work[operand] * (block.lines + prices_.streamed_run_in_lines * runs) *
+             prices_.streamed_line * crowding_of(nest_, machine_);
+    }
+    const double again = std::min(
+        first_fetch_[operand],
+        fetch_cycles(2 * nest_.roles.bytes[operand] / counts_.batch, machine_, crowding_of(nest_, machine_)));
     const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_.streams, prices_)
                           : transfer == Transfer::OnDemand ? prices_.unprefetched_factor
                                                            : 1;
     const double run_cost = is_prefetched(transfer)            ? prices_.run_in_lines
                             : transfer == Transfer::Sequential ? prices_.sequential_run_in_lines
                                                                : prices_.unprefetched_run_in_lines;
-    return counts_.own_work[operand] * (block.lines + run_cost * block.runs) *
+    return counts_.own_work[operand] * (block.lines + run_cost * runs) *
            (first_fetch_[operand] + (visits - 1) * again) * factor *
            (operand == kC ? prices_.write_back_factor : 1);
+  }
+
+  /// A list of prefetches goes slab by slab, which cuts runs short if the slabs lie side by side in memory.
+  double runs_by_slabs(Operand operand) const {
+    const Footprint& block = blocks_[operand];
+    const Footprint slab = slab_of(operand);
+    const double slabs = std::min(block.lines / slab.lines,
+                                  block.lines * kCacheLineBytes / static_cast<double>(slab_bytes(machine_)));
+    return slab.runs < block.runs ? block.runs : block.runs * std::max(slabs, 1.0);
   }
 
   /// What the tensor's own memory takes up while a block is worked on.
@@ -233,55 +254,39 @@ class Model {
     if (buffered) return 0;
     if (!traffic_.passes_through[operand]) return room_for(block);
     if (transfer == Transfer::Sequential) return 0;
-    const Footprint slab = footprint(nest_, operand, Box::Slab, machine_);
+    const Footprint slab = slab_of(operand);
     if (transfer == Transfer::Cached) return slab.lines * kCacheLineBytes;
     return 2 * std::max(room_for(slab),
                         std::min(block.lines * kCacheLineBytes, static_cast<double>(slab_bytes(machine_))));
   }
 
-  Footprint as_kernel_sees(Operand operand, Box box) const {
-    if (!nest_.buffered[operand]) {
-      return box == Box::Block ? blocks_[operand] : footprint(nest_, operand, box, machine_);
-    }
-    const double bytes = buffer_bytes(nest_, operand, box);
-    return {1, bytes / kCacheLineBytes, bytes};
+  Footprint slab_of(Operand operand) const {
+    return footprint(nest_, operand, extents_of(nest_, Box::Slab), l2_way_bytes(machine_));
+  }
+
+  /// Where the shares of two threads meet in C, lines pass to and fro between their cores.
+  double sharing_cycles() const {
+    if (nest_.threads == 1 || nest_.partials > 1 || traffic_.transfers[kC] == Transfer::Streamed) return 0;
+    const std::optional<int> dealt = nest_.outermost_task_axis();
+    if (!dealt) return 0;
+    const Axis& axis = op_.axes[*dealt];
+    const double rows =
+        nest_.roles.elements[kC] / static_cast<double>(axis.extent * std::abs(axis.strides[kC]));
+    const auto shares = static_cast<double>(std::min<int64_t>(nest_.threads, nest_.block_count(*dealt)));
+    return std::min(rows * shares, nest_.roles.bytes[kC] / kCacheLineBytes) * prices_.shared_line;
   }
 
   double tlb_cycles() const {
     double in_tile = 0;
     double in_block = 0;
     for (const Operand operand : kOperands) {
-      in_tile += tiles_[operand].pages;
+      in_tile += l2_.pages_of_tile[operand];
       in_block += blocks_[operand].pages;
     }
-    const double b_pages = nest_.roles.b_in_lanes() ? 0 : tiles_[kB].pages;
+    const double b_pages = nest_.roles.b_in_lanes() ? 0 : l2_.pages_of_tile[kB];
     return counts_.work * counts_.result_tiles() * missed_part(in_tile, prices_.near_tlb_pages) *
                (in_tile * prices_.near_tlb_miss + b_pages * prices_.scalar_tlb_miss) +
            page_visits_ * (prices_.page + missed_part(in_block, prices_.far_tlb_pages) * prices_.page_walk);
-  }
-
-  /// For the lines that the main kernel moves between L2 and L1.
-  double l2_cycles_per_block() const {
-    const double writes = as_kernel_sees(kC, Box::Block).lines * prices_.written_line;
-    if (!op_.has_tiles()) return blocks_[kA].lines * prices_.strided_line + writes;
-
-    const auto reads = [&](Operand input, const Footprint& tile, double bytes_between_uses) {
-      if (!op_.has(input)) return 0.0;
-      const double missed = missed_part(
-          bytes_between_uses, prices_.usable_part_of_l1 * static_cast<double>(machine_.caches().l1));
-      const double once = as_kernel_sees(input, Box::Block).lines;
-      const bool in_sequence = nest_.buffered[input]
-                                   ? nest_.lanes.size() <= 1 || !nest_.roles.spans(input, nest_.lanes.front())
-                                   : tile.lines >= 8 * tile.runs;
-      return (once + missed * std::max(0.0, counts_.result_tiles() * tile.lines - once)) *
-             (in_sequence ? prices_.line_in_sequence : prices_.strided_line);
-    };
-    const Footprint& held = tiles_[nest_.held];
-    const Footprint& swept = tiles_[nest_.swept()];
-    return writes +
-           reads(nest_.held, held,
-                 as_kernel_sees(nest_.held, Box::Sides).cache_bytes + swept.lines * kCacheLineBytes) +
-           reads(nest_.swept(), swept, swept.cache_bytes + held.lines * kCacheLineBytes);
   }
 
   const Nest& nest_;
@@ -290,10 +295,10 @@ class Model {
   const Prices& prices_;
   BlockCounts counts_;
   Traffic traffic_;
+  L2Traffic l2_;
   PerOperand<double> first_fetch_;
 
   PerOperand<Footprint> blocks_;
-  PerOperand<Footprint> tiles_;
   double page_visits_ = 0;
   /// Memory traffic that runs beside the main kernel, and the copies and traffic that hold it up.
   double background_cycles_ = 0;
@@ -319,7 +324,7 @@ UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine) {
   double memory = 0;
   for (const Operand operand : kOperands) {
     if (!nest.op.has(operand)) continue;
-    const Footprint whole = footprint(nest, operand, Box::Block, machine);
+    const Footprint whole = footprint(nest, operand, nest.block, l2_way_bytes(machine));
     const bool streams = operand == kC && first_fetch[kC] > 0 && should_stream(nest, machine);
     memory += streams ? whole.lines * prices.streamed_line
                       : (whole.lines + prices.run_in_lines * whole.runs) * first_fetch[operand];

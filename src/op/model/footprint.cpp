@@ -16,33 +16,6 @@
 namespace mlc {
 namespace {
 
-constexpr int64_t kPageBytes = 4096;
-
-class BoxExtents {
- public:
-  BoxExtents(const Nest& nest, Box box)
-      : nest_(nest), box_(box), slab_axis_(box == Box::Slab ? nest.slab_axis().value_or(-1) : -1) {}
-
-  /// A tile of fused lanes counts as lying along the first of their axes.
-  int64_t operator()(int axis) const {
-    if (box_ == Box::Block) return nest_.block[axis];
-    const int loop = nest_.roles.is_lane_axis(axis) ? nest_.lanes.front() : axis;
-    if (!is_one_tile(loop)) return nest_.block[axis];
-    return loop == axis ? std::min(nest_.tile[axis], nest_.loop_extent(axis)) : 1;
-  }
-
- private:
-  bool is_one_tile(int loop) const {
-    if (box_ == Box::Slab) return loop == slab_axis_;
-    return box_ == Box::Tile ? nest_.roles.side_of(loop) != Side::Sum
-                             : nest_.roles.side_of(loop) == Side::Batch;
-  }
-
-  const Nest& nest_;
-  Box box_;
-  int slab_axis_;
-};
-
 /// Equal pieces of memory.
 struct Pieces {
   int64_t bytes;
@@ -74,25 +47,42 @@ class SetUse {
   double places_ = 1;
 };
 
-int64_t way_bytes_for(Box box, const Machine& machine) {
+}  // namespace
+
+Extents extents_of(const Nest& nest, Box box) {
+  Extents extents = nest.block;
+  const auto cut_to_tile = [&](int loop) {
+    // A tile of fused lanes counts as lying along the first of their axes.
+    if (nest.roles.is_lane_loop(loop)) {
+      for (const int fused : nest.lanes) extents[fused] = 1;
+    }
+    extents[loop] = std::min(nest.tile[loop], nest.loop_extent(loop));
+  };
+  if (box == Box::Slab) {
+    if (const std::optional<int> loop = nest.slab_axis()) cut_to_tile(*loop);
+    return extents;
+  }
+  for (const int loop : nest.loop_order) {
+    if (nest.roles.side_of(loop) != Side::Sum) cut_to_tile(loop);
+  }
+  return extents;
+}
+
+int64_t l2_way_bytes(const Machine& machine) {
   constexpr uint64_t kL2Ways = 16;
-  if (box == Box::Tile || box == Box::Sides) return kL1WayBytes;
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(machine.caches().l2) / kL2Ways));
 }
 
-}  // namespace
-
-Footprint footprint(const Nest& nest, Operand operand, Box box, const Machine& machine) {
-  const BoxExtents extent_of(nest, box);
+Footprint footprint(const Nest& nest, Operand operand, const Extents& extents, int64_t way_bytes) {
   const int64_t element = nest.op.types.bytes(operand);
   Pieces runs{element};
   Pieces stretches{element};
-  SetUse sets(way_bytes_for(box, machine));
+  SetUse sets(way_bytes);
   // Its lowest bit is the alignment that all runs have.
   int64_t strides_of_runs = kCacheLineBytes;
   for (const int axis : nest.roles.memory_orders[operand]) {
     const int64_t stride = std::abs(nest.op.axes[axis].strides[operand]) * element;
-    const int64_t extent = extent_of(axis);
+    const int64_t extent = extents[axis];
     if (stride < stretches.bytes + kPageBytes) {
       stretches.bytes += (extent - 1) * stride;
     } else {
@@ -114,11 +104,10 @@ Footprint footprint(const Nest& nest, Operand operand, Box box, const Machine& m
           stretches.count * (1 + static_cast<double>(stretches.bytes) / kPageBytes)};
 }
 
-double buffer_bytes(const Nest& nest, Operand operand, Box box) {
-  const BoxExtents extent_of(nest, box);
+double buffer_bytes(const Nest& nest, Operand operand, const Extents& extents) {
   double bytes = nest.op.types.bytes(operand);
   for (int axis = 0; axis < std::ssize(nest.block); ++axis) {
-    if (nest.roles.spans(operand, axis)) bytes *= static_cast<double>(extent_of(axis));
+    if (nest.roles.spans(operand, axis)) bytes *= static_cast<double>(extents[axis]);
   }
   return bytes;
 }

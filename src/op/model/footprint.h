@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "op/nest.h"
@@ -8,6 +9,7 @@ namespace mlc {
 
 /// Addresses this far apart map to the same set of L1.
 constexpr int64_t kL1WayBytes = 4096;
+constexpr int64_t kPageBytes = 4096;
 
 /// What a box of a strided tensor occupies.
 struct Footprint {
@@ -20,18 +22,23 @@ struct Footprint {
   double pages = 1;
 };
 
-/// Parts of a block. The smaller two are weighed against L1, the others against L2.
+/// Parts of a block.
 enum class Box : uint8_t {
-  Tile,   ///< What one register tile reads over the block's whole sum.
-  Sides,  ///< The same for all tiles of one index of the batch axes.
-  Slab,   ///< One pass of the kernel's outermost loop.
-  Block,
+  Tile,  ///< What one register tile reads over the block's whole sum.
+  Slab,  ///< One pass of the kernel's outermost loop.
 };
 
-/// In the tensor's own memory.
-Footprint footprint(const Nest& nest, Operand operand, Box box, const Machine& machine);
+Extents extents_of(const Nest& nest, Box box);
+int64_t l2_way_bytes(const Machine& machine);
 
+/// Of a box in the tensor's own memory, for a cache with ways of this size.
+Footprint footprint(const Nest& nest, Operand operand, const Extents& extents, int64_t way_bytes);
 /// In its buffer, without padding.
-double buffer_bytes(const Nest& nest, Operand operand, Box box);
+double buffer_bytes(const Nest& nest, Operand operand, const Extents& extents);
+
+/// What overflows a cache loses part of its entries, and all of them at twice the size.
+inline double missed_part(double amount, double capacity) {
+  return std::clamp(amount / capacity - 1, 0.0, 1.0);
+}
 
 }  // namespace mlc

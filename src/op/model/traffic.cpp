@@ -10,10 +10,15 @@
 #include "support/buffer.h"
 
 namespace mlc {
+int g_x = getenv("X") ? atoi(getenv("X")) : 0;
 namespace {
 
 /// The shortest run that a hardware prefetcher speeds up.
 constexpr int64_t kLeastLinesInStream = 24;
+/// From memory, it takes this many to make up for the misses by which it finds the run.
+constexpr double kLeastLinesInFarStream = 256;
+/// It follows a page's accesses as one stream, and loses it where they jump to and fro.
+constexpr double kMostStreamsInPage = 2;
 /// With more FMAs for each vector, the prefetcher falls behind even on a stream from L3.
 constexpr double kMostUsesInStream = 24;
 
@@ -34,7 +39,7 @@ double part_in_memory(double bytes, const Machine& machine) {
 /// Whether C is large, and would have left the cache before anyone reads it.
 bool outgrows_cache(const Nest& nest, const Machine& machine) {
   return nest.roles.resident_bytes(kC) > last_cache_bytes(machine) / 4 &&
-         part_in_memory(total_bytes(nest), machine) > 0;
+         total_bytes(nest) > machine.prices().streaming_part_of_l3 * last_cache_bytes(machine);
 }
 
 /// Whether the kernel that writes C would cover whole, aligned cache lines. Lowering has the last word.
@@ -85,17 +90,23 @@ double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
     inner_loop = axis;
   }
   double streams = 1;
+  double in_one_page = 1;
   for (const int axis : nest.roles.memory_orders[operand]) {
     const Axis& info = nest.op.axes[axis];
-    if (nest.roles.is_lane_axis(axis) || std::abs(info.strides[operand]) * nest.op.types.bytes(operand) <
-                                             kLeastLinesInStream * kCacheLineBytes) {
-      continue;
-    }
-    streams *=
+    const int64_t stride = std::abs(info.strides[operand]) * nest.op.types.bytes(operand);
+    if (nest.roles.is_lane_axis(axis) || stride < 2 * kCacheLineBytes) continue;
+    const auto rows =
         static_cast<double>(info.is_sum() ? nest.block[axis] : std::min(nest.tile[axis], nest.block[axis]));
+    if (stride >= kLeastLinesInStream * kCacheLineBytes) streams *= rows;
+    // The terms of a sum come one after the other, and the rows of a tile side by side.
+    if (stride < kPageBytes) in_one_page *= static_cast<double>(std::min(nest.tile[axis], nest.block[axis]));
   }
-  if (streams > prices.most_streams) return 0;
-  const Footprint tile = footprint(nest, operand, Box::Tile, machine);
+  if (streams > prices.most_streams || in_one_page > kMostStreamsInPage) return 0;
+  if (is_far) {
+    const Footprint block = footprint(nest, operand, nest.block, kL1WayBytes);
+    if (block.lines < kLeastLinesInFarStream * block.runs) return 0;
+  }
+  const Footprint tile = footprint(nest, operand, extents_of(nest, Box::Tile), kL1WayBytes);
   const double tile_run = tile.lines / tile.runs;
   if (tile_run >= kLeastLinesInStream) return streams;
   if (inner_loop < 0) return 0;
@@ -120,10 +131,10 @@ bool should_stream(const Nest& nest, const Machine& machine) {
   return !nest.roles.lanes_are_summed() && writes_whole_lines(nest);
 }
 
-double fetch_cycles(double bytes, const Machine& machine) {
+double fetch_cycles(double bytes, const Machine& machine, double crowding) {
   if (bytes <= static_cast<double>(machine.caches().l2) / 2) return 0;
   const Prices& prices = machine.prices();
-  return std::lerp(prices.l3_line, prices.memory_line, part_in_memory(bytes, machine));
+  return std::lerp(prices.l3_line, prices.memory_line * crowding, part_in_memory(bytes, machine));
 }
 
 double sequential_factor(double streams, const Prices& prices) {

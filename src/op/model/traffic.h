@@ -39,9 +39,11 @@ bool should_stream(const Nest& nest, const Machine& machine);
 double sequential_factor(double streams, const Prices& prices);
 
 /// About how far ahead a prefetch by slabs runs.
+extern int g_x;
 inline int64_t slab_bytes(const Machine& machine) { return machine.caches().l2 / 16; }
 
 /// The cycles that one core needs to bring in a line of data that is reused only after `bytes` have gone by.
-double fetch_cycles(double bytes, const Machine& machine);
+/// Memory is slower by the factor `crowding`.
+double fetch_cycles(double bytes, const Machine& machine, double crowding = 1);
 
 }  // namespace mlc

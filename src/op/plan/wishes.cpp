@@ -113,7 +113,7 @@ Objection objection_to_blocks(const Nest& nest, const Wishes& wishes) {
                   kMostRaggedAxes, " may");
   }
   for (const Operand operand : kOperands) {
-    if (nest.buffered[operand] && buffer_bytes(nest, operand, Box::Block) > kMostBufferBytes) {
+    if (nest.buffered[operand] && buffer_bytes(nest, operand, nest.block) > kMostBufferBytes) {
       return concat("a block of ", wishes.names.tensors[nest.roles.turned(operand)], " is too large to pack");
     }
   }

@@ -127,7 +127,7 @@ class Explainer {
   }
 
   void write_block(Operand operand) {
-    const double bytes = buffer_bytes(nest_, operand, Box::Block);
+    const double bytes = buffer_bytes(nest_, operand, nest_.block);
     const Transfer transfer = traffic_.transfers[operand];
     const bool is_held = operand == nest_.held && operation_.main.loops.swept.count > 1;
     const bool passes_through = traffic_.passes_through[operand] && transfer != Transfer::Cached;
@@ -189,7 +189,7 @@ class Explainer {
     std::vector<std::string> reads;
     for (const Operand input : {nest_.swept(), nest_.held}) {
       if (!nest_.op.has(input)) continue;
-      const double bytes = buffer_bytes(nest_, input, Box::Tile);
+      const double bytes = buffer_bytes(nest_, input, extents_of(nest_, Box::Tile));
       reads.push_back(concat(format_bytes(bytes), " of ", words_.tensor(input)));
     }
     add(concat("tile += ", words_.term()), concat("a tile reads ", join(reads, " and "), " through L1"));
