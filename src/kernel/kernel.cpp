@@ -38,7 +38,8 @@ std::string role_of(const Kernel& kernel) {
   if (kernel.kind == Kernel::Kind::Contract) return contraction_role(kernel);
   if (kernel.kind == Kernel::Kind::Reduce) return "reduce";
   if (kernel.kind == Kernel::Kind::Touch && kernel.touches.first == Touch::Zero) return "zero";
-  if (kernel.kind == Kernel::Kind::Copy && is_transposing(kernel)) return "transpose";
+  // Only the size of the tile depends on the target.
+  if (kernel.kind == Kernel::Kind::Copy && transposing_tile(kernel, Target::Neon)) return "transpose";
   return kernel.touches.first == Touch::Relu || kernel.touches.last == Touch::Relu ? "relu" : "copy";
 }
 

@@ -58,6 +58,7 @@ constexpr std::array kPriceEntries = {
     MLC_PRICE(streamed_run_in_lines, Fitted),
     MLC_PRICE(memory_contention, Fitted),
     MLC_PRICE(memory_leak, Fitted),
+    MLC_PRICE(least_streams, Kept),
     MLC_PRICE(most_streams, Kept),
     MLC_PRICE(most_uses_in_far_stream, Kept),
     MLC_PRICE(one_stream_factor, Fitted),

@@ -88,6 +88,7 @@ struct Prices {
 
   // The hardware prefetcher. It runs only a few lines ahead, which is too little where many FMAs use each
   // vector that comes from memory.
+  double least_streams = 0;
   double most_streams = 0;
   double most_uses_in_far_stream = 0;
   double one_stream_factor = 0;

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "op/lower/block_layout.h"
 #include "op/lower/prefetch_list.h"
+#include "op/model/cost.h"
 #include "op/model/traffic.h"
 #include "support/buffer.h"
 
@@ -70,6 +72,21 @@ BlockTouches touches_at(const Nest& nest, unsigned place) {
   return {on_buffer, (place & kClosesStage) != 0 ? std::optional(on_c) : std::nullopt};
 }
 
+/// What a block prefetches of one tensor.
+struct Lines {
+  PrefetchList list;
+  bool of_next_block = false;
+  bool is_by_slab = false;
+};
+
+/// The times of a block's kernels, with 0 for copies that are too short to be worth a list of their own.
+PerPhase<double> weights_for_prefetches(const Nest& nest, const Machine& machine) {
+  constexpr double kLeastPartOfMain = 0.15;
+  PerPhase<double> cycles = cycles_of_phases(nest, machine);
+  for (double& each : cycles) each = each < kLeastPartOfMain * cycles[kMain] ? 0 : each;
+  return cycles;
+}
+
 class VariantGenerator {
  public:
   VariantGenerator(const Nest& nest, const BlockLoops& loops, const Machine& machine, exec::Builder& out)
@@ -77,7 +94,8 @@ class VariantGenerator {
         loops_(loops),
         machine_(machine),
         out_(out),
-        transfers_(plan_traffic(nest, machine).transfers) {}
+        transfers_(plan_traffic(nest, machine).transfers),
+        weights_(weights_for_prefetches(nest, machine)) {}
 
   BlockKernels run() {
     const std::vector<bool> occurs = occurring_sums(loops_);
@@ -108,32 +126,60 @@ class VariantGenerator {
   BlockVariant generate_variant(Extents extents, const BlockTouches& touches) {
     const BlockLayout layout(nest_, extents, machine_);
     BlockVariant variant{std::move(extents)};
-    Kernel main = layout.main_kernel();
-    main.touches = touches.first;
+    PerPhase<std::optional<Kernel>> kernels;
+    for (const Operand input : {kA, kB}) {
+      if (nest_.buffered[input]) kernels[input] = layout.transfer_kernel(input);
+    }
+    kernels[kMain].emplace(layout.main_kernel()).touches = touches.first;
+    if (touches.second) kernels[kUnpack].emplace(layout.transfer_kernel(kC)).touches = *touches.second;
     PerOperand<Lines> lines;
     for (const Operand operand : kOperands) {
       kernels_.buffer_bytes[operand] = std::max(kernels_.buffer_bytes[operand], layout.buffer_bytes(operand));
-      lines[operand] = lines_to_prefetch(layout, main, operand);
-      main.prefetched_lines[operand] = std::ssize(lines[operand].list);
+      lines[operand] = lines_to_prefetch(layout, *kernels[kMain], operand);
     }
-    for (const Operand input : {kA, kB}) {
-      if (nest_.buffered[input]) variant.packs[input] = out_.add_kernel(layout.transfer_kernel(input));
-    }
-    variant.main = add_writer(main, !nest_.buffered[kC]);
-    if (touches.second) {
-      Kernel unpack = layout.transfer_kernel(kC);
-      unpack.touches = *touches.second;
-      variant.unpack = add_writer(unpack, true);
-    }
-    for (const Operand operand : kOperands) {
-      const int64_t slots =
-          std::max(variant.main[0].prefetch_slots[operand], variant.main[1].prefetch_slots[operand]);
-      if (slots == 0) continue;
-      const PrefetchList list = stretched(lines[operand].list, slots);
-      variant.prefetches[operand] = {out_.add_table(std::as_bytes(std::span(list))),
-                                     lines[operand].of_next_block};
+    for (const Phase phase : kPhases) {
+      if (std::optional<Kernel>& kernel = kernels[phase]) add_phase(phase, *kernel, lines, variant);
     }
     return variant;
+  }
+
+  void add_phase(Phase phase, Kernel& kernel, const PerOperand<Lines>& lines, BlockVariant& variant) {
+    PerOperand<std::span<const int32_t>> own;
+    for (const Operand operand : kOperands) {
+      own[operand] = share_of(phase, lines[operand]);
+      kernel.prefetched_lines[operand] = std::ssize(own[operand]);
+    }
+    WriterKernels added;
+    if (phase < kMain) {
+      added.fill(variant.packs[phase] = out_.add_kernel(kernel));
+    } else {
+      added = (phase == kMain ? variant.main : variant.unpack) =
+          add_writer(kernel, phase == kUnpack || !nest_.buffered[kC]);
+    }
+    for (const Operand operand : kOperands) {
+      const int64_t slots = std::max(added[0].prefetch_slots[operand], added[1].prefetch_slots[operand]);
+      if (slots == 0) continue;
+      const PrefetchList list = stretched(own[operand], slots);
+      variant.prefetches[phase][operand] = {out_.add_table(std::as_bytes(std::span(list))),
+                                            lines[operand].of_next_block};
+    }
+  }
+
+  /// Each kernel takes lines in proportion to its time, so that memory is never idle. A slab is needed within
+  /// the main kernel, and the lines of C before it is copied out.
+  std::span<const int32_t> share_of(Phase phase, const Lines& lines) const {
+    const std::span<const int32_t> all = lines.list;
+    if (lines.is_by_slab) return phase == kMain ? all : all.first(0);
+    const auto lines_before = [&](int end) {
+      const int last = lines.of_next_block ? kUnpack : kMain;
+      const auto time_before = [&](int next) {
+        return std::accumulate(weights_.begin(), weights_.begin() + next, 0.0);
+      };
+      return end > last ? all.size()
+                        : static_cast<size_t>(static_cast<double>(all.size()) *
+                                              (time_before(end) / time_before(last + 1)));
+    };
+    return all.subspan(lines_before(phase), lines_before(phase + 1) - lines_before(phase));
   }
 
   WriterKernels add_writer(Kernel kernel, bool writes_c) {
@@ -144,11 +190,6 @@ class VariantGenerator {
     return {plain, kernel.streams ? out_.add_kernel(kernel) : plain};
   }
 
-  struct Lines {
-    PrefetchList list;
-    bool of_next_block = false;
-  };
-
   Lines lines_to_prefetch(const BlockLayout& layout, const Kernel& main, Operand operand) const {
     if (!is_prefetched(transfers_[operand]) || tile_steps(main) > kMostStepsWithPrefetches) return {};
     const std::optional<int> innermost = nest_.innermost_block_axis();
@@ -156,7 +197,7 @@ class VariantGenerator {
         innermost ? nest_.block[*innermost] * nest_.op.axes[*innermost].strides[operand] : 0;
     if (transfers_[operand] == Transfer::PrefetchedBySlab) {
       PrefetchList list = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
-      if (!list.empty()) return {std::move(list)};
+      if (!list.empty()) return {.list = std::move(list), .is_by_slab = true};
     }
     if (next_block == 0) return {};
     if (!nest_.buffered[operand]) return {lines_touched(main, operand), true};
@@ -169,6 +210,7 @@ class VariantGenerator {
   const Machine& machine_;
   exec::Builder& out_;
   PerOperand<Transfer> transfers_;
+  PerPhase<double> weights_;
   BlockKernels kernels_;
 };
 

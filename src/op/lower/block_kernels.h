@@ -7,6 +7,7 @@
 #include "exec/builder.h"
 #include "op/lower/block_loops.h"
 #include "op/machine.h"
+#include "op/model/traffic.h"
 #include "op/nest.h"
 
 namespace mlc {
@@ -28,7 +29,8 @@ struct BlockVariant {
   WriterKernels main;
   /// Copies C's buffer out, if that is due.
   WriterKernels unpack;
-  PerOperand<std::optional<Prefetches>> prefetches;
+  /// What each kernel fetches of each tensor.
+  PerPhase<PerOperand<std::optional<Prefetches>>> prefetches;
 };
 
 struct BlockKernels {

@@ -132,7 +132,7 @@ Kernel BlockLayout::main_kernel() const {
   for (const Piece& piece : pieces_) {
     KernelLoop loop{piece.extent, piece.kernel_strides};
     if (!piece.counts_panels) {
-      if (nest_.op.has_tiles()) loop.tile = nest_.tile[piece.axis];
+      loop.tile = nest_.tile[piece.axis];
       if (nest_.roles.is_lane_axis(piece.axis)) lane_extent *= piece.extent;
       if (nest_.roles.is_lane_axis(piece.axis) && !nest_.roles.is_lane_loop(piece.axis)) continue;
       loop.in_lanes = nest_.roles.is_lane_loop(piece.axis);

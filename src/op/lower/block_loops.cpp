@@ -48,7 +48,10 @@ BlockLoops::BlockLoops(const Nest& nest)
   }
   threads = static_cast<int>(std::min<int64_t>(nest.threads, task_count()));
   for (int thread = 0; thread < threads; ++thread) {
-    first_tasks.push_back(task_at_share(*this, static_cast<double>(thread) / threads));
+    // Where tasks are few, rounding must not leave one thread none and another two.
+    const int64_t earliest = thread == 0 ? 0 : first_tasks.back() + 1;
+    first_tasks.push_back(std::clamp(task_at_share(*this, static_cast<double>(thread) / threads), earliest,
+                                     task_count() - threads + thread));
   }
   first_tasks.push_back(task_count());
 }

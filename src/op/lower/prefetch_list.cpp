@@ -104,7 +104,7 @@ PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t s
   return lines;
 }
 
-PrefetchList stretched(const PrefetchList& lines, int64_t slots) {
+PrefetchList stretched(std::span<const int32_t> lines, int64_t slots) {
   PrefetchList result(static_cast<size_t>(slots));
   const double step = static_cast<double>(lines.size()) / static_cast<double>(slots);
   for (size_t slot = 0; slot < result.size(); ++slot) {

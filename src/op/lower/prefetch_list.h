@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "kernel/kernel.h"
@@ -19,6 +20,6 @@ PrefetchList lines_a_slab_ahead(const Kernel& kernel, Operand operand, int64_t s
                                 int64_t next_block);
 
 /// Repeats entries evenly until there are `slots` of them.
-PrefetchList stretched(const PrefetchList& lines, int64_t slots);
+PrefetchList stretched(std::span<const int32_t> lines, int64_t slots);
 
 }  // namespace mlc

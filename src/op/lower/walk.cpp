@@ -31,8 +31,9 @@ int64_t scratch_of_share(const BlockKernels& kernels) {
 }
 
 bool prefetches_next_block(const BlockVariant& variant) {
-  return std::ranges::any_of(variant.prefetches,
-                             [](const auto& each) { return each && each->of_next_block; });
+  return std::ranges::any_of(variant.prefetches, [](const auto& of_phase) {
+    return std::ranges::any_of(of_phase, [](const auto& each) { return each && each->of_next_block; });
+  });
 }
 
 class WalkWriter {
@@ -112,21 +113,24 @@ class WalkWriter {
     out_.choose(block.kind, cases_, [&](int number) {
       const BlockVariant& variant = kernels_.variants[number];
       const auto seen = [&](Operand operand) { return buffers_[operand].value_or(block.addresses[operand]); };
+      const auto ahead = [&](Phase phase) { return lookahead(variant.prefetches[phase], block, next); };
       for (const Operand input : {kA, kB}) {
         if (!variant.packs[input].exists()) continue;
-        out_.call(variant.packs[input].function, {block.addresses[input], 0, seen(input), 0},
-                  memo_slots_[input]);
+        out_.call(variant.packs[input].function,
+                  {block.addresses[input], 0, seen(input), ahead(Phase(input))}, memo_slots_[input]);
       }
-      call_writer(variant.main, {seen(kA), seen(kB), seen(kC), lookahead(variant, block, next)});
-      if (variant.unpack.front().exists()) call_writer(variant.unpack, {seen(kC), 0, block.addresses[kC], 0});
+      call_writer(variant.main, {seen(kA), seen(kB), seen(kC), ahead(kMain)});
+      if (variant.unpack.front().exists())
+        call_writer(variant.unpack, {seen(kC), 0, block.addresses[kC], ahead(kUnpack)});
     });
   }
 
-  /// Fills in a Lookahead in the frame, if the main kernel reads one, and gives its address.
-  Number lookahead(const BlockVariant& variant, const Block& block, const Block& next) {
+  /// Fills in a Lookahead in the frame, if the kernel reads one, and gives its address.
+  Number lookahead(const PerOperand<std::optional<BlockVariant::Prefetches>>& lists, const Block& block,
+                   const Block& next) {
     std::optional<int> first;
     for (const Operand operand : kOperands) {
-      const std::optional<BlockVariant::Prefetches>& prefetches = variant.prefetches[operand];
+      const std::optional<BlockVariant::Prefetches>& prefetches = lists[operand];
       if (!prefetches) continue;
       if (!first) first = out_.take_slots(kLookaheadSlots);
       out_.assign_table(*first + kListSlots + operand, prefetches->table);

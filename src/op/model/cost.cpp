@@ -113,12 +113,17 @@ class Model {
         counts_(nest),
         traffic_(plan_traffic(nest, machine)),
         l2_(l2_traffic_of(nest, machine)),
-        first_fetch_(first_fetch_cycles(nest, machine)) {}
-
-  Estimate estimate() {
+        first_fetch_(first_fetch_cycles(nest, machine)) {
     for (const Operand operand : kOperands) {
       if (op_.has(operand)) account_for(operand);
     }
+  }
+
+  PerPhase<double> phases() const {
+    return {phases_[kPackA], phases_[kPackB], main_cycles(), phases_[kUnpack]};
+  }
+
+  Estimate estimate() const {
     const double cycles = total_cycles();
     const double start = start_cycles(nest_, counts_.work, prices_);
     const double excess_of_sum = excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence);
@@ -133,13 +138,21 @@ class Model {
     return (tensor_bytes_in_l2_ + buffer_bytes_) / static_cast<double>(machine_.caches().l2);
   }
 
-  /// Of all threads together.
-  double total_cycles() const {
+  double beside_memory(double cycles, double memory) const {
+    return contending(cycles, memory, prices_.memory_leak, prices_.memory_contention);
+  }
+
+  /// Of all threads together, as are the following.
+  double main_cycles() const {
     const double instructions = kernel_cycles(nest_, machine_) + prefetches_ * prices_.prefetch;
-    const double with_l2 =
-        contending(instructions, counts_.work * l2_.cycles, prices_.l2_leak, prices_.l2_contention);
+    return beside_memory(
+        contending(instructions, counts_.work * l2_.cycles, prices_.l2_leak, prices_.l2_contention),
+        beside_main_);
+  }
+
+  double total_cycles() const {
     const double with_memory =
-        contending(with_l2, background_cycles_, prices_.memory_leak, prices_.memory_contention);
+        beside_memory(main_cycles() + phases_[kPackA] + phases_[kPackB] + phases_[kUnpack], beside_block_);
     const double fill = std::min(l2_fill(), kUsableL2);
     return (with_memory + serial_cycles_ + tlb_cycles() + sharing_cycles() + counts_.work * prices_.block) *
            (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes, prices_) *
@@ -170,9 +183,12 @@ class Model {
     const double memory = memory_cycles(operand, visits);
     const bool in_background =
         transfer != Transfer::OnDemand && !(transfer == Transfer::Streamed && buffered);
-    background_cycles_ += in_background ? memory : 0;
-    serial_cycles_ += overlapped(copies, in_background ? 0 : memory, prices_.copy_leak) +
-                      stall_cycles(operand, visits) + eviction_cycles(operand, visits);
+    (transfer == Transfer::PrefetchedByBlock ? beside_block_ : beside_main_) += in_background ? memory : 0;
+    const bool is_phase =
+        buffered && (operand == kC ? nest_.sum_blocks_per_stage == 1 : traffic_.changes[operand]);
+    (is_phase ? phases_[operand == kC ? kUnpack : Phase(operand)] : serial_cycles_) +=
+        overlapped(copies, in_background ? 0 : memory, prices_.copy_leak);
+    serial_cycles_ += stall_cycles(operand, visits) + eviction_cycles(operand, visits);
     tensor_bytes_in_l2_ += l2_needed(operand);
     if (is_prefetched(transfer)) {
       prefetches_ += counts_.work * block.lines;
@@ -300,8 +316,12 @@ class Model {
 
   PerOperand<Footprint> blocks_;
   double page_visits_ = 0;
-  /// Memory traffic that runs beside the main kernel, and the copies and traffic that hold it up.
-  double background_cycles_ = 0;
+  /// Memory traffic that runs beside the main kernel, and beside all kernels of a block.
+  double beside_main_ = 0;
+  double beside_block_ = 0;
+  /// The copies that every block makes.
+  PerPhase<double> phases_{};
+  /// The other copies, and traffic that nothing hides.
   double serial_cycles_ = 0;
   double prefetches_ = 0;
   double buffer_bytes_ = 0;
@@ -315,6 +335,10 @@ Estimate estimate(const Nest& nest, const Machine& machine) { return Model(nest,
 
 Estimate estimate(const Operation& op, const Schedule& schedule, const Machine& machine) {
   return estimate(Nest(Roles(op, schedule.lanes), schedule), machine);
+}
+
+PerPhase<double> cycles_of_phases(const Nest& nest, const Machine& machine) {
+  return Model(nest, machine).phases();
 }
 
 UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "op/machine.h"
+#include "op/model/traffic.h"
 #include "op/nest.h"
 
 namespace mlc {
@@ -19,6 +20,9 @@ struct Estimate {
 
 Estimate estimate(const Nest& nest, const Machine& machine);
 Estimate estimate(const Operation& op, const Schedule& schedule, const Machine& machine);
+
+/// About how long each kernel of a block takes; 0 for one that most blocks skip.
+PerPhase<double> cycles_of_phases(const Nest& nest, const Machine& machine);
 
 /// The cycles of one thread, before blocks are chosen: as if they could have any size, and never disturbed
 /// one another in a cache.

@@ -6,7 +6,9 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
+#include "kernel/copy.h"
 #include "op/model/footprint.h"
 #include "support/buffer.h"
 
@@ -99,6 +101,47 @@ int64_t row_length(const Nest& nest, Operand operand, int unit_axis) {
   return in_panels ? nest.tile[unit_axis] : nest.block[unit_axis];
 }
 
+/// The copy between a block and its buffer, as far as the buffer is dense. Lowering knows the rest.
+Kernel copy_kernel_of(const Nest& nest, Operand operand) {
+  const Operation& op = nest.op;
+  Kernel copy{.kind = Kernel::Kind::Copy, .types = op.types};
+  copy.loops.reserve(op.axes.size());
+  for (int axis = 0; axis < std::ssize(op.axes); ++axis) {
+    const PerOperand<int64_t>& strides = op.axes[axis].strides;
+    copy.loops.push_back({nest.block[axis], {strides[operand], 0, op.has_tiles() ? 0 : strides[kC]}});
+  }
+  if (const std::optional<int> unit = nest.buffer_unit_axis(operand); op.has_tiles() && unit) {
+    int64_t stride = 1;
+    const auto lay_out = [&](int axis) {
+      KernelLoop& loop = copy.loops[axis];
+      if (loop.strides[kC] == 0) loop.strides[kC] = std::exchange(stride, stride * loop.extent);
+    };
+    if (nest.roles.is_lane_loop(*unit)) {
+      std::ranges::for_each(nest.lanes, lay_out);
+    } else {
+      copy.loops[*unit].extent = row_length(nest, operand, *unit);
+      lay_out(*unit);
+    }
+    if (operand == kC) std::ranges::for_each(nest.roles.memory_orders[kC], lay_out);
+  }
+  for (KernelLoop& loop : copy.loops) {
+    if (operand == kC) std::swap(loop.strides[kA], loop.strides[kC]);
+  }
+  std::erase_if(copy.loops, [](const KernelLoop& loop) { return loop.extent == 1; });
+  return copy;
+}
+
+/// For each cell.
+double transposing_cycles(double rows, double columns, double cell_bytes, const Machine& machine) {
+  const Prices& prices = machine.prices();
+  const double side = kChunkBytes / cell_bytes;
+  const double vectors = whole(columns * cell_bytes / machine.facts().vector_bytes);
+  return (whole(rows / side) *
+              (prices.transposed_chunk * columns + prices.transposed_vector * side * vectors) +
+          2) /
+         (rows * columns);
+}
+
 }  // namespace
 
 double tile_cycles(const Nest& nest, const Machine& machine) {
@@ -167,17 +210,24 @@ double copy_cycles_per_element(const Nest& nest, Operand operand, const Machine&
 
   const auto lanes = static_cast<double>(machine.lanes(op.types.sum));
   const auto columns = static_cast<double>(row_length(nest, operand, *written));
-  const double vectors = whole(columns / lanes);
-  if (read == written || !op.axes[*written].moves(operand)) {
-    return (prices.copied_vector * vectors + prices.copied_row) / columns;
-  }
-
-  const double side = static_cast<double>(kChunkBytes) / op.types.bytes(operand);
+  const double bytes = op.types.bytes(operand);
   const auto rows = static_cast<double>(read ? nest.block[*read] : 1);
-  return (whole(rows / side) *
-              (prices.transposed_chunk * columns + prices.transposed_vector * side * vectors) +
-          2) /
-         (rows * columns);
+  const bool is_plain = read == written || !op.axes[*written].moves(operand);
+  const bool has_short_side =
+      is_plain ? columns * bytes <= kChunkBytes : 2 * std::min(rows, columns) * bytes <= kCacheLineBytes;
+  if (has_short_side && read) {
+    const Kernel copy = copy_kernel_of(nest, operand);
+    if (const std::optional<TransposingTile> tile = transposing_tile(copy, machine.target)) {
+      const auto cells = [&](const TileSide& side) {
+        const int64_t extent = side.outer ? copy.loops[*side.outer].extent : 1;
+        return static_cast<double>(side.inner == 1 ? extent : side.inner * std::min(side.tile, extent));
+      };
+      const auto cell = static_cast<double>(tile->cell);
+      return transposing_cycles(cells(tile->rows), cells(tile->columns), cell * bytes, machine) / cell;
+    }
+  }
+  if (is_plain) return (prices.copied_vector * whole(columns / lanes) + prices.copied_row) / columns;
+  return transposing_cycles(rows, columns, bytes, machine);
 }
 
 }  // namespace mlc

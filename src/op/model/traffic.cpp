@@ -10,7 +10,6 @@
 #include "support/buffer.h"
 
 namespace mlc {
-int g_x = getenv("X") ? atoi(getenv("X")) : 0;
 namespace {
 
 /// The shortest run that a hardware prefetcher speeds up.
@@ -150,8 +149,11 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
     const auto moves_along = [&](std::optional<int> axis) {
       return axis && nest.op.axes[*axis].moves(operand);
     };
-    const bool changes = !innermost || moves_along(innermost);
-    const bool in_place = !nest.buffered[operand];
+    const bool changes = traffic.changes[operand] = !innermost || moves_along(innermost);
+    // While C's buffer is copied out, only a list for the next block keeps memory busy.
+    const bool waits_for_c = nest.buffered[kC] && nest.sum_blocks == 1 && moves_along(innermost) &&
+                             nest.roles.bytes[operand] <= 2 * nest.roles.bytes[kC];
+    const bool in_place = !nest.buffered[operand] && !waits_for_c;
     traffic.passes_through[operand] = in_place && changes && moves_along(slab);
     Transfer& transfer = traffic.transfers[operand];
     if (fetch_cycles(nest.roles.resident_bytes(operand), machine) == 0) {
@@ -165,7 +167,8 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
       if (in_place && changes) traffic.streams += streams[operand] = streams_of(nest, operand, machine);
     }
   }
-  if (traffic.streams < 2 || traffic.streams > machine.prices().most_streams) return traffic;
+  if (traffic.streams < machine.prices().least_streams || traffic.streams > machine.prices().most_streams)
+    return traffic;
   for (const Operand operand : kOperands) {
     if (streams[operand] == 0) continue;
     traffic.transfers[operand] = Transfer::Sequential;

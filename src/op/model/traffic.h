@@ -9,7 +9,7 @@ namespace mlc {
 enum class Transfer : uint8_t {
   Cached,    ///< It is small enough to be in the cache already.
   OnDemand,  ///< Its block changes too rarely to be worth fetching ahead.
-  /// Each kernel prefetches the next block, or for a staged C the one about to be written.
+  /// The kernels prefetch the next block, or for a staged C the one about to be written.
   PrefetchedByBlock,
   /// Each kernel prefetches a slab ahead of where it reads or writes, so blocks may exceed the cache.
   PrefetchedBySlab,
@@ -22,8 +22,17 @@ inline bool is_prefetched(Transfer transfer) {
   return transfer == Transfer::PrefetchedByBlock || transfer == Transfer::PrefetchedBySlab;
 }
 
+/// The kernels of a block, in the order in which they run. The first two are numbered like their inputs.
+enum Phase : uint8_t { kPackA, kPackB, kMain, kUnpack };
+inline constexpr std::array kPhases = {kPackA, kPackB, kMain, kUnpack};
+
+template <typename Value>
+using PerPhase = std::array<Value, kPhases.size()>;
+
 struct Traffic {
   PerOperand<Transfer> transfers{};
+  /// Whether the next block mostly has another part of the tensor.
+  PerOperand<bool> changes{};
   /// Whether a tensor is used in place and each slab of it is done with before the next.
   PerOperand<bool> passes_through{};
   /// The runs of all sequential tensors that are in progress at once.
@@ -39,7 +48,6 @@ bool should_stream(const Nest& nest, const Machine& machine);
 double sequential_factor(double streams, const Prices& prices);
 
 /// About how far ahead a prefetch by slabs runs.
-extern int g_x;
 inline int64_t slab_bytes(const Machine& machine) { return machine.caches().l2 / 16; }
 
 /// The cycles that one core needs to bring in a line of data that is reused only after `bytes` have gone by.

@@ -4,6 +4,7 @@
 // the batch.
 
 #include "op/plan/tiling.h"
+#include "kernel/copy.h"
 
 #include <limits>
 
@@ -152,11 +153,23 @@ class TileSearch {
 };
 
 /// The copy generator picks its own tile, about a line each way. The cost model must see it too.
-void mirror_copy_tile(Candidate& candidate) {
-  for (const Operand operand : kOperands) {
-    const AxisList& order = candidate.roles->memory_orders[operand];
-    if (order.empty()) continue;
-    candidate.schedule.tile[order.front()] = kCacheLineBytes / candidate.roles->op.types.bytes(operand);
+void mirror_copy_tile(Candidate& candidate, const Machine& machine) {
+  const Operation& op = candidate.roles->op;
+  Extents& tile = candidate.schedule.tile;
+  const int64_t line = kCacheLineBytes / op.types.bytes(kC);
+  Kernel whole{.kind = op.kind(), .types = op.types};
+  for (const Axis& axis : op.axes) whole.loops.push_back({axis.extent, axis.strides});
+  const std::optional<TransposingTile> transposing = transposing_tile(whole, machine.target);
+  if (!transposing) {
+    for (const AxisList& order : candidate.roles->memory_orders) {
+      if (!order.empty()) tile[order.front()] = line;
+    }
+    return;
+  }
+  if (transposing->cell_loop) tile[*transposing->cell_loop] = transposing->cell;
+  for (const TileSide* side : {&transposing->rows, &transposing->columns}) {
+    for (const size_t axis : side->whole) tile[axis] = op.axes[axis].extent;
+    if (side->outer) tile[*side->outer] = side->tile;
   }
 }
 
@@ -164,7 +177,7 @@ void mirror_copy_tile(Candidate& candidate) {
 
 double choose_tile(Candidate& candidate, const Machine& machine, TileChoice choice,
                    const std::map<int, int64_t>& fixed, const std::function<double(const Nest&)>& cost) {
-  if (!candidate.roles->op.has_tiles()) mirror_copy_tile(candidate);
+  if (!candidate.roles->op.has_tiles()) mirror_copy_tile(candidate, machine);
   if (candidate.schedule.lanes.empty()) return cost(candidate.nest());
   return TileSearch(candidate, machine, choice, fixed).run(cost);
 }
