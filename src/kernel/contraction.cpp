@@ -268,6 +268,8 @@ class ContractionWriter {
         first += row * parts_;
       }
     }
+    // A streamed line that is not completed at once goes to memory in pieces.
+    std::ranges::sort(results, {}, [](const Result& result) { return result.to.offset; });
     out_.write_results(results, spare_);
   }
 

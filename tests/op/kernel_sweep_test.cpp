@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "op/operation_check.h"
+#include "op/random_operations.h"
 #include "support/random.h"
 #include "targets.h"
 
@@ -60,6 +61,20 @@ TEST_CASE("zero, copy, ReLU and transposing kernels are right for all remainders
       require_correct(op, target);
       op.input_count = random.below(2);
       op.axes = {{rows, {op.input_count * (pitch + 1), 0, pitch}}, {columns, {op.input_count, 0, 1}}};
+      require_correct(op, target);
+    }
+  }
+}
+
+TEST_CASE("permutations of many short axes are right") {
+  constexpr std::array kExtents = {2, 2, 2, 2, 3, 3, 4, 5, 6, 7, 8, 19};
+  for (const Target target : runnable_targets()) {
+    Random random(4);
+    for (int index = 0; index < 1600 / kSampling; ++index) {
+      Operation op{.types = all_of_type(kAllDTypes[random.chance(0.5) ? 0 : index % 4]), .input_count = 1};
+      if (!is_complex(op.types.sum) && random.chance(0.3)) op.touches = {Touch::None, Touch::Relu};
+      while (op.elements(kC) < 600) op.axes.push_back({kExtents[random.below(kExtents.size())], {1, 0, 1}});
+      for (const Operand operand : kOperands) lay_out(op, operand, random);
       require_correct(op, target);
     }
   }

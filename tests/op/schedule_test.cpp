@@ -121,12 +121,16 @@ TEST_CASE("plans for 64 threads give right results") {
     Machine machine{target, profile_with({4 << 10, 32 << 10, 0}), 64};
     machine.profile.prices.fork = 100;
     machine.profile.prices.work_of_thread = 500;
+    int most_threads = 0;
     for (const Operation& op : operations) {
       INFO(describe(op, target));
       const OperationProgram program(plan_operation(op, machine), machine);
-      CHECK(program.executable.program().threads == 64);
+      // A few may idle where that keeps the blocks whole.
+      CHECK(1.1 * program.executable.program().threads >= 64);
+      most_threads = std::max(most_threads, program.executable.program().threads);
       CHECK(agrees_with_plain_loops(op, std::cref(program)));
     }
+    CHECK(most_threads == 64);
   }
 }
 

@@ -120,7 +120,7 @@ double threshold_in_l3(const Caches& caches, int64_t most_bytes, const Condition
 
 /// Other cores and other programs take their part of L3. The model has data leave it between once and twice
 /// the usable size, so this looks for the size at which half has.
-void measure_l3(const MemoryProbe& probe, const Caches& caches, int threads, Prices& prices) {
+void measure_l3(const MemoryProbe& probe, const Caches& caches, Prices& prices) {
   if (caches.l3 < 8 * caches.l2) return;
   const double near = probe.bytes_a_second(Access::Read, 2 * caches.l2, 1);
   const double far = probe.bytes_a_second(Access::Read, probe.most_bytes(), 1);
@@ -131,19 +131,26 @@ void measure_l3(const MemoryProbe& probe, const Caches& caches, int threads, Pri
                         return probe.bytes_a_second(Access::Read, bytes, 1) < std::sqrt(near * far);
                       }) /
       1.5;
-  const auto sharers = static_cast<int>(std::min<int64_t>(threads, caches.cores_per_l3));
   // Some cores stream unasked, and there the two are the same code.
   if (facts_of(native_target()).streams_unasked) return;
+  // A tie goes to streaming: kernels write in tiles, and that slows plain stores more than it slows these.
+  constexpr double kMargin = 0.8;
   prices.streaming_part_of_l3 = threshold_in_l3(caches, probe.most_bytes() / 2, [&](int64_t bytes) {
-    return probe.bytes_a_second(Access::Stream, bytes, sharers) >
-           probe.bytes_a_second(Access::Write, bytes, sharers);
+    return probe.bytes_a_second(Access::Stream, bytes, 1) >
+           kMargin * probe.bytes_a_second(Access::Write, bytes, 1);
   });
 }
 
 void measure_sharing(const MemoryProbe& probe, const Caches& caches, int threads, Prices& prices) {
   const auto groups = static_cast<double>(ceil_div(threads, caches.cores_per_l3));
-  const double gain = probe.bytes_a_second(Access::Read, probe.most_bytes(), threads) /
-                      probe.bytes_a_second(Access::Read, probe.most_bytes(), 1) / groups;
+  // The best of several, since other programs may take the memory's bandwidth for a while.
+  const auto best_rate = [&](int count) {
+    double best = 0;
+    for (int turn = 0; turn < 5; ++turn)
+      best = std::max(best, probe.bytes_a_second(Access::Read, probe.most_bytes(), count));
+    return best;
+  };
+  const double gain = best_rate(threads) / best_rate(1) / groups;
   // Too few cores to fill memory only show that it takes more.
   const bool is_filled = gain < 0.8 * threads / groups;
   prices.cores_to_fill_memory = std::max({gain, 1.0, is_filled ? 0 : prices.cores_to_fill_memory});
@@ -160,7 +167,7 @@ void measure_prices(Profile& profile, int threads) {
   prices.fma_bytes = as_width(fma_bytes_a_second / prices.cycles_per_second);
   prices.load_bytes = as_width(measure_loaded_bytes_a_second(target) / prices.cycles_per_second);
   const MemoryProbe probe(target, profile.caches);
-  measure_l3(probe, profile.caches, threads, prices);
+  measure_l3(probe, profile.caches, prices);
   measure_sharing(probe, profile.caches, threads, prices);
 }
 

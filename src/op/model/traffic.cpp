@@ -14,10 +14,10 @@ namespace {
 
 /// The shortest run that a hardware prefetcher speeds up.
 constexpr int64_t kLeastLinesInStream = 24;
-/// From memory, it takes this many to make up for the misses by which it finds the run.
-constexpr double kLeastLinesInFarStream = 256;
+/// It takes this many in a run to make up for the misses by which it finds the run.
+constexpr double kLeastLinesInRun = 256;
 /// It follows a page's accesses as one stream, and loses it where they jump to and fro.
-constexpr double kMostStreamsInPage = 2;
+constexpr double kMostNearStreamsInPage = 2;
 /// With more FMAs for each vector, the prefetcher falls behind even on a stream from L3.
 constexpr double kMostUsesInStream = 24;
 
@@ -100,11 +100,12 @@ double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
     // The terms of a sum come one after the other, and the rows of a tile side by side.
     if (stride < kPageBytes) in_one_page *= static_cast<double>(std::min(nest.tile[axis], nest.block[axis]));
   }
-  if (streams > prices.most_streams || in_one_page > kMostStreamsInPage) return 0;
-  if (is_far) {
-    const Footprint block = footprint(nest, operand, nest.block, kL1WayBytes);
-    if (block.lines < kLeastLinesInFarStream * block.runs) return 0;
-  }
+  if (streams > prices.most_streams || in_one_page > (is_far ? 1 : kMostNearStreamsInPage)) return 0;
+  Extents row_of_blocks = nest.block;
+  if (const std::optional<int> axis = nest.innermost_block_axis())
+    row_of_blocks[*axis] = nest.op.axes[*axis].extent;
+  const Footprint row = footprint(nest, operand, row_of_blocks, kL1WayBytes);
+  if (row.lines < kLeastLinesInRun * row.runs) return 0;
   const Footprint tile = footprint(nest, operand, extents_of(nest, Box::Tile), kL1WayBytes);
   const double tile_run = tile.lines / tile.runs;
   if (tile_run >= kLeastLinesInStream) return streams;

@@ -1,0 +1,60 @@
+#include <doctest/doctest.h>
+
+#include "op/compile.h"
+#include "op/model/cost.h"
+#include "profiles.h"
+
+namespace mlc {
+namespace {
+
+OperationPlan plan_as(std::string_view schedule, const Operation& op, const Machine& machine) {
+  return plan_operation(op, machine, parse_directives(schedule)[kUnnumberedStep],
+                        {{"i", "j", "k"}, {"a", "b", "c"}});
+}
+
+double cycles_as(std::string_view schedule, const Operation& op, const Machine& machine) {
+  const Pass pass = plan_as(schedule, op, machine).main;
+  return estimate(pass.op, pass.schedule, machine).cycles;
+}
+
+TEST_CASE("threads that share an L3 share the bandwidth of memory") {
+  const Operation copy{.input_count = 1, .axes = {{1 << 28, {1, 0, 1}}}};
+  Machine machine{Target::Avx2, profile_with({32 << 10, 1 << 20, 32 << 20, 8}), 8};
+  const auto gain_of_threads = [&](double cores_to_fill_memory) {
+    machine.profile.prices.cores_to_fill_memory = cores_to_fill_memory;
+    return cycles_as("threads(1)", copy, machine) / cycles_as("threads(8)", copy, machine);
+  };
+  CHECK(gain_of_threads(8) > 7);
+  CHECK(gain_of_threads(2) < 4);
+}
+
+TEST_CASE("a core that splits wide vectors takes twice as long for a product") {
+  const Operation product{.axes = {{96, {0, 64, 96}}, {96, {1, 0, 1}}, {64, {96, 1, 0}}}};
+  Machine machine{Target::Avx512, find_profile("zen4")};
+  const double split = cycles_as("", product, machine);
+  machine.profile.prices.fma_bytes = machine.profile.prices.load_bytes = 128;
+  CHECK(split > 1.6 * cycles_as("", product, machine));
+}
+
+TEST_CASE("half lines that are written 4 KiB apart cost more than those written side by side") {
+  const Operation outer{.axes = {{128, {0, 1, 1024}}, {1024, {1, 0, 1}}}};
+  const Machine machine{Target::Avx2, find_profile("zen4")};
+  const std::string sizes = "lanes(j); tile(i=4, j=8); block(i=128, j=1024); in_place(a, b, c); ";
+  CHECK(cycles_as(sizes + "order(j, i)", outer, machine) >
+        1.3 * cycles_as(sizes + "order(i, j)", outer, machine));
+}
+
+TEST_CASE("a copy that takes much of a block's time does its part of the prefetching") {
+  const Operation scaled_transpose{.axes = {{8192, {1, 512, 1}}, {512, {0, 1, 8192}}}};
+  const Machine machine{Target::Neon, find_profile("zen4")};
+  exec::Builder out(machine.target);
+  const Walk walk =
+      lower(plan_as("lanes(i); block(i=128, j=128); pack(b)", scaled_transpose, machine), machine, out).main;
+  const BlockVariant& variant = walk.kernels.variants.front();
+  const int64_t by_pack = variant.packs[kB].prefetch_slots[kB];
+  CHECK(by_pack > 0);
+  CHECK(by_pack + variant.main.front().prefetch_slots[kB] >= 128 * 128 * 4 / kCacheLineBytes);
+}
+
+}  // namespace
+}  // namespace mlc
