@@ -1,5 +1,6 @@
 #include "exec/builder.h"
 
+#include <cstring>
 #include <utility>
 
 #include "support/arithmetic.h"
@@ -54,6 +55,11 @@ int Builder::add_function(const MachineCode& code, std::variant<Kernel, std::str
 }
 
 int Builder::add_table(std::span<const std::byte> bytes) {
+  const auto known = std::ranges::find_if(program_.tables, [&](const Buffer& table) {
+    return table.size() == std::ssize(bytes) && !bytes.empty() &&
+           std::memcmp(table.data(), bytes.data(), bytes.size()) == 0;
+  });
+  if (known != program_.tables.end()) return static_cast<int>(known - program_.tables.begin());
   std::ranges::copy(bytes, program_.tables.emplace_back(std::ssize(bytes)).data());
   return static_cast<int>(program_.tables.size()) - 1;
 }

@@ -83,6 +83,7 @@ class Builder {
   /// Generates each kernel once.
   KernelRef add_kernel(const Kernel& kernel);
   int add_function(const MachineCode& code, std::variant<Kernel, std::string> origin);
+  /// Equal tables are kept once.
   int add_table(std::span<const std::byte> bytes);
 
   Number read(int slot) { return {this, slot}; }

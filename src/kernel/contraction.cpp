@@ -82,6 +82,7 @@ class ContractionWriter {
     }
     const Tile tile = tile_at_hand();
     assign_registers(tile);
+    out_.prefetch_share(KernelWriter::Place::Tile);
 
     for (int sum = 0; sum < sums_.count; ++sum) code_.compute(Opcode::Constant, sums_[sum]);
     const auto unroll = std::bit_floor<unsigned>(std::clamp(kUnrolledFmas / sums_.count, 1, kMostUnroll));
@@ -156,7 +157,7 @@ class ContractionWriter {
 
   /// One index of the sum, or one for each partial sum.
   void write_step(const Tile& tile, Run run) {
-    out_.prefetch_share();
+    out_.prefetch_share(KernelWriter::Place::Step);
     const auto group_size = static_cast<int>(tile.a.size() * tile.b.size()) * parts_;
     int group = 0;
     for (const Cell& partial : tile.partial_sums) {

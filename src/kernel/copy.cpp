@@ -50,7 +50,7 @@ class CopyWriter {
   GeneratedKernel write() {
     out_.spread_prefetches_over(loops_);
     out_.walk(loops_, sizes_, [&] {
-      out_.prefetch_share();
+      out_.prefetch_share(KernelWriter::Place::Tile);
       copy_tile();
     });
     return out_.finish();

@@ -81,19 +81,30 @@ void KernelWriter::walk_unrolled(const KernelLoop& loop, int64_t unroll,
 }
 
 void KernelWriter::spread_prefetches_over(std::span<const KernelLoop> loops) {
+  // A prefetch in the loop over terms runs in every pass, so a few lines would be asked for many times over.
+  constexpr double kMostLinesAtOnce = 28;
+  constexpr double kLeastStepsForEachLine = 8;
+  double tiles = 1;
   double steps = 1;
   for (const KernelLoop& loop : loops) {
     const std::array<Passes, 3> passes = passes_of(loop);
-    steps *= static_cast<double>(passes[0].count + passes[1].count + passes[2].count);
+    (loop.is_sum() ? steps : tiles) *=
+        static_cast<double>(passes[0].count + passes[1].count + passes[2].count);
   }
   for (const Operand operand : kOperands) {
-    lines_per_step_[operand] = static_cast<double>(kernel_.prefetched_lines[operand]) / steps;
+    const double lines = static_cast<double>(kernel_.prefetched_lines[operand]) / tiles;
+    const bool by_tile =
+        !has_tiles(kernel_.kind) || (lines <= std::min(kMostLinesAtOnce, steps / kLeastStepsForEachLine));
+    places_[operand] = by_tile ? Place::Tile : Place::Step;
+    lines_per_share_[operand] = by_tile ? lines : lines / steps;
   }
 }
 
-void KernelWriter::prefetch_share() {
+void KernelWriter::prefetch_share(Place place) {
   for (const Operand operand : kOperands) {
-    for (lines_owed_[operand] += lines_per_step_[operand]; lines_owed_[operand] > 0; --lines_owed_[operand]) {
+    if (place != places_[operand]) continue;
+    for (lines_owed_[operand] += lines_per_share_[operand]; lines_owed_[operand] > 0;
+         --lines_owed_[operand]) {
       const isa::Register base = code_.register_of(kPrefetchBase[operand]);
       code_.emit({isa::Opcode::PrefetchListed, {}, {}, {isa::Register(), base}}, {kPrefetchList[operand]});
       code_.advance(kPrefetchList[operand], sizeof(int32_t));

@@ -47,9 +47,11 @@ class KernelWriter {
   /// its place in the pass.
   void walk_unrolled(const KernelLoop& loop, int64_t unroll, const std::function<void(int64_t, Run)>& body);
 
-  /// Spreads the kernel's prefetches over the tiles of these loops. Each tile then calls prefetch_share.
+  /// Spreads the kernel's prefetches over these loops. Each tile, and each step of a tile's sum, then calls
+  /// prefetch_share.
   void spread_prefetches_over(std::span<const KernelLoop> loops);
-  void prefetch_share();
+  enum class Place : uint8_t { Tile, Step };
+  void prefetch_share(Place place);
 
   /// Applies the touches and the function, and stores; the results may overlap. Destroys their values, and
   /// needs two scratch registers.
@@ -65,7 +67,8 @@ class KernelWriter {
   int64_t lanes_;
   InlinedFunction relu_;
   std::optional<InlinedFunction> function_;
-  PerOperand<double> lines_per_step_{};
+  PerOperand<Place> places_{};
+  PerOperand<double> lines_per_share_{};
   PerOperand<double> lines_owed_{};
   PerOperand<int64_t> slots_{};
 };

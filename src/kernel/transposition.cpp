@@ -31,7 +31,7 @@ class TranspositionWriter {
     const std::vector<KernelLoop> loops = loops_over_tiles();
     out_.spread_prefetches_over(loops);
     out_.walk(loops, sizes_, [&] {
-      out_.prefetch_share();
+      out_.prefetch_share(KernelWriter::Place::Tile);
       write_tile(cells_at_hand(tile_.rows), cells_at_hand(tile_.columns));
     });
     return out_.finish();

@@ -171,6 +171,9 @@ class Model {
     const bool buffered = nest_.buffered[operand];
     const Footprint& block = blocks_[operand] =
         footprint(nest_, operand, nest_.block, l2_way_bytes(machine_));
+    if (traffic_.passes_through[operand] && transfer != Transfer::Sequential) {
+      slabs_[operand] = footprint(nest_, operand, slab_, l2_way_bytes(machine_));
+    }
     const double visits = counts_.visits(nest_, operand);
     page_visits_ += counts_.own_work[operand] * visits * block.pages;
 
@@ -215,7 +218,7 @@ class Model {
   double eviction_cycles(Operand operand, double visits) const {
     const Transfer transfer = traffic_.transfers[operand];
     if (!is_only_copied(operand) || !is_prefetched(transfer)) return 0;
-    const Footprint ahead = transfer == Transfer::PrefetchedBySlab ? slab_of(operand) : blocks_[operand];
+    const Footprint& ahead = transfer == Transfer::PrefetchedBySlab ? slabs_[operand] : blocks_[operand];
     const double evicted =
         missed_part(2 * ahead.cache_bytes, kUsableL2 * static_cast<double>(machine_.caches().l2));
     return counts_.own_work[operand] * visits * blocks_[operand].lines * evicted * prices_.evicted_line;
@@ -251,7 +254,7 @@ class Model {
   /// A list of prefetches goes slab by slab, which cuts runs short if the slabs lie side by side in memory.
   double runs_by_slabs(Operand operand) const {
     const Footprint& block = blocks_[operand];
-    const Footprint slab = slab_of(operand);
+    const Footprint& slab = slabs_[operand];
     const double slabs = std::min(block.lines / slab.lines,
                                   block.lines * kCacheLineBytes / static_cast<double>(slab_bytes(machine_)));
     return slab.runs < block.runs ? block.runs : block.runs * std::max(slabs, 1.0);
@@ -270,14 +273,10 @@ class Model {
     if (buffered) return 0;
     if (!traffic_.passes_through[operand]) return room_for(block);
     if (transfer == Transfer::Sequential) return 0;
-    const Footprint slab = slab_of(operand);
+    const Footprint& slab = slabs_[operand];
     if (transfer == Transfer::Cached) return slab.lines * kCacheLineBytes;
     return 2 * std::max(room_for(slab),
                         std::min(block.lines * kCacheLineBytes, static_cast<double>(slab_bytes(machine_))));
-  }
-
-  Footprint slab_of(Operand operand) const {
-    return footprint(nest_, operand, extents_of(nest_, Box::Slab), l2_way_bytes(machine_));
   }
 
   /// Where the shares of two threads meet in C, lines pass to and fro between their cores.
@@ -314,7 +313,10 @@ class Model {
   L2Traffic l2_;
   PerOperand<double> first_fetch_;
 
+  Extents slab_ = extents_of(nest_, Box::Slab);
   PerOperand<Footprint> blocks_;
+  /// Of the tensors that pass through.
+  PerOperand<Footprint> slabs_;
   double page_visits_ = 0;
   /// Memory traffic that runs beside the main kernel, and beside all kernels of a block.
   double beside_main_ = 0;

@@ -92,7 +92,8 @@ class BoxWalk {
     PerOperand<bool> grows{};
     for (const Operand operand : kOperands) {
       Reuse& tensor = tensors_[operand];
-      if (!nest_.op.has(operand)) continue;
+      // Once all is lost, further loops save nothing.
+      if (!nest_.op.has(operand) || (tensor.lost == 1 && !is_innermost)) continue;
       const double before = tensor.visits * tensor.box.lines;
       grows[operand] = nest_.roles.spans(operand, loop);
       if (grows[operand]) tensor.box = as_kernel_sees(operand);
@@ -105,7 +106,7 @@ class BoxWalk {
 
   double cycles_of(Operand operand, double tiles, double runs_of_tiles) const {
     const Reuse& tensor = tensors_[operand];
-    const double lines = tensor.box.lines + tensor.refetched;
+    const double lines = tensor.visits * tensor.box.lines + tensor.refetched;
     // The core's prefetcher follows a run from tile to tile, unless a tile has too many.
     const double lost_runs = missed_part(runs_of_tiles / tiles, prices_.followed_runs);
     const double runs = std::lerp(traffic_.runs[operand], runs_of_tiles, lost_runs);
