@@ -85,9 +85,18 @@ class MemoryProbe {
     return static_cast<double>(bytes) / time_repeatedly(time_calls, kRepetitions).median;
   }
 
+  /// For reading. Other programs may take the bandwidth for a while.
+  double best_bytes_a_second(int64_t bytes, int threads) const {
+    double best = 0;
+    for (int turn = 0; turn < kTurns; ++turn)
+      best = std::max(best, bytes_a_second(Access::Read, bytes, threads));
+    return best;
+  }
+
  private:
+  static constexpr int kTurns = 5;
   static constexpr int64_t kWidth = 64;
-  static constexpr int64_t kRepetitions = 41;
+  static constexpr int64_t kRepetitions = 25;
   using Row = std::array<float, kWidth>;
 
   /// Adds up the rows of the memory, or copies one row to all of them.
@@ -120,11 +129,12 @@ double threshold_in_l3(const Caches& caches, int64_t most_bytes, const Condition
 
 /// Other cores and other programs take their part of L3. The model has data leave it between once and twice
 /// the usable size, so this looks for the size at which half has.
-void measure_l3(const MemoryProbe& probe, const Caches& caches, Prices& prices) {
-  if (caches.l3 < 8 * caches.l2) return;
-  const double near = probe.bytes_a_second(Access::Read, 2 * caches.l2, 1);
-  const double far = probe.bytes_a_second(Access::Read, probe.most_bytes(), 1);
-  if (near < 1.2 * far) return;
+void measure_far_lines(const MemoryProbe& probe, const Caches& caches, Prices& prices) {
+  const double near = probe.best_bytes_a_second(std::min(4 * caches.l2, probe.most_bytes()), 1);
+  const double far = probe.best_bytes_a_second(probe.most_bytes(), 1);
+  prices.l3_line = kCacheLineBytes * prices.cycles_per_second / near;
+  prices.memory_line = kCacheLineBytes * prices.cycles_per_second / far;
+  if (caches.l3 < 8 * caches.l2 || near < 1.2 * far) return;
   prices.usable_part_of_l3 =
       threshold_in_l3(caches, probe.most_bytes(),
                       [&](int64_t bytes) {
@@ -143,14 +153,8 @@ void measure_l3(const MemoryProbe& probe, const Caches& caches, Prices& prices) 
 
 void measure_sharing(const MemoryProbe& probe, const Caches& caches, int threads, Prices& prices) {
   const auto groups = static_cast<double>(ceil_div(threads, caches.cores_per_l3));
-  // The best of several, since other programs may take the memory's bandwidth for a while.
-  const auto best_rate = [&](int count) {
-    double best = 0;
-    for (int turn = 0; turn < 5; ++turn)
-      best = std::max(best, probe.bytes_a_second(Access::Read, probe.most_bytes(), count));
-    return best;
-  };
-  const double gain = best_rate(threads) / best_rate(1) / groups;
+  const double gain = probe.best_bytes_a_second(probe.most_bytes(), threads) /
+                      probe.best_bytes_a_second(probe.most_bytes(), 1) / groups;
   // Too few cores to fill memory only show that it takes more.
   const bool is_filled = gain < 0.8 * threads / groups;
   prices.cores_to_fill_memory = std::max({gain, 1.0, is_filled ? 0 : prices.cores_to_fill_memory});
@@ -167,7 +171,7 @@ void measure_prices(Profile& profile, int threads) {
   prices.fma_bytes = as_width(fma_bytes_a_second / prices.cycles_per_second);
   prices.load_bytes = as_width(measure_loaded_bytes_a_second(target) / prices.cycles_per_second);
   const MemoryProbe probe(target, profile.caches);
-  measure_l3(probe, profile.caches, prices);
+  measure_far_lines(probe, profile.caches, prices);
   measure_sharing(probe, profile.caches, threads, prices);
 }
 
