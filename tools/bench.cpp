@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <utility>
 
 #include "bench/baseline.h"
 #include "bench/outputs.h"
@@ -80,8 +81,12 @@ std::string output_path(const Arguments& arguments, std::string_view option) {
   return *path;
 }
 
-/// Does not repeat the check or the files.
-Timing time_again(Spec spec) {
+/// Does not repeat the tuning, the check or the files.
+Timing time_again(Spec spec, const Report& report) {
+  if (std::exchange(spec.tune_seconds, 0) > 0) {
+    spec.path = {Path::Search::Given, report.path};
+    spec.schedule = report.schedule;
+  }
   spec.check = false;
   spec.json = true;  // Makes an export run.
   spec.explain = false;
@@ -104,7 +109,7 @@ Row run_point(const Case& item, int64_t point, Roofs& roofs, std::optional<Basel
     const Spec spec = item.spec_at(point);
     Report& report = row.report.emplace(run_spec(spec));
     if (baseline)
-      row.baseline = baseline->compare(report, row.swept_settings, [&] { return time_again(spec); });
+      row.baseline = baseline->compare(report, row.swept_settings, [&] { return time_again(spec, report); });
     row.roof = roofs.roof_over(report);
   } catch (const std::exception& error) {
     row.fault = fault_of(error);

@@ -12,6 +12,7 @@
 #include "job/memory.h"
 #include "machine/profile_file.h"
 #include "report/format.h"
+#include "runtime/roof.h"
 #include "spec/settings.h"
 #include "spec/values.h"
 #include "support/context.h"
@@ -40,9 +41,7 @@ Machine draw_machine(const Profile& profile, int threads, Random& random) {
 }
 
 Contests fit_in_rounds(Profile& profile, int threads, int64_t seconds, uint64_t seed) {
-  constexpr int64_t kMebibyte = 1 << 20;
-  const int64_t tensor_bytes = std::clamp(4 * profile.caches.l3, 64 * kMebibyte, 512 * kMebibyte);
-  room_beyond(2 * tensor_bytes, threads, "the tensors of the calibration");
+  const int64_t tensor_bytes = bytes_beyond(profile.caches);
   const Arena arena(tensor_bytes);
   const Profile start = profile;
   Random random(seed);
@@ -82,7 +81,7 @@ ExitStatus run_calibrate(const Arguments& arguments) {
   const Stream stream = report_stream_beside({&settings.output, 1});
   check_writable(settings.output);
   const int threads = obtainable_threads(settings.threads.value_or(default_threads()));
-  check_room_for_threads(threads);
+  room_beyond(2 * bytes_beyond(host_profile().caches), threads, "the tensors of the calibration");
 
   const Profile& nearest = host_profile();
   Profile profile = nearest;
@@ -107,7 +106,7 @@ Command calibrate_command() {
           .summary = "Measure this machine, and write a profile for --machine",
           .options = {{"output", "FILE", "Where the profile goes; - is stdout", 'o'},
                       {"name", "NAME", "The name of the profile [that of the file]"},
-                      {"seconds", "N", "How long to time schedules; fitting adds about a third [75]"},
+                      {"seconds", "N", "How long to time schedules; fitting adds up to half [75]"},
                       {"seed", "N", "Seed of the random operations [0]"},
                       find_setting("threads")->option},
           .examples =

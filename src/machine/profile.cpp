@@ -67,17 +67,22 @@ const Profile& host_profile() {
     Profile nearest = find_profile(std::string(nearest_profile_name()));
     nearest.target.reset();
     const Caches typical = std::exchange(nearest.caches, reported_caches());
-    if (nearest.caches.l1 == 0) nearest.caches.l1 = typical.l1;
-    if (nearest.caches.l2 == 0) nearest.caches.l2 = std::min<int64_t>(typical.l2, 1 << 20);
+    if (nearest.caches.l1 < kLeastL1Bytes) nearest.caches.l1 = typical.l1;
+    if (nearest.caches.l2 < kLeastL2Bytes) nearest.caches.l2 = std::min<int64_t>(typical.l2, 1 << 20);
     return nearest;
   }());
   return profile;
 }
 
+std::string profile_in_environment() {
+  const char* chosen = std::getenv("MLC_MACHINE");
+  return chosen == nullptr ? "" : chosen;
+}
+
 const Profile& default_profile() {
   static const Profile& profile = []() -> const Profile& {
-    const char* chosen = std::getenv("MLC_MACHINE");
-    if (chosen == nullptr || *chosen == '\0') return host_profile();
+    const std::string chosen = profile_in_environment();
+    if (chosen.empty()) return host_profile();
     return *new Profile(with_context("MLC_MACHINE", [&] { return find_profile(chosen); }));
   }();
   return profile;

@@ -11,6 +11,10 @@
 
 namespace mlc {
 
+/// Smaller sizes are taken for mistakes.
+constexpr int64_t kLeastL1Bytes = 4 << 10;
+constexpr int64_t kLeastL2Bytes = 16 << 10;
+
 /// Data cache sizes in bytes.
 struct Caches {
   int64_t l1 = 0;
@@ -44,6 +48,9 @@ Profile find_profile(const std::string& name_or_file);
 
 /// The nearest built-in one, with this CPU's caches.
 const Profile& host_profile();
+
+/// What MLC_MACHINE names; empty if it is not set.
+std::string profile_in_environment();
 
 /// The one that MLC_MACHINE named when this was first called, or else the host's. Throws Failure.
 const Profile& default_profile();

@@ -20,8 +20,8 @@ struct CacheEntry {
 };
 
 constexpr auto kCacheEntries =
-    std::to_array<CacheEntry>({{"l1", &Caches::l1, 4 << 10, 16 << 20},
-                               {"l2", &Caches::l2, 16 << 10, 1 << 30},
+    std::to_array<CacheEntry>({{"l1", &Caches::l1, kLeastL1Bytes, 16 << 20},
+                               {"l2", &Caches::l2, kLeastL2Bytes, 1 << 30},
                                {"l3", &Caches::l3, 0, int64_t{1} << 36},
                                {"cores_per_l3", &Caches::cores_per_l3, 1, 1 << 16}});
 

@@ -75,9 +75,12 @@ double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
   return 2.0 * kPasses * sums * facts.vector_bytes / real_bytes(dtype) * threads / seconds * 1e-9;
 }
 
+int64_t bytes_beyond(const Caches& caches) {
+  return std::clamp(4 * caches.l3, 128 * kMebibyte, 512 * kMebibyte);
+}
+
 double measure_bandwidth_gbs(Target target, int threads) {
-  const int64_t total = std::clamp(4 * host_profile().caches.l3, 128 * kMebibyte, 512 * kMebibyte);
-  return copy_gbs(target, threads, total, true);
+  return copy_gbs(target, threads, bytes_beyond(host_profile().caches), true);
 }
 
 double measure_cache_bandwidth_gbs(Target target, int threads, int64_t bytes) {

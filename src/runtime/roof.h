@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "isa/target.h"
+#include "machine/profile.h"
 #include "support/dtype.h"
 
 namespace mlc {
@@ -14,6 +15,9 @@ namespace mlc {
 double least_seconds_of(int threads, const std::function<void(int)>& work);
 
 double measure_fma_peak_gflops(Target target, DType dtype, int threads);
+
+/// A size that no cache holds, within reason.
+int64_t bytes_beyond(const Caches& caches);
 
 /// Bytes read plus bytes written by a streaming copy far larger than the caches, in GB/s.
 double measure_bandwidth_gbs(Target target, int threads);

@@ -58,6 +58,7 @@ class Track {
 
   /// The seconds of one call. Each step's are added to `step_seconds`, unless that is empty.
   double time(const CompiledEinsum& einsum, std::span<double> step_seconds = {}) {
+    einsum.warm_workspace();
     if (last_seconds_ < kLongestWarmUpSeconds) einsum.execute(inputs_, output_);
     const Instant start = Clock::now();
     double calls = 0;
@@ -66,6 +67,8 @@ class Track {
     }
     last_seconds_ = seconds_since(start) / calls;
     for (double& seconds : step_seconds) seconds /= calls;
+    // So that there is never more than one, which the memory limit allows.
+    einsum.trim_workspaces();
     return last_seconds_;
   }
 
@@ -120,12 +123,10 @@ class Tuner {
   Einsum compile_with(std::string schedule) const {
     CompileOptions options = options_;
     options.schedule = std::move(schedule);
-    auto einsum = std::make_shared<const CompiledEinsum>(tree_, std::move(options), scaling_);
-    einsum->warm_workspace();
-    return einsum;
+    return std::make_shared<const CompiledEinsum>(tree_, std::move(options), scaling_);
   }
 
-  /// Null if it does not fit the memory limit.
+  /// Null if it passes a limit, such as that on memory.
   Einsum compile_contests() const {
     std::string schedule;
     for (size_t step = 0; step < contests_.size(); ++step) {
@@ -136,7 +137,7 @@ class Tuner {
     try {
       return compile_with(schedule);
     } catch (const Failure& failure) {
-      if (failure.cause() != Cause::OutOfMemory) throw;
+      if (failure.cause() != Cause::OutOfMemory && failure.cause() != Cause::LimitExceeded) throw;
       return nullptr;
     }
   }

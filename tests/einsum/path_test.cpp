@@ -1,5 +1,4 @@
 #include "einsum/path.h"
-#include "profiles.h"
 
 #include <doctest/doctest.h>
 
@@ -14,6 +13,7 @@
 #include "einsum/refusal.h"
 #include "einsum/search/cost.h"
 #include "einsum/search/search.h"
+#include "profiles.h"
 #include "support/text.h"
 
 namespace mlc {

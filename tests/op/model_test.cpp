@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <cmath>
+
 #include "op/compile.h"
 #include "op/model/cost.h"
 #include "profiles.h"
@@ -42,6 +44,23 @@ TEST_CASE("half lines that are written 4 KiB apart cost more than those written 
   const std::string sizes = "lanes(j); tile(i=4, j=8); block(i=128, j=1024); in_place(a, b, c); ";
   CHECK(cycles_as(sizes + "order(j, i)", outer, machine) >
         1.3 * cycles_as(sizes + "order(i, j)", outer, machine));
+}
+
+TEST_CASE("any one price may be as low or as high as a profile can have it") {
+  const Operation dot{.axes = {{10'000'000, {1, 1, 0}}}};
+  const Operation product{.axes = {{300, {0, 900, 200}}, {200, {1, 0, 1}}, {900, {200, 1, 0}}}};
+  for (const PriceEntry& price : all_prices()) {
+    for (const double value : {1e-6, 1e12}) {
+      Machine machine{Target::Neon, find_profile("zen4"), 2};
+      machine.profile.prices.*price.value = value;
+      INFO(price.name, " = ", value);
+      for (const Operation& op : {dot, product}) {
+        const Pass pass = plan_operation(op, machine).main;
+        const double cycles = estimate(pass.op, pass.schedule, machine).cycles;
+        CHECK((cycles > 0 && std::isfinite(cycles)));
+      }
+    }
+  }
 }
 
 TEST_CASE("a copy that takes much of a block's time does its part of the prefetching") {

@@ -26,7 +26,8 @@ TEST_CASE("a machine implies its target and its caches, from the option, a spec 
   CHECK(report("--machine zen3")["target"] == "avx2");
   CHECK(report("--machine zen3 --target neon")["target"] == "neon");
   CHECK(report("--machine zen3 --target native")["target"] == name_of(native_target()));
-  CHECK(report("", "export MLC_MACHINE=zen3;")["machine"] == "zen3");
+  CHECK(report("--save-spec zen.json", "export MLC_MACHINE=zen3;")["machine"] == "zen3");
+  CHECK(report("--spec zen.json")["machine"] == "zen3");
   CHECK(report("--machine zen5", "export MLC_MACHINE=nothing;")["machine"] == "zen5");
 
   const nlohmann::json tiny = report("--spec specs/job.json --save-spec saved.json");

@@ -35,12 +35,19 @@ int64_t draw_extent(Random& random, double most) {
 Operation draw_axes(Random& random) {
   Operation op{.types = all_of_type(kAllDTypes[random.chance(0.7) ? random.below(2) : 2 + random.below(2)])};
   const double kind = random.fraction();
-  if (kind < 0.25) {
+  if (kind < 0.2) {
     for (const Moves& moves : {kRow, kColumn, kTerm}) op.axes.push_back({draw_extent(random, 4096), moves});
     if (random.chance(0.25)) op.axes.push_back({draw_extent(random, 256), kBatch});
     return op;
   }
-  op.input_count = kind < 0.85 ? 2 : 1;
+  if (kind < 0.45) {
+    // A small matrix times one axis of a large tensor, where arithmetic and memory take about as long.
+    for (const Moves& moves : {kColumn, kTerm}) op.axes.push_back({6 + draw_extent(random, 128), moves});
+    for (int axes = 2 + random.below(3); axes > 0; --axes)
+      op.axes.push_back({2 + draw_extent(random, 512), kRow});
+    return op;
+  }
+  op.input_count = kind < 0.88 ? 2 : 1;
   const int rank = 2 + random.below(7);
   for (int axis = 0; axis < rank; ++axis) {
     const Moves of_two = std::array{kRow, kColumn, kTerm, kBatch}[random.below(10) / 3];

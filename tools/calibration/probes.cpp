@@ -58,8 +58,7 @@ enum class Access : uint8_t { Read, Write, Stream };
 /// Goes through memory over and over.
 class MemoryProbe {
  public:
-  MemoryProbe(Target target, const Caches& caches)
-      : target_(target), memory_(std::clamp<int64_t>(4 * caches.l3, 128 << 20, 1 << 30)) {
+  MemoryProbe(Target target, const Caches& caches) : target_(target), memory_(bytes_beyond(caches)) {
     fill_with_noise(memory_.data(), memory_.size());
   }
 
@@ -132,9 +131,10 @@ double threshold_in_l3(const Caches& caches, int64_t most_bytes, const Condition
 void measure_far_lines(const MemoryProbe& probe, const Caches& caches, Prices& prices) {
   const double near = probe.best_bytes_a_second(std::min(4 * caches.l2, probe.most_bytes()), 1);
   const double far = probe.best_bytes_a_second(probe.most_bytes(), 1);
-  prices.l3_line = kCacheLineBytes * prices.cycles_per_second / near;
   prices.memory_line = kCacheLineBytes * prices.cycles_per_second / far;
+  prices.l3_line = std::min(prices.l3_line, prices.memory_line);
   if (caches.l3 < 8 * caches.l2 || near < 1.2 * far) return;
+  prices.l3_line = kCacheLineBytes * prices.cycles_per_second / near;
   prices.usable_part_of_l3 =
       threshold_in_l3(caches, probe.most_bytes(),
                       [&](int64_t bytes) {

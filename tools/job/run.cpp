@@ -145,6 +145,15 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
   save_if_sound({&output, 1}, report);
 }
 
+/// Tuning has tensors of its own, also where the job's are mapped files.
+Tuning tune_job(const Job& job, CompileOptions& options) {
+  int64_t bytes = Buffer::footprint(job.bytes_of(job.output_shape));
+  for (const Shape& shape : job.shapes) bytes = checked_add(bytes, Buffer::footprint(job.bytes_of(shape)));
+  const int64_t workspace = CompiledEinsum(job.tree, options).workspace_bytes();
+  room_beyond(checked_add(bytes, workspace), job.threads, "the tensors and the workspace of --tune");
+  return tune(job.tree, options, Scaling(), job.spec.tune_seconds);
+}
+
 /// The export and the saved spec: all or none.
 void write_plan_files(const Job& job, const CompileOptions& options, const Plan& plan, Report& report) {
   std::vector<FileContent> files;
@@ -202,10 +211,7 @@ Report run_spec(const Spec& spec) {
   CompileOptions options = compile_options(job);
 
   Report report = describe_job(job);
-  if (spec.tune_seconds > 0) {
-    room_beyond(tensor_bytes(job), job.threads, "the tensors that --tune runs on");
-    report.tuning = tune(job.tree, options, Scaling(), spec.tune_seconds);
-  }
+  if (spec.tune_seconds > 0) report.tuning = tune_job(job, options);
   std::vector<PassRecord> passes;
   const Stopwatch compile_time;
   const CompiledEinsum einsum(job.tree, options, Scaling(), spec.explain ? &passes : nullptr);
@@ -216,7 +222,7 @@ Report run_spec(const Spec& spec) {
   report.workspace_bytes = einsum.workspace_bytes();
   report.path = einsum.path();
   // The text report has no use for it.
-  if (spec.json || !spec.save_spec.empty()) report.schedule = schedule_of(plan);
+  if (spec.json || !spec.save_spec.empty() || report.tuning) report.schedule = schedule_of(plan);
   if (spec.explain) report.explanation = Explanation{std::move(passes), describe_steps(plan)};
   if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, describe_kernels(plan), job.target);
   write_plan_files(job, options, plan, report);

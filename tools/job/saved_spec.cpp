@@ -25,6 +25,12 @@ std::string name_seen_from(const std::string& spec_name, const std::string& name
   return way_back == "." ? name : (way_back / name).string();
 }
 
+std::string profile_seen_from(const std::string& spec_name, const std::string& profile) {
+  if (is_built_in_profile(profile)) return profile;
+  const std::string file = name_seen_from(spec_name, profile);
+  return is_built_in_profile(file) ? "./" + file : file;
+}
+
 /// Whether more memory might have given another plan.
 bool is_shaped_by(int64_t limit, const Plan& plan, DType dtype) {
   const Machine roomy{plan.machine.target, plan.machine.profile};
@@ -86,9 +92,9 @@ std::string settled_spec(const Job& job, const Plan& plan, const Report& report,
   add_tensors(job, saved);
   if (spec.touches.first != Touches().first) saved.add("first_touch", name_of(spec.touches.first));
   if (spec.touches.last != Touches().last) saved.add("last_touch", name_of(spec.touches.last));
-  if (!spec.machine.empty()) {
-    saved.add("machine", is_built_in_profile(spec.machine) ? spec.machine
-                                                           : name_seen_from(spec.save_spec, spec.machine));
+  if (const std::string machine = spec.machine.empty() ? profile_in_environment() : spec.machine;
+      !machine.empty()) {
+    saved.add("machine", profile_seen_from(spec.save_spec, machine));
   }
   saved.add("target", name_of(job.target));
   saved.add("threads", job.threads);

@@ -81,7 +81,7 @@ struct Report {
   double estimated_seconds = 0;  ///< By the model; 0 for a STUR program.
   int64_t workspace_bytes = 0;
   PathSteps path;
-  std::string schedule;  ///< Only for JSON or a saved spec.
+  std::string schedule;  ///< Only for JSON, a saved spec or a tuned job.
 
   std::optional<Timing> timing;  ///< Empty if it was not run.
   std::optional<Tuning> tuning;

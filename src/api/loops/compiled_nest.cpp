@@ -39,7 +39,7 @@ namespace {
 mlc::Target instructions_of(Target target) {
   switch (target) {
     case Target::Native:
-      return default_profile().implied_target();
+      return native_target();
     case Target::Neon:
       return mlc::Target::Neon;
     case Target::Avx2:

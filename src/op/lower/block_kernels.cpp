@@ -5,6 +5,7 @@
 #include "op/lower/block_kernels.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -79,12 +80,17 @@ struct Lines {
   bool is_by_slab = false;
 };
 
-/// The times of a block's kernels, with 0 for copies that are too short to be worth a list of their own.
+/// The times of a block's kernels over the main one's, with 0 for copies that are too short to be worth a
+/// list of their own.
 PerPhase<double> weights_for_prefetches(const Nest& nest, const Machine& machine) {
   constexpr double kLeastPartOfMain = 0.15;
-  PerPhase<double> cycles = cycles_of_phases(nest, machine);
-  for (double& each : cycles) each = each < kLeastPartOfMain * cycles[kMain] ? 0 : each;
-  return cycles;
+  const PerPhase<double> cycles = cycles_of_phases(nest, machine);
+  PerPhase<double> weights{};
+  for (const Phase phase : kPhases) {
+    const double part = phase == kMain ? 1 : cycles[phase] / cycles[kMain];
+    if (part >= kLeastPartOfMain && std::isfinite(part)) weights[phase] = part;
+  }
+  return weights;
 }
 
 class VariantGenerator {

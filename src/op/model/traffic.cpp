@@ -138,7 +138,8 @@ double fetch_cycles(double bytes, const Machine& machine, double crowding) {
 }
 
 double sequential_factor(double streams, const Prices& prices) {
-  return prices.one_stream_factor - prices.gain_per_doubled_streams * std::log2(std::min(streams, 8.0));
+  return prices.one_stream_factor /
+         (1 + prices.gain_per_doubled_streams * std::log2(std::clamp(streams, 1.0, 8.0)));
 }
 
 Traffic plan_traffic(const Nest& nest, const Machine& machine) {

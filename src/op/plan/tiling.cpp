@@ -4,10 +4,10 @@
 // the batch.
 
 #include "op/plan/tiling.h"
-#include "kernel/copy.h"
 
 #include <limits>
 
+#include "kernel/copy.h"
 #include "support/buffer.h"
 
 namespace mlc {

@@ -105,7 +105,8 @@ std::optional<OperationPlan> Rivals::plan_if_new(Directives directives) {
   try {
     // By way of the text, which takes the names of fused loops apart.
     plan = plan_operation(given_, machine_, parse_directives(to_string(directives))[kUnnumberedStep], names_);
-  } catch (const Failure&) {
+  } catch (const Failure& failure) {
+    if (failure.cause() != Cause::IllegalSchedule) throw;
     return std::nullopt;
   }
   const Estimate modelled = estimate(plan.main.op, plan.main.schedule, machine_);
