@@ -75,5 +75,16 @@ TEST_CASE("a copy that takes much of a block's time does its part of the prefetc
   CHECK(by_pack + variant.main.front().prefetch_slots[kB] >= 128 * 128 * 4 / kCacheLineBytes);
 }
 
+TEST_CASE("after the last block of a short loop, slabs are prefetched from where the walk goes on") {
+  const Operation product{.axes = {{24, {0, 36, 1 << 18}}, {1 << 18, {1, 0, 1}}, {36, {1 << 18, 1, 0}}}};
+  const Machine machine{Target::Neon, find_profile("zen4")};
+  exec::Builder out(machine.target);
+  const std::string schedule = "lanes(j); order(j, i); block(i=24, j=4096, k=18); in_place(a, b); pack(c)";
+  const BlockLoops loops = lower(plan_as(schedule, product, machine), machine, out).main.loops;
+  constexpr int64_t kHalfOfTheSum = int64_t{18} * 4 << 18;
+  CHECK(loops.bytes_to_next_block(edges_at(loops.sums, 0), kA) == kHalfOfTheSum);
+  CHECK(loops.bytes_to_next_block(edges_at(loops.sums, 1), kA) == int64_t{4096} * 4 - kHalfOfTheSum);
+}
+
 }  // namespace
 }  // namespace mlc

@@ -112,7 +112,7 @@ class VariantGenerator {
       for (unsigned place = 0; place < kSumPlaces; ++place) {
         if (!occurs[(edges & sum_edges) * kSumPlaces + place]) continue;
         const auto [entry, is_new] = known.emplace(touches_at(nest_, place), kernels_.variants.size());
-        if (is_new) kernels_.variants.push_back(generate_variant(extents_at(edges), entry->first));
+        if (is_new) kernels_.variants.push_back(generate_variant(edges, entry->first));
         kernels_.cases.push_back({edges * kSumPlaces + place, entry->second});
       }
     }
@@ -124,12 +124,13 @@ class VariantGenerator {
     Extents extents = nest_.block;
     for (size_t bit = 0; bit < loops_.ragged_axes.size(); ++bit) {
       const int axis = loops_.ragged_axes[bit];
-      if ((edges >> bit & 1) != 0) extents[axis] = nest_.op.axes[axis].extent % nest_.block[axis];
+      if ((edges >> bit & 1) != 0) extents[axis] = (nest_.op.axes[axis].extent - 1) % nest_.block[axis] + 1;
     }
     return extents;
   }
 
-  BlockVariant generate_variant(Extents extents, const BlockTouches& touches) {
+  BlockVariant generate_variant(unsigned edges, const BlockTouches& touches) {
+    Extents extents = extents_at(edges);
     const BlockLayout layout(nest_, extents, machine_);
     BlockVariant variant{std::move(extents)};
     PerPhase<std::optional<Kernel>> kernels;
@@ -141,7 +142,7 @@ class VariantGenerator {
     PerOperand<Lines> lines;
     for (const Operand operand : kOperands) {
       kernels_.buffer_bytes[operand] = std::max(kernels_.buffer_bytes[operand], layout.buffer_bytes(operand));
-      lines[operand] = lines_to_prefetch(layout, *kernels[kMain], operand);
+      lines[operand] = lines_to_prefetch(layout, *kernels[kMain], operand, edges);
     }
     for (const Phase phase : kPhases) {
       if (std::optional<Kernel>& kernel = kernels[phase]) add_phase(phase, *kernel, lines, variant);
@@ -196,16 +197,15 @@ class VariantGenerator {
     return {plain, kernel.streams ? out_.add_kernel(kernel) : plain};
   }
 
-  Lines lines_to_prefetch(const BlockLayout& layout, const Kernel& main, Operand operand) const {
+  Lines lines_to_prefetch(const BlockLayout& layout, const Kernel& main, Operand operand,
+                          unsigned edges) const {
     if (!is_prefetched(transfers_[operand]) || tile_steps(main) > kMostStepsWithPrefetches) return {};
-    const std::optional<int> innermost = nest_.innermost_block_axis();
-    const int64_t next_block =
-        innermost ? nest_.block[*innermost] * nest_.op.axes[*innermost].strides[operand] : 0;
     if (transfers_[operand] == Transfer::PrefetchedBySlab) {
+      const int64_t next_block = loops_.bytes_to_next_block(edges, operand) / nest_.op.types.bytes(operand);
       PrefetchList list = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
       if (!list.empty()) return {.list = std::move(list), .is_by_slab = true};
     }
-    if (next_block == 0) return {};
+    if (loops_.bytes_to_next_block(0, operand) == 0) return {};
     if (!nest_.buffered[operand]) return {lines_touched(main, operand), true};
     // A buffer of C is copied out after this kernel, and an input is packed before the next.
     return {lines_touched(layout.transfer_kernel(operand), operand == kC ? kC : kA), operand != kC};

@@ -26,7 +26,7 @@ int64_t task_at_share(const BlockLoops& loops, double share) {
 
 }  // namespace
 
-BlockLoops::BlockLoops(const Nest& nest)
+BlockLoops::BlockLoops(const Nest& nest, std::optional<int> marked)
     : partials(nest.partials),
       partial_bytes(partial_sum_bytes(nest.op)),
       sum_blocks_per_stage(nest.sum_blocks_per_stage),
@@ -38,8 +38,8 @@ BlockLoops::BlockLoops(const Nest& nest)
       loop.byte_strides[operand] =
           nest.block[axis] * nest.op.axes[axis].strides[operand] * nest.op.types.bytes(operand);
     }
-    if (const int64_t rest = nest.op.axes[axis].extent % nest.block[axis]; rest != 0) {
-      loop.last_size = static_cast<double>(rest) / static_cast<double>(nest.block[axis]);
+    if (const int64_t rest = nest.op.axes[axis].extent % nest.block[axis]; rest != 0 || axis == marked) {
+      if (rest != 0) loop.last_size = static_cast<double>(rest) / static_cast<double>(nest.block[axis]);
       loop.edge_bit = 1U << ragged_axes.size();
       ragged_axes.push_back(axis);
     }
@@ -54,6 +54,17 @@ BlockLoops::BlockLoops(const Nest& nest)
                                      task_count() - threads + thread));
   }
   first_tasks.push_back(task_count());
+}
+
+int64_t BlockLoops::bytes_to_next_block(unsigned edges, Operand operand) const {
+  int64_t bytes = 0;
+  for (const BlockNest* level : {&swept, &sums, &outer}) {
+    for (auto loop = level->loops.rbegin(); loop != level->loops.rend(); ++loop) {
+      if ((edges & loop->edge_bit) == 0) return bytes + loop->byte_strides[operand];
+      bytes -= (loop->count - 1) * loop->byte_strides[operand];
+    }
+  }
+  return bytes;
 }
 
 Number BlockLoops::first_sum_block(Number partial) const {

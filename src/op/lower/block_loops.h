@@ -14,7 +14,8 @@ constexpr unsigned kSumPlaces = 16;
 /// A schedule's loops over blocks, at the three levels that schedule.h shows. A task is one block of C in one
 /// partial sum; tasks are numbered in the order of the loops.
 struct BlockLoops {
-  explicit BlockLoops(const Nest& nest);
+  /// The last block along the `marked` axis counts as an edge even if it is no smaller.
+  BlockLoops(const Nest& nest, std::optional<int> marked);
 
   int64_t task_count() const { return partials * outer.count * swept.count; }
   exec::Number first_sum_block(exec::Number partial) const;
@@ -22,10 +23,13 @@ struct BlockLoops {
   /// last stage only where a touch depends on them.
   exec::Number sum_place(exec::Number index, exec::Number count) const;
 
+  /// From a block with these edges to the one that most likely runs next.
+  int64_t bytes_to_next_block(unsigned edges, Operand operand) const;
+
   BlockNest outer;
   BlockNest sums;
   BlockNest swept;
-  /// The axes with a smaller last block, in the order of their edge bits.
+  /// The axes whose last block is an edge, in the order of their edge bits.
   AxisList ragged_axes;
   int64_t partials;
   int64_t partial_bytes;

@@ -11,7 +11,7 @@ namespace mlc {
 struct BlockLoop {
   int64_t count = 1;
   PerOperand<int64_t> byte_strides{};
-  /// Nonzero if the last block is smaller: the bit that marks it in a block's edges.
+  /// Nonzero if the last block is smaller, or differs otherwise: the bit that marks it in a block's edges.
   unsigned edge_bit = 0;
   /// The last block, as a part of a full one.
   double last_size = 1;

@@ -36,6 +36,17 @@ bool prefetches_next_block(const BlockVariant& variant) {
   });
 }
 
+/// A list of slabs ends in the next block. After the last block of a loop that lies elsewhere, which is worth
+/// a list of its own if the loop is short.
+std::optional<int> axis_that_often_wraps(const Nest& nest, const Machine& machine) {
+  constexpr int64_t kMostBlocks = 8;
+  const std::optional<int> axis = nest.innermost_block_axis();
+  if (!axis || nest.block_count(*axis) > kMostBlocks) return std::nullopt;
+  return std::ranges::count(plan_traffic(nest, machine).transfers, Transfer::PrefetchedBySlab) > 0
+             ? axis
+             : std::nullopt;
+}
+
 class WalkWriter {
  public:
   WalkWriter(const Walk& walk, exec::Builder& out, const PerOperand<Number>& tensors)
@@ -165,7 +176,7 @@ class WalkWriter {
 Walk::Walk(const Nest& nest, const Machine& machine, exec::Builder& out)
     : swapped(nest.roles.swapped),
       seconds(estimate(nest, machine).cycles / machine.prices().cycles_per_second),
-      loops(nest),
+      loops(nest, axis_that_often_wraps(nest, machine)),
       kernels(generate_block_kernels(nest, loops, machine, out)) {}
 
 int64_t Walk::scratch_bytes() const { return loops.threads * scratch_of_share(kernels); }
