@@ -128,7 +128,7 @@ enum class PriceSource : uint8_t {
   Measured,
   /// The model is fitted to the times of random schedules.
   Fitted,
-  /// No time of a schedule depends on it, so it stays as the nearest built-in profile has it.
+  /// The times of schedules do not settle it, so it stays as the nearest built-in profile has it.
   Kept,
 };
 
