@@ -79,7 +79,7 @@ TEST_CASE("calibration writes a profile that plans right results") {
 TEST_CASE("the fit finds the prices that the times came from") {
   const Profile start = find_profile("zen5");
   Profile truth = start;
-  truth.prices.l3_line *= 2;
+  truth.prices.written_line *= 3;
   truth.prices.copied_vector /= 2;
   const Machine machine{Target::Avx2, truth};
   Random random(1);
@@ -91,7 +91,7 @@ TEST_CASE("the fit finds the prices that the times came from") {
         {schedule, estimate(contest.op, schedule, machine).cycles / truth.prices.cycles_per_second}};
   }
   const Profile fitted = fit_prices(start, contests);
-  CHECK(fitted.prices.l3_line > 1.2 * start.prices.l3_line);
+  CHECK(fitted.prices.written_line > 1.2 * start.prices.written_line);
   CHECK(std::log(fitness_of(fitted, contests).error) < std::log(fitness_of(start, contests).error) / 2);
   CHECK(fitted.prices.fma_bytes == start.prices.fma_bytes);
 }
