@@ -9,8 +9,8 @@
 #include <cstring>
 #include <optional>
 
-#include "support/descriptor.h"
 #include "support/buffer.h"
+#include "support/descriptor.h"
 #include "support/text.h"
 
 namespace mlc {
