@@ -25,6 +25,7 @@ void allowing_refusal(const Work& work) {
 void bind_without_files(Spec spec) {
   spec.inputs.clear();
   spec.init.clear();
+  spec.machine.clear();
   make_job(spec);
 }
 
