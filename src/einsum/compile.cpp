@@ -41,6 +41,9 @@ Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, M
     regions = slice_for_memory(tree, budget, costs);
   }
 
+  const int64_t left_over = budget - lay_out_workspace(tree, regions, options.dtype, 1).bytes;
+  machine.most_panel_bytes = std::min(machine.most_panel_bytes, left_over / 2);
+
   // Threads give way last, since the slices must not depend on them.
   for (;; machine.threads /= 2) {
     Plan plan = build_plan(tree, regions, options, machine);

@@ -37,6 +37,12 @@ Number Number::multiply(Number x, Number y) {
   return x;
 }
 
+std::vector<Switch::Case> cases_below(size_t count) {
+  std::vector<Switch::Case> cases(count);
+  for (int key = 0; key < std::ssize(cases); ++key) cases[key] = {key, key};
+  return cases;
+}
+
 KernelRef Builder::add_kernel(const Kernel& kernel) {
   const auto [entry, is_new] = kernels_.try_emplace(kernel);
   if (is_new) {

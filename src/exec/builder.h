@@ -70,6 +70,9 @@ struct KernelRef {
   bool exists() const { return function >= 0; }
 };
 
+/// For a choice whose keys count from 0, each with a body of its own.
+std::vector<Switch::Case> cases_below(size_t count);
+
 class Builder {
  public:
   using Write = std::function<void()>;

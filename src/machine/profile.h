@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,6 +25,9 @@ struct Caches {
   int64_t l3 = 0;
   /// The cores that share it, or that share the L2 if that is the last.
   int64_t cores_per_l3 = 1;
+
+  /// Where there is no L3, the other cores' L2 stands in.
+  int64_t last_level() const { return std::max(l3, 8 * l2); }
 };
 
 /// All that an estimate may know of a CPU, beyond its instruction set.

@@ -13,9 +13,11 @@ struct Machine {
   Target target = Target::Neon;
   Profile profile = host_profile();
   int threads = 1;
-  /// Caps on one thread's buffers and on an operation's partial sums, where memory is scarcer than the cache.
+  /// Caps on one thread's buffers, and on an operation's partial sums and shared panels, where memory is
+  /// scarcer than the cache.
   int64_t most_buffer_bytes = profile.caches.l2;
   int64_t most_partial_sum_bytes = 4 * profile.caches.l2;
+  int64_t most_panel_bytes = profile.caches.last_level();
 
   const TargetFacts& facts() const { return facts_of(target); }
   const Caches& caches() const { return profile.caches; }

@@ -25,10 +25,13 @@ Nest::Nest(const Roles& of_lanes, const Schedule& schedule)
       loop_order(schedule.loop_order),
       tile(schedule.tile),
       block(schedule.block),
+      panel(schedule.panel),
       held(roles.turned(schedule.held)),
       partials(schedule.partials),
       threads(schedule.threads),
-      buffered{schedule.packed[roles.turned(kA)], schedule.packed[roles.turned(kB)], schedule.packed[kC]} {
+      buffered{schedule.packed[roles.turned(kA)], schedule.packed[roles.turned(kB)], schedule.packed[kC]},
+      shared{buffered[kA] && schedule.shared[roles.turned(kA)],
+             buffered[kB] && schedule.shared[roles.turned(kB)], false} {
   for (int axis = 0; axis < std::ssize(op.axes); ++axis) {
     if (op.axes[axis].is_sum() && block[axis] < op.axes[axis].extent) {
       sum_blocks = checked_multiply(sum_blocks, block_count(axis));
@@ -43,6 +46,12 @@ Nest::Nest(const Roles& of_lanes, const Schedule& schedule)
   }
 }
 
+Extents Nest::panel_extents() const {
+  Extents extents(block.size());
+  for (int axis = 0; axis < std::ssize(block); ++axis) extents[axis] = panel_extent(axis);
+  return extents;
+}
+
 AxisList Nest::axis_order() const {
   AxisList order;
   for_each_axis(*this, [&](int axis) { order.push_back(axis); });
@@ -52,7 +61,7 @@ AxisList Nest::axis_order() const {
 std::optional<int> Nest::innermost_block_axis() const {
   std::optional<int> innermost;
   for_each_axis(*this, [&](int axis) {
-    if (block[axis] == op.axes[axis].extent) return;
+    if (block[axis] == panel_extent(axis)) return;
     if (!innermost || level_of(axis) >= level_of(*innermost)) innermost = axis;
   });
   return innermost;
@@ -61,7 +70,7 @@ std::optional<int> Nest::innermost_block_axis() const {
 std::optional<int> Nest::outermost_task_axis() const {
   std::optional<int> outermost;
   for_each_axis(*this, [&](int axis) {
-    if (block[axis] == op.axes[axis].extent || op.axes[axis].is_sum()) return;
+    if (block[axis] == panel_extent(axis) || op.axes[axis].is_sum()) return;
     if (!outermost || level_of(axis) < level_of(*outermost)) outermost = axis;
   });
   return outermost;

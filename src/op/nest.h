@@ -22,11 +22,22 @@ struct Nest {
 
   Operand swept() const { return held == kA ? kB : kA; }
   int64_t block_count(int axis) const { return ceil_div(op.axes[axis].extent, block[axis]); }
+  int64_t panel_extent(int axis) const {
+    const int64_t extent = op.axes[axis].extent;
+    return panel.empty() ? extent : std::min(extent, round_up(panel[axis], block[axis]));
+  }
+  int64_t panel_count(int axis) const { return ceil_div(op.axes[axis].extent, panel_extent(axis)); }
+  Extents panel_extents() const;
+  bool shares_inputs() const { return shared[kA] || shared[kB]; }
+  /// Whether each thread copies each block that it takes up.
+  bool has_own_buffer(Operand operand) const { return buffered[operand] && !shared[operand]; }
+  /// Whether the order of the additions would change if a panel had only a part of the sum.
+  bool needs_whole_sum() const { return partials > 1 || sum_blocks_per_stage > 1; }
   Level level_of(int axis) const {
     if (op.axes[axis].is_sum()) return Level::Sum;
     return op.axes[axis].moves(held) || sum_blocks_per_stage > 1 ? Level::Outer : Level::Swept;
   }
-  /// The axis of the innermost loop over blocks, if there is more than one block.
+  /// The axis of the innermost loop over blocks, if a panel has more than one block.
   std::optional<int> innermost_block_axis() const;
   /// That of the outermost loop over blocks of C, along which threads first share them out.
   std::optional<int> outermost_task_axis() const;
@@ -47,11 +58,13 @@ struct Nest {
   const AxisList& loop_order;
   const Extents& tile;
   const Extents& block;
+  const Extents& panel;
   Operand held;
   int64_t partials;
   int threads;
   /// As the schedule says, except that a long sum always takes a buffer for C.
   PerOperand<bool> buffered;
+  PerOperand<bool> shared;
   int64_t sum_blocks = 1;
   /// A stage is the run of blocks of the sum that are added up in C's buffer before it is written.
   int64_t sum_blocks_per_stage = 1;

@@ -80,7 +80,7 @@ TEST_CASE("after the last block of a short loop, slabs are prefetched from where
   const Machine machine{Target::Neon, find_profile("zen4")};
   exec::Builder out(machine.target);
   const std::string schedule = "lanes(j); order(j, i); block(i=24, j=4096, k=18); in_place(a, b); pack(c)";
-  const BlockLoops loops = lower(plan_as(schedule, product, machine), machine, out).main.loops;
+  const BlockLoops loops = lower(plan_as(schedule, product, machine), machine, out).main.loops.blocks();
   constexpr int64_t kHalfOfTheSum = int64_t{18} * 4 << 18;
   CHECK(loops.bytes_to_next_block(edges_at(loops.sums, 0), kA) == kHalfOfTheSum);
   CHECK(loops.bytes_to_next_block(edges_at(loops.sums, 1), kA) == int64_t{4096} * 4 - kHalfOfTheSum);

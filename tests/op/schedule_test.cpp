@@ -105,7 +105,7 @@ TEST_CASE("work is shared evenly among 64 threads, with buffers no larger than L
       INFO(describe(written, target));
       exec::Builder out(target);
       const Walk walk = lower(plan_operation(written, machine), machine, out).main;
-      CHECK(imbalance(walk.loops, machine.threads) < 1.2);
+      CHECK(imbalance(walk.loops.blocks(), machine.threads) < 1.2);
       CHECK(walk.scratch_bytes() <= machine.threads * machine.caches().l2);
     }
   }

@@ -36,6 +36,7 @@ bool is_shaped_by(int64_t limit, const Plan& plan, DType dtype) {
   const Machine roomy{plan.machine.target, plan.machine.profile};
   return plan.machine.most_buffer_bytes < roomy.most_buffer_bytes ||
          plan.machine.most_partial_sum_bytes < roomy.most_partial_sum_bytes ||
+         plan.machine.most_panel_bytes < roomy.most_panel_bytes ||
          lay_out_workspace(plan.tree, unsliced_regions(plan.tree), dtype, 1).bytes > limit / 2;
 }
 

@@ -47,10 +47,10 @@ bool blocks_start_on_lines(const BlockLoops& loops) {
 }
 
 /// For each combination of edges and place, whether a block of the sum has it.
-std::vector<bool> occurring_sums(const BlockLoops& loops) {
+std::vector<bool> occurring_sums(const BlockLoops& loops, size_t edge_axes) {
   constexpr int64_t kMostBlocksToVisit = 1 << 14;
   const bool assume_all = loops.sums.count > kMostBlocksToVisit;
-  std::vector<bool> occurs(kSumPlaces << loops.ragged_axes.size(), assume_all);
+  std::vector<bool> occurs(kSumPlaces << edge_axes, assume_all);
   for (int64_t partial = 0; partial < loops.partials && !assume_all; ++partial) {
     const int64_t first = loops.first_sum_block(partial).constant();
     const int64_t count = loops.first_sum_block(partial + 1).constant() - first;
@@ -95,7 +95,7 @@ PerPhase<double> weights_for_prefetches(const Nest& nest, const Machine& machine
 
 class VariantGenerator {
  public:
-  VariantGenerator(const Nest& nest, const BlockLoops& loops, const Machine& machine, exec::Builder& out)
+  VariantGenerator(const Nest& nest, const PanelLoops& loops, const Machine& machine, exec::Builder& out)
       : nest_(nest),
         loops_(loops),
         machine_(machine),
@@ -104,10 +104,10 @@ class VariantGenerator {
         weights_(weights_for_prefetches(nest, machine)) {}
 
   BlockKernels run() {
-    const std::vector<bool> occurs = occurring_sums(loops_);
+    const std::vector<bool> occurs = occurring_sums(loops_.all_blocks(), loops_.edge_axes.size());
     unsigned sum_edges = 0;
-    for (const BlockLoop& loop : loops_.sums.loops) sum_edges |= loop.edge_bit;
-    for (unsigned edges = 0; edges < 1U << loops_.ragged_axes.size(); ++edges) {
+    for (const BlockLoop& loop : loops_.all_blocks().sums.loops) sum_edges |= loop.edge_bit;
+    for (unsigned edges = 0; edges < 1U << loops_.edge_axes.size(); ++edges) {
       std::map<BlockTouches, int> known;
       for (unsigned place = 0; place < kSumPlaces; ++place) {
         if (!occurs[(edges & sum_edges) * kSumPlaces + place]) continue;
@@ -115,22 +115,14 @@ class VariantGenerator {
         if (is_new) kernels_.variants.push_back(generate_variant(edges, entry->first));
         kernels_.cases.push_back({edges * kSumPlaces + place, entry->second});
       }
+      kernels_.variant_with_edges.push_back(known.begin()->second);
     }
     return std::move(kernels_);
   }
 
  private:
-  Extents extents_at(unsigned edges) const {
-    Extents extents = nest_.block;
-    for (size_t bit = 0; bit < loops_.ragged_axes.size(); ++bit) {
-      const int axis = loops_.ragged_axes[bit];
-      if ((edges >> bit & 1) != 0) extents[axis] = (nest_.op.axes[axis].extent - 1) % nest_.block[axis] + 1;
-    }
-    return extents;
-  }
-
   BlockVariant generate_variant(unsigned edges, const BlockTouches& touches) {
-    Extents extents = extents_at(edges);
+    Extents extents = loops_.extents_at(nest_, edges);
     const BlockLayout layout(nest_, extents, machine_);
     BlockVariant variant{std::move(extents)};
     PerPhase<std::optional<Kernel>> kernels;
@@ -141,7 +133,8 @@ class VariantGenerator {
     if (touches.second) kernels[kUnpack].emplace(layout.transfer_kernel(kC)).touches = *touches.second;
     PerOperand<Lines> lines;
     for (const Operand operand : kOperands) {
-      kernels_.buffer_bytes[operand] = std::max(kernels_.buffer_bytes[operand], layout.buffer_bytes(operand));
+      int64_t& bytes = kernels_.buffer_bytes[operand];
+      if (!nest_.shared[operand]) bytes = std::max(bytes, layout.buffer_bytes(operand));
       lines[operand] = lines_to_prefetch(layout, *kernels[kMain], operand, edges);
     }
     for (const Phase phase : kPhases) {
@@ -191,7 +184,7 @@ class VariantGenerator {
 
   WriterKernels add_writer(Kernel kernel, bool writes_c) {
     const exec::KernelRef plain = out_.add_kernel(kernel);
-    kernel.streams = writes_c && transfers_[kC] == Transfer::Streamed && blocks_start_on_lines(loops_) &&
+    kernel.streams = writes_c && transfers_[kC] == Transfer::Streamed && blocks_start_on_lines(loops_.all_blocks()) &&
                      writes_whole_lines(kernel);
     kernels_.streams = kernels_.streams || kernel.streams;
     return {plain, kernel.streams ? out_.add_kernel(kernel) : plain};
@@ -201,18 +194,18 @@ class VariantGenerator {
                           unsigned edges) const {
     if (!is_prefetched(transfers_[operand]) || tile_steps(main) > kMostStepsWithPrefetches) return {};
     if (transfers_[operand] == Transfer::PrefetchedBySlab) {
-      const int64_t next_block = loops_.bytes_to_next_block(edges, operand) / nest_.op.types.bytes(operand);
+      const int64_t next_block = loops_.blocks().bytes_to_next_block(edges, operand) / nest_.op.types.bytes(operand);
       PrefetchList list = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
       if (!list.empty()) return {.list = std::move(list), .is_by_slab = true};
     }
-    if (loops_.bytes_to_next_block(0, operand) == 0) return {};
-    if (!nest_.buffered[operand]) return {lines_touched(main, operand), true};
+    if (loops_.blocks().bytes_to_next_block(0, operand) == 0) return {};
+    if (!nest_.has_own_buffer(operand)) return {lines_touched(main, operand), true};
     // A buffer of C is copied out after this kernel, and an input is packed before the next.
     return {lines_touched(layout.transfer_kernel(operand), operand == kC ? kC : kA), operand != kC};
   }
 
   const Nest& nest_;
-  const BlockLoops& loops_;
+  const PanelLoops& loops_;
   const Machine& machine_;
   exec::Builder& out_;
   PerOperand<Transfer> transfers_;
@@ -222,7 +215,7 @@ class VariantGenerator {
 
 }  // namespace
 
-BlockKernels generate_block_kernels(const Nest& nest, const BlockLoops& loops, const Machine& machine,
+BlockKernels generate_block_kernels(const Nest& nest, const PanelLoops& loops, const Machine& machine,
                                     exec::Builder& out) {
   return VariantGenerator(nest, loops, machine, out).run();
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "exec/builder.h"
-#include "op/lower/block_loops.h"
+#include "op/lower/panel_loops.h"
 #include "op/machine.h"
 #include "op/model/traffic.h"
 #include "op/nest.h"
@@ -37,13 +37,15 @@ struct BlockKernels {
   std::vector<BlockVariant> variants;
   /// From a block's edges * kSumPlaces + its place in the sum, to its variant.
   std::vector<exec::Switch::Case> cases;
-  /// 0 for a tensor that is used in place.
+  /// For each combination of edges, a variant that has them.
+  std::vector<int> variant_with_edges;
+  /// For each share. 0 for a tensor that is used in place or shared.
   PerOperand<int64_t> buffer_bytes{};
   bool streams = false;
 };
 
 /// Generates the kernels of every kind of block that occurs.
-BlockKernels generate_block_kernels(const Nest& nest, const BlockLoops& loops, const Machine& machine,
+BlockKernels generate_block_kernels(const Nest& nest, const PanelLoops& loops, const Machine& machine,
                                     exec::Builder& out);
 
 }  // namespace mlc

@@ -1,5 +1,5 @@
 // A buffer holds a block in the order in which the main kernel reads it: the lanes innermost, and an input in
-// panels of one tile's width, as in BLIS. Each axis of the block is a piece, or two if it is cut into panels,
+// strips of one tile's width, as in BLIS. Each axis of the block is a piece, or two if it is cut into strips,
 // and has two strides in each tensor: the tensor's own, and the one that the main kernel sees. The kernels'
 // loops are read off the pieces.
 
@@ -42,29 +42,29 @@ BlockLayout::BlockLayout(const Nest& nest, const Extents& extents, const Machine
     pieces_.push_back({axis, extents[axis], strides, strides});
   }
   for (const Operand input : {kA, kB}) {
-    if (nest.buffered[input]) cut_into_panels(input);
+    if (nest.buffered[input]) cut_into_strips(input);
   }
   for (const Operand operand : kOperands) {
     if (nest.buffered[operand]) lay_out_buffer(operand, machine.lanes(nest.op.types.sum));
   }
 }
 
-/// A panel is one tile wide, so that the kernel reads it in sequence.
-void BlockLayout::cut_into_panels(Operand input) {
+/// A strip is one tile wide, so that the kernel reads it in sequence.
+void BlockLayout::cut_into_strips(Operand input) {
   const std::optional<int> axis = nest_.buffer_unit_axis(input);
   if (!axis || nest_.roles.side_of(*axis) == Side::Sum) return;
   if (nest_.roles.is_lane_axis(*axis) && nest_.lanes.size() > 1) return;
   const auto piece = std::ranges::find(pieces_, *axis, &Piece::axis);
   const int64_t width = nest_.tile[*axis];
-  if (piece->counts_panels || width == 1 || piece->extent <= width || piece->extent % width != 0) return;
+  if (piece->counts_strips || width == 1 || piece->extent <= width || piece->extent % width != 0) return;
 
-  Piece panels = *piece;
-  panels.extent /= width;
-  panels.counts_panels = true;
-  for (int64_t& stride : panels.tensor_strides) stride *= width;
-  panels.kernel_strides = panels.tensor_strides;
+  Piece strips = *piece;
+  strips.extent /= width;
+  strips.counts_strips = true;
+  for (int64_t& stride : strips.tensor_strides) stride *= width;
+  strips.kernel_strides = strips.tensor_strides;
   piece->extent = width;
-  pieces_.insert(piece, panels);
+  pieces_.insert(piece, strips);
 }
 
 /// Innermost first: the lanes or the unit axis; then for an input k and the kernel's loops, for C its own
@@ -77,7 +77,7 @@ std::vector<BlockLayout::Piece*> BlockLayout::buffer_order(Operand operand) {
   const std::optional<int> unit_axis = nest_.buffer_unit_axis(operand);
   const bool has_lanes = unit_axis && nest_.roles.is_lane_axis(*unit_axis);
   const auto rest = std::stable_partition(order.begin(), order.end(), [&](const Piece* piece) {
-    return !piece->counts_panels &&
+    return !piece->counts_strips &&
            (has_lanes ? nest_.roles.is_lane_axis(piece->axis) : piece->axis == unit_axis);
   });
   if (operand == kC) {
@@ -92,12 +92,12 @@ void BlockLayout::lay_out_buffer(Operand operand, int64_t lanes) {
   int64_t stride = 1;
   const Piece* inner = nullptr;
   for (Piece* piece : buffer_order(operand)) {
-    const bool is_fused = inner != nullptr && nest_.roles.is_lane_axis(piece->axis) && !piece->counts_panels;
+    const bool is_fused = inner != nullptr && nest_.roles.is_lane_axis(piece->axis) && !piece->counts_strips;
     // Left unpadded, a staged block whose rows continue one another in C is written as one long row.
     const bool continues_in_c =
         operand == kC && piece->tensor_strides[kC] == stride && nest_.roles.has_lanes_in_place(kC);
     if (inner != nullptr && !is_fused && !continues_in_c) {
-      const bool ends_lanes = nest_.roles.is_lane_axis(inner->axis) && !inner->counts_panels;
+      const bool ends_lanes = nest_.roles.is_lane_axis(inner->axis) && !inner->counts_strips;
       if (ends_lanes && stride > lanes) stride = round_up(stride, lanes);
       if (stride * element % kCrowdingBytes == 0) stride += kCacheLineBytes / element;
     }
@@ -131,7 +131,7 @@ Kernel BlockLayout::main_kernel() const {
   int64_t lane_extent = 1;
   for (const Piece& piece : pieces_) {
     KernelLoop loop{piece.extent, piece.kernel_strides};
-    if (!piece.counts_panels) {
+    if (!piece.counts_strips) {
       loop.tile = nest_.tile[piece.axis];
       if (nest_.roles.is_lane_axis(piece.axis)) lane_extent *= piece.extent;
       if (nest_.roles.is_lane_axis(piece.axis) && !nest_.roles.is_lane_loop(piece.axis)) continue;

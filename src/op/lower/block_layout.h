@@ -7,8 +7,12 @@
 #include "kernel/kernel.h"
 #include "op/machine.h"
 #include "op/nest.h"
+#include "support/buffer.h"
 
 namespace mlc {
+
+/// Hardware prefetchers fetch lines in pairs, so buffers that two threads write must not share one.
+inline int64_t padded_for_sharing(int64_t bytes) { return round_up(bytes, int64_t{2} * kCacheLineBytes); }
 
 /// One block of given extents: how it lies in the buffers, and the loops of the kernels that work on it.
 class BlockLayout {
@@ -27,16 +31,16 @@ class BlockLayout {
   Kernel main_kernel() const;
 
  private:
-  /// An axis of the block, or one half of an axis that is cut into panels.
+  /// An axis of the block, or one half of an axis that is cut into strips.
   struct Piece {
     int axis;
     int64_t extent;
     PerOperand<int64_t> tensor_strides;
     PerOperand<int64_t> kernel_strides;
-    bool counts_panels = false;
+    bool counts_strips = false;
   };
 
-  void cut_into_panels(Operand input);
+  void cut_into_strips(Operand input);
   void lay_out_buffer(Operand operand, int64_t lanes);
   std::vector<Piece*> buffer_order(Operand operand);
 

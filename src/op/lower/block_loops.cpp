@@ -26,23 +26,41 @@ int64_t task_at_share(const BlockLoops& loops, double share) {
 
 }  // namespace
 
-BlockLoops::BlockLoops(const Nest& nest, std::optional<int> marked)
+BlockStrides block_strides_of(const Nest& nest) {
+  BlockStrides strides(nest.block.size());
+  for (int axis = 0; axis < std::ssize(strides); ++axis) {
+    for (const Operand operand : kOperands) {
+      if (nest.block_count(axis) == 1) continue;
+      strides[axis][operand] =
+          nest.block[axis] * nest.op.axes[axis].strides[operand] * nest.op.types.bytes(operand);
+    }
+  }
+  return strides;
+}
+
+BlockLoop block_loop(const Nest& nest, int axis, int64_t extent, const AxisList& edge_axes) {
+  const int64_t block = nest.block[axis];
+  const int64_t rest = extent % block;
+  BlockLoop loop{ceil_div(extent, block)};
+  if (rest != 0) loop.last_size = static_cast<double>(rest) / static_cast<double>(block);
+  const auto place = std::ranges::find(edge_axes, axis);
+  // Of several panels, only the last has the smaller block.
+  if (place != edge_axes.end() && rest == nest.op.axes[axis].extent % block) {
+    loop.edge_bit = 1U << (place - edge_axes.begin());
+  }
+  return loop;
+}
+
+BlockLoops::BlockLoops(const Nest& nest, const Extents& extents, const BlockStrides& strides,
+                       const AxisList& edge_axes)
     : partials(nest.partials),
       partial_bytes(partial_sum_bytes(nest.op)),
       sum_blocks_per_stage(nest.sum_blocks_per_stage),
       touches(nest.op.touches) {
   for (const int axis : nest.axis_order()) {
-    BlockLoop loop{nest.block_count(axis)};
-    if (loop.count == 1) continue;
-    for (const Operand operand : kOperands) {
-      loop.byte_strides[operand] =
-          nest.block[axis] * nest.op.axes[axis].strides[operand] * nest.op.types.bytes(operand);
-    }
-    if (const int64_t rest = nest.op.axes[axis].extent % nest.block[axis]; rest != 0 || axis == marked) {
-      if (rest != 0) loop.last_size = static_cast<double>(rest) / static_cast<double>(nest.block[axis]);
-      loop.edge_bit = 1U << ragged_axes.size();
-      ragged_axes.push_back(axis);
-    }
+    BlockLoop loop = block_loop(nest, axis, extents[axis], edge_axes);
+    if (loop.count == 1 && loop.edge_bit == 0) continue;
+    loop.byte_strides = strides[axis];
     const Level level = nest.level_of(axis);
     (level == Level::Outer ? outer : level == Level::Sum ? sums : swept).add_innermost(loop);
   }
@@ -60,7 +78,7 @@ int64_t BlockLoops::bytes_to_next_block(unsigned edges, Operand operand) const {
   int64_t bytes = 0;
   for (const BlockNest* level : {&swept, &sums, &outer}) {
     for (auto loop = level->loops.rbegin(); loop != level->loops.rend(); ++loop) {
-      if ((edges & loop->edge_bit) == 0) return bytes + loop->byte_strides[operand];
+      if (loop->count > 1 && (edges & loop->edge_bit) == 0) return bytes + loop->byte_strides[operand];
       bytes -= (loop->count - 1) * loop->byte_strides[operand];
     }
   }
@@ -71,7 +89,7 @@ Number BlockLoops::first_sum_block(Number partial) const {
   return partial * (sums.count / partials) + partial * (sums.count % partials) / partials;
 }
 
-Number BlockLoops::sum_place(Number index, Number count) const {
+Number BlockLoops::sum_place(Number index, Number count, SumEnds of_panel) const {
   const int64_t per_stage = sum_blocks_per_stage;
   const Number stage = index / per_stage;
   Number place = kOpensStage | kClosesStage;
@@ -80,8 +98,8 @@ Number BlockLoops::sum_place(Number index, Number count) const {
     place = equal(in_stage, 0) * kOpensStage +
             max(equal(in_stage, per_stage - 1), equal(index, count - 1)) * kClosesStage;
   }
-  if (touches.first != Touch::None) place = place + equal(stage, 0) * kInFirstStage;
-  if (touches.last != Touch::None) place = place + equal(stage, (count - 1) / per_stage) * kInLastStage;
+  if (touches.first != Touch::None) place = place + equal(stage, 0) * of_panel.first * kInFirstStage;
+  if (touches.last != Touch::None) place = place + equal(stage, (count - 1) / per_stage) * of_panel.last * kInLastStage;
   return place;
 }
 

@@ -8,7 +8,9 @@
 #include "op/lower/walk.h"
 
 #include <cstddef>
+#include <utility>
 
+#include "op/lower/block_layout.h"
 #include "op/model/cost.h"
 #include "support/buffer.h"
 
@@ -22,12 +24,10 @@ constexpr int kListSlots = offsetof(Lookahead, offsets) / sizeof(int64_t);
 constexpr int kBaseSlots = offsetof(Lookahead, bases) / sizeof(int64_t);
 constexpr int64_t kNoBlock = -1;
 
-/// Hardware prefetchers fetch lines in pairs, so buffers of two threads must not share one.
-int64_t padded(int64_t buffer_bytes) { return round_up(buffer_bytes, int64_t{2} * kCacheLineBytes); }
-
 int64_t scratch_of_share(const BlockKernels& kernels) {
-  return padded(kernels.buffer_bytes[kA]) + padded(kernels.buffer_bytes[kB]) +
-         padded(kernels.buffer_bytes[kC]);
+  int64_t bytes = 0;
+  for (const int64_t of_buffer : kernels.buffer_bytes) bytes += padded_for_sharing(of_buffer);
+  return bytes;
 }
 
 bool prefetches_next_block(const BlockVariant& variant) {
@@ -36,24 +36,16 @@ bool prefetches_next_block(const BlockVariant& variant) {
   });
 }
 
-/// A list of slabs ends in the next block. After the last block of a loop that lies elsewhere, which is worth
-/// a list of its own if the loop is short.
-std::optional<int> axis_that_often_wraps(const Nest& nest, const Machine& machine) {
-  constexpr int64_t kMostBlocks = 8;
-  const std::optional<int> axis = nest.innermost_block_axis();
-  if (!axis || nest.block_count(*axis) > kMostBlocks) return std::nullopt;
-  return std::ranges::count(plan_traffic(nest, machine).transfers, Transfer::PrefetchedBySlab) > 0
-             ? axis
-             : std::nullopt;
-}
-
+/// Writes the fork over the tasks of one panel.
 class WalkWriter {
  public:
-  WalkWriter(const Walk& walk, exec::Builder& out, const PerOperand<Number>& tensors)
-      : loops_(walk.loops),
-        kernels_(walk.kernels),
+  WalkWriter(const BlockLoops& loops, const BlockKernels& kernels, exec::Builder& out,
+             const PerOperand<Number>& tensors, SumEnds ends)
+      : loops_(loops),
+        kernels_(kernels),
         out_(out),
         tensors_(tensors),
+        ends_(ends),
         has_variants_(kernels_.variants.size() > 1),
         cases_(has_variants_ ? kernels_.cases : std::vector<exec::Switch::Case>(1)) {}
 
@@ -61,7 +53,7 @@ class WalkWriter {
     for (const Operand operand : kOperands) {
       if (kernels_.buffer_bytes[operand] == 0) continue;
       buffers_[operand] = scratch;
-      scratch = scratch + padded(kernels_.buffer_bytes[operand]);
+      scratch = scratch + padded_for_sharing(kernels_.buffer_bytes[operand]);
       if (operand == kC || loops_.task_count() * loops_.sums.count == 1) continue;
       memo_slots_[operand] = out_.take_slots(2);
       out_.assign(memo_slots_[operand], 0);
@@ -103,7 +95,7 @@ class WalkWriter {
     const Number sum_count = loops_.first_sum_block(partial + 1) - first_sum;
     out_.loop(0, sum_count, [&](Number sum) {
       const BlockPlace held = locate(loops_.sums, first_sum + sum, origin);
-      const Number place = has_variants_ ? loops_.sum_place(sum, sum_count) : 0;
+      const Number place = has_variants_ ? loops_.sum_place(sum, sum_count, ends_) : 0;
       out_.loop(first_swept, end_swept, [&](Number swept) {
         const BlockPlace block = locate(loops_.swept, swept, held);
         reach({block.addresses, has_variants_ ? block.edges * kSumPlaces + place : 0});
@@ -126,7 +118,7 @@ class WalkWriter {
       const auto seen = [&](Operand operand) { return buffers_[operand].value_or(block.addresses[operand]); };
       const auto ahead = [&](Phase phase) { return lookahead(variant.prefetches[phase], block, next); };
       for (const Operand input : {kA, kB}) {
-        if (!variant.packs[input].exists()) continue;
+        if (!buffers_[input]) continue;
         out_.call(variant.packs[input].function,
                   {block.addresses[input], 0, seen(input), ahead(Phase(input))}, memo_slots_[input]);
       }
@@ -153,7 +145,7 @@ class WalkWriter {
 
   void call_writer(const WriterKernels& writers, const std::array<Number, 4>& arguments) {
     if (writers[0].function == writers[1].function) return out_.call(writers[0].function, arguments);
-    out_.choose(is_aligned_, {{0, 0}, {1, 1}},
+    out_.choose(is_aligned_, exec::cases_below(writers.size()),
                 [&](int which) { out_.call(writers[which].function, arguments); });
   }
 
@@ -161,6 +153,7 @@ class WalkWriter {
   const BlockKernels& kernels_;
   exec::Builder& out_;
   PerOperand<Number> tensors_;
+  SumEnds ends_;
   bool has_variants_;
   std::vector<exec::Switch::Case> cases_;
 
@@ -171,25 +164,64 @@ class WalkWriter {
   std::optional<Block> waiting_;
 };
 
+/// Each block of the input goes to its place in the buffer.
+void write_packing(const Walk& walk, const BlockNest& blocks, Operand input, const BlockPlace& origin,
+                   exec::Builder& out) {
+  const BlockKernels& kernels = walk.kernels;
+  const auto pack = [&](Number index) {
+    const BlockPlace block = locate(blocks, index, origin);
+    out.choose(block.edges, exec::cases_below(kernels.variant_with_edges.size()), [&](int edges) {
+      out.call(kernels.variants[kernels.variant_with_edges[edges]].packs[input].function,
+               {block.addresses[kA], 0, block.addresses[kC], 0});
+    });
+  };
+  const auto shares = static_cast<int>(std::min<int64_t>(walk.threads, blocks.count));
+  out.fork(
+      {.shares = shares, .end = blocks.count, .length = length_of(walk.seconds)}, [](Number /*share*/) {},
+      [&](Number begin, Number end) { out.loop(begin, end, pack); });
+}
+
+void write_panel(const Walk& walk, const Panel& panel, PerOperand<Number> tensors, SumEnds ends, Number scratch,
+                 exec::Builder& out) {
+  for (const Operand input : {kA, kB}) {
+    if (walk.loops.shared_bytes[input] == 0) continue;
+    write_packing(walk, panel.packing[input], input, {{tensors[input], 0, scratch}}, out);
+    tensors[input] = std::exchange(scratch, scratch + walk.loops.shared_bytes[input]);
+  }
+  const BlockLoops& loops = panel.blocks;
+  WalkWriter writer(loops, walk.kernels, out, tensors, ends);
+  // With several blocks of the sum, cutting a row short would mean packing its held blocks once more.
+  const int64_t granule = loops.sums.count > loops.partials ? loops.swept.count : 1;
+  out.fork(
+      {loops.threads, 0, loops.task_count(), loops.first_tasks, granule, length_of(walk.seconds)},
+      [&](Number share) { writer.open_share(scratch + share * scratch_of_share(walk.kernels)); },
+      [&](Number begin, Number end) { writer.run_tasks(begin, end); }, [&] { writer.close_share(); });
+}
+
 }  // namespace
 
 Walk::Walk(const Nest& nest, const Machine& machine, exec::Builder& out)
     : swapped(nest.roles.swapped),
       seconds(estimate(nest, machine).cycles / machine.prices().cycles_per_second),
-      loops(nest, axis_that_often_wraps(nest, machine)),
+      threads(nest.threads),
+      loops(nest, machine),
       kernels(generate_block_kernels(nest, loops, machine, out)) {}
 
-int64_t Walk::scratch_bytes() const { return loops.threads * scratch_of_share(kernels); }
+int64_t Walk::scratch_bytes() const {
+  return loops.shared_bytes[kA] + loops.shared_bytes[kB] + loops.blocks().threads * scratch_of_share(kernels);
+}
 
 void Walk::write(exec::Builder& out, PerOperand<Number> tensors, Number scratch) const {
   if (swapped) std::swap(tensors[kA], tensors[kB]);
-  WalkWriter writer(*this, out, tensors);
-  // With several blocks of the sum, cutting a row short would mean packing its held blocks once more.
-  const int64_t granule = loops.sums.count > loops.partials ? loops.swept.count : 1;
-  out.fork(
-      {loops.threads, 0, loops.task_count(), loops.first_tasks, granule, length_of(seconds)},
-      [&](Number share) { writer.open_share(scratch + share * scratch_of_share(kernels)); },
-      [&](Number begin, Number end) { writer.run_tasks(begin, end); }, [&] { writer.close_share(); });
+  out.loop(0, loops.results.count, [&](Number result) {
+    const BlockPlace origin = locate(loops.results, result, {tensors});
+    out.loop(0, loops.sums.count, [&](Number sum) {
+      const BlockPlace panel = locate(loops.sums, sum, origin);
+      const SumEnds ends{equal(sum, 0), equal(sum, loops.sums.count - 1)};
+      out.choose(panel.edges, exec::cases_below(loops.kinds.size()),
+                 [&](int kind) { write_panel(*this, loops.kinds[kind], panel.addresses, ends, scratch, out); });
+    });
+  });
 }
 
 }  // namespace mlc

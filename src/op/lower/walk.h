@@ -2,7 +2,7 @@
 
 #include "exec/builder.h"
 #include "op/lower/block_kernels.h"
-#include "op/lower/block_loops.h"
+#include "op/lower/panel_loops.h"
 
 namespace mlc {
 
@@ -10,7 +10,7 @@ namespace mlc {
 struct Walk {
   Walk(const Nest& nest, const Machine& machine, exec::Builder& out);
 
-  /// For the buffers of all threads.
+  /// For the shared buffers, and those of all threads.
   int64_t scratch_bytes() const;
 
   /// Appends the statements that run it. `tensors` are the operation's A, B and C; with partial sums, C is
@@ -20,7 +20,8 @@ struct Walk {
   bool swapped;
   /// By the model.
   double seconds;
-  BlockLoops loops;
+  int threads;
+  PanelLoops loops;
   BlockKernels kernels;
 };
 

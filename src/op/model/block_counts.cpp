@@ -15,16 +15,19 @@ BlockCounts::BlockCounts(const Nest& nest) : sum_blocks(static_cast<double>(nest
     if (info.extent == nest.block[axis]) continue;
     const double exact = static_cast<double>(info.extent) / static_cast<double>(nest.block[axis]);
     const auto count = static_cast<double>(nest.block_count(axis));
+    const double panels = nest.panel.empty() ? 1 : static_cast<double>(nest.panel_count(axis));
+    (info.is_sum() ? sum_panels : task_panels) *= panels;
     ragged_axes += count != exact ? 1 : 0;
     work *= exact;
     if (!info.is_sum()) {
       tasks *= count;
       task_work *= exact;
     }
-    if (nest.level_of(axis) == Level::Swept) swept *= count;
+    if (nest.level_of(axis) == Level::Swept) swept *= count / panels;
     for (const Operand operand : kOperands) {
       own_work[operand] *= info.moves(operand) ? exact : 1;
       foreign[operand] *= info.moves(operand) ? 1 : count;
+      foreign_panels[operand] *= info.moves(operand) ? 1 : panels;
     }
   }
   stages = std::ceil(sum_blocks / static_cast<double>(nest.sum_blocks_per_stage));
@@ -35,20 +38,20 @@ BlockCounts::BlockCounts(const Nest& nest) : sum_blocks(static_cast<double>(nest
 }
 
 double BlockCounts::visits(const Nest& nest, Operand operand) const {
-  if (operand == kC) return swept > 1 ? sum_blocks : static_cast<double>(nest.partials);
-  const double by_every_thread = std::min<double>(nest.threads, foreign[operand]);
-  if (own_work[operand] <= 1) return by_every_thread;
-  const bool stays = operand == nest.held ? stages == sum_blocks : swept * sum_blocks == 1;
+  if (operand == kC) return swept > 1 ? sum_blocks : static_cast<double>(nest.partials) * sum_panels;
+  if (own_work[operand] <= 1) return std::min(nest.threads * task_panels, foreign[operand]);
+  const bool stays = operand == nest.held ? stages == sum_blocks : swept * sum_blocks == sum_panels;
   if (!stays) return foreign[operand];
   // Where two threads meet within a sweep, both take up its held blocks.
-  return std::min(foreign[operand], 1 + (nest.threads - 1) * sum_blocks / own_work[operand]);
+  return std::min(foreign[operand],
+                  foreign_panels[operand] + (nest.threads - 1) * task_panels * sum_blocks / own_work[operand]);
 }
 
 double BlockCounts::busiest_share(const Nest& nest) const {
   if (nest.threads == 1) return 1;
   const double partials = std::min(static_cast<double>(nest.partials), sum_blocks);
-  const double largest_task = std::ceil(sum_blocks / partials) / sum_blocks / task_work;
-  const double most_tasks = std::ceil(tasks * partials / nest.threads);
+  const double largest_task = std::ceil(sum_blocks / partials) / sum_blocks / task_work * task_panels;
+  const double most_tasks = std::ceil(tasks / task_panels * partials / nest.threads);
   // Unequal tasks are dealt by their work, which leaves less than one of them over.
   const double left_over = nest.threads == 2 ? 0.5 : 1;
   return std::min(most_tasks * largest_task, 1.0 / nest.threads + left_over * largest_task);

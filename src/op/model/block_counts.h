@@ -13,6 +13,8 @@ struct BlockCounts {
 
   /// How often each block of the tensor is taken up anew, by any thread.
   double visits(const Nest& nest, Operand operand) const;
+  /// How often each block of a shared input is packed.
+  double packings(Operand input) const { return foreign_panels[input]; }
   /// The part of all the work that falls to the thread with the most.
   double busiest_share(const Nest& nest) const;
   double tiles_on(Side side) const { return tiles[static_cast<size_t>(side)]; }
@@ -26,11 +28,15 @@ struct BlockCounts {
   double task_work = 1;
   double sum_blocks;
   double stages = 1;
-  /// The blocks that sweep past one held block.
+  /// The blocks of a panel that sweep past one held block.
   double swept = 1;
+  /// The panels along the axes of C, and along those of the sum.
+  double task_panels = 1;
+  double sum_panels = 1;
   /// Along the axes that move each tensor, and along the others.
   PerOperand<double> own_work = {1, 1, 1};
   PerOperand<double> foreign = {1, 1, 1};
+  PerOperand<double> foreign_panels = {1, 1, 1};
   /// The product of the batch axes' extents.
   double batch = 1;
   int ragged_axes = 0;

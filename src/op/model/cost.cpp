@@ -2,8 +2,10 @@
 //
 //   instructions   the kernels, were all their data in L1 (kernel_cost.h)
 //   L2             the lines that the main kernel moves between L2 and L1
-//   background     the lines from L3 and memory that are fetched while the main kernel runs (traffic.h)
-//   serial         what holds the main kernel up: packing, lines that nothing fetched ahead, TLB misses
+//   background     the lines from L3 and memory that are fetched while a block's kernels run (traffic.h)
+//   serial         what holds the main kernel up: copies, lines that nothing fetched ahead, TLB misses
+//
+// The packing of shared panels comes on top, since no thread computes while it lasts.
 //
 // Each is a count of events (block_counts.h, footprint.h) times a price (machine/prices.h). The model never
 // chooses: it is given a schedule, and says what it costs and whether its blocks fit.
@@ -11,6 +13,7 @@
 #include "op/model/cost.h"
 
 #include <cmath>
+#include <utility>
 
 #include "op/model/block_counts.h"
 #include "op/model/footprint.h"
@@ -125,7 +128,8 @@ class Model {
 
   Estimate estimate() const {
     const double cycles = total_cycles();
-    const double start = start_cycles(nest_, counts_.work, prices_);
+    const double start =
+        counts_.task_panels * counts_.sum_panels * start_cycles(nest_, counts_.work, prices_) + panel_cycles_;
     const double excess_of_sum = excess_of(counts_.tiles_on(Side::Sum), kMostTermsInSequence);
     return {.cycles = cycles * counts_.busiest_share(nest_) + start,
             .evenly_shared_cycles = cycles / nest_.threads + start,
@@ -168,12 +172,15 @@ class Model {
 
   void account_for(Operand operand) {
     const Transfer transfer = traffic_.transfers[operand];
-    const bool buffered = nest_.buffered[operand];
+    const bool buffered = nest_.has_own_buffer(operand);
+    const auto footprint_of = nest_.shared[operand] ? footprint_in_kernel : footprint;
     const Footprint& block = blocks_[operand] =
-        footprint(nest_, operand, nest_.block, l2_way_bytes(machine_));
+        footprint_of(nest_, operand, nest_.block, l2_way_bytes(machine_));
     if (traffic_.passes_through[operand] && transfer != Transfer::Sequential) {
-      slabs_[operand] = footprint(nest_, operand, slab_, l2_way_bytes(machine_));
+      if (slab_.empty()) slab_ = extents_of(nest_, Box::Slab);
+      slabs_[operand] = footprint_of(nest_, operand, slab_, l2_way_bytes(machine_));
     }
+    if (nest_.shared[operand]) account_for_panel(operand);
     const double visits = counts_.visits(nest_, operand);
     page_visits_ += counts_.own_work[operand] * visits * block.pages;
 
@@ -199,6 +206,22 @@ class Model {
     }
   }
 
+  /// From here on, the input's blocks come from the panel.
+  void account_for_panel(Operand input) {
+    const Footprint source = footprint(nest_, input, nest_.block, l2_way_bytes(machine_));
+    const double from_panel = fetch_cycles(2 * panel_bytes(nest_), machine_, crowding_of(nest_, machine_));
+    const double memory = (source.lines + prices_.unprefetched_run_in_lines * source.runs) *
+                              std::exchange(first_fetch_[input], from_panel) * prices_.unprefetched_factor +
+                          blocks_[input].lines * from_panel * prices_.write_back_factor;
+    const double panels = counts_.task_panels * counts_.sum_panels;
+    const double blocks = counts_.own_work[input] * counts_.packings(input) / panels;
+    const double of_busiest = nest_.threads == 1 ? blocks : std::ceil(blocks / nest_.threads);
+    panel_cycles_ +=
+        panels * (of_busiest * overlapped(copy_cycles(nest_, input, source.lines, machine_), memory,
+                                          prices_.copy_leak) +
+                  start_cycles(nest_, blocks, prices_));
+  }
+
   /// What no prefetch hides: pages that a block uses only in part, which have left the TLB by the time that
   /// another block needs the rest, and lines of C that are read back.
   double stall_cycles(Operand operand, double visits) const {
@@ -213,7 +236,7 @@ class Model {
 
   /// Whether each line is read or written just once, by a copy. Such lines need not stay in L2, so it is only
   /// a cost if they crowd into few of its sets.
-  bool is_only_copied(Operand operand) const { return nest_.buffered[operand] || !op_.has_tiles(); }
+  bool is_only_copied(Operand operand) const { return nest_.has_own_buffer(operand) || !op_.has_tiles(); }
 
   double eviction_cycles(Operand operand, double visits) const {
     const Transfer transfer = traffic_.transfers[operand];
@@ -264,7 +287,7 @@ class Model {
   double l2_needed(Operand operand) const {
     const Transfer transfer = traffic_.transfers[operand];
     const Footprint& block = blocks_[operand];
-    const bool buffered = nest_.buffered[operand];
+    const bool buffered = nest_.has_own_buffer(operand);
     const auto room_for = [&](const Footprint& box) {
       return is_only_copied(operand) ? box.lines * kCacheLineBytes : box.cache_bytes;
     };
@@ -313,7 +336,7 @@ class Model {
   L2Traffic l2_;
   PerOperand<double> first_fetch_;
 
-  Extents slab_ = extents_of(nest_, Box::Slab);
+  Extents slab_;
   PerOperand<Footprint> blocks_;
   /// Of the tensors that pass through.
   PerOperand<Footprint> slabs_;
@@ -325,6 +348,8 @@ class Model {
   PerPhase<double> phases_{};
   /// The other copies, and traffic that nothing hides.
   double serial_cycles_ = 0;
+  /// Of the busiest thread, in packing shared inputs.
+  double panel_cycles_ = 0;
   double prefetches_ = 0;
   double buffer_bytes_ = 0;
   double tensor_bytes_in_l2_ = 0;

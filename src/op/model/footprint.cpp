@@ -112,4 +112,18 @@ double buffer_bytes(const Nest& nest, Operand operand, const Extents& extents) {
   return bytes;
 }
 
+Footprint footprint_in_kernel(const Nest& nest, Operand operand, const Extents& extents, int64_t way_bytes) {
+  if (!nest.buffered[operand]) return footprint(nest, operand, extents, way_bytes);
+  const double bytes = buffer_bytes(nest, operand, extents);
+  return {1, bytes / kCacheLineBytes, bytes};
+}
+
+double panel_bytes(const Nest& nest) {
+  double bytes = 0;
+  for (const Operand input : {kA, kB}) {
+    if (nest.shared[input]) bytes += buffer_bytes(nest, input, nest.panel_extents());
+  }
+  return bytes;
+}
+
 }  // namespace mlc

@@ -36,6 +36,11 @@ Footprint footprint(const Nest& nest, Operand operand, const Extents& extents, i
 /// In its buffer, without padding.
 double buffer_bytes(const Nest& nest, Operand operand, const Extents& extents);
 
+/// As the main kernel finds it: in the tensor's buffer, if it has one.
+Footprint footprint_in_kernel(const Nest& nest, Operand operand, const Extents& extents, int64_t way_bytes);
+/// Of all shared inputs, without padding.
+double panel_bytes(const Nest& nest);
+
 /// What overflows a cache loses part of its entries, and all of them at twice the size.
 inline double missed_part(double amount, double capacity) {
   return std::clamp(amount / capacity - 1, 0.0, 1.0);

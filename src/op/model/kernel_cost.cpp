@@ -96,9 +96,9 @@ int64_t row_length(const Nest& nest, Operand operand, int unit_axis) {
   if (nest.roles.is_lane_loop(unit_axis) && nest.roles.has_lanes_in_place(operand)) {
     return nest.loop_extent(unit_axis);
   }
-  const bool in_panels =
+  const bool in_strips =
       operand != kC && nest.roles.side_of(unit_axis) == Side::B && nest.tile[unit_axis] > 1;
-  return in_panels ? nest.tile[unit_axis] : nest.block[unit_axis];
+  return in_strips ? nest.tile[unit_axis] : nest.block[unit_axis];
 }
 
 /// The copy between a block and its buffer, as far as the buffer is dense. Lowering knows the rest.

@@ -66,9 +66,7 @@ class BoxWalk {
   }
 
   Footprint as_kernel_sees(Operand operand) const {
-    if (!nest_.buffered[operand]) return footprint(nest_, operand, extents_, kL1WayBytes);
-    const double bytes = buffer_bytes(nest_, operand, extents_);
-    return {1, bytes / kCacheLineBytes, bytes};
+    return footprint_in_kernel(nest_, operand, extents_, kL1WayBytes);
   }
 
   /// A tensor meets its own conflicts in full, and others only take room.

@@ -21,10 +21,7 @@ constexpr double kMostNearStreamsInPage = 2;
 /// With more FMAs for each vector, the prefetcher falls behind even on a stream from L3.
 constexpr double kMostUsesInStream = 24;
 
-/// Where there is no L3, the other cores' L2 stands in.
-double last_cache_bytes(const Machine& machine) {
-  return static_cast<double>(std::max(machine.caches().l3, 8 * machine.caches().l2));
-}
+double last_cache_bytes(const Machine& machine) { return static_cast<double>(machine.caches().last_level()); }
 
 double total_bytes(const Nest& nest) {
   return nest.roles.resident_bytes(kA) + nest.roles.resident_bytes(kB) + nest.roles.resident_bytes(kC);
@@ -155,7 +152,7 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
     // While C's buffer is copied out, only a list for the next block keeps memory busy.
     const bool waits_for_c = nest.buffered[kC] && nest.sum_blocks == 1 && moves_along(innermost) &&
                              nest.roles.bytes[operand] <= 2 * nest.roles.bytes[kC];
-    const bool in_place = !nest.buffered[operand] && !waits_for_c;
+    const bool in_place = !nest.has_own_buffer(operand) && !waits_for_c;
     traffic.passes_through[operand] = in_place && changes && moves_along(slab);
     Transfer& transfer = traffic.transfers[operand];
     if (fetch_cycles(nest.roles.resident_bytes(operand), machine) == 0) {
@@ -166,7 +163,7 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
       transfer = traffic.passes_through[operand] ? Transfer::PrefetchedBySlab
                  : moves_along(innermost)        ? Transfer::PrefetchedByBlock
                                                  : Transfer::OnDemand;
-      if (in_place && changes) traffic.streams += streams[operand] = streams_of(nest, operand, machine);
+      if (in_place && changes && !nest.shared[operand]) traffic.streams += streams[operand] = streams_of(nest, operand, machine);
     }
   }
   if (traffic.streams < machine.prices().least_streams || traffic.streams > machine.prices().most_streams)

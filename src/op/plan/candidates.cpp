@@ -104,6 +104,7 @@ Candidate plain_candidate(std::shared_ptr<const Roles> roles, const Wishes& wish
   Schedule schedule{.lanes = roles->lanes,
                     .tile = Extents(roles->op.axes.size(), 1),
                     .block = Extents(roles->op.axes.size()),
+                    .shared = wishes.shared,
                     .held = wishes.held.value_or(roles->turned(kB))};
   std::ranges::transform(roles->op.axes, schedule.block.begin(), &Axis::extent);
   for (const Operand operand : kOperands) {

@@ -3,7 +3,7 @@
 //   1. each choice of lanes, as one block, with the tile that suits its arithmetic;
 //   2. for the best of these, each choice of buffers and of the held input;
 //   3. for the best of these, blocks that fit;
-//   4. for the best of these, the tile once more, and trades between the blocks;
+//   4. for the best of these, the tile once more, panels, and trades between the blocks;
 //   5. for the best, threads.
 //
 // Threads come last and leave the sums alone, so that the bits of a result do not depend on them.
@@ -16,6 +16,7 @@
 #include "op/model/cost.h"
 #include "op/model/kernel_cost.h"
 #include "op/plan/blocking.h"
+#include "op/plan/panels.h"
 #include "op/plan/tiling.h"
 
 namespace mlc {
@@ -113,6 +114,12 @@ void share_among_threads(Candidate& candidate, const Problem& problem) {
   Candidate shared = candidate;
   shared.schedule.threads = threads;
   balance_blocks(shared, problem);
+  if (choose_panels(shared, problem)) {
+    // The blocks were cut to suit the other way.
+    shared.schedule.block = candidate.schedule.block;
+    balance_blocks(shared, problem);
+    choose_panels(shared, problem);
+  }
   if (!wished && shared.cycles >= alone) return;
   if (shared.schedule.block != candidate.schedule.block) {
     // The tiles of the sums fix the order of additions.
@@ -145,12 +152,15 @@ Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& m
   for (Candidate& candidate : field) {
     candidate = retiled(candidate, machine, effort.polished > 1 ? TileChoice::Thorough : TileChoice::Quick,
                         wished_tile(*candidate.roles, problem.wishes, machine));
-    if (effort.polished > 0) polish_blocks(candidate, problem);
+    if (effort.polished == 0) continue;
+    choose_panels(candidate, problem);
+    polish_blocks(candidate, problem);
   }
 
   keep_best(field, 1);
   Candidate& best = field.front();
   best.schedule.partials = std::min(partials, best.nest().sum_blocks);
+  choose_panels(best, problem);
   share_among_threads(best, problem);
   if (const auto objection = objection_to_blocks(best.nest(), wishes)) {
     throw Failure(Cause::IllegalSchedule, *objection);

@@ -13,6 +13,7 @@ using Objection = std::optional<std::string>;
 
 /// Each axis with a smaller last block doubles the kernels.
 constexpr int kMostRaggedAxes = 8;
+constexpr int kMostRaggedPanelAxes = 4;
 constexpr double kMostBufferBytes = 0x1p40;
 
 std::string lanes_along(const Roles& roles, const UserNames& names) {
@@ -75,6 +76,28 @@ Objection objection_to_tile(const Roles& roles, const Wishes& wishes, const Mach
                 name_of(machine.target), " has ", registers);
 }
 
+int ragged_panel_axes(const Nest& nest) {
+  int count = 0;
+  for (int axis = 0; axis < std::ssize(nest.panel); ++axis) {
+    count += nest.op.axes[axis].extent % nest.panel_extent(axis) != 0 ? 1 : 0;
+  }
+  return count;
+}
+
+Objection objection_to_panels(const Nest& nest, const Wishes& wishes) {
+  for (const auto& [axis, size] : wishes.panel) {
+    if (nest.op.axes[axis].is_sum() && nest.needs_whole_sum() && nest.panel_count(axis) > 1) {
+      return concat("a panel must have all of ", wishes.names.axes[axis], ": the sum is added ",
+                    nest.partials > 1 ? "in partial sums" : "up in a buffer");
+    }
+  }
+  if (const int ragged = ragged_panel_axes(nest); ragged > kMostRaggedPanelAxes) {
+    return concat(ragged, " loops end in a smaller panel; at most ", kMostRaggedPanelAxes, " may");
+  }
+  if (panel_bytes(nest) > kMostBufferBytes) return "a panel is too large to pack";
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::map<int, int64_t> wished_tile(const Roles& roles, const Wishes& wishes, const Machine& machine) {
@@ -117,7 +140,7 @@ Objection objection_to_blocks(const Nest& nest, const Wishes& wishes) {
       return concat("a block of ", wishes.names.tensors[nest.roles.turned(operand)], " is too large to pack");
     }
   }
-  return std::nullopt;
+  return objection_to_panels(nest, wishes);
 }
 
 }  // namespace mlc

@@ -17,7 +17,10 @@ struct Wishes {
   /// By axis.
   std::map<int, int64_t> tile;
   std::map<int, int64_t> block;
+  std::map<int, int64_t> panel;
   PerOperand<std::optional<bool>> packed;
+  /// Only of tensors that are wished to be packed. The others of those are wished not to be shared.
+  PerOperand<bool> shared{};
   std::optional<Operand> held;
   std::optional<int> threads;
   /// For objections.

@@ -13,7 +13,7 @@ namespace mlc {
 namespace {
 
 constexpr auto kVerbs = std::to_array<std::string_view>(
-    {"lanes", "order", "tile", "block", "pack", "in_place", "hold", "partials", "threads"});
+    {"lanes", "order", "tile", "block", "panel", "pack", "share", "in_place", "hold", "partials", "threads"});
 constexpr int64_t kMostSteps = 1 << 30;
 
 class DirectiveParser {
@@ -125,11 +125,14 @@ Directives directives_of(const Operation& op, const Schedule& schedule, const Us
   add_loops(Verb::Order, nest.axis_order(), nullptr);
   add_loops(Verb::Tile, op.has_tiles() ? schedule.loop_order : AxisList(), &schedule.tile);
   add_loops(Verb::Block, nest.axis_order(), &schedule.block);
-  for (const Verb verb : {Verb::Pack, Verb::InPlace}) {
+  const Extents panel = nest.panel_extents();
+  add_loops(Verb::Panel, schedule.panel.empty() ? AxisList() : nest.axis_order(), &panel);
+  for (const Verb verb : {Verb::Pack, Verb::Share, Verb::InPlace}) {
     Directive tensors{verb};
     for (const Operand operand : kOperands) {
-      const bool is_named = op.has(operand) && nest.buffered[roles.turned(operand)] == (verb == Verb::Pack);
-      if (is_named && op.has_tiles()) tensors.items.push_back({{names.tensors[operand]}});
+      const Operand own = roles.turned(operand);
+      const Verb way = nest.shared[own] ? Verb::Share : nest.buffered[own] ? Verb::Pack : Verb::InPlace;
+      if (way == verb && op.has(operand) && op.has_tiles()) tensors.items.push_back({{names.tensors[operand]}});
     }
     std::ranges::sort(tensors.items, {}, &Directive::Item::names);
     if (!tensors.items.empty()) directives.push_back(std::move(tensors));

@@ -16,7 +16,7 @@
 
 namespace mlc {
 
-enum class Verb : uint8_t { Lanes, Order, Tile, Block, Pack, InPlace, Hold, Partials, Threads };
+enum class Verb : uint8_t { Lanes, Order, Tile, Block, Panel, Pack, Share, InPlace, Hold, Partials, Threads };
 
 struct Directive {
   struct Item {
@@ -25,7 +25,7 @@ struct Directive {
     int64_t size = 0;
   };
 
-  bool names_loops() const { return verb <= Verb::Block; }
+  bool names_loops() const { return verb <= Verb::Panel; }
 
   Verb verb = Verb::Lanes;
   std::vector<Item> items;

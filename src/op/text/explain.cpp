@@ -36,6 +36,7 @@ class Explainer {
         traffic_(plan_traffic(nest_, machine)) {}
 
   std::vector<std::string> run() {
+    write_panel_loops();
     write_block_loops();
     const int block_depth = depth_;
     nest_.op.has_tiles() ? write_tile_loops() : write_copy();
@@ -98,11 +99,37 @@ class Explainer {
     return bytes <= static_cast<double>(caches.l3) ? "L3" : "memory";
   }
 
+  /// Such as "i in 7 blocks of 160, the last of 64".
+  std::string parts_of(int axis, int64_t extent, int64_t size, std::string_view parts) const {
+    return concat(words_.axis(axis), " in ", ceil_div(extent, size), ' ', parts, " of ", size,
+                  extent % size == 0 ? "" : concat(", the last of ", extent % size));
+  }
+
+  std::string packing_kernels(Operand input) const {
+    return kernels(operation_.main, [&](auto& each) { return std::array{each.packs[input]}; });
+  }
+
+  void write_panel_loops() {
+    AxisList loops = nest_.axis_order();
+    std::erase_if(loops, [&](int axis) { return nest_.panel_count(axis) == 1; });
+    for (const int axis : loops) {
+      open_loop(parts_of(axis, nest_.op.axes[axis].extent, nest_.panel_extent(axis), "panels"));
+    }
+    const Extents panel = nest_.panel_extents();
+    for (const Operand input : {nest_.swept(), nest_.held}) {
+      if (!nest_.shared[input]) continue;
+      const double bytes = buffer_bytes(nest_, input, panel);
+      add(concat("pack ", words_.box(input, panel), " of ", words_.tensor(input)),
+          concat(format_bytes(bytes), " in ", cache_for(bytes),
+                 nest_.threads > 1 ? ", by all threads together; " : "; ", packing_kernels(input)));
+    }
+  }
+
   void write_block_loops() {
     AxisList loops = nest_.axis_order();
-    std::erase_if(loops, [&](int axis) { return nest_.block_count(axis) == 1; });
+    std::erase_if(loops, [&](int axis) { return nest_.block[axis] == nest_.panel_extent(axis); });
     std::ranges::stable_sort(loops, {}, [&](int axis) { return nest_.level_of(axis); });
-    const int threads = operation_.main.loops.threads;
+    const int threads = operation_.main.loops.blocks().threads;
     const std::string sharing = threads > 1 ? concat("shared among ", threads, " threads") : "";
     if (nest_.partials > 1) open_loop(concat("each of ", nest_.partials, " partial sums"), sharing);
 
@@ -115,10 +142,7 @@ class Explainer {
       }
       if (next == loops.end()) return;
       const Axis& axis = nest_.op.axes[*next];
-      const int64_t block = nest_.block[*next];
-      const int64_t rest = axis.extent % block;
-      open_loop(concat(words_.axis(*next), " in ", nest_.block_count(*next), " blocks of ", block,
-                       rest == 0 ? "" : concat(", the last of ", rest)),
+      open_loop(parts_of(*next, nest_.panel_extent(*next), nest_.block[*next], "blocks"),
                 !axis.is_sum() ? sharing
                 : nest_.partials > 1
                     ? concat("each partial sum takes 1/", nest_.partials, " of the sum's blocks")
@@ -129,7 +153,7 @@ class Explainer {
   void write_block(Operand operand) {
     const double bytes = buffer_bytes(nest_, operand, nest_.block);
     const Transfer transfer = traffic_.transfers[operand];
-    const bool is_held = operand == nest_.held && operation_.main.loops.swept.count > 1;
+    const bool is_held = operand == nest_.held && operation_.main.loops.blocks().swept.count > 1;
     const bool passes_through = traffic_.passes_through[operand] && transfer != Transfer::Cached;
     std::string remark =
         concat(format_bytes(bytes),
@@ -142,9 +166,8 @@ class Explainer {
     if (!nest_.buffered[operand])
       return add(concat(operand == kC ? "write " : "read ", block, " in place"), remark);
     if (operand == kC) return add(concat("gather ", block, " in a buffer"), remark);
-    add(concat("pack ", block), concat(remark, "; ", kernels(operation_.main, [&](auto& each) {
-                                         return std::array{each.packs[operand]};
-                                       })));
+    if (nest_.shared[operand]) return add(concat("read ", block, " from the panel"), remark);
+    add(concat("pack ", block), concat(remark, "; ", packing_kernels(operand)));
   }
 
   std::string main_kernels() const {

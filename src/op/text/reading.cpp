@@ -35,8 +35,9 @@ class Reader {
       if (directive.verb == Verb::Tile && axis) wishes.tile[*axis] = item.size;
       if (directive.verb == Verb::Block && axis)
         wishes.block[*axis] = std::min(item.size, op_.axes[*axis].extent);
-      if (directive.verb == Verb::Pack) wishes.packed[tensor_of(item)] = true;
-      if (directive.verb == Verb::InPlace) wishes.packed[tensor_of(item)] = false;
+      if (directive.verb == Verb::Panel && axis)
+        wishes.panel[*axis] = std::min(item.size, op_.axes[*axis].extent);
+      if (directive.verb >= Verb::Pack && directive.verb <= Verb::InPlace) place(tensor_of(item), directive.verb);
       if (directive.verb == Verb::Threads) wishes.threads = static_cast<int>(item.size);
     }
   }
@@ -44,6 +45,12 @@ class Reader {
   Wishes wishes;
 
  private:
+  void place(Operand tensor, Verb way) {
+    if (way == Verb::Share && tensor == kC) refuse("share takes only inputs");
+    wishes.packed[tensor] = way != Verb::InPlace;
+    wishes.shared[tensor] = way == Verb::Share;
+  }
+
   std::optional<int> fused_axis_of(int given_axis) const {
     const auto found = std::ranges::find_if(
         members_, [&](const AxisList& axes) { return std::ranges::count(axes, given_axis) > 0; });

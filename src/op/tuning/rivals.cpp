@@ -19,7 +19,10 @@ constexpr double kMostModelledSlowdown = 2.5;
 constexpr double kMostExcess = 1.5;
 
 Directives leaving_open(std::initializer_list<Verb> verbs, Directives directives) {
-  std::erase_if(directives, [&](const Directive& each) { return std::ranges::count(verbs, each.verb) > 0; });
+  // Panels are made of blocks.
+  std::erase_if(directives, [&](const Directive& each) {
+    return std::ranges::count(verbs, each.verb == Verb::Panel ? Verb::Block : each.verb) > 0;
+  });
   return directives;
 }
 
@@ -88,8 +91,11 @@ Directives Rivals::changed(const OperationPlan& leader) {
     int& one = pick_loop();
     std::swap(one, pick_loop());
   } else if (draw < 0.92) {
-    bool& packed = schedule.packed[random_.below(kOperands.size())];
-    packed = !packed;
+    const int tensor = random_.below(kOperands.size());
+    const bool changes_sharing = tensor != kC && !roles.is_narrow && random_.chance(0.5);
+    schedule.shared[tensor] = changes_sharing && !schedule.shared[tensor];
+    schedule.packed[tensor] = changes_sharing || !schedule.packed[tensor];
+    schedule.panel.clear();
   } else {
     schedule.partials = int64_t{1} << random_.below(std::bit_width<uint64_t>(kMostPartials));
     schedule.threads = random_.chance(0.5) ? machine_.threads : std::max(schedule.threads / 2, 1);

@@ -1,0 +1,102 @@
+// An input that is not shared is packed again, or gathered from its strides again, whenever a thread comes
+// back to one of its blocks. A shared one is packed once, and costs two barriers for each panel.
+
+#include "op/plan/panels.h"
+
+#include <limits>
+
+#include "op/model/block_counts.h"
+#include "op/model/cost.h"
+#include "op/model/footprint.h"
+
+namespace mlc {
+namespace {
+
+/// Of the most that panels may take. Small ones stay in the cache, and large ones have more tasks to deal.
+constexpr std::array kPartsOfRoom = {0.125, 0.25, 0.5, 1.0};
+
+/// Cheapest first: cutting the batch loses no reuse, and C is revisited for each block of the sum anyway. A
+/// cut along another axis has the input that lacks it taken up once more.
+AxisList order_of_cuts(const Nest& nest) {
+  AxisList axes = nest.axis_order();
+  std::erase_if(axes, [&](int axis) {
+    const auto is_in_panel = [&](Operand input) { return nest.shared[input] && nest.roles.spans(input, axis); };
+    return !(is_in_panel(kA) || is_in_panel(kB)) || (nest.op.axes[axis].is_sum() && nest.needs_whole_sum());
+  });
+  std::ranges::stable_sort(axes, {}, [&](int axis) {
+    const Side side = own_side(nest.op.axes[axis]);
+    if (side == Side::Batch || side == Side::Sum) return side == Side::Batch ? 0 : 1;
+    const Operand input = side == Side::A ? kA : kB;
+    return nest.roles.bytes[input] >= nest.roles.bytes[kA + kB - input] ? 2 : 3;
+  });
+  return axes;
+}
+
+/// Cuts each axis down to one block before it goes on to the next, so sums keep their order.
+void size_panel(Candidate& candidate, const Wishes& wishes, double most_bytes) {
+  Extents& panel = candidate.schedule.panel;
+  const Nest nest = candidate.nest();
+  panel.clear();
+  panel = nest.panel_extents();
+  for (const auto& [axis, size] : wishes.panel) panel[axis] = size;
+  for (const int axis : order_of_cuts(nest)) {
+    if (wishes.panel.contains(axis)) continue;
+    const int64_t blocks = nest.block_count(axis);
+    // Another shared input may not shrink with this axis.
+    const double whole = panel_bytes(nest);
+    if (whole <= most_bytes || blocks == 1) continue;
+    panel[axis] = nest.block[axis];
+    const double least = panel_bytes(nest);
+    const double part = std::max(0.0, (most_bytes - least) / (whole - least));
+    const int64_t fitting = 1 + static_cast<int64_t>(part * static_cast<double>(blocks - 1));
+    panel[axis] *= ceil_div(blocks, ceil_div(blocks, fitting));
+  }
+  panel = nest.panel_extents();
+  if (!nest.shares_inputs() && wishes.panel.empty()) panel.clear();
+}
+
+bool may_gain_from_sharing(const Nest& nest, Operand input, const Machine& machine) {
+  constexpr double kLeastVisits = 1.5;
+  return nest.op.has(kB) && 2 * nest.roles.bytes[input] > static_cast<double>(machine.caches().l2) &&
+         BlockCounts(nest).visits(nest, input) > kLeastVisits;
+}
+
+/// The candidate with each set of shared inputs that the wishes allow, the smallest first.
+std::vector<Candidate> ways_to_share(const Candidate& candidate, const Problem& problem) {
+  std::vector<Candidate> ways = {candidate};
+  ways.front().schedule.shared = problem.wishes.shared;
+  for (const Operand input : {kA, kB}) {
+    const Operand own = candidate.roles->turned(input);
+    if (problem.wishes.packed[own] || !may_gain_from_sharing(candidate.nest(), input, problem.machine)) continue;
+    for (size_t index = 0, count = ways.size(); index < count; ++index) {
+      Schedule& way = ways.emplace_back(Candidate(ways[index])).schedule;
+      way.packed[own] = way.shared[own] = true;
+    }
+  }
+  return ways;
+}
+
+}  // namespace
+
+bool choose_panels(Candidate& candidate, const Problem& problem) {
+  const PerOperand<bool> before = candidate.nest().shared;
+  std::vector<Candidate> ways = ways_to_share(candidate, problem);
+  if (ways.size() == 1 && before == PerOperand<bool>{} && problem.wishes.panel.empty()) return false;
+
+  const auto room = static_cast<double>(problem.machine.most_panel_bytes);
+  candidate.cycles = std::numeric_limits<double>::infinity();
+  for (Candidate& way : ways) {
+    for (const double part : kPartsOfRoom) {
+      size_panel(way, problem.wishes, part * room);
+      const Nest nest = way.nest();
+      const bool is_wished = &way == &ways.front();
+      if (!is_wished && (panel_bytes(nest) > room || objection_to_blocks(nest, problem.wishes))) continue;
+      way.cycles = estimate(nest, problem.machine).cycles;
+      if (way.cycles < candidate.cycles) candidate = way;
+      if (!nest.shares_inputs()) break;
+    }
+  }
+  return candidate.nest().shared != before;
+}
+
+}  // namespace mlc
