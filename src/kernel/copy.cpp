@@ -1,6 +1,10 @@
 // Writes every kernel that sums nothing: copies and touches here, and transpositions in transposition.h. It
 // picks two of the kernel's loops as the rows and the columns of a tile, and chooses the tile's size. Columns
 // are neighbours in C and lie in the lanes. The first vector registers are scratch.
+//
+// A streamed vector must be aligned, and where a row starts is known only at run time. So a row is streamed in
+// chunks from the first aligned one, and its ends a float at a time; the parts overlap a little. The core joins
+// them into lines again, since they come in the order of their addresses.
 
 #include "kernel/copy.h"
 
@@ -38,8 +42,8 @@ class CopyWriter {
         element_bytes_(element_bytes(kernel.types.sum)),
         loops_(kernel.loops),
         columns_(find_or_add_loop(unit_stride_loop(loops_, kC))),
-        rows_(find_or_add_loop(innermost_other_loop())),
-        out_(kernel, target, loops_[columns_].extent),
+        rows_(find_or_add_loop(streams_rows() ? loops_.size() : innermost_other_loop())),
+        out_(kernel, target, streams_rows() ? kChunkBytes / element_bytes_ : loops_[columns_].extent),
         code_(out_.code()),
         scratch_{0, scratch_registers(kernel)},
         sizes_(loops_.size()) {
@@ -48,15 +52,47 @@ class CopyWriter {
   }
 
   GeneratedKernel write() {
+    if (streams_rows()) return write_streamed_rows();
     out_.spread_prefetches_over(loops_);
-    out_.walk(loops_, sizes_, [&] {
-      out_.prefetch_share(KernelWriter::Place::Tile);
-      copy_tile();
-    });
+    out_.walk(loops_, sizes_, [&] { copy_tile(); });
     return out_.finish();
   }
 
  private:
+  bool streams_rows() const { return kernel_.stores == Stores::StreamedRows; }
+
+  GeneratedKernel write_streamed_rows() {
+    constexpr int64_t kMostShift = kChunkBytes - sizeof(float);
+    KernelLoop& chunks = loops_[columns_];
+    const int64_t row_bytes = chunks.extent * element_bytes_;
+    chunks.extent = (row_bytes - kMostShift) / kChunkBytes * out_.lanes();
+    out_.spread_prefetches_over(loops_);
+    std::vector<KernelLoop> rows = loops_;
+    rows[columns_].extent = 1;
+    out_.walk(rows, sizes_, [&] {
+      copy_floats(0, kMostShift);
+      code_.aligned(kC, kA, kChunkBytes, [&] {
+        out_.walk({&chunks, 1}, {&sizes_[columns_], 1}, [&] { copy_tile(); });
+      });
+      copy_floats(chunks.extent * element_bytes_, row_bytes);
+    });
+    return out_.finish();
+  }
+
+  Register next_result() const {
+    return {isa::Bank::Vector, scratch_.count + static_cast<int>(results_.size())};
+  }
+
+  /// The bytes of a row from `begin` to `end`.
+  void copy_floats(int64_t begin, int64_t end) {
+    results_.clear();
+    for (int64_t offset = begin; offset < end; offset += sizeof(float)) {
+      code_.load(next_result(), {kA, offset}, sizeof(float));
+      results_.push_back({next_result(), {kC, offset}, sizeof(float)});
+    }
+    out_.write_results(results_, scratch_);
+  }
+
   size_t find_or_add_loop(size_t place) {
     if (place == loops_.size()) loops_.emplace_back();
     return place;
@@ -96,12 +132,12 @@ class CopyWriter {
   }
 
   void copy_tile() {
+    out_.prefetch_share(KernelWriter::Place::Tile);
     results_.clear();
     for (int64_t row = 0; row < sizes_[rows_]; ++row) {
       for (int64_t column = 0; column < sizes_[columns_]; column += out_.lanes()) {
-        const Register vec{isa::Bank::Vector, scratch_.count + static_cast<int>(results_.size())};
-        load_row(vec, row, column);
-        results_.push_back({vec, address(kC, row, column), bytes_from(column)});
+        load_row(next_result(), row, column);
+        results_.push_back({next_result(), address(kC, row, column), bytes_from(column)});
       }
     }
     out_.write_results(results_, scratch_);
@@ -126,6 +162,15 @@ std::optional<TransposingTile> transposing_tile(const Kernel& kernel, Target tar
   const TargetFacts& facts = facts_of(target);
   return transposing_tile(kernel.loops, element_bytes(kernel.types.sum), facts.vector_bytes,
                           facts.vector_registers - scratch_registers(kernel));
+}
+
+bool can_stream_rows(const Kernel& kernel) {
+  const size_t columns = unit_stride_loop(kernel.loops, kC);
+  // The ends of a row are moved as floats, whatever they are.
+  const bool only_moves = kernel.touches == Touches() && !kernel.function;
+  return kernel.kind == Kernel::Kind::Copy && only_moves && columns < kernel.loops.size() &&
+         kernel.loops[columns].strides[kA] == 1 &&
+         kernel.loops[columns].extent * kernel.types.bytes(kC) >= kLeastStreamedRowBytes;
 }
 
 GeneratedKernel generate_copy(const Kernel& kernel, Target target) {

@@ -48,7 +48,8 @@ std::string to_string(const Kernel& kernel) {
                             kernel.loops.empty() ? "none" : join(kernel.loops, " > ", describe_loop),
                             ", touches ", name_of(kernel.touches.first), "/", name_of(kernel.touches.last));
   if (kernel.function) text += concat(", then ", name_of(*kernel.function));
-  if (kernel.streams) text += ", streaming";
+  if (kernel.stores == Stores::Prefetched) text += ", prefetching C";
+  if (kernel.streams()) text += kernel.stores == Stores::StreamedRows ? ", streaming rows" : ", streaming";
   if (kernel.prefetched_lines != PerOperand<int64_t>{}) {
     text += concat(", prefetching ", join(kernel.prefetched_lines, "+"), " lines");
   }

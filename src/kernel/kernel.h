@@ -50,6 +50,17 @@ struct KernelLoop {
   auto operator<=>(const KernelLoop&) const = default;
 };
 
+/// How results reach C.
+enum class Stores : uint8_t {
+  Plain,
+  /// Each tile prefetches the lines of a later one.
+  Prefetched,
+  /// Past the caches, wherever C starts. Only where `can_stream_rows` says so.
+  StreamedRows,
+  /// Past the caches. C must start on a cache line, and be written in whole lines.
+  StreamedLines,
+};
+
 /// Everything that fixes a kernel's code: C = function(last(first(C) + what the kind computes)).
 struct Kernel {
   enum class Kind : uint8_t {
@@ -69,13 +80,13 @@ struct Kernel {
   /// Outermost first; sums come last.
   std::vector<KernelLoop> loops;
   Touches touches;
-  /// C is written past the caches. It must start on a cache line, and be written in whole lines.
-  bool streams = false;
+  Stores stores = Stores::Plain;
   /// How many cache lines of each tensor to fetch on the way, for later use.
   PerOperand<int64_t> prefetched_lines{};
   /// Only for real types. It is applied in registers, and takes none from the tile.
   std::optional<ElementFunction> function{};
 
+  bool streams() const { return stores >= Stores::StreamedRows; }
   auto operator<=>(const Kernel&) const = default;
 };
 

@@ -45,6 +45,16 @@ void KernelCode::access(Opcode opcode, Register vec, Address at, int bytes) {
   emit({opcode, {Element::Float32, lanes}, vec, {Register(), mask, vec}, 0, is_masked ? 0 : words}, at);
 }
 
+void KernelCode::stream(Address to, Register vec, int bytes, Register scratch) {
+  const bool is_whole = bytes == format_.bytes();
+  ensure(is_whole || bytes == sizeof(float), "a streamed store is a whole vector or one float");
+  emit({Opcode::Stream,
+        is_whole ? format_ : isa::Format{Element::Float32},
+        is_whole ? scratch : register_of(kSpare),
+        {Register(), {}, vec}},
+       to);
+}
+
 Register KernelCode::mask_of(int bytes, Register scratch) {
   if (facts_.access_masks == Bank::Vector) {
     std::vector<int32_t> lanes(bytes / 4, -1);
@@ -81,6 +91,21 @@ void KernelCode::repeat(int64_t count, const std::function<void()>& body) {
   encoder_->add(std::array{Instruction{Opcode::Add, {}, counter, {counter}, -1},
                            Instruction{Opcode::RepeatIfPositive, {}, {}, {counter}}});
   if (is_inner) emit({Opcode::Load, {}, counter}, parked);
+}
+
+void KernelCode::aligned(Pointer leader, Pointer follower, int bytes, const std::function<void()>& body) {
+  const Register shift = register_of(kSpare);
+  const auto move_both = [&](Opcode opcode) {
+    for (const Pointer pointer : {leader, follower}) {
+      emit({opcode, {}, register_of(pointer), {register_of(pointer), shift}});
+    }
+  };
+  emit({Opcode::Constant, {}, shift, {}, -pending_[leader]});
+  emit({Opcode::Subtract, {}, shift, {shift, register_of(leader)}});
+  emit({Opcode::And, {}, shift, {shift}, bytes - 1});
+  move_both(Opcode::Add);
+  body();
+  move_both(Opcode::Subtract);
 }
 
 void KernelCode::settle_pointers() {

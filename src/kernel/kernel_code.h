@@ -61,11 +61,16 @@ class KernelCode {
   /// A partial store may destroy `vec`.
   void store(Address to, isa::Register vec, int bytes) { access(isa::Opcode::Store, vec, to, bytes); }
 
+  /// Past the caches: a whole vector at a multiple of its size, or outside `aligned` one float.
+  void stream(Address to, isa::Register vec, int bytes, isa::Register scratch);
+
   isa::Register register_of(Pointer pointer);
   /// Costs nothing until a loop starts or ends: addresses absorb the difference.
   void advance(Pointer pointer, int64_t bytes) { pending_[pointer] += bytes; }
   /// Emits `body` once, in a loop of `count` passes. Loops nest to any depth.
   void repeat(int64_t count, const std::function<void()>& body);
+  /// Emits `body` with `leader` moved on to the next multiple of `bytes`, and `follower` by as much.
+  void aligned(Pointer leader, Pointer follower, int bytes, const std::function<void()>& body);
   /// How often the instruction emitted next will run in one call.
   int64_t executions() const { return executions_; }
 
@@ -79,7 +84,8 @@ class KernelCode {
  private:
   /// These are given their registers as pointers are.
   static constexpr Pointer kCounter = kPointerCount;
-  static constexpr Pointer kStackPointer = kPointerCount + 1;
+  static constexpr Pointer kSpare = kPointerCount + 1;
+  static constexpr Pointer kStackPointer = kPointerCount + 2;
 
   void settle_pointers();
   void access(isa::Opcode opcode, isa::Register vec, Address at, int bytes);

@@ -25,6 +25,23 @@ isa::Format format_for(int64_t elements, DType dtype, Target target) {
   return isa::reals_of(real_bytes(dtype), static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))));
 }
 
+/// Some passes ahead in the innermost loop that is long enough for most such guesses to be right.
+int64_t bytes_to_later_tile(std::span<const KernelLoop> loops, int64_t element) {
+  constexpr int64_t kLeadBytes = 8 << 10;
+  int64_t bytes_of_pass = element;
+  for (const KernelLoop& loop : loops) bytes_of_pass *= loop.is_sum() ? 1 : std::min(loop.tile, loop.extent);
+  int64_t bytes = 0;
+  for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+    const int64_t passes = ceil_div(loop->extent, loop->tile);
+    if (loop->is_sum() || passes == 1) continue;
+    const int64_t lead = std::min(ceil_div(kLeadBytes, bytes_of_pass), passes);
+    bytes = lead * loop->tile * loop->strides[kC] * element;
+    if (4 * lead <= passes) break;
+    bytes_of_pass *= passes;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::array<Passes, 3> cut_evenly(int64_t extent, int64_t tile, int64_t unit) {
@@ -98,6 +115,9 @@ void KernelWriter::spread_prefetches_over(std::span<const KernelLoop> loops) {
     places_[operand] = by_tile ? Place::Tile : Place::Step;
     lines_per_share_[operand] = by_tile ? lines : lines / steps;
   }
+  if (kernel_.stores == Stores::Prefetched) {
+    bytes_to_later_tile_ = bytes_to_later_tile(loops, kernel_.types.bytes(kC));
+  }
 }
 
 void KernelWriter::prefetch_share(Place place) {
@@ -114,6 +134,7 @@ void KernelWriter::prefetch_share(Place place) {
 }
 
 void KernelWriter::write_results(std::span<const Result> results, Vecs scratch) {
+  if (bytes_to_later_tile_ != 0) prefetch_later_results(results);
   // All loads come before all stores, since a load also stalls behind a store to its place in another page.
   for (const auto& [value, to, bytes] : results) {
     if (kernel_.touches.first != Touch::Zero) {
@@ -126,16 +147,30 @@ void KernelWriter::write_results(std::span<const Result> results, Vecs scratch) 
     if (function_) function_->apply(value, scratch);
   }
   for (const auto& [value, to, bytes] : results) {
-    ensure(!kernel_.streams || bytes == code_.format().bytes(), "a streaming kernel writes whole vectors");
-    kernel_.streams
-        ? code_.emit({isa::Opcode::Stream, code_.format(), scratch[0], {isa::Register(), {}, value}}, to)
-        : code_.store(to, value, bytes);
+    kernel_.streams() ? code_.stream(to, value, bytes, scratch[0]) : code_.store(to, value, bytes);
+  }
+}
+
+void KernelWriter::prefetch_later_results(std::span<const Result> results) {
+  int64_t fetched = 0;
+  for (size_t index = 0; index < results.size(); ++index) {
+    const auto& [value, to, bytes] = results[index];
+    const auto continues = [&](size_t next) {
+      return next > 0 && next < results.size() &&
+             results[next].to.offset == results[next - 1].to.offset + results[next - 1].bytes;
+    };
+    if (!continues(index) || to.offset >= fetched + kCacheLineBytes) {
+      fetched = to.offset;
+      code_.emit({isa::Opcode::Prefetch}, to + bytes_to_later_tile_);
+    }
+    // A row may start anywhere in a line.
+    if (!continues(index + 1)) code_.emit({isa::Opcode::Prefetch}, to + bytes_to_later_tile_ + (bytes - 1));
   }
 }
 
 std::array<Passes, 3> KernelWriter::passes_of(const KernelLoop& loop) const {
   if (!loop.in_lanes) return cut_evenly(loop.extent, loop.tile, loop.granule);
-  const bool writes_lines = kernel_.streams && !loop.is_sum();
+  const bool writes_lines = kernel_.stores == Stores::StreamedLines && !loop.is_sum();
   return cut_evenly(loop.extent, loop.tile,
                     writes_lines ? kCacheLineBytes / kernel_.types.bytes(kC) : lanes());
 }

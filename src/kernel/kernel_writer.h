@@ -60,6 +60,7 @@ class KernelWriter {
   GeneratedKernel finish() { return {code_.finish(), slots_}; }
 
  private:
+  void prefetch_later_results(std::span<const Result> results);
   void advance(const KernelLoop& loop, int64_t indices);
 
   const Kernel& kernel_;
@@ -71,6 +72,8 @@ class KernelWriter {
   PerOperand<double> lines_per_share_{};
   PerOperand<double> lines_owed_{};
   PerOperand<int64_t> slots_{};
+  /// From a tile to the one whose results it prefetches, in C.
+  int64_t bytes_to_later_tile_ = 0;
 };
 
 }  // namespace mlc

@@ -46,7 +46,7 @@ class TranspositionWriter {
       for (const size_t whole : side->whole) loops[whole].extent = 1;
       if (!side->outer) continue;
       loops[*side->outer].tile = side->tile;
-      loops[*side->outer].granule = kernel_.streams && side == &tile_.columns ? side->tile : side->granule;
+      loops[*side->outer].granule = kernel_.streams() && side == &tile_.columns ? side->tile : side->granule;
     }
     return loops;
   }

@@ -33,7 +33,7 @@ double copy_gbs(Target target, int threads, int64_t source_bytes, bool streams) 
 
   const Kernel copy{.kind = Kernel::Kind::Copy,
                     .loops = {{.extent = share_bytes / 4, .strides = {1, 0, 1}}},
-                    .streams = streams};
+                    .stores = streams ? Stores::StreamedLines : Stores::Plain};
   const ExecutableMemory code(generate(copy, target).code);
   auto* const function = code.function_at<KernelFunction>(0);
   const double seconds = least_seconds_of(threads, [&](int share) {

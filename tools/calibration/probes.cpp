@@ -70,7 +70,7 @@ class MemoryProbe {
     const ExecutableMemory code(generate(kernel_for(access, rows), target_).code);
     const auto run_share = [&](int share) {
       alignas(kCacheLineBytes) Row row;
-      row.fill(1);
+      fill_with_noise(reinterpret_cast<std::byte*>(row.data()), sizeof(Row));
       std::byte* const own = memory_.data() + share * rows * int64_t{sizeof(Row)};
       auto* const kernel = code.function_at<KernelFunction>(0);
       access == Access::Read ? kernel(own, nullptr, row.data(), nullptr)
@@ -106,7 +106,7 @@ class MemoryProbe {
     }
     return {.kind = Kernel::Kind::Copy,
             .loops = {{rows, {0, 0, kWidth}}, {kWidth, {1, 0, 1}}},
-            .streams = access == Access::Stream};
+            .stores = access == Access::Stream ? Stores::StreamedLines : Stores::Plain};
   }
 
   Target target_;

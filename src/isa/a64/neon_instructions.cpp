@@ -127,7 +127,10 @@ class NeonEncoder final : public Encoder {
 
   void access(const Instruction& in) {
     if (in.opcode == Opcode::Load) return load_or_store(in, Direction::Load, in.result);
-    if (in.opcode == Opcode::Store) return load_or_store(in, Direction::Store, in.operands[2]);
+    // Only a pair can be stored past the caches.
+    if (in.opcode == Opcode::Store || (in.opcode == Opcode::Stream && in.format.lanes == 1)) {
+      return load_or_store(in, Direction::Store, in.operands[2]);
+    }
     const V to = v(in.result);
     if (in.opcode == Opcode::LoadPair) {
       const auto [base, offset] = reach(in, kChunkBytes, true);
@@ -136,7 +139,6 @@ class NeonEncoder final : public Encoder {
       emit(load_replicated(lanes_of_size(bytes_of(in.format.element)), to,
                            reach_exactly(in.operands[0], in.immediate)));
     } else if (in.opcode == Opcode::Stream) {
-      // Only a pair can be stored past the caches.
       emit(extract(to, v(in.operands[2]), v(in.operands[2]), 8));
       const auto [base, offset] = reach(in, 8, true);
       emit(transfer_doubles(Pair::Stnp, v(in.operands[2]), to, base, offset));

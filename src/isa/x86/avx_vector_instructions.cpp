@@ -48,7 +48,7 @@ class VectorEncoder {
       case Opcode::Store:
         return store();
       case Opcode::Stream:
-        return x_.vmovntps(memory(), c_);
+        return stream();
       case Opcode::LoadBroadcast:
         return broadcast(memory());
       case Opcode::Broadcast:
@@ -154,6 +154,12 @@ class VectorEncoder {
     if (in_.operands[1]) return x_.vmaskmovps(to_, b_, from);
     if (bytes_ == 4) return x_.vmovss(to_, from);
     bytes_ == 8 ? x_.vmovsd(to_, from) : x_.vmovups(to_, from);
+  }
+
+  void stream() {
+    if (bytes_ >= kChunkBytes) return x_.vmovntps(memory(), c_);
+    x_.vmovd(general(in_.result).cvt32(), c_);
+    x_.movnti(memory(), general(in_.result).cvt32());
   }
 
   void store() {

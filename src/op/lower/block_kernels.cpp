@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 
+#include "kernel/copy.h"
 #include "op/lower/block_layout.h"
 #include "op/lower/prefetch_list.h"
 #include "op/model/cost.h"
@@ -183,11 +184,14 @@ class VariantGenerator {
   }
 
   WriterKernels add_writer(Kernel kernel, bool writes_c) {
-    const exec::KernelRef plain = out_.add_kernel(kernel);
-    kernel.streams = writes_c && transfers_[kC] == Transfer::Streamed && blocks_start_on_lines(loops_.all_blocks()) &&
-                     writes_whole_lines(kernel);
-    kernels_.streams = kernels_.streams || kernel.streams;
-    return {plain, kernel.streams ? out_.add_kernel(kernel) : plain};
+    const bool is_streamed = writes_c && transfers_[kC] == Transfer::Streamed;
+    if (is_streamed) kernel.stores = can_stream_rows(kernel) ? Stores::StreamedRows : Stores::Prefetched;
+    const exec::KernelRef for_any = out_.add_kernel(kernel);
+    const bool has_lines =
+        is_streamed && blocks_start_on_lines(loops_.all_blocks()) && writes_whole_lines(kernel);
+    if (has_lines) kernel.stores = Stores::StreamedLines;
+    kernels_.streams = kernels_.streams || kernel.streams();
+    return {for_any, has_lines ? out_.add_kernel(kernel) : for_any};
   }
 
   Lines lines_to_prefetch(const BlockLayout& layout, const Kernel& main, Operand operand,

@@ -12,7 +12,7 @@
 
 namespace mlc {
 
-/// A kernel for any C, and one for a C that starts on a cache line, which may stream.
+/// A kernel for any C, and one for a C that starts on a cache line, which may stream whole lines.
 using WriterKernels = std::array<exec::KernelRef, 2>;
 
 /// What runs for one kind of block.

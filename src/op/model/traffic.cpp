@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernel/copy.h"
 #include "op/model/footprint.h"
 #include "support/buffer.h"
 
@@ -38,8 +39,9 @@ bool outgrows_cache(const Nest& nest, const Machine& machine) {
          total_bytes(nest) > machine.prices().streaming_part_of_l3 * last_cache_bytes(machine);
 }
 
-/// Whether the kernel that writes C would cover whole, aligned cache lines. Lowering has the last word.
-bool writes_whole_lines(const Nest& nest) {
+/// Whether the kernel that writes C would cover whole, aligned cache lines, or copy long rows. Lowering has the
+/// last word.
+bool writes_streamable_runs(const Nest& nest) {
   const Operation& op = nest.op;
   const AxisList& order = nest.roles.memory_orders[kC];
   const int64_t line = kCacheLineBytes / op.types.bytes(kC);
@@ -57,6 +59,10 @@ bool writes_whole_lines(const Nest& nest) {
   size_t place = 0;
   for (; place < order.size() && op.axes[order[place]].strides[kC] == run && joins_run(place); ++place) {
     run *= nest.block[order[place]];
+  }
+  const bool copies_rows = op.has_tiles() ? staged && starts_in_lanes : op.axes[order.front()].strides[kA] == 1;
+  if (copies_rows && op.touches.last == Touch::None && run * op.types.bytes(kC) >= kLeastStreamedRowBytes) {
+    return true;
   }
   return run % line == 0 && std::all_of(order.begin() + static_cast<ptrdiff_t>(place), order.end(),
                                         [&](int axis) { return op.axes[axis].strides[kC] % line == 0; });
@@ -125,7 +131,7 @@ bool should_stream(const Nest& nest, const Machine& machine) {
       nest.sum_blocks > nest.sum_blocks_per_stage) {
     return false;
   }
-  return !nest.roles.lanes_are_summed() && writes_whole_lines(nest);
+  return !nest.roles.lanes_are_summed() && writes_streamable_runs(nest);
 }
 
 double fetch_cycles(double bytes, const Machine& machine, double crowding) {

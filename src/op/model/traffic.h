@@ -41,7 +41,7 @@ struct Traffic {
 
 Traffic plan_traffic(const Nest& nest, const Machine& machine);
 
-/// Whether C is large, and written once in whole cache lines.
+/// Whether C is large, and written once in whole cache lines or long rows.
 bool should_stream(const Nest& nest, const Machine& machine);
 
 /// The cost of a sequential line, relative to a prefetched one.

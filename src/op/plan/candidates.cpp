@@ -121,7 +121,7 @@ bool may_gain_from_buffer(const Nest& nest, Operand operand, const Machine& mach
   const Operation& op = nest.op;
   if (nest.buffered[operand] || !op.has_tiles()) return false;
   if (operand == kC) {
-    // A buffer joins short rows into whole lines, which can be streamed.
+    // A buffer joins rows into whole lines or long runs, which can be streamed.
     const int64_t row_bytes = nest.roles.lane_length() % kCacheLineBytes * op.types.bytes(kC);
     return op.bytes(kC) > static_cast<double>(machine.caches().l2) && row_bytes % kCacheLineBytes != 0;
   }

@@ -4,36 +4,52 @@
 #include <bit>
 
 #include "op/model/rough.h"
+#include "op/roles.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 
 namespace mlc {
 namespace {
 
-/// A large input that is read once, along k, shares out by its rows; splitting k would only cut its runs
-/// short.
-bool is_shared_by_rows(const Operation& op) {
-  constexpr double kEnoughRows = 512;
-  const Operand large = op.elements(kA) >= op.elements(kB) ? kA : kB;
-  const AxisList order = op.memory_order(large);
-  const double rows = op.elements(large) / op.terms();
-  return !order.empty() && op.axes[order.front()].is_sum() && rows >= kEnoughRows &&
-         op.elements(kC) < 16 * rows;
+/// Into how many parts C can be cut at little cost. Inputs keep runs of a page and tiles some rows, and an input
+/// that all parts need is small beside the other.
+double free_tasks(const Operation& op) {
+  constexpr double kLeastRunBytes = 4096;
+  constexpr double kLeastRows = 4;
+  constexpr double kMostRereadPart = 0.25;
+  std::array<double, 4> by_side = {1, 1, 1, 1};
+  for (const Axis& axis : op.axes) {
+    const Side side = own_side(axis);
+    double least = side == Side::Batch ? 1 : kLeastRows;
+    for (const Operand input : {kA, kB}) {
+      const auto stride = static_cast<double>(std::abs(axis.strides[input]) * op.types.bytes(input));
+      if (stride > 0 && op.bytes(input) > kMostRereadPart * op.bytes(Operand(kA + kB - input))) {
+        least = std::max(least, kLeastRunBytes / stride);
+      }
+    }
+    by_side[static_cast<size_t>(side)] *= std::max(1.0, static_cast<double>(axis.extent) / least);
+  }
+  const auto [of_a, of_b, of_batch, of_sum] = by_side;
+  const double ratio = op.bytes(kA) / op.bytes(kB);
+  return of_batch * std::clamp(kMostRereadPart * ratio, 1.0, of_a) *
+         std::clamp(kMostRereadPart / ratio, 1.0, of_b);
 }
 
 }  // namespace
 
 int64_t choose_partials(const Operation& op, const Machine& machine) {
   constexpr double kShareableElements = 64 * 64 * 64;
+  // Enough for 64 threads, also where that does not divide them.
+  constexpr double kAmpleTasks = 256;
   constexpr double kLeastTerms = 256;
   constexpr double kMostOverhead = 0.015;
-  if (op.elements(kC) >= kShareableElements || is_shared_by_rows(op)) return 1;
+  if (op.elements(kC) >= kShareableElements) return 1;
   const Prices& prices = machine.prices();
   const auto moving = [&](double bytes) { return bytes / kCacheLineBytes * prices.memory_line; };
   const double cycles = std::max(op.elements(kC) * op.terms() * rates_of(machine, op.types.sum).multiply_add,
                                  moving(op.bytes(kA) + op.bytes(kB)));
   const double most =
-      std::min({static_cast<double>(kMostPartials), op.terms() / kLeastTerms,
+      std::min({static_cast<double>(kMostPartials), kAmpleTasks / free_tasks(op), op.terms() / kLeastTerms,
                 cycles / (4 * prices.work_of_thread), kMostOverhead * cycles / moving(2 * op.bytes(kC)),
                 static_cast<double>(machine.most_partial_sum_bytes) / op.bytes(kC)});
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));

@@ -63,7 +63,7 @@ class UseWriter {
         known += concat("; likewise in ", where_);
       return;
     }
-    if (kernel_of(kernel).streams) arguments[kC] += "; it must start on a cache line";
+    if (kernel_of(kernel).stores == Stores::StreamedLines) arguments[kC] += "; it must start on a cache line";
     const bool prefetches = kernel.prefetch_slots != PerOperand<int64_t>{};
     arguments.push_back(prefetches ? concat("the lines to prefetch: three pointers to lists of ",
                                             join(kernel.prefetch_slots, ", "), " offsets, then three bases")
