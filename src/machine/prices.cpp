@@ -63,6 +63,7 @@ constexpr std::array kPriceEntries = {
     MLC_PRICE(most_uses_in_far_stream, Kept),
     MLC_PRICE(one_stream_factor, Fitted),
     MLC_PRICE(gain_per_doubled_streams, Fitted),
+    MLC_PRICE(doubled_burst, Fitted),
     MLC_PRICE(near_tlb_pages, Kept),
     MLC_PRICE(far_tlb_pages, Kept),
     MLC_PRICE(near_tlb_miss, Fitted),
@@ -78,6 +79,7 @@ constexpr std::array kPriceEntries = {
     MLC_PRICE(one_of_many_ragged_axes, Kept),
     MLC_PRICE(fork, Fitted),
     MLC_PRICE(shared_line, Fitted),
+    MLC_PRICE(sharing_slowdown, Fitted),
     MLC_PRICE(work_of_thread, Kept),
     MLC_PRICE(slice, Kept),
 };

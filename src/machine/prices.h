@@ -93,6 +93,8 @@ struct Prices {
   double most_uses_in_far_stream = 0;
   double one_stream_factor = 0;
   double gain_per_doubled_streams = 0;
+  /// Of several streams, each is followed best if a tile takes one line of it at a time.
+  double doubled_burst = 0;
 
   // A page. Scalars suffer more from a miss than vectors, since many loads wait for each.
   double near_tlb_pages = 0;
@@ -116,11 +118,17 @@ struct Prices {
   double fork = 0;
   /// For a line of C where the shares of two threads meet.
   double shared_line = 0;
+  /// A part of the time, with shared panels: their lines come from other cores, and all wait at barriers.
+  double sharing_slowdown = 0;
   /// Less work than this does not pay for one more thread.
   double work_of_thread = 0;
   /// For each operation on each slice.
   double slice = 0;
 };
+
+/// The model divides by some prices, and multiplies many together.
+constexpr double kLeastPrice = 1e-6;
+constexpr double kMostPrice = 1e12;
 
 /// Where `mlc calibrate` gets a price from.
 enum class PriceSource : uint8_t {

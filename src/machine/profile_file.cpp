@@ -71,8 +71,9 @@ void read_caches(const Json& caches, Profile& profile) {
 void read_prices(const Json& prices, Profile& profile) {
   for_each_key(prices, [&](const std::string& name, const Json& value) {
     const PriceEntry& entry = entry_named(all_prices(), name);
-    // The model divides by some prices, and multiplies many together.
-    if (!value.is_number() || value < 1e-6 || value > 1e12) refuse_value("a number from 1e-6 to 1e12", value);
+    if (!value.is_number() || value < kLeastPrice || value > kMostPrice) {
+      refuse_value("a number from 1e-6 to 1e12", value);
+    }
     profile.prices.*entry.value = value.get<double>();
   });
 }

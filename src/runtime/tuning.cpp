@@ -18,6 +18,7 @@
 #include "op/tuning/rivals.h"
 #include "runtime/compiled_einsum.h"
 #include "support/failure.h"
+#include "support/median.h"
 #include "support/noise.h"
 
 namespace mlc {
@@ -34,11 +35,6 @@ constexpr double kWinningRatio = 0.985;
 constexpr double kLeastShareOfStep = 0.005;
 
 using Einsum = std::shared_ptr<const CompiledEinsum>;
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 /// Tensors to run einsums on.
 class Track {

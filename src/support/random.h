@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace mlc {
 
@@ -26,6 +28,11 @@ class Random {
   double fraction() { return static_cast<double>(static_cast<int64_t>(bits() >> 11)) * 0x1p-53; }
 
   bool chance(double probability) { return fraction() < probability; }
+
+  template <typename Items>
+  void shuffle(Items& items) {
+    for (size_t place = items.size(); place > 1; --place) std::swap(items[place - 1], items[below(place)]);
+  }
 
  private:
   uint64_t state_;

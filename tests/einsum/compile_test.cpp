@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <set>
 
 #include "einsum/bind.h"
 #include "einsum/job.h"
@@ -69,6 +70,22 @@ TEST_CASE("the bits do not depend on the thread count") {
         REQUIRE(job.output_bits() == alone);
       }
     }
+  }
+}
+
+TEST_CASE("the bits stay the same where more threads share other panels") {
+  const Profile profile = profile_with({4 << 10, 32 << 10, 256 << 10, 64}, "zen4");
+  for (const Target target : runnable_targets()) {
+    Job job("ki,kj->ij", {{350, 600}, {350, 450}});
+    std::vector<std::byte> alone;
+    std::set<std::vector<int64_t>> panels;
+    for (const int threads : {1, 2, 16, 64}) {
+      const Plan& plan = job.run({.target = target, .profile = profile, .threads = threads});
+      panels.insert(plan.operations.front().plan.main.schedule.panel);
+      if (threads == 1) alone = job.output_bits();
+      REQUIRE(job.output_bits() == alone);
+    }
+    CHECK(panels.size() > 1);
   }
 }
 

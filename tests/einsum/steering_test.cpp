@@ -128,6 +128,8 @@ TEST_CASE("an impossible schedule is refused with its reason") {
       {"lanes(j); tile(j=24)", "whole vectors of 16, not 24"},
       {"lanes(j); tile(i=8, j=64)", "needs 37 vector registers, and avx512 has 32"},
       {"lanes(i); in_place(in0)", "in0 must be packed"},
+      {"share(out)", "share takes only inputs"},
+      {"block(k=32); partials(2); panel(k=64)", "a panel must have all of k"},
       {"lanes(i, j); block(i=2, j=16)", "the block of i must be 1"},
       {"block(k=2); in_place(out)", "added in two levels"},
       {"block(k=150); partials(4)", "4 partial sums need"}};

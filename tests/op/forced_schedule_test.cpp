@@ -14,21 +14,15 @@
 namespace mlc {
 namespace {
 
-UserNames names_for(const Operation& op) {
-  UserNames names{.tensors = {"in0", "in1", "out"}};
-  for (size_t axis = 0; axis < op.axes.size(); ++axis) names.axes.push_back(concat('x', axis));
-  return names;
-}
-
 Directives directives_in(const std::string& text) { return parse_directives(text)[kUnnumberedStep]; }
 
 /// Each choice is made with one chance, so some schedules leave nearly all open and some nothing.
 std::string random_schedule(const Operation& op, const Machine& machine, Random& random) {
   const double chance = 0.2 + random.fraction();
-  const UserNames names = names_for(op);
+  const UserNames names = numbered_names(op);
   AxisList axes(op.axes.size());
   std::iota(axes.begin(), axes.end(), 0);
-  shuffle(axes, random);
+  random.shuffle(axes);
   const auto name_of_axis = [&](int axis) { return names.axes[axis]; };
   std::string text = concat("threads(", 1 + random.below(machine.threads), ");");
 
@@ -49,14 +43,18 @@ std::string random_schedule(const Operation& op, const Machine& machine, Random&
     if (random.chance(in_lanes && lanes.size() > 1 ? 0.3 : chance)) {
       text += concat("block(", names.axes[axis], '=', 1 + random.below(op.axes[axis].extent + 2), ");");
     }
+    if (random.chance(chance / 4)) {
+      text += concat("panel(", names.axes[axis], '=', 1 + random.below(op.axes[axis].extent), ");");
+    }
   }
-  shuffle(axes, random);
+  random.shuffle(axes);
   std::ranges::stable_sort(axes, {}, [&](int axis) { return op.axes[axis].is_sum(); });
   std::erase_if(axes, [&](int) { return !random.chance(chance); });
   text += concat("order(", join(axes, ",", name_of_axis), ");");
   for (const Operand operand : kOperands) {
     if (!op.has(operand) || !op.has_tiles() || !random.chance(chance / 2)) continue;
-    text += concat(random.chance(0.85) ? "pack(" : "in_place(", names.tensors[operand], ");");
+    const bool shares = operand != kC && random.chance(0.4);
+    text += concat(shares ? "share(" : random.chance(0.8) ? "pack(" : "in_place(", names.tensors[operand], ");");
   }
   if (random.chance(chance)) text += concat("hold(", names.tensors[random.below(op.input_count)], ");");
   if (op.terms() > 8 && random.chance(0.25)) text += concat("partials(", 2 + random.below(2), ")");
@@ -75,7 +73,13 @@ bool grants(const OperationPlan& plan, const Directives& wishes, const UserNames
       return schedule.block[axis] == std::min(item.size, plan.main.op.axes[axis].extent);
     if (verb == Verb::Tile)
       return schedule.tile[axis] == item.size || item.size >= plan.main.op.axes[axis].extent;
-    if (verb == Verb::Pack || verb == Verb::InPlace) return schedule.packed[tensor] == (verb == Verb::Pack);
+    if (verb == Verb::Panel) {
+      return schedule.panel[axis] ==
+             std::min(round_up(item.size, schedule.block[axis]), plan.main.op.axes[axis].extent);
+    }
+    if (verb >= Verb::Pack && verb <= Verb::InPlace) {
+      return schedule.packed[tensor] == (verb != Verb::InPlace) && schedule.shared[tensor] == (verb == Verb::Share);
+    }
     if (verb == Verb::Hold) return schedule.held == tensor;
     if (verb == Verb::Partials) return schedule.partials == item.size;
     return verb != Verb::Threads || schedule.threads == item.size;
@@ -91,13 +95,20 @@ void cross_off_features(const OperationProgram& program, const Machine& machine,
   const Roles roles(pass.op, pass.schedule.lanes);
   const Nest nest(roles, pass.schedule);
   for (const exec::Function& function : program.executable.program().functions) {
-    unseen.erase(role_of(std::get<Kernel>(function.origin)));
+    const auto& kernel = std::get<Kernel>(function.origin);
+    unseen.erase(role_of(kernel));
+    if (kernel.stores == Stores::StreamedRows) unseen.erase("streamed rows");
+    if (kernel.stores == Stores::Prefetched) unseen.erase("prefetched results");
   }
   const PerOperand<Transfer> transfers = plan_traffic(nest, machine).transfers;
   const std::map<std::string, bool> features = {
       {"A packed", nest.buffered[kA]},
       {"B packed", nest.buffered[kB]},
       {"C packed", nest.buffered[kC]},
+      {"A shared", nest.shared[kA]},
+      {"B shared", nest.shared[kB]},
+      {"panels of the sum", nest.shares_inputs() && program.lowered.main.loops.sums.count > 1},
+      {"smaller last panels", nest.shares_inputs() && program.lowered.main.loops.kinds.size() > 2},
       {"streaming", program.lowered.main.kernels.streams},
       {"prefetch by block", transfers[kA] == Transfer::PrefetchedByBlock},
       {"prefetch by slab", transfers[kA] == Transfer::PrefetchedBySlab},
@@ -124,7 +135,7 @@ TEST_CASE("random schedules are granted, are right, and give the same code when 
                                     "A packed",
                                     "B packed",
                                     "C packed",
-                                    "streaming",
+                                    "A shared", "B shared", "panels of the sum", "smaller last panels", "streaming", "streamed rows", "prefetched results",
                                     "prefetch by block",
                                     "prefetch by slab",
                                     "stages",
@@ -137,7 +148,7 @@ TEST_CASE("random schedules are granted, are right, and give the same code when 
       Random random(seed);
       const Operation op = random_operation(random);
       const Machine machine = tiny_machine(target, random);
-      const UserNames names = names_for(op);
+      const UserNames names = numbered_names(op);
       const std::string text = random_schedule(op, machine, random);
       INFO(seed, ": ", describe(op, target), "\n", text);
       OperationPlan plan;

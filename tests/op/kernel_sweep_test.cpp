@@ -66,6 +66,27 @@ TEST_CASE("zero, copy, ReLU and transposing kernels are right for all remainders
   }
 }
 
+TEST_CASE("long rows are streamed rightly, wherever they start and end") {
+  for (const Target target : runnable_targets()) {
+    const Machine machine{target, profile_with({1 << 10, 2 << 10, 0}), 2};
+    Random random(5);
+    int streamed = 0;
+    for (int index = 0; index < 400 / kSampling; ++index) {
+      Operation op{.types = all_of_type(kAllDTypes[index % 4]), .input_count = 1};
+      const int64_t columns = 1024 / op.types.bytes(kC) + random.below(100);
+      const int64_t pitch = columns + random.below(4);
+      op.axes = {{24 + random.below(3), {columns + 5, 0, random.chance(0.2) ? -pitch : pitch}}, {columns, {1, 0, 1}}};
+      const OperationProgram program(plan_operation(op, machine), machine);
+      INFO(describe(op, target));
+      REQUIRE(agrees_with_plain_loops(op, std::cref(program)));
+      streamed += std::ranges::any_of(program.executable.program().functions, [](const exec::Function& each) {
+        return std::get<Kernel>(each.origin).stores == Stores::StreamedRows;
+      });
+    }
+    CHECK(streamed > 200 / kSampling);
+  }
+}
+
 TEST_CASE("permutations of many short axes are right") {
   constexpr std::array kExtents = {2, 2, 2, 2, 3, 3, 4, 5, 6, 7, 8, 19};
   for (const Target target : runnable_targets()) {

@@ -16,14 +16,10 @@ inline Machine tiny_machine(Target target, Random& random) {
           1 + random.below(5)};
 }
 
-inline void shuffle(AxisList& axes, Random& random) {
-  for (size_t place = axes.size(); place > 1; --place) std::swap(axes[place - 1], axes[random.below(place)]);
-}
-
 /// Gives the tensor's axes a random order, and at times gaps, reversals and repeats.
 inline void lay_out(Operation& op, Operand operand, Random& random) {
   AxisList order = op.memory_order(operand);
-  shuffle(order, random);
+  random.shuffle(order);
   const bool is_view = random.chance(0.2);
   int64_t stride = is_view && random.chance(0.3) ? 2 : 1;
   for (const int axis : order) {

@@ -12,12 +12,6 @@
 namespace mlc {
 namespace {
 
-UserNames numbered_names(const Operation& op) {
-  UserNames names{.tensors = {"a", "b", "c"}};
-  for (size_t axis = 0; axis < op.axes.size(); ++axis) names.axes.push_back(concat('x', axis));
-  return names;
-}
-
 TEST_CASE("rivals differ from one another, and are right") {
   for (const Target target : runnable_targets()) {
     size_t count = 0;
@@ -49,7 +43,7 @@ TEST_CASE("rivals keep the user's choices, and add at most 512 terms in sequence
   const Operation op{.axes = {{300, {0, 5000, 200}}, {200, {1, 0, 1}}, {5000, {200, 1, 0}}}};
   const Machine machine{Target::Neon, profile_with({32 << 10, 1 << 20, 32 << 20}), 2};
   const UserNames names = numbered_names(op);
-  const Directives wished = parse_directives("block(x1=40); pack(a, b, c)")[kUnnumberedStep];
+  const Directives wished = parse_directives("block(x1=40); pack(in0, in1, out)")[kUnnumberedStep];
   OperationPlan leader = plan_operation(op, machine, wished, names);
   Rivals rivals(leader, machine, wished, names);
   for (int count = 0; count < 40; ++count) {
@@ -57,7 +51,7 @@ TEST_CASE("rivals keep the user's choices, and add at most 512 terms in sequence
     REQUIRE(rival);
     leader = rival.value_or(leader);
     CHECK(leader.main.schedule.block[1] == 40);
-    CHECK_MENTIONS(schedule_of(leader, names), "pack(a, b, c)");
+    CHECK_MENTIONS(schedule_of(leader, names), "pack(in0, in1, out)");
     const Roles roles(leader.main.op, leader.main.schedule.lanes);
     CHECK(BlockCounts(Nest(roles, leader.main.schedule)).tiles_on(Side::Sum) <= 512);
   }

@@ -1,7 +1,6 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "guarded_buffer.h"
 #include "op/operation_check.h"
@@ -55,82 +54,6 @@ TEST_CASE("strides past 4 GiB work") {
         CHECK(c.as<float>()[n * kFar + m] == static_cast<float>(n + 10 * m));
       }
     }
-  }
-}
-
-/// The largest share of any thread, as a multiple of an even one.
-double imbalance(const BlockLoops& program, int threads) {
-  const auto weight = [](const BlockNest& nest, int64_t index) {
-    double part = 1;
-    for (const BlockLoop& loop : nest.loops) {
-      part *= (edges_at(nest, index) & loop.edge_bit) != 0 ? loop.last_size : 1;
-    }
-    return part;
-  };
-  std::vector<double> shares(threads);
-  for (int thread = 0; thread < program.threads; ++thread) {
-    for (int64_t task = program.first_tasks[thread]; task < program.first_tasks[thread + 1]; ++task) {
-      const int64_t row = task / program.swept.count;
-      const int64_t partial = row / program.outer.count;
-      shares[thread] +=
-          weight(program.outer, row % program.outer.count) *
-          weight(program.swept, task % program.swept.count) *
-          static_cast<double>(
-              (program.first_sum_block(partial + 1) - program.first_sum_block(partial)).constant());
-    }
-  }
-  return *std::ranges::max_element(shares) * threads / std::accumulate(shares.begin(), shares.end(), 0.0);
-}
-
-TEST_CASE("work is shared evenly among 64 threads, with buffers no larger than L2") {
-  const auto gemm = [](int64_t m, int64_t n, int64_t k) {
-    return Operation{.axes = {{n, {0, k, m}}, {m, {1, 0, 1}}, {k, {m, 1, 0}}}};
-  };
-  const std::vector<Operation> operations = {
-      gemm(2048, 2048, 2048),
-      gemm(1009, 997, 1013),
-      gemm(70'001, 70'001, 70'001),
-      gemm(24, 1'000'003, 96),
-      gemm(12, 12, 10'000'019),
-      gemm(384, 376, 150'000),
-      gemm(1, 8191, 8191),
-      gemm(8191, 1, 8191),
-      gemm(1, 1, 100'000'000),
-      {.axes =
-           {{1001, {10'000, 10'000, 10'000}}, {100, {0, 100, 100}}, {100, {1, 0, 1}}, {100, {100, 1, 0}}}},
-      {.input_count = 1, .axes = {{5003, {1, 0, 7001}}, {7001, {5003, 0, 1}}}}};
-  for (const Target target : kAllTargets) {
-    const Machine machine{target, profile_with({32 << 10, 1 << 20, 32 << 20}), 64};
-    for (const Operation& written : operations) {
-      INFO(describe(written, target));
-      exec::Builder out(target);
-      const Walk walk = lower(plan_operation(written, machine), machine, out).main;
-      CHECK(imbalance(walk.loops.blocks(), machine.threads) < 1.2);
-      CHECK(walk.scratch_bytes() <= machine.threads * machine.caches().l2);
-    }
-  }
-}
-
-TEST_CASE("plans for 64 threads give right results") {
-  const std::vector<Operation> operations = {
-      {.axes = {{301, {0, 130, 263}}, {263, {1, 0, 1}}, {130, {263, 1, 0}}}},
-      {.axes = {{5, {0, 1, 7}}, {7, {1, 0, 1}}, {200'003, {7, 5, 0}}}},
-      {.input_count = 1, .axes = {{1201, {1, 0, 1103}}, {1103, {1201, 0, 1}}}}};
-  for (const Target target : runnable_targets()) {
-    // Cheap threads, so that small operations get them all.
-    Machine machine{target, profile_with({4 << 10, 32 << 10, 0}), 64};
-    machine.profile.prices.fork = 100;
-    machine.profile.prices.work_of_thread = 500;
-    int most_threads = 0;
-    for (const Operation& op : operations) {
-      INFO(describe(op, target));
-      const OperationProgram program(plan_operation(op, machine), machine);
-      // A few may idle where that keeps the blocks whole.
-      CHECK(1.1 * program.executable.program().threads >= 64);
-      most_threads = std::max(most_threads, program.executable.program().threads);
-      CHECK(agrees_with_plain_loops(op, std::cref(program)));
-    }
-    CHECK(most_threads == 64);
   }
 }
 

@@ -112,7 +112,7 @@ Profile fit_prices(Profile profile, std::span<const Contest> contests) {
   const Prices start = profile.prices;
   double loss = loss_of(profile, start, field);
   const auto improves = [&](double& price, double step) {
-    const double before = std::exchange(price, price * std::exp(step));
+    const double before = std::exchange(price, std::clamp(price * std::exp(step), kLeastPrice, kMostPrice));
     const double after = loss_of(profile, start, field);
     if (after >= loss) price = before;
     return after < std::exchange(loss, std::min(loss, after));

@@ -60,8 +60,7 @@ Operation draw_axes(Random& random) {
 
 void lay_out_densely(Operation& op, Operand operand, Random& random) {
   AxisList order = op.memory_order(operand);
-  for (size_t place = order.size(); place > 1; --place)
-    std::swap(order[place - 1], order[random.below(place)]);
+  random.shuffle(order);
   int64_t stride = 1;
   for (const int axis : order) {
     op.axes[axis].strides[operand] = stride;

@@ -7,14 +7,14 @@
 #include "job/timing.h"
 #include "op/tuning/rivals.h"
 #include "support/arithmetic.h"
+#include "support/median.h"
 #include "support/noise.h"
-#include "support/text.h"
 
 namespace mlc::cli {
 namespace {
 
 constexpr size_t kEntries = 8;
-constexpr int kRounds = 3;
+constexpr int kRounds = 5;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kShortestRunSeconds = 300e-6;
 
@@ -34,8 +34,7 @@ Runner runner_of(const OperationPlan& plan, const Machine& machine) {
 /// The model prices one pass at a time, so none has partial sums.
 std::vector<OperationPlan> plans_for(const Operation& op, const Machine& machine) {
   const Directives one_pass = {{Verb::Partials, {{{}, 1}}}};
-  UserNames names{.tensors = {"a", "b", "c"}};
-  for (size_t axis = 0; axis < op.axes.size(); ++axis) names.axes.push_back(concat('x', axis));
+  const UserNames names = numbered_names(op);
   std::vector<OperationPlan> plans = {plan_operation(op, machine, one_pass, names)};
   Rivals rivals(plans.front(), machine, one_pass, names);
   while (plans.size() < kEntries) {
@@ -60,6 +59,23 @@ double least_seconds(const Runner& runner, const exec::Arguments& arguments) {
   return least;
 }
 
+/// From each round's time for each entry. The speed of a shared machine drifts, so a time counts only against
+/// the others of its round, and the quickest round sets the scale.
+void settle_times(Contest& contest, const std::vector<std::vector<double>>& rounds) {
+  std::vector<std::vector<double>> ratios(contest.entries.size());
+  double scale = kNever;
+  for (const std::vector<double>& round : rounds) {
+    const double typical = median(round);
+    if (typical == kNever) continue;
+    scale = std::min(scale, typical);
+    for (size_t entry = 0; entry < round.size(); ++entry) ratios[entry].push_back(round[entry] / typical);
+  }
+  for (size_t entry = 0; entry < ratios.size() && scale < kNever; ++entry) {
+    contest.entries[entry].seconds = scale * median(ratios[entry]);
+  }
+  std::erase_if(contest.entries, [](const Contest::Entry& entry) { return entry.seconds == kNever; });
+}
+
 }  // namespace
 
 Arena::Arena(int64_t most_bytes) : inputs(most_bytes + kCacheLineBytes), output(most_bytes) {
@@ -79,13 +95,11 @@ Contest time_contest(const Operation& op, const Machine& machine, const Arena& a
   const std::array<const void*, 2> inputs = {
       a, a + round_up(static_cast<int64_t>(op.bytes(kA)), kCacheLineBytes)};
   const exec::Arguments arguments{inputs, arena.output.data(), scratch.data()};
-  for (int round = 0; round < kRounds; ++round) {
-    for (size_t entry = 0; entry < runners.size(); ++entry) {
-      double& seconds = contest.entries[entry].seconds;
-      seconds = std::min(seconds, least_seconds(runners[entry], arguments));
-    }
+  std::vector<std::vector<double>> rounds(kRounds);
+  for (std::vector<double>& round : rounds) {
+    for (const Runner& runner : runners) round.push_back(least_seconds(runner, arguments));
   }
-  std::erase_if(contest.entries, [](const Contest::Entry& entry) { return entry.seconds == kNever; });
+  settle_times(contest, rounds);
   return contest;
 }
 

@@ -3,6 +3,7 @@
 
 #include "op/lower/block_loops.h"
 
+#include "op/model/block_counts.h"
 #include "op/plan/partial_sums.h"
 
 namespace mlc {
@@ -22,6 +23,29 @@ int64_t task_at_share(const BlockLoops& loops, double share) {
   const int64_t row = partial * loops.outer.count + block_at_share(loops.outer, share);
   const int64_t task = row * loops.swept.count + block_at_share(loops.swept, share);
   return task + (share > 0.5 ? 1 : 0);
+}
+
+/// In full blocks.
+double work_of(const BlockNest& nest) {
+  double work = 1;
+  for (const BlockLoop& loop : nest.loops) work *= static_cast<double>(loop.count - 1) + loop.last_size;
+  return work;
+}
+
+/// Rounding must not leave a thread without a task, nor give it one more than an even deal would.
+std::vector<int64_t> deal_tasks(const BlockLoops& loops) {
+  const int64_t tasks = loops.task_count();
+  const int64_t even = ceil_div(tasks, loops.threads);
+  const double work = static_cast<double>(loops.partials) * work_of(loops.outer) * work_of(loops.swept);
+  const bool even_is_enough = static_cast<double>(even) <= work / loops.threads + most_left_over(loops.threads);
+  std::vector<int64_t> starts = {0};
+  for (int left = loops.threads - 1; left > 0; --left) {
+    int64_t start = task_at_share(loops, 1 - static_cast<double>(left) / loops.threads);
+    if (even_is_enough) start = std::clamp(start, tasks - even * left, starts.back() + even);
+    starts.push_back(std::clamp(start, starts.back() + 1, tasks - left));
+  }
+  starts.push_back(tasks);
+  return starts;
 }
 
 }  // namespace
@@ -65,13 +89,7 @@ BlockLoops::BlockLoops(const Nest& nest, const Extents& extents, const BlockStri
     (level == Level::Outer ? outer : level == Level::Sum ? sums : swept).add_innermost(loop);
   }
   threads = static_cast<int>(std::min<int64_t>(nest.threads, task_count()));
-  for (int thread = 0; thread < threads; ++thread) {
-    // Where tasks are few, rounding must not leave one thread none and another two.
-    const int64_t earliest = thread == 0 ? 0 : first_tasks.back() + 1;
-    first_tasks.push_back(std::clamp(task_at_share(*this, static_cast<double>(thread) / threads), earliest,
-                                     task_count() - threads + thread));
-  }
-  first_tasks.push_back(task_count());
+  first_tasks = deal_tasks(*this);
 }
 
 int64_t BlockLoops::bytes_to_next_block(unsigned edges, Operand operand) const {

@@ -4,6 +4,7 @@
 #include "op/lower/panel_loops.h"
 
 #include "op/lower/block_layout.h"
+#include "op/model/block_counts.h"
 #include "op/model/traffic.h"
 #include "support/buffer.h"
 
@@ -22,7 +23,11 @@ std::optional<int> axis_that_often_wraps(const Nest& nest, const Machine& machin
 }
 
 AxisList edge_axes_of(const Nest& nest, const Machine& machine) {
-  const std::optional<int> wrapping = axis_that_often_wraps(nest, machine);
+  // Each edge doubles the variants.
+  constexpr int kMostRaggedAxesToMark = 2;
+  const std::optional<int> wrapping = BlockCounts(nest).ragged_axes <= kMostRaggedAxesToMark
+                                          ? axis_that_often_wraps(nest, machine)
+                                          : std::nullopt;
   AxisList axes = nest.axis_order();
   std::erase_if(axes,
                 [&](int axis) { return nest.op.axes[axis].extent % nest.block[axis] == 0 && axis != wrapping; });

@@ -52,9 +52,7 @@ double BlockCounts::busiest_share(const Nest& nest) const {
   const double partials = std::min(static_cast<double>(nest.partials), sum_blocks);
   const double largest_task = std::ceil(sum_blocks / partials) / sum_blocks / task_work * task_panels;
   const double most_tasks = std::ceil(tasks / task_panels * partials / nest.threads);
-  // Unequal tasks are dealt by their work, which leaves less than one of them over.
-  const double left_over = nest.threads == 2 ? 0.5 : 1;
-  return std::min(most_tasks * largest_task, 1.0 / nest.threads + left_over * largest_task);
+  return std::min(most_tasks * largest_task, 1.0 / nest.threads + most_left_over(nest.threads) * largest_task);
 }
 
 }  // namespace mlc

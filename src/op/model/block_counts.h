@@ -6,6 +6,9 @@
 
 namespace mlc {
 
+/// Unequal tasks are dealt by their work, which leaves a thread at most this much of a task over.
+constexpr double most_left_over(int threads) { return threads == 2 ? 0.5 : 1; }
+
 /// How many blocks and tiles a schedule has. Counts that stand for work take a smaller last block as a
 /// fraction.
 struct BlockCounts {

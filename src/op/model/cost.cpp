@@ -160,7 +160,7 @@ class Model {
     const double fill = std::min(l2_fill(), kUsableL2);
     return (with_memory + serial_cycles_ + tlb_cycles() + sharing_cycles() + counts_.work * prices_.block) *
            (1 + prices_.full_l2_slowdown * fill * fill) * ragged_factor(counts_.ragged_axes, prices_) *
-           short_sum_factor(nest_, prices_);
+           short_sum_factor(nest_, prices_) * (nest_.shares_inputs() ? 1 + prices_.sharing_slowdown : 1);
   }
 
   double excess_of_memory() const {
@@ -263,7 +263,7 @@ class Model {
     const double again = std::min(
         first_fetch_[operand],
         fetch_cycles(2 * nest_.roles.bytes[operand] / counts_.batch, machine_, crowding_of(nest_, machine_)));
-    const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_.streams, prices_)
+    const double factor = transfer == Transfer::Sequential ? sequential_factor(traffic_, operand, prices_)
                           : transfer == Transfer::OnDemand ? prices_.unprefetched_factor
                                                            : 1;
     const double run_cost = is_prefetched(transfer)            ? prices_.run_in_lines

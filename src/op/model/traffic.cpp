@@ -140,9 +140,10 @@ double fetch_cycles(double bytes, const Machine& machine, double crowding) {
   return std::lerp(prices.l3_line, prices.memory_line * crowding, part_in_memory(bytes, machine));
 }
 
-double sequential_factor(double streams, const Prices& prices) {
-  return prices.one_stream_factor /
-         (1 + prices.gain_per_doubled_streams * std::log2(std::clamp(streams, 1.0, 8.0)));
+double sequential_factor(const Traffic& traffic, Operand operand, const Prices& prices) {
+  const auto doublings = [](double count) { return std::log2(std::clamp(count, 1.0, 8.0)); };
+  return prices.one_stream_factor * (1 + prices.doubled_burst * doublings(traffic.bursts[operand])) /
+         (1 + prices.gain_per_doubled_streams * doublings(traffic.streams));
 }
 
 Traffic plan_traffic(const Nest& nest, const Machine& machine) {
@@ -178,6 +179,9 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
     if (streams[operand] == 0) continue;
     traffic.transfers[operand] = Transfer::Sequential;
     traffic.passes_through[operand] = true;
+    if (streams[operand] == 1 || nest.lanes.empty() || !nest.roles.spans(operand, nest.lanes.front())) continue;
+    traffic.bursts[operand] =
+        static_cast<double>(nest.tile[nest.lanes.front()] * nest.op.types.bytes(operand)) / kCacheLineBytes;
   }
   return traffic;
 }

@@ -37,6 +37,8 @@ struct Traffic {
   PerOperand<bool> passes_through{};
   /// The runs of all sequential tensors that are in progress at once.
   double streams = 0;
+  /// The lines that a tile takes from one run of a sequential tensor before it turns to another.
+  PerOperand<double> bursts{};
 };
 
 Traffic plan_traffic(const Nest& nest, const Machine& machine);
@@ -45,7 +47,7 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine);
 bool should_stream(const Nest& nest, const Machine& machine);
 
 /// The cost of a sequential line, relative to a prefetched one.
-double sequential_factor(double streams, const Prices& prices);
+double sequential_factor(const Traffic& traffic, Operand operand, const Prices& prices);
 
 /// About how far ahead a prefetch by slabs runs.
 inline int64_t slab_bytes(const Machine& machine) { return machine.caches().l2 / 16; }

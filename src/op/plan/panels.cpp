@@ -3,7 +3,8 @@
 
 #include "op/plan/panels.h"
 
-#include <limits>
+#include <optional>
+#include <utility>
 
 #include "op/model/block_counts.h"
 #include "op/model/cost.h"
@@ -55,10 +56,30 @@ void size_panel(Candidate& candidate, const Wishes& wishes, double most_bytes) {
   if (!nest.shares_inputs() && wishes.panel.empty()) panel.clear();
 }
 
+/// It is too large for L2, and packing does not repeat it along lanes that it lacks.
+bool suits_panel(const Nest& nest, Operand input, const Machine& machine) {
+  const auto repeats = [&](int axis) { return nest.roles.spans(input, axis) && !nest.op.axes[axis].moves(input); };
+  return nest.op.has(kB) && 2 * nest.roles.bytes[input] > static_cast<double>(machine.caches().l2) &&
+         std::ranges::none_of(nest.lanes, repeats);
+}
+
+/// Whether many threads would pack some block of a wide product more often than there are L3 caches. They would
+/// all wait for the same links to memory, which prices from a few cores cannot show.
+bool packs_too_often(const Nest& nest, Operand input, const Machine& machine) {
+  constexpr int kMostThreadsOfPrices = 2;
+  if (nest.threads <= kMostThreadsOfPrices || nest.roles.is_narrow || !nest.has_own_buffer(input) ||
+      !suits_panel(nest, input, machine)) {
+    return false;
+  }
+  const BlockCounts counts(nest);
+  const double mean = counts.visits(nest, input) / counts.packings(input);
+  return mean > 1 && mean + 1 > static_cast<double>(ceil_div(nest.threads, machine.caches().cores_per_l3));
+}
+
 bool may_gain_from_sharing(const Nest& nest, Operand input, const Machine& machine) {
   constexpr double kLeastVisits = 1.5;
-  return nest.op.has(kB) && 2 * nest.roles.bytes[input] > static_cast<double>(machine.caches().l2) &&
-         BlockCounts(nest).visits(nest, input) > kLeastVisits;
+  return suits_panel(nest, input, machine) && (nest.shared[input] || packs_too_often(nest, input, machine) ||
+                                               BlockCounts(nest).visits(nest, input) > kLeastVisits);
 }
 
 /// The candidate with each set of shared inputs that the wishes allow, the smallest first.
@@ -84,7 +105,7 @@ bool choose_panels(Candidate& candidate, const Problem& problem) {
   if (ways.size() == 1 && before == PerOperand<bool>{} && problem.wishes.panel.empty()) return false;
 
   const auto room = static_cast<double>(problem.machine.most_panel_bytes);
-  candidate.cycles = std::numeric_limits<double>::infinity();
+  std::optional<std::pair<ptrdiff_t, double>> best_rank;
   for (Candidate& way : ways) {
     for (const double part : kPartsOfRoom) {
       size_panel(way, problem.wishes, part * room);
@@ -92,7 +113,12 @@ bool choose_panels(Candidate& candidate, const Problem& problem) {
       const bool is_wished = &way == &ways.front();
       if (!is_wished && (panel_bytes(nest) > room || objection_to_blocks(nest, problem.wishes))) continue;
       way.cycles = estimate(nest, problem.machine).cycles;
-      if (way.cycles < candidate.cycles) candidate = way;
+      const auto is_wasteful = [&](Operand input) { return packs_too_often(nest, input, problem.machine); };
+      const std::pair rank(std::ranges::count_if(std::array{kA, kB}, is_wasteful), way.cycles);
+      if (!best_rank || rank < *best_rank) {
+        best_rank = rank;
+        candidate = way;
+      }
       if (!nest.shares_inputs()) break;
     }
   }

@@ -49,7 +49,7 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   const double cycles = std::max(op.elements(kC) * op.terms() * rates_of(machine, op.types.sum).multiply_add,
                                  moving(op.bytes(kA) + op.bytes(kB)));
   const double most =
-      std::min({static_cast<double>(kMostPartials), kAmpleTasks / free_tasks(op), op.terms() / kLeastTerms,
+      std::min({static_cast<double>(kMostPartials), (2 * kAmpleTasks - 1) / free_tasks(op), op.terms() / kLeastTerms,
                 cycles / (4 * prices.work_of_thread), kMostOverhead * cycles / moving(2 * op.bytes(kC)),
                 static_cast<double>(machine.most_partial_sum_bytes) / op.bytes(kC)});
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));

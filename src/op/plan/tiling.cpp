@@ -16,6 +16,8 @@ namespace {
 constexpr int kMostVectorsOfA = 8;
 /// A sum shorter than this is not worth splitting into partial sums.
 constexpr int64_t kTermsForPartialSums = 32;
+/// Without a sum, memory is the limit, and its prefetcher follows only so many rows.
+constexpr int kFewRows = 4;
 
 class TileSearch {
  public:
@@ -43,16 +45,25 @@ class TileSearch {
     Extents best = smallest_;
     double best_cost = std::numeric_limits<double>::infinity();
     Extents last;
+    const auto weigh_tile = [&] {
+      if (schedule_.tile == last) return;
+      last = schedule_.tile;
+      if (const double cycles = cost({roles_, schedule_}); cycles < best_cost) {
+        best_cost = cycles;
+        best = schedule_.tile;
+      }
+    };
     const std::vector<AxisList> b_orders = orders_of_b();
     for (int vectors = 1; vectors <= most_vectors(); ++vectors) {
       for (int rows = 1; rows <= most_rows_of_a(vectors); rows += is_quick_ && rows >= 4 ? 2 : 1) {
         for (const AxisList& b_axes : b_orders) {
-          if (!build(vectors, rows, b_axes) || schedule_.tile == last) continue;
-          last = schedule_.tile;
-          if (const double cycles = cost({roles_, schedule_}); cycles < best_cost) {
-            best_cost = cycles;
-            best = schedule_.tile;
-          }
+          const std::optional<TileShape> shape = build(vectors, rows, b_axes, facts_.most_tile_rows);
+          if (!shape) continue;
+          // Short sums overlap with those of the next tile, and one row at a time reads memory in order.
+          if (open_axes(Side::Sum).empty()) weigh_tile();
+          hide_latency(*shape);
+          weigh_tile();
+          if (roles_.terms == 1 && vectors * rows == 1 && build(1, 1, b_axes, kFewRows)) weigh_tile();
         }
       }
     }
@@ -112,16 +123,15 @@ class TileSearch {
     return taken;
   }
 
-  bool build(int vectors, int rows, const AxisList& b_axes) {
+  std::optional<TileShape> build(int vectors, int rows, const AxisList& b_axes, int most_b_values) {
     schedule_.tile = smallest_;
     schedule_.tile[lane_loop_] *= vectors;
     fill(open_axes(Side::A), rows);
     TileShape shape = shape_of_tile(roles_, schedule_.tile, lanes_);
-    if (registers_for(shape, roles_) > facts_.vector_registers) return false;
-    const int most_rows = std::max(facts_.most_tile_rows / shape.b_values, 1);
+    if (registers_for(shape, roles_) > facts_.vector_registers) return std::nullopt;
+    const int most_rows = std::max(most_b_values / shape.b_values, 1);
     shape.b_values *= fill(b_axes, room_for(shape, &TileShape::b_values, most_rows));
-    hide_latency(shape);
-    return true;
+    return shape;
   }
 
   /// Adds independent sums until the FMA pipes are full.

@@ -144,6 +144,12 @@ Directives directives_of(const Operation& op, const Schedule& schedule, const Us
   return directives;
 }
 
+UserNames numbered_names(const Operation& op) {
+  UserNames names{.tensors = {"in0", "in1", "out"}};
+  for (size_t axis = 0; axis < op.axes.size(); ++axis) names.axes.push_back(concat('x', axis));
+  return names;
+}
+
 UserNames fused_names(const std::vector<AxisList>& members, const UserNames& names) {
   UserNames fused{.tensors = names.tensors};
   for (const AxisList& axes : members)

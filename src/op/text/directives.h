@@ -44,6 +44,9 @@ std::string to_string(const Directives& directives);
 /// The directives that leave nothing of the schedule open. `names` are those of the fused axes.
 Directives directives_of(const Operation& op, const Schedule& schedule, const UserNames& names);
 
+/// For an operation that no user wrote: x0, x1 and so on, and in0, in1 and out.
+UserNames numbered_names(const Operation& op);
+
 /// The names of fused axes, such as "i*j".
 UserNames fused_names(const std::vector<AxisList>& members, const UserNames& names);
 
