@@ -38,6 +38,8 @@ struct Operation {
   Touches touches;
   /// Where a tensor is one slice of many, the bytes of them all, which tell how far from the core it lies.
   PerOperand<int64_t> whole_bytes{};
+  /// The slices that it runs for, which tell how much planning it is worth.
+  int64_t repeats = 1;
 
   Kernel::Kind kind() const;
   /// Whether it runs in register tiles of sums, rather than as a copy.

@@ -165,7 +165,9 @@ class PlanBuilder {
           rest != 0 && axis < step.labels.size()) {
         loop.edge_bit = static_cast<unsigned>(by_edges.size());
         for (unsigned edges = 0; edges < loop.edge_bit; ++edges) {
-          by_edges.emplace_back(Operation(by_edges[edges])).axes[axis].extent = rest;
+          Operation& edge = by_edges.emplace_back(Operation(by_edges[edges]));
+          edge.axes[axis].extent = rest;
+          edge.repeats /= loop.count;
         }
       }
       slices.add_innermost(loop);
@@ -178,6 +180,7 @@ class PlanBuilder {
     const Stage& stage = stages_[step.stage];
     NodeOperation full = operation_at(tree_, step.node, options_, regions_[step.stage]);
     step.labels = std::move(full.labels);
+    full.op.repeats = stage.slice_count;
     SliceWalk walk{.adds_up_slices = step.node == regions_[step.stage].top() && stage.slices_per_sum > 1};
     const auto add = [&](int64_t key, int operation) {
       walk.cases.push_back({key, static_cast<int>(step.operations.size())});

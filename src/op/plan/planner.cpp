@@ -140,7 +140,7 @@ Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& m
   constexpr double kSlack = 1.5;
   const Problem problem{op, machine, wishes};
   std::vector<Candidate> field = rank_lanes(problem, kSlack);
-  const Effort effort = effort_for(field.front().cycles);
+  const Effort effort = effort_for(field.front().cycles * static_cast<double>(op.repeats));
 
   keep_best(field, effort.fitted / 2 + 1);
   field = rank_variants(field, problem);
