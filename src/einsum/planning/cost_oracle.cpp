@@ -4,7 +4,6 @@
 #include "einsum/planning/cost_oracle.h"
 
 #include "einsum/planning/node_operation.h"
-#include "op/model/cost.h"
 #include "op/plan/planner.h"
 
 namespace mlc {
@@ -32,9 +31,7 @@ double CostOracle::guess(const Tree& tree, int node, const Region& region) {
 
 double CostOracle::planned(const Tree& tree, int node, const Region& region) {
   if (result_bytes(tree, node, options_.dtype) == 0) return 0;
-  return remembered(plans_, operation_at(tree, node, options_, region).op, [&](const Operation& op) {
-    return estimate(op, choose_schedule(op, 1, machine_), machine_).cycles;
-  });
+  return remembered(plans_, operation_at(tree, node, options_, region).op, [&](const Operation& op) { return fitted_cycles(op, machine_); });
 }
 
 }  // namespace mlc

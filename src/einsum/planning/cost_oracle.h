@@ -18,7 +18,7 @@ class CostOracle {
 
   /// Quick, and about the least that it can take.
   double guess(const Tree& tree, int node, const Region& region = {});
-  /// From a full schedule, which takes some twenty times as long.
+  /// From a schedule with blocks, which takes several times as long.
   double planned(const Tree& tree, int node, const Region& region = {});
 
   const CompileOptions& options() const { return options_; }

@@ -109,11 +109,19 @@ class VariantGenerator {
     unsigned sum_edges = 0;
     for (const BlockLoop& loop : loops_.all_blocks().sums.loops) sum_edges |= loop.edge_bit;
     for (unsigned edges = 0; edges < 1U << loops_.edge_axes.size(); ++edges) {
+      const Extents extents = loops_.extents_at(nest_, edges);
+      const BlockLayout layout(nest_, extents, machine_);
+      PerOperand<Lines> lines;
+      for (const Operand operand : kOperands) {
+        int64_t& bytes = kernels_.buffer_bytes[operand];
+        if (!nest_.shared[operand]) bytes = std::max(bytes, layout.buffer_bytes(operand));
+        lines[operand] = lines_to_prefetch(layout, operand, edges);
+      }
       std::map<BlockTouches, int> known;
       for (unsigned place = 0; place < kSumPlaces; ++place) {
         if (!occurs[(edges & sum_edges) * kSumPlaces + place]) continue;
         const auto [entry, is_new] = known.emplace(touches_at(nest_, place), kernels_.variants.size());
-        if (is_new) kernels_.variants.push_back(generate_variant(edges, entry->first));
+        if (is_new) kernels_.variants.push_back(generate_variant(extents, layout, lines, entry->first));
         kernels_.cases.push_back({edges * kSumPlaces + place, entry->second});
       }
       kernels_.variant_with_edges.push_back(known.begin()->second);
@@ -122,22 +130,15 @@ class VariantGenerator {
   }
 
  private:
-  BlockVariant generate_variant(unsigned edges, const BlockTouches& touches) {
-    Extents extents = loops_.extents_at(nest_, edges);
-    const BlockLayout layout(nest_, extents, machine_);
-    BlockVariant variant{std::move(extents)};
+  BlockVariant generate_variant(const Extents& extents, const BlockLayout& layout, const PerOperand<Lines>& lines,
+                                const BlockTouches& touches) {
+    BlockVariant variant{extents};
     PerPhase<std::optional<Kernel>> kernels;
     for (const Operand input : {kA, kB}) {
       if (nest_.buffered[input]) kernels[input] = layout.transfer_kernel(input);
     }
     kernels[kMain].emplace(layout.main_kernel()).touches = touches.first;
     if (touches.second) kernels[kUnpack].emplace(layout.transfer_kernel(kC)).touches = *touches.second;
-    PerOperand<Lines> lines;
-    for (const Operand operand : kOperands) {
-      int64_t& bytes = kernels_.buffer_bytes[operand];
-      if (!nest_.shared[operand]) bytes = std::max(bytes, layout.buffer_bytes(operand));
-      lines[operand] = lines_to_prefetch(layout, *kernels[kMain], operand, edges);
-    }
     for (const Phase phase : kPhases) {
       if (std::optional<Kernel>& kernel = kernels[phase]) add_phase(phase, *kernel, lines, variant);
     }
@@ -194,9 +195,10 @@ class VariantGenerator {
     return {for_any, has_lines ? out_.add_kernel(kernel) : for_any};
   }
 
-  Lines lines_to_prefetch(const BlockLayout& layout, const Kernel& main, Operand operand,
-                          unsigned edges) const {
-    if (!is_prefetched(transfers_[operand]) || tile_steps(main) > kMostStepsWithPrefetches) return {};
+  Lines lines_to_prefetch(const BlockLayout& layout, Operand operand, unsigned edges) const {
+    if (!is_prefetched(transfers_[operand])) return {};
+    const Kernel main = layout.main_kernel();
+    if (tile_steps(main) > kMostStepsWithPrefetches) return {};
     if (transfers_[operand] == Transfer::PrefetchedBySlab) {
       const int64_t next_block = loops_.blocks().bytes_to_next_block(edges, operand) / nest_.op.types.bytes(operand);
       PrefetchList list = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);

@@ -23,6 +23,8 @@ namespace mlc {
 namespace {
 
 constexpr double kUnbeaten = std::numeric_limits<double>::infinity();
+/// Lanes whose FMAs alone take this many times as long as the best choice are not looked into.
+constexpr double kSlack = 1.5;
 
 /// How many candidates enter rounds 3 and 4.
 struct Effort {
@@ -92,6 +94,16 @@ void fit_all(std::vector<Candidate>& field, int64_t partials, const Problem& pro
   field.erase(candidate, field.end());
 }
 
+/// Rounds 2 and 3.
+std::vector<Candidate> fit_best(std::vector<Candidate> field, size_t count, int64_t partials,
+                                const Problem& problem) {
+  keep_best(field, count / 2 + 1);
+  field = rank_variants(field, problem);
+  keep_best(field, count);
+  fit_all(field, partials, problem);
+  return field;
+}
+
 /// Gives the candidate the fastest tile with which its blocks fit no worse, if there is one.
 Candidate retiled(const Candidate& candidate, const Machine& machine, TileChoice choice,
                   const std::map<int, int64_t>& fixed) {
@@ -137,16 +149,10 @@ void share_among_threads(Candidate& candidate, const Problem& problem) {
 
 Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& machine,
                          const Wishes& wishes) {
-  constexpr double kSlack = 1.5;
   const Problem problem{op, machine, wishes};
   std::vector<Candidate> field = rank_lanes(problem, kSlack);
   const Effort effort = effort_for(field.front().cycles * static_cast<double>(op.repeats));
-
-  keep_best(field, effort.fitted / 2 + 1);
-  field = rank_variants(field, problem);
-
-  keep_best(field, effort.fitted);
-  fit_all(field, partials, problem);
+  field = fit_best(std::move(field), effort.fitted, partials, problem);
 
   keep_best(field, std::max<size_t>(effort.polished, 1));
   for (Candidate& candidate : field) {
@@ -177,6 +183,14 @@ std::vector<Schedule> promising_outlines(const Operation& op, const Machine& mac
   std::vector<Schedule> outlines(field.size());
   std::ranges::transform(field, outlines.begin(), &Candidate::schedule);
   return outlines;
+}
+
+double fitted_cycles(const Operation& op, const Machine& machine) {
+  constexpr size_t kFitted = 2;
+  const Wishes none;
+  const Problem problem{op, machine, none};
+  const std::vector<Candidate> field = fit_best(rank_lanes(problem, kSlack), kFitted, 1, problem);
+  return std::ranges::min(field, {}, &Candidate::cycles).cycles;
 }
 
 double guess_cycles(const Operation& op, const Machine& machine) {
