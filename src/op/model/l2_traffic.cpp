@@ -26,6 +26,8 @@ struct Reuse {
   double lost = 0;
   /// Lines that inner loops failed to save.
   double refetched = 0;
+  /// Whether the loops have only made the tile's runs longer.
+  bool is_unbroken = true;
 };
 
 class BoxWalk {
@@ -93,11 +95,15 @@ class BoxWalk {
       // Once all is lost, further loops save nothing.
       if (!nest_.op.has(operand) || (tensor.lost == 1 && !is_innermost)) continue;
       const double before = tensor.visits * tensor.box.lines;
+      const double runs_before = tensor.box.runs;
       grows[operand] = nest_.roles.spans(operand, loop);
       if (grows[operand]) tensor.box = as_kernel_sees(operand);
       tensor.visits /= passes;
       tensor.refetched += tensor.lost * std::max(0.0, before - tensor.visits * tensor.box.lines);
-      if (is_innermost && grows[operand]) traffic_.runs[operand] = tensor.visits * tensor.box.runs;
+      tensor.is_unbroken = tensor.is_unbroken && grows[operand] && tensor.box.runs <= runs_before;
+      if (tensor.is_unbroken || (is_innermost && grows[operand])) {
+        traffic_.runs[operand] = tensor.visits * tensor.box.runs;
+      }
     }
     update_losses(grows);
   }
