@@ -56,6 +56,7 @@ constexpr std::array kPriceEntries = {
     MLC_PRICE(sequential_run_in_lines, Fitted),
     MLC_PRICE(unprefetched_run_in_lines, Fitted),
     MLC_PRICE(streamed_run_in_lines, Fitted),
+    MLC_PRICE(aliased_run_in_lines, Fitted),
     MLC_PRICE(memory_contention, Fitted),
     MLC_PRICE(memory_leak, Fitted),
     MLC_PRICE(least_streams, Kept),

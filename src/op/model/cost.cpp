@@ -257,7 +257,9 @@ class Model {
                         : transfer == Transfer::PrefetchedBySlab ? runs_by_slabs(operand)
                                                                  : block.runs;
     if (transfer == Transfer::Streamed) {
-      return counts_.own_work[operand] * (block.lines + prices_.streamed_run_in_lines * runs) *
+      const bool is_aliased = in_kernel_order ? l2_.has_aliased_runs[operand] : block.has_aliased_runs;
+      const double run_cost = prices_.streamed_run_in_lines + (is_aliased ? prices_.aliased_run_in_lines : 0);
+      return counts_.own_work[operand] * (block.lines + run_cost * runs) *
              prices_.streamed_line * crowding_of(nest_, machine_);
     }
     const double again = std::min(

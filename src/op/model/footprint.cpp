@@ -41,6 +41,8 @@ class SetUse {
     return runs * (runs * taken > way ? taken : run_bytes);
   }
 
+  int64_t finest_step() const { return finest_step_; }
+
  private:
   int64_t way_bytes_;
   int64_t finest_step_;
@@ -101,7 +103,8 @@ Footprint footprint(const Nest& nest, Operand operand, const Extents& extents, i
   const auto run_bytes =
       static_cast<double>(((runs.bytes + alignment - 1) & -alignment) + kCacheLineBytes - alignment);
   return {runs.count, runs.count * run_bytes / kCacheLineBytes, sets.cache_bytes(runs.count, run_bytes),
-          stretches.count * (1 + static_cast<double>(stretches.bytes) / kPageBytes)};
+          stretches.count * (1 + static_cast<double>(stretches.bytes) / kPageBytes),
+ runs.count > 1 && sets.finest_step() > kCacheLineBytes};
 }
 
 double buffer_bytes(const Nest& nest, Operand operand, const Extents& extents) {

@@ -20,6 +20,8 @@ struct Footprint {
   double cache_bytes = 0;
   /// Of 4 KiB: even where the system grants huge pages, a hypervisor may not.
   double pages = 1;
+  /// Whether there are several runs, which all start an even number of lines apart.
+  bool has_aliased_runs = false;
 };
 
 /// Parts of a block.

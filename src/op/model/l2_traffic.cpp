@@ -93,7 +93,7 @@ class BoxWalk {
     for (const Operand operand : kOperands) {
       Reuse& tensor = tensors_[operand];
       // Once all is lost, further loops save nothing.
-      if (!nest_.op.has(operand) || (tensor.lost == 1 && !is_innermost)) continue;
+      if (!nest_.op.has(operand) || (tensor.lost == 1 && !tensor.is_unbroken)) continue;
       const double before = tensor.visits * tensor.box.lines;
       const double runs_before = tensor.box.runs;
       grows[operand] = nest_.roles.spans(operand, loop);
@@ -103,6 +103,7 @@ class BoxWalk {
       tensor.is_unbroken = tensor.is_unbroken && grows[operand] && tensor.box.runs <= runs_before;
       if (tensor.is_unbroken || (is_innermost && grows[operand])) {
         traffic_.runs[operand] = tensor.visits * tensor.box.runs;
+        traffic_.has_aliased_runs[operand] = tensor.box.has_aliased_runs;
       }
     }
     update_losses(grows);

@@ -10,6 +10,8 @@ struct L2Traffic {
   double cycles = 0;
   /// For each tensor, how often the kernel starts on a new run of memory.
   PerOperand<double> runs{};
+  /// Of those that follow one another, as in Footprint.
+  PerOperand<bool> has_aliased_runs{};
   /// The pages that one tile touches.
   PerOperand<double> pages_of_tile{};
 };
