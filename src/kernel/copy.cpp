@@ -2,9 +2,9 @@
 // picks two of the kernel's loops as the rows and the columns of a tile, and chooses the tile's size. Columns
 // are neighbours in C and lie in the lanes. The first vector registers are scratch.
 //
-// A streamed vector must be aligned, and where a row starts is known only at run time. So a row is streamed in
-// chunks from the first aligned one, and its ends a float at a time; the parts overlap a little. The core joins
-// them into lines again, since they come in the order of their addresses.
+// A streamed vector must be aligned, and where a row starts is known only at run time. So a row is streamed
+// in chunks from the first aligned one, and its ends a float at a time; the parts overlap a little. The core
+// joins them into lines again, since they come in the order of their addresses.
 
 #include "kernel/copy.h"
 
@@ -71,9 +71,8 @@ class CopyWriter {
     rows[columns_].extent = 1;
     out_.walk(rows, sizes_, [&] {
       copy_floats(0, kMostShift);
-      code_.aligned(kC, kA, kChunkBytes, [&] {
-        out_.walk({&chunks, 1}, {&sizes_[columns_], 1}, [&] { copy_tile(); });
-      });
+      code_.aligned(kC, kA, kChunkBytes,
+                    [&] { out_.walk({&chunks, 1}, {&sizes_[columns_], 1}, [&] { copy_tile(); }); });
       copy_floats(chunks.extent * element_bytes_, row_bytes);
     });
     return out_.finish();

@@ -83,7 +83,7 @@ struct Prices {
   double sequential_run_in_lines = 0;
   double unprefetched_run_in_lines = 0;
   double streamed_run_in_lines = 0;
-  /// On top of that, where all runs start an even number of lines apart, and so favour some of memory's channels.
+  /// More for streamed runs that start an even number of lines apart, which seem to use half of the channels.
   double aliased_run_in_lines = 0;
   double memory_contention = 0;
   double memory_leak = 0;

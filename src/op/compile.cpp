@@ -26,7 +26,9 @@ Walk walk_of(const Pass& pass, const Machine& machine, exec::Builder& out) {
   return {Nest(Roles(pass.op, pass.schedule.lanes), pass.schedule), machine, out};
 }
 
-int64_t bytes_of_partial_sums(const Walk& main) { return main.loops.blocks().partials * main.loops.blocks().partial_bytes; }
+int64_t bytes_of_partial_sums(const Walk& main) {
+  return main.loops.blocks().partials * main.loops.blocks().partial_bytes;
+}
 
 }  // namespace
 

@@ -150,7 +150,9 @@ TEST_CASE("copies, broadcasts, transpositions and touches apply each function, f
 
 TEST_CASE("a streaming copy applies each function") {
   sweep([](int /*lanes*/, int /*registers*/, Random& random) {
-    return Kernel{.kind = Kind::Copy, .loops = {{16 * (1 + random.below(40)), {1, 0, 1}}}, .stores = Stores::StreamedLines};
+    return Kernel{.kind = Kind::Copy,
+                  .loops = {{16 * (1 + random.below(40)), {1, 0, 1}}},
+                  .stores = Stores::StreamedLines};
   });
 }
 

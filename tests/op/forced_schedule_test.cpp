@@ -54,7 +54,10 @@ std::string random_schedule(const Operation& op, const Machine& machine, Random&
   for (const Operand operand : kOperands) {
     if (!op.has(operand) || !op.has_tiles() || !random.chance(chance / 2)) continue;
     const bool shares = operand != kC && random.chance(0.4);
-    text += concat(shares ? "share(" : random.chance(0.8) ? "pack(" : "in_place(", names.tensors[operand], ");");
+    text += concat(shares               ? "share("
+                   : random.chance(0.8) ? "pack("
+                                        : "in_place(",
+                   names.tensors[operand], ");");
   }
   if (random.chance(chance)) text += concat("hold(", names.tensors[random.below(op.input_count)], ");");
   if (op.terms() > 8 && random.chance(0.25)) text += concat("partials(", 2 + random.below(2), ")");
@@ -78,7 +81,8 @@ bool grants(const OperationPlan& plan, const Directives& wishes, const UserNames
              std::min(round_up(item.size, schedule.block[axis]), plan.main.op.axes[axis].extent);
     }
     if (verb >= Verb::Pack && verb <= Verb::InPlace) {
-      return schedule.packed[tensor] == (verb != Verb::InPlace) && schedule.shared[tensor] == (verb == Verb::Share);
+      return schedule.packed[tensor] == (verb != Verb::InPlace) &&
+             schedule.shared[tensor] == (verb == Verb::Share);
     }
     if (verb == Verb::Hold) return schedule.held == tensor;
     if (verb == Verb::Partials) return schedule.partials == item.size;
@@ -135,7 +139,13 @@ TEST_CASE("random schedules are granted, are right, and give the same code when 
                                     "A packed",
                                     "B packed",
                                     "C packed",
-                                    "A shared", "B shared", "panels of the sum", "smaller last panels", "streaming", "streamed rows", "prefetched results",
+                                    "A shared",
+                                    "B shared",
+                                    "panels of the sum",
+                                    "smaller last panels",
+                                    "streaming",
+                                    "streamed rows",
+                                    "prefetched results",
                                     "prefetch by block",
                                     "prefetch by slab",
                                     "stages",

@@ -75,7 +75,8 @@ TEST_CASE("long rows are streamed rightly, wherever they start and end") {
       Operation op{.types = all_of_type(kAllDTypes[index % 4]), .input_count = 1};
       const int64_t columns = 1024 / op.types.bytes(kC) + random.below(100);
       const int64_t pitch = columns + random.below(4);
-      op.axes = {{24 + random.below(3), {columns + 5, 0, random.chance(0.2) ? -pitch : pitch}}, {columns, {1, 0, 1}}};
+      op.axes = {{24 + random.below(3), {columns + 5, 0, random.chance(0.2) ? -pitch : pitch}},
+                 {columns, {1, 0, 1}}};
       const OperationProgram program(plan_operation(op, machine), machine);
       INFO(describe(op, target));
       REQUIRE(agrees_with_plain_loops(op, std::cref(program)));

@@ -25,13 +25,17 @@ TEST_CASE("on 64 cores, a large product packs each panel once for each L3, and s
   const std::vector<Caches> all_caches = {{32 << 10, 512 << 10, 32 << 20, 8},
                                           {48 << 10, 1 << 20, 32 << 20, 8},
                                           {64 << 10, 1 << 20, 32 << 20, 64}};
-  std::vector<Operation> products = {product(2048, 2048, 2048), product(4096, 4096, 4096, true, true),
-                                     product(3001, 3001, 3001, false, true), product(7248, 7240, 7248, true),
-                                     product(20'000, 1500, 2500), product(3000, 3000, 3000)};
+  std::vector<Operation> products = {product(2048, 2048, 2048),
+                                     product(4096, 4096, 4096, true, true),
+                                     product(3001, 3001, 3001, false, true),
+                                     product(7248, 7240, 7248, true),
+                                     product(20'000, 1500, 2500),
+                                     product(3000, 3000, 3000)};
   products.back().types = all_of_type(DType::Float64);
   for (const Target target : kAllTargets) {
     for (const Caches& caches : all_caches) {
-      const Machine machine{target, profile_with(caches, target == Target::Neon ? "icelake" : "zen4"), kThreads};
+      const Machine machine{target, profile_with(caches, target == Target::Neon ? "icelake" : "zen4"),
+                            kThreads};
       for (const Operation& op : products) {
         const OperationPlan plan = plan_operation(op, machine);
         INFO(describe(op, target), ", ", caches.cores_per_l3, " cores for an L3\n",

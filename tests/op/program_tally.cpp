@@ -23,7 +23,8 @@ class Walker {
 
   void run(const Body& body) {
     for (const Statement& statement : body) {
-      std::visit([&](const auto& kind) { this->run(kind); }, static_cast<const Statement::variant&>(statement));
+      std::visit([&](const auto& kind) { this->run(kind); },
+                 static_cast<const Statement::variant&>(statement));
     }
   }
 

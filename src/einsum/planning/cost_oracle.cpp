@@ -31,7 +31,8 @@ double CostOracle::guess(const Tree& tree, int node, const Region& region) {
 
 double CostOracle::planned(const Tree& tree, int node, const Region& region) {
   if (result_bytes(tree, node, options_.dtype) == 0) return 0;
-  return remembered(plans_, operation_at(tree, node, options_, region).op, [&](const Operation& op) { return fitted_cycles(op, machine_); });
+  return remembered(plans_, operation_at(tree, node, options_, region).op,
+                    [&](const Operation& op) { return fitted_cycles(op, machine_); });
 }
 
 }  // namespace mlc

@@ -130,8 +130,8 @@ class VariantGenerator {
   }
 
  private:
-  BlockVariant generate_variant(const Extents& extents, const BlockLayout& layout, const PerOperand<Lines>& lines,
-                                const BlockTouches& touches) {
+  BlockVariant generate_variant(const Extents& extents, const BlockLayout& layout,
+                                const PerOperand<Lines>& lines, const BlockTouches& touches) {
     BlockVariant variant{extents};
     PerPhase<std::optional<Kernel>> kernels;
     for (const Operand input : {kA, kB}) {
@@ -200,7 +200,8 @@ class VariantGenerator {
     const Kernel main = layout.main_kernel();
     if (tile_steps(main) > kMostStepsWithPrefetches) return {};
     if (transfers_[operand] == Transfer::PrefetchedBySlab) {
-      const int64_t next_block = loops_.blocks().bytes_to_next_block(edges, operand) / nest_.op.types.bytes(operand);
+      const int64_t next_block =
+          loops_.blocks().bytes_to_next_block(edges, operand) / nest_.op.types.bytes(operand);
       PrefetchList list = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
       if (!list.empty()) return {.list = std::move(list), .is_by_slab = true};
     }

@@ -37,7 +37,8 @@ std::vector<int64_t> deal_tasks(const BlockLoops& loops) {
   const int64_t tasks = loops.task_count();
   const int64_t even = ceil_div(tasks, loops.threads);
   const double work = static_cast<double>(loops.partials) * work_of(loops.outer) * work_of(loops.swept);
-  const bool even_is_enough = static_cast<double>(even) <= work / loops.threads + most_left_over(loops.threads);
+  const bool even_is_enough =
+      static_cast<double>(even) <= work / loops.threads + most_left_over(loops.threads);
   std::vector<int64_t> starts = {0};
   for (int left = loops.threads - 1; left > 0; --left) {
     int64_t start = task_at_share(loops, 1 - static_cast<double>(left) / loops.threads);
@@ -117,7 +118,8 @@ Number BlockLoops::sum_place(Number index, Number count, SumEnds of_panel) const
             max(equal(in_stage, per_stage - 1), equal(index, count - 1)) * kClosesStage;
   }
   if (touches.first != Touch::None) place = place + equal(stage, 0) * of_panel.first * kInFirstStage;
-  if (touches.last != Touch::None) place = place + equal(stage, (count - 1) / per_stage) * of_panel.last * kInLastStage;
+  if (touches.last != Touch::None)
+    place = place + equal(stage, (count - 1) / per_stage) * of_panel.last * kInLastStage;
   return place;
 }
 

@@ -26,11 +26,12 @@ BlockStrides block_strides_of(const Nest& nest);
 /// The loop over the blocks that `extent` indices of an axis make.
 BlockLoop block_loop(const Nest& nest, int axis, int64_t extent, const AxisList& edge_axes);
 
-/// A schedule's loops over the blocks of a panel, at the three levels that schedule.h shows. A task is one block
-/// of C in one partial sum; tasks are numbered in the order of the loops.
+/// A schedule's loops over the blocks of a panel, at the three levels that schedule.h shows. A task is one
+/// block of C in one partial sum; tasks are numbered in the order of the loops.
 struct BlockLoops {
   /// `edge_axes` are those whose last block is an edge, in the order of their bits.
-  BlockLoops(const Nest& nest, const Extents& extents, const BlockStrides& strides, const AxisList& edge_axes);
+  BlockLoops(const Nest& nest, const Extents& extents, const BlockStrides& strides,
+             const AxisList& edge_axes);
 
   int64_t task_count() const { return partials * outer.count * swept.count; }
   exec::Number first_sum_block(exec::Number partial) const;

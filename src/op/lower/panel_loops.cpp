@@ -29,8 +29,8 @@ AxisList edge_axes_of(const Nest& nest, const Machine& machine) {
                                           ? axis_that_often_wraps(nest, machine)
                                           : std::nullopt;
   AxisList axes = nest.axis_order();
-  std::erase_if(axes,
-                [&](int axis) { return nest.op.axes[axis].extent % nest.block[axis] == 0 && axis != wrapping; });
+  std::erase_if(
+      axes, [&](int axis) { return nest.op.axes[axis].extent % nest.block[axis] == 0 && axis != wrapping; });
   return axes;
 }
 

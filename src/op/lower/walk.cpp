@@ -181,8 +181,8 @@ void write_packing(const Walk& walk, const BlockNest& blocks, Operand input, con
       [&](Number begin, Number end) { out.loop(begin, end, pack); });
 }
 
-void write_panel(const Walk& walk, const Panel& panel, PerOperand<Number> tensors, SumEnds ends, Number scratch,
-                 exec::Builder& out) {
+void write_panel(const Walk& walk, const Panel& panel, PerOperand<Number> tensors, SumEnds ends,
+                 Number scratch, exec::Builder& out) {
   for (const Operand input : {kA, kB}) {
     if (walk.loops.shared_bytes[input] == 0) continue;
     write_packing(walk, panel.packing[input], input, {{tensors[input], 0, scratch}}, out);
@@ -218,8 +218,9 @@ void Walk::write(exec::Builder& out, PerOperand<Number> tensors, Number scratch)
     out.loop(0, loops.sums.count, [&](Number sum) {
       const BlockPlace panel = locate(loops.sums, sum, origin);
       const SumEnds ends{equal(sum, 0), equal(sum, loops.sums.count - 1)};
-      out.choose(panel.edges, exec::cases_below(loops.kinds.size()),
-                 [&](int kind) { write_panel(*this, loops.kinds[kind], panel.addresses, ends, scratch, out); });
+      out.choose(panel.edges, exec::cases_below(loops.kinds.size()), [&](int kind) {
+        write_panel(*this, loops.kinds[kind], panel.addresses, ends, scratch, out);
+      });
     });
   });
 }

@@ -43,8 +43,8 @@ double BlockCounts::visits(const Nest& nest, Operand operand) const {
   const bool stays = operand == nest.held ? stages == sum_blocks : swept * sum_blocks == sum_panels;
   if (!stays) return foreign[operand];
   // Where two threads meet within a sweep, both take up its held blocks.
-  return std::min(foreign[operand],
-                  foreign_panels[operand] + (nest.threads - 1) * task_panels * sum_blocks / own_work[operand]);
+  return std::min(foreign[operand], foreign_panels[operand] +
+                                        (nest.threads - 1) * task_panels * sum_blocks / own_work[operand]);
 }
 
 double BlockCounts::busiest_share(const Nest& nest) const {
@@ -52,7 +52,8 @@ double BlockCounts::busiest_share(const Nest& nest) const {
   const double partials = std::min(static_cast<double>(nest.partials), sum_blocks);
   const double largest_task = std::ceil(sum_blocks / partials) / sum_blocks / task_work * task_panels;
   const double most_tasks = std::ceil(tasks / task_panels * partials / nest.threads);
-  return std::min(most_tasks * largest_task, 1.0 / nest.threads + most_left_over(nest.threads) * largest_task);
+  return std::min(most_tasks * largest_task,
+                  1.0 / nest.threads + most_left_over(nest.threads) * largest_task);
 }
 
 }  // namespace mlc

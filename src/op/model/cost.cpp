@@ -216,10 +216,9 @@ class Model {
     const double panels = counts_.task_panels * counts_.sum_panels;
     const double blocks = counts_.own_work[input] * counts_.packings(input) / panels;
     const double of_busiest = nest_.threads == 1 ? blocks : std::ceil(blocks / nest_.threads);
-    panel_cycles_ +=
-        panels * (of_busiest * overlapped(copy_cycles(nest_, input, source.lines, machine_), memory,
-                                          prices_.copy_leak) +
-                  start_cycles(nest_, blocks, prices_));
+    panel_cycles_ += panels * (of_busiest * overlapped(copy_cycles(nest_, input, source.lines, machine_),
+                                                       memory, prices_.copy_leak) +
+                               start_cycles(nest_, blocks, prices_));
   }
 
   /// What no prefetch hides: pages that a block uses only in part, which have left the TLB by the time that
@@ -259,8 +258,8 @@ class Model {
     if (transfer == Transfer::Streamed) {
       const bool is_aliased = in_kernel_order ? l2_.has_aliased_runs[operand] : block.has_aliased_runs;
       const double run_cost = prices_.streamed_run_in_lines + (is_aliased ? prices_.aliased_run_in_lines : 0);
-      return counts_.own_work[operand] * (block.lines + run_cost * runs) *
-             prices_.streamed_line * crowding_of(nest_, machine_);
+      return counts_.own_work[operand] * (block.lines + run_cost * runs) * prices_.streamed_line *
+             crowding_of(nest_, machine_);
     }
     const double again = std::min(
         first_fetch_[operand],

@@ -104,7 +104,7 @@ Footprint footprint(const Nest& nest, Operand operand, const Extents& extents, i
       static_cast<double>(((runs.bytes + alignment - 1) & -alignment) + kCacheLineBytes - alignment);
   return {runs.count, runs.count * run_bytes / kCacheLineBytes, sets.cache_bytes(runs.count, run_bytes),
           stretches.count * (1 + static_cast<double>(stretches.bytes) / kPageBytes),
- runs.count > 1 && sets.finest_step() > kCacheLineBytes};
+          runs.count > 1 && sets.finest_step() > kCacheLineBytes};
 }
 
 double buffer_bytes(const Nest& nest, Operand operand, const Extents& extents) {

@@ -39,8 +39,8 @@ bool outgrows_cache(const Nest& nest, const Machine& machine) {
          total_bytes(nest) > machine.prices().streaming_part_of_l3 * last_cache_bytes(machine);
 }
 
-/// Whether the kernel that writes C would cover whole, aligned cache lines, or copy long rows. Lowering has the
-/// last word.
+/// Whether the kernel that writes C would cover whole, aligned cache lines, or copy long rows. Lowering has
+/// the last word.
 bool writes_streamable_runs(const Nest& nest) {
   const Operation& op = nest.op;
   const AxisList& order = nest.roles.memory_orders[kC];
@@ -60,7 +60,8 @@ bool writes_streamable_runs(const Nest& nest) {
   for (; place < order.size() && op.axes[order[place]].strides[kC] == run && joins_run(place); ++place) {
     run *= nest.block[order[place]];
   }
-  const bool copies_rows = op.has_tiles() ? staged && starts_in_lanes : op.axes[order.front()].strides[kA] == 1;
+  const bool copies_rows =
+      op.has_tiles() ? staged && starts_in_lanes : op.axes[order.front()].strides[kA] == 1;
   if (copies_rows && op.touches.last == Touch::None && run * op.types.bytes(kC) >= kLeastStreamedRowBytes) {
     return true;
   }
@@ -170,7 +171,8 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
       transfer = traffic.passes_through[operand] ? Transfer::PrefetchedBySlab
                  : moves_along(innermost)        ? Transfer::PrefetchedByBlock
                                                  : Transfer::OnDemand;
-      if (in_place && changes && !nest.shared[operand]) traffic.streams += streams[operand] = streams_of(nest, operand, machine);
+      if (in_place && changes && !nest.shared[operand])
+        traffic.streams += streams[operand] = streams_of(nest, operand, machine);
     }
   }
   if (traffic.streams < machine.prices().least_streams || traffic.streams > machine.prices().most_streams)
@@ -179,7 +181,8 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
     if (streams[operand] == 0) continue;
     traffic.transfers[operand] = Transfer::Sequential;
     traffic.passes_through[operand] = true;
-    if (streams[operand] == 1 || nest.lanes.empty() || !nest.roles.spans(operand, nest.lanes.front())) continue;
+    if (streams[operand] == 1 || nest.lanes.empty() || !nest.roles.spans(operand, nest.lanes.front()))
+      continue;
     traffic.bursts[operand] =
         static_cast<double>(nest.tile[nest.lanes.front()] * nest.op.types.bytes(operand)) / kCacheLineBytes;
   }

@@ -21,7 +21,9 @@ constexpr std::array kPartsOfRoom = {0.125, 0.25, 0.5, 1.0};
 AxisList order_of_cuts(const Nest& nest) {
   AxisList axes = nest.axis_order();
   std::erase_if(axes, [&](int axis) {
-    const auto is_in_panel = [&](Operand input) { return nest.shared[input] && nest.roles.spans(input, axis); };
+    const auto is_in_panel = [&](Operand input) {
+      return nest.shared[input] && nest.roles.spans(input, axis);
+    };
     return !(is_in_panel(kA) || is_in_panel(kB)) || (nest.op.axes[axis].is_sum() && nest.needs_whole_sum());
   });
   std::ranges::stable_sort(axes, {}, [&](int axis) {
@@ -58,13 +60,15 @@ void size_panel(Candidate& candidate, const Wishes& wishes, double most_bytes) {
 
 /// It is too large for L2, and packing does not repeat it along lanes that it lacks.
 bool suits_panel(const Nest& nest, Operand input, const Machine& machine) {
-  const auto repeats = [&](int axis) { return nest.roles.spans(input, axis) && !nest.op.axes[axis].moves(input); };
+  const auto repeats = [&](int axis) {
+    return nest.roles.spans(input, axis) && !nest.op.axes[axis].moves(input);
+  };
   return nest.op.has(kB) && 2 * nest.roles.bytes[input] > static_cast<double>(machine.caches().l2) &&
          std::ranges::none_of(nest.lanes, repeats);
 }
 
-/// Whether many threads would pack some block of a wide product more often than there are L3 caches. They would
-/// all wait for the same links to memory, which prices from a few cores cannot show.
+/// Whether many threads would pack some block of a wide product more often than there are L3 caches. They
+/// would all wait for the same links to memory, which prices from a few cores cannot show.
 bool packs_too_often(const Nest& nest, Operand input, const Machine& machine) {
   constexpr int kMostThreadsOfPrices = 2;
   if (nest.threads <= kMostThreadsOfPrices || nest.roles.is_narrow || !nest.has_own_buffer(input) ||
@@ -88,7 +92,8 @@ std::vector<Candidate> ways_to_share(const Candidate& candidate, const Problem& 
   ways.front().schedule.shared = problem.wishes.shared;
   for (const Operand input : {kA, kB}) {
     const Operand own = candidate.roles->turned(input);
-    if (problem.wishes.packed[own] || !may_gain_from_sharing(candidate.nest(), input, problem.machine)) continue;
+    if (problem.wishes.packed[own] || !may_gain_from_sharing(candidate.nest(), input, problem.machine))
+      continue;
     for (size_t index = 0, count = ways.size(); index < count; ++index) {
       Schedule& way = ways.emplace_back(Candidate(ways[index])).schedule;
       way.packed[own] = way.shared[own] = true;

@@ -11,8 +11,8 @@
 namespace mlc {
 namespace {
 
-/// Into how many parts C can be cut at little cost. Inputs keep runs of a page and tiles some rows, and an input
-/// that all parts need is small beside the other.
+/// Into how many parts C can be cut at little cost. Inputs keep runs of a page and tiles some rows, and an
+/// input that all parts need is small beside the other.
 double free_tasks(const Operation& op) {
   constexpr double kLeastRunBytes = 4096;
   constexpr double kLeastRows = 4;
@@ -48,10 +48,10 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   const auto moving = [&](double bytes) { return bytes / kCacheLineBytes * prices.memory_line; };
   const double cycles = std::max(op.elements(kC) * op.terms() * rates_of(machine, op.types.sum).multiply_add,
                                  moving(op.bytes(kA) + op.bytes(kB)));
-  const double most =
-      std::min({static_cast<double>(kMostPartials), (2 * kAmpleTasks - 1) / free_tasks(op), op.terms() / kLeastTerms,
-                cycles / (4 * prices.work_of_thread), kMostOverhead * cycles / moving(2 * op.bytes(kC)),
-                static_cast<double>(machine.most_partial_sum_bytes) / op.bytes(kC)});
+  const double most = std::min({static_cast<double>(kMostPartials), (2 * kAmpleTasks - 1) / free_tasks(op),
+                                op.terms() / kLeastTerms, cycles / (4 * prices.work_of_thread),
+                                kMostOverhead * cycles / moving(2 * op.bytes(kC)),
+                                static_cast<double>(machine.most_partial_sum_bytes) / op.bytes(kC)});
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));
 }
 

@@ -132,7 +132,8 @@ Directives directives_of(const Operation& op, const Schedule& schedule, const Us
     for (const Operand operand : kOperands) {
       const Operand own = roles.turned(operand);
       const Verb way = nest.shared[own] ? Verb::Share : nest.buffered[own] ? Verb::Pack : Verb::InPlace;
-      if (way == verb && op.has(operand) && op.has_tiles()) tensors.items.push_back({{names.tensors[operand]}});
+      if (way == verb && op.has(operand) && op.has_tiles())
+        tensors.items.push_back({{names.tensors[operand]}});
     }
     std::ranges::sort(tensors.items, {}, &Directive::Item::names);
     if (!tensors.items.empty()) directives.push_back(std::move(tensors));

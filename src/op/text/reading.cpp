@@ -37,7 +37,8 @@ class Reader {
         wishes.block[*axis] = std::min(item.size, op_.axes[*axis].extent);
       if (directive.verb == Verb::Panel && axis)
         wishes.panel[*axis] = std::min(item.size, op_.axes[*axis].extent);
-      if (directive.verb >= Verb::Pack && directive.verb <= Verb::InPlace) place(tensor_of(item), directive.verb);
+      if (directive.verb >= Verb::Pack && directive.verb <= Verb::InPlace)
+        place(tensor_of(item), directive.verb);
       if (directive.verb == Verb::Threads) wishes.threads = static_cast<int>(item.size);
     }
   }
