@@ -46,6 +46,29 @@ TEST_CASE("half lines that are written 4 KiB apart cost more than those written 
         1.3 * cycles_as(sizes + "order(i, j)", outer, machine));
 }
 
+TEST_CASE("rows that lie end to end are read as one run") {
+  const Operation rows{
+      .input_count = 1,
+      .axes = {{256, {256 * 4096, 0, 4096}}, {256, {4096, 0, 256 * 4096}}, {4096, {1, 0, 1}}}};
+  const Machine machine{Target::Avx2, find_profile("zen4")};
+  const std::string sizes = "block(i=256, j=256, k=4096); ";
+  CHECK(cycles_as(sizes + "order(i, j, k)", rows, machine) <
+        cycles_as(sizes + "order(j, i, k)", rows, machine));
+}
+
+TEST_CASE("streamed lines cost more where they lie an even number of lines apart") {
+  const auto rise_with_price = [](int64_t rows) {
+    const Operation transposition{.input_count = 1, .axes = {{rows, {8192, 0, 1}}, {8192, {1, 0, rows}}}};
+    Machine machine{Target::Avx512, find_profile("zen4")};
+    const std::string schedule = "order(i, j); block(i=256, j=256)";
+    const double before = cycles_as(schedule, transposition, machine);
+    machine.profile.prices.aliased_run_in_lines += 1;
+    return cycles_as(schedule, transposition, machine) / before;
+  };
+  CHECK(rise_with_price(4096) > 1.1);
+  CHECK(rise_with_price(4096 + 16) == 1);
+}
+
 TEST_CASE("any one price may be as low or as high as a profile can have it") {
   const Operation dot{.axes = {{10'000'000, {1, 1, 0}}}};
   const Operation product{.axes = {{300, {0, 900, 200}}, {200, {1, 0, 1}}, {900, {200, 1, 0}}}};
