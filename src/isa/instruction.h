@@ -70,9 +70,8 @@ enum class Opcode : uint8_t {
   Store,     ///< c, likewise. A `part` longer than a chunk takes the result as scratch.
   LoadPair,  ///< Two whole vectors, to the result and the register after it.
   LoadBroadcast,
-  /// Stores c past the caches: a whole, aligned vector, or one float. Takes the result as scratch, which for
-  /// a
-  /// float is a general register.
+  /// Stores c past the caches: a whole, aligned vector, or one float. Takes the result as scratch, which is
+  /// a general register for a float.
   Stream,
   Prefetch,        ///< Into L2. Any address is safe.
   PrefetchListed,  ///< The line at b plus the 32-bit offset in memory.

@@ -78,14 +78,32 @@ TEST_CASE("the bits stay the same where more threads share other panels") {
   for (const Target target : runnable_targets()) {
     Job job("ki,kj->ij", {{350, 600}, {350, 450}});
     std::vector<std::byte> alone;
-    std::set<std::vector<int64_t>> panels;
+    std::set<std::pair<Extents, PerOperand<bool>>> panels;
     for (const int threads : {1, 2, 16, 64}) {
       const Plan& plan = job.run({.target = target, .profile = profile, .threads = threads});
-      panels.insert(plan.operations.front().plan.main.schedule.panel);
+      const Schedule& schedule = plan.operations.front().plan.main.schedule;
+      panels.emplace(schedule.panel, schedule.shared);
       if (threads == 1) alone = job.output_bits();
       REQUIRE(job.output_bits() == alone);
     }
     CHECK(panels.size() > 1);
+  }
+}
+
+TEST_CASE("panels keep the order of a sum over two loops") {
+  const Profile profile = profile_with({8 << 10, 32 << 10, 256 << 10}, "zen4");
+  const std::vector<std::pair<const char*, std::vector<Shape>>> cases = {
+      {"block(k=6, l=12)", {{325, 9, 29}, {29, 9, 401}}},
+      {"order(k, l); block(k=16, l=15); panel(l=15)", {{295, 29, 29}, {29, 29, 489}}},
+      {"order(k, l); block(k=3, l=12); panel(k=6)", {{325, 9, 29}, {29, 9, 401}}}};
+  for (const auto& [schedule, shapes] : cases) {
+    Job job("ikl,lkj->ij", shapes);
+    std::vector<std::byte> alone;
+    for (const int threads : {1, 2, 4, 16}) {
+      job.run({.profile = profile, .threads = threads, .schedule = schedule});
+      if (threads == 1) alone = job.output_bits();
+      CHECK(job.output_bits() == alone);
+    }
   }
 }
 
@@ -158,6 +176,22 @@ TEST_CASE("a memory limit caps the buffers, and leaves blocks far larger than a 
       compile(tree, {.profile = profile_with({32 << 10, 256 << 10, 0}), .memory_limit = 200'000});
   CHECK(plan.workspace_bytes <= 200'000);
   CHECK(std::ranges::min(plan.operations.front().plan.main.schedule.block) > 1);
+}
+
+TEST_CASE("a product fits any ample memory limit, whether its inputs are shared or not") {
+  const std::vector<std::pair<const char*, RandomExpression>> cases = {
+      {"", {"kil,ljk->ij", {{42, 356, 67}, {67, 470, 42}}}},
+      {"share(in0, in1)", {"ik,kj->ij", {{300, 300}, {300, 300}}}}};
+  for (const auto& [schedule, each] : cases) {
+    const Tree tree = bind_shapes(parse_expression(each.text), each.shapes, false);
+    for (const Target target : kAllTargets) {
+      CompileOptions options{.target = target, .profile = find_profile("zen4"), .schedule = schedule};
+      for (int64_t limit = 100 << 10; limit < 2 << 20; limit += limit / 4) {
+        options.memory_limit = limit;
+        CHECK(compile(tree, options).workspace_bytes <= limit);
+      }
+    }
+  }
 }
 
 TEST_CASE("lists of prefetches stay small on huge tensors") {

@@ -164,7 +164,7 @@ class WalkWriter {
   std::optional<Block> waiting_;
 };
 
-/// Each block of the input goes to its place in the buffer.
+/// Each block of the input goes to its place in the buffer. To a copy, the input is A and the buffer C.
 void write_packing(const Walk& walk, const BlockNest& blocks, Operand input, const BlockPlace& origin,
                    exec::Builder& out) {
   const BlockKernels& kernels = walk.kernels;

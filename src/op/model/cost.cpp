@@ -167,7 +167,8 @@ class Model {
     // Padding takes some room too.
     const double room_for_buffers =
         std::max(0.75 * static_cast<double>(machine_.most_buffer_bytes), kSmallestBufferBytes);
-    return list_excess_ + excess_of(buffer_bytes_, room_for_buffers) + excess_of(l2_fill(), kUsableL2);
+    return list_excess_ + excess_of(buffer_bytes_ + shared_block_bytes_, room_for_buffers) +
+           excess_of(l2_fill(), kUsableL2);
   }
 
   void account_for(Operand operand) {
@@ -208,6 +209,7 @@ class Model {
 
   /// From here on, the input's blocks come from the panel.
   void account_for_panel(Operand input) {
+    shared_block_bytes_ += buffer_bytes(nest_, input, nest_.block);
     const Footprint source = footprint(nest_, input, nest_.block, l2_way_bytes(machine_));
     const double from_panel = fetch_cycles(2 * panel_bytes(nest_), machine_, crowding_of(nest_, machine_));
     const double memory = (source.lines + prices_.unprefetched_run_in_lines * source.runs) *
@@ -353,6 +355,8 @@ class Model {
   double panel_cycles_ = 0;
   double prefetches_ = 0;
   double buffer_bytes_ = 0;
+  /// These must fit among the buffers too: a panel has at least one, and an input may cease to be shared.
+  double shared_block_bytes_ = 0;
   double tensor_bytes_in_l2_ = 0;
   double list_excess_ = 0;
 };

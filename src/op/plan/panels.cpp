@@ -1,5 +1,8 @@
 // An input that is not shared is packed again, or gathered from its strides again, whenever a thread comes
 // back to one of its blocks. A shared one is packed once, and costs two barriers for each panel.
+//
+// Panels depend on the thread count, so they must not reorder a sum: a summed loop is cut only where those
+// around it have one block in a panel.
 
 #include "op/plan/panels.h"
 
@@ -16,15 +19,32 @@ namespace {
 /// Of the most that panels may take. Small ones stay in the cache, and large ones have more tasks to deal.
 constexpr std::array kPartsOfRoom = {0.125, 0.25, 0.5, 1.0};
 
+/// Outermost first.
+AxisList summed_axes(const Nest& nest) {
+  AxisList axes = nest.axis_order();
+  std::erase_if(axes, [&](int axis) { return !nest.op.axes[axis].is_sum(); });
+  return axes;
+}
+
+bool may_cut_sum(const Nest& nest, int axis, const Wishes& wishes) {
+  const auto is_wished_longer = [&](int outer) {
+    return wishes.panel.contains(outer) && wishes.panel.at(outer) > nest.block[outer];
+  };
+  const AxisList sums = summed_axes(nest);
+  return !nest.needs_whole_sum() &&
+         std::none_of(sums.begin(), std::ranges::find(sums, axis), is_wished_longer);
+}
+
 /// Cheapest first: cutting the batch loses no reuse, and C is revisited for each block of the sum anyway. A
 /// cut along another axis has the input that lacks it taken up once more.
-AxisList order_of_cuts(const Nest& nest) {
+AxisList order_of_cuts(const Nest& nest, const Wishes& wishes) {
   AxisList axes = nest.axis_order();
   std::erase_if(axes, [&](int axis) {
     const auto is_in_panel = [&](Operand input) {
       return nest.shared[input] && nest.roles.spans(input, axis);
     };
-    return !(is_in_panel(kA) || is_in_panel(kB)) || (nest.op.axes[axis].is_sum() && nest.needs_whole_sum());
+    return !(is_in_panel(kA) || is_in_panel(kB)) || wishes.panel.contains(axis) ||
+           (nest.op.axes[axis].is_sum() && !may_cut_sum(nest, axis, wishes));
   });
   std::ranges::stable_sort(axes, {}, [&](int axis) {
     const Side side = own_side(nest.op.axes[axis]);
@@ -35,15 +55,14 @@ AxisList order_of_cuts(const Nest& nest) {
   return axes;
 }
 
-/// Cuts each axis down to one block before it goes on to the next, so sums keep their order.
+/// `nest` is a view of the candidate, so it follows each change of the panel.
 void size_panel(Candidate& candidate, const Wishes& wishes, double most_bytes) {
   Extents& panel = candidate.schedule.panel;
   const Nest nest = candidate.nest();
   panel.clear();
   panel = nest.panel_extents();
   for (const auto& [axis, size] : wishes.panel) panel[axis] = size;
-  for (const int axis : order_of_cuts(nest)) {
-    if (wishes.panel.contains(axis)) continue;
+  for (const int axis : order_of_cuts(nest, wishes)) {
     const int64_t blocks = nest.block_count(axis);
     // Another shared input may not shrink with this axis.
     const double whole = panel_bytes(nest);
@@ -53,6 +72,11 @@ void size_panel(Candidate& candidate, const Wishes& wishes, double most_bytes) {
     const double part = std::max(0.0, (most_bytes - least) / (whole - least));
     const int64_t fitting = 1 + static_cast<int64_t>(part * static_cast<double>(blocks - 1));
     panel[axis] *= ceil_div(blocks, ceil_div(blocks, fitting));
+  }
+  bool is_cut_within = false;
+  for (const int axis : reversed(summed_axes(nest))) {
+    if (is_cut_within && !wishes.panel.contains(axis)) panel[axis] = nest.block[axis];
+    is_cut_within = is_cut_within || nest.panel_count(axis) > 1;
   }
   panel = nest.panel_extents();
   if (!nest.shares_inputs() && wishes.panel.empty()) panel.clear();
