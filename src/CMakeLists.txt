@@ -5,7 +5,7 @@ function(mlc_layer_library name)
 endfunction()
 
 mlc_layer_library(engine support reference isa machine codegen kernel exec op einsum runtime)
-target_include_directories(mlc_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(mlc_engine PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(mlc_engine PRIVATE mlc_xbyak mlc_json)
 target_compile_definitions(mlc_engine PRIVATE XBYAK64)
 

@@ -35,13 +35,13 @@ void compile_views(std::string_view expression, const std::vector<View<const T>>
   for (const View<const T>& input : inputs) {
     state.inputs.push_back(input.data);
     shapes.push_back(input.shape);
-    options.input_strides.push_back(input.strides);
+    options.inputs.push_back({input.strides});
   }
   state.output = output.data;
   options.output_strides = output.strides;
   Tree tree = bind_operands(parse_expression(expression), shapes, output.shape);
-  if (settings.tune_seconds > 0) tune(tree, options, settings.scaling(), settings.tune_seconds);
-  state.einsum.emplace(std::move(tree), std::move(options), settings.scaling());
+  if (settings.tune_seconds > 0) tune(tree, options, settings.tune_seconds);
+  state.einsum.emplace(std::move(tree), std::move(options));
 }
 
 const CompiledEinsum* einsum_of(const std::shared_ptr<const PlanState>& state) {

@@ -26,8 +26,6 @@ PlanSettings PlanSettings::of(const PlanOptions& options) {
   return options.settings_ ? *options.settings_ : PlanSettings();
 }
 
-Scaling PlanSettings::scaling() const { return {alpha, beta.value_or(first_touch ? 1 : 0)}; }
-
 CompileOptions PlanSettings::compile_options(DType dtype) const {
   if (!(tune_seconds >= 0 && tune_seconds <= kMostTuningSeconds)) {
     throw Failure(Cause::InvalidOption, "the time for tuning must be from 0 seconds to a day");
@@ -37,7 +35,8 @@ CompileOptions PlanSettings::compile_options(DType dtype) const {
                          .target = profile.runnable_target(),
                          .profile = profile,
                          .threads = settled_thread_count(threads),
-                         .touches = {to_touch(first_touch.value_or(UnaryType::None)), to_touch(last_touch)},
+                         .touches = {to_touch(first_touch.value_or(UnaryType::None)), to_touch(last_touch),
+                                     Factor(alpha), Factor(beta.value_or(first_touch ? 1 : 0))},
                          .schedule = schedule};
   if (!path.empty()) options.path = {Path::Search::Given, path};
   if (memory_limit) options.memory_limit = std::min<size_t>(*memory_limit, kMaxSize);

@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "einsum/options.h"
-#include "runtime/scaling.h"
 
 namespace mlc {
 
@@ -41,7 +40,6 @@ struct PlanSettings {
     return options;
   }
 
-  Scaling scaling() const;
   /// Without strides. Throws Failure.
   CompileOptions compile_options(DType dtype) const;
 };

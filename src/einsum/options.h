@@ -13,7 +13,25 @@
 
 namespace mlc {
 
+/// How the caller holds an input.
+struct InputForm {
+  /// Empty for row-major.
+  Strides strides;
+  /// Empty for that of the result. See can_widen.
+  std::optional<DType> dtype;
+  bool is_conjugated = false;
+  /// Whether it has the same address and the same elements in every run.
+  bool is_constant = false;
+};
+
 struct CompileOptions {
+  /// The form of an input, which may not be stated.
+  const InputForm& input(int number) const {
+    static const InputForm kPlain;
+    return number < std::ssize(inputs) ? inputs[number] : kPlain;
+  }
+
+  /// Of the result. Products, sums and intermediates have its sum type.
   DType dtype = DType::Float32;
   Target target = default_profile().runnable_target();
   Profile profile = default_profile();
@@ -25,8 +43,8 @@ struct CompileOptions {
   bool optimize = true;
   /// A cap on Plan::workspace_bytes.
   std::optional<int64_t> memory_limit;
-  /// Empty for row-major inputs; otherwise one entry for each input.
-  std::vector<Strides> input_strides;
+  /// It may end before the last input.
+  std::vector<InputForm> inputs;
   /// Empty for a row-major output.
   Strides output_strides;
 };

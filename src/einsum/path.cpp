@@ -145,31 +145,28 @@ std::optional<PathSteps> split_by_operation(const Tree& tree, const PathSteps& s
   return split;
 }
 
-}  // namespace
-
-Path path_by_operation(const Tree& tree, Path path) {
-  if (path.search != Path::Search::Given || std::exchange(path.is_by_operation, true)) return path;
+/// The steps of a given path that the operations of more than two operands use up.
+PathSteps steps_by_operation(const Tree& tree, const PathSteps& steps) {
   const bool is_nested = tree.nodes.size() > tree.root().operands.size() + 1;
   const auto is_wide = [](const Tree::Node& node) { return node.operands.size() > 2; };
-  if (auto split = is_nested ? split_by_operation(tree, path.steps) : std::nullopt) {
-    path.steps = std::move(*split);
-  } else if (!path.steps.empty() && std::ranges::none_of(tree.nodes, is_wide)) {
-    if (is_nested) {
-      throw Failure(Cause::InvalidOption,
-                    "a path is given, but the tree's nesting already fixes the order: no operation has more "
-                    "than two operands");
-    }
-    GivenPath(path.steps).finish(tree.root().operands.size());
-    path.steps.clear();
+  if (auto split = is_nested ? split_by_operation(tree, steps) : std::nullopt) return std::move(*split);
+  if (steps.empty() || std::ranges::any_of(tree.nodes, is_wide)) return steps;
+  if (is_nested) {
+    throw Failure(Cause::InvalidOption,
+                  "a path is given, but the tree's nesting already fixes the order: no operation has more "
+                  "than two operands");
   }
-  return path;
+  GivenPath(steps).finish(tree.root().operands.size());
+  return {};
 }
+
+}  // namespace
 
 Tree order_contractions(const Tree& tree, const Path& path, const Rates& rates) {
   const bool is_given = path.search == Path::Search::Given;
   Tree ordered = {.labels = tree.labels};
   PairwiseBuilder builder(ordered, rates);
-  const PathSteps steps = path_by_operation(tree, path).steps;
+  const PathSteps steps = is_given ? steps_by_operation(tree, path.steps) : PathSteps();
   GivenPath given(steps);
   std::vector<int> new_index;
   for (Tree::Node node : tree.nodes) {

@@ -22,18 +22,12 @@ struct Path {
   /// For Given. In a nested tree, they are either what path_over_inputs gives, or the operations of more than
   /// two operands use them up in turn, innermost first, each on the list of its own operands.
   PathSteps steps;
-  /// Whether the steps are known to be of the second kind.
-  bool is_by_operation = false;
 };
 
 /// Gives an equal tree whose operations have one or two operands, and where each label that an operation of
 /// two operands sums is in both, unless its extent is 1: what only one operand has is summed out of it first.
 /// Throws Failure if a given path does not fit.
 Tree order_contractions(const Tree& tree, const Path& path, const Rates& rates);
-
-/// The same path, in a form that still holds when operations of one or two operands are added to the tree.
-/// Throws Failure.
-Path path_by_operation(const Tree& tree, Path path);
 
 InputPairs input_pairs_of(const Tree& ordered);
 

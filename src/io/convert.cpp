@@ -99,7 +99,8 @@ ConversionNotes read_elements(StoredReader& reader, ElementType element, int64_t
 
   constexpr int64_t kChunkElements = 4096;
   const Decoder decode = decoder_for(element);
-  const auto encode = with_part_type(dtype, []<typename Real>(Real) { return &encode_as<Real>; });
+  const auto encode =
+      with_part_type<kFloatingDTypes>(dtype, []<typename Real>(Real) { return &encode_as<Real>; });
   ConversionNotes notes;
   std::vector<std::byte> bytes;
   std::vector<double> values;

@@ -63,8 +63,8 @@ void gather_as(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis 
 
 void gather(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis inner, double* buffer) {
   if (outer.suits_inner_loop_better_than(inner)) std::swap(outer, inner);
-  with_element_type(plane.dtype,
-                    [&]<typename Number>(Number) { gather_as<Number>(plane, origin, outer, inner, buffer); });
+  with_element_type<kFloatingDTypes>(
+      plane.dtype, [&]<typename Number>(Number) { gather_as<Number>(plane, origin, outer, inner, buffer); });
 }
 
 void add_compensated(double term, double& sum, double& lost) {

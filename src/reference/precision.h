@@ -26,7 +26,7 @@ struct Precision {
 };
 
 constexpr Precision precision_of(DType dtype) {
-  return with_part_type(dtype, [&]<typename Real>(Real) {
+  return with_part_type<kFloatingDTypes>(dtype, [&]<typename Real>(Real) {
     using Limits = std::numeric_limits<Real>;
     const double parts = part_count(dtype);
     return Precision{parts * facts_of(dtype).tolerance, parts * Limits::epsilon() / 2, Limits::min(),

@@ -37,7 +37,7 @@ void fill_spread(void* data, int64_t count, uint64_t seed, Spread spread) {
 }  // namespace
 
 void fill_uniform(void* data, int64_t elements, DType dtype, uint64_t seed, Spread spread) {
-  with_part_type(dtype, [&]<typename Real>(Real) {
+  with_part_type<kFloatingDTypes>(dtype, [&]<typename Real>(Real) {
     fill_spread<Real>(data, elements * part_count(dtype), seed, spread);
   });
 }

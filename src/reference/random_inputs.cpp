@@ -80,8 +80,8 @@ class Drawing {
     const std::vector<double> shares = log_shares_of_sums(formula());
     for (size_t input = 0; input < inputs_.size(); ++input) {
       const double mean = std::exp(-shares[input]);
-      with_part_type(evaluation_.dtype,
-                     [&]<typename Real>(Real) { fill_positive<Real>(input, mean, radius); });
+      with_part_type<kFloatingDTypes>(evaluation_.dtype,
+                                      [&]<typename Real>(Real) { fill_positive<Real>(input, mean, radius); });
     }
   }
 

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -26,6 +27,9 @@ struct TensorView {
   const void* data = nullptr;
   Shape shape;
   Strides strides;  ///< Empty for row-major.
+  /// Only for an input. Empty for the type of the result.
+  std::optional<DType> dtype;
+  bool is_conjugated = false;
 
   Strides actual_strides() const { return strides.empty() ? row_major_strides(shape) : strides; }
 };
@@ -35,6 +39,7 @@ using InputPairs = std::vector<std::pair<int, int>>;
 
 /// One evaluation of an einsum, to be judged. The shapes fit the expression.
 struct Evaluation {
+  /// Of the result. Products, sums and intermediates have its sum type.
   DType dtype = DType::Float32;
   std::vector<TensorView> inputs;
   Touches touches;

@@ -18,7 +18,7 @@ struct View {
   Layout layout;
 
   Complex at(int64_t offset) const {
-    return with_element_type(
+    return with_element_type<kFloatingDTypes>(
         dtype, [&]<typename Number>(Number) { return Complex(static_cast<const Number*>(data)[offset]); });
   }
 };

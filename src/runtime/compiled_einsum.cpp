@@ -1,6 +1,7 @@
 #include "runtime/compiled_einsum.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "einsum/layout/labels.h"
 #include "support/failure.h"
@@ -25,13 +26,22 @@ Strides settled_strides(const Strides& given, const Shape& shape, DType dtype, s
   return strides;
 }
 
-void settle_strides(const Tree& tree, CompileOptions& options) {
-  options.input_strides.resize(std::ranges::count_if(tree.nodes, &Tree::Node::is_leaf));
+void settle_input(const Tree& tree, const Tree::Node& leaf, DType result, InputForm& form) {
+  const DType dtype = form.dtype.value_or(result);
+  if (!can_widen(dtype, result)) {
+    throw Failure(Cause::InvalidOption,
+                  concat("operand ", leaf.input, " is ", name_of(dtype), ", which the ",
+                         name_of(sum_type_of(result)), " sums of this result cannot hold"));
+  }
+  form.dtype = dtype;
+  form.strides =
+      settled_strides(form.strides, tree.shape_of(leaf.labels), dtype, concat("operand ", leaf.input));
+}
+
+void settle_tensors(const Tree& tree, CompileOptions& options) {
+  options.inputs.resize(std::ranges::count_if(tree.nodes, &Tree::Node::is_leaf));
   for (const Tree::Node& node : tree.nodes) {
-    if (!node.is_leaf()) continue;
-    Strides& strides = options.input_strides[node.input];
-    strides =
-        settled_strides(strides, tree.shape_of(node.labels), options.dtype, concat("operand ", node.input));
+    if (node.is_leaf()) settle_input(tree, node, options.dtype, options.inputs[node.input]);
   }
   const Shape shape = tree.shape_of(tree.root().labels);
   options.output_strides = settled_strides(options.output_strides, shape, options.dtype, "the output");
@@ -43,17 +53,27 @@ void settle_strides(const Tree& tree, CompileOptions& options) {
 }
 
 void check_factor(std::string_view name, std::complex<double> factor, DType dtype) {
-  if (factor.imag() == 0 || is_complex(dtype)) return;
-  throw Failure(Cause::InvalidOption,
-                concat(name, " has an imaginary part, but the elements are ", name_of(dtype)));
+  if (factor.imag() != 0 && !is_complex(dtype)) {
+    throw Failure(Cause::InvalidOption,
+                  concat(name, " has an imaginary part, but the elements are ", name_of(dtype)));
+  }
+  // Beyond 53 digits, the number that was meant may have been rounded on its way here.
+  const int digits = std::min(facts_of(dtype).digits, facts_of(DType::Float64).digits);
+  const double real = factor.real();
+  if (is_integer(dtype) && !(real == std::trunc(real) && std::abs(real) < std::ldexp(1.0, digits))) {
+    throw Failure(Cause::InvalidOption, concat(name, " must be a whole number of less than 2^", digits,
+                                               " in size, since the elements are ", name_of(dtype)));
+  }
 }
 
-CompileOptions settled_options(const Tree& tree, CompileOptions options, const Scaling& scaling) {
-  check_factor("alpha", scaling.alpha, options.dtype);
-  check_factor("beta", scaling.beta, options.dtype);
+CompileOptions settled_options(const Tree& tree, CompileOptions options) {
+  Touches& touches = options.touches;
+  check_factor("alpha", touches.alpha.value(), options.dtype);
+  check_factor("beta", touches.beta.value(), options.dtype);
   // Not a product with 0, which would keep a NaN that the output happens to hold.
-  if (scaling.beta == 0.0) options.touches.first = Touch::Zero;
-  settle_strides(tree, options);
+  if (touches.beta.value() == 0.0) touches.first = Touch::Zero;
+  if (touches.first == Touch::Zero) touches.beta = {};
+  settle_tensors(tree, options);
   return options;
 }
 
@@ -71,23 +91,25 @@ bool is_element_wise(const Tree& tree) {
 
 }  // namespace
 
-CompiledEinsum::CompiledEinsum(Tree tree, CompileOptions options, Scaling scaling,
-                               std::vector<PassRecord>* passes)
+CompiledEinsum::CompiledEinsum(Tree tree, CompileOptions options, std::vector<PassRecord>* passes)
     : tree_(std::move(tree)),
-      options_(settled_options(tree_, std::move(options), scaling)),
-      scaling_(scaling),
-      direct_(Route::Kind::Direct, tree_, options_, scaling_, passes),
-      inputs_(options_.input_strides.size()),
+      options_(settled_options(tree_, std::move(options))),
+      direct_(Route::Kind::Direct, tree_, options_, passes),
+      inputs_(options_.inputs.size()),
       output_reach_(reach_of(tree_.shape_of(tree_.root().labels), options_.output_strides, options_.dtype)) {
-  const bool is_one_pass = is_element_wise(tree_) && !direct_.scales_output();
+  const bool is_one_pass = is_element_wise(tree_);
   for (const Tree::Node& node : tree_.nodes) {
     if (!node.is_leaf()) continue;
-    const Strides& strides = options_.input_strides[node.input];
-    inputs_[node.input] = {.reach = reach_of(tree_.shape_of(node.labels), strides, options_.dtype),
+    const InputForm& form = options_.inputs[node.input];
+    const DType dtype = form.dtype.value_or(options_.dtype);
+    inputs_[node.input] = {.reach = reach_of(tree_.shape_of(node.labels), form.strides, dtype),
                            .works_in_place = is_one_pass && node.labels == tree_.root().labels &&
-                                             strides == options_.output_strides};
+                                             form.strides == options_.output_strides &&
+                                             dtype == options_.dtype};
   }
 }
+
+void CompiledEinsum::prepare(std::span<const void* const> /*inputs*/) const {}
 
 void CompiledEinsum::execute(std::span<const void* const> inputs, void* output,
                              std::span<double> step_seconds) const {
@@ -113,7 +135,7 @@ bool CompiledEinsum::needs_temporary(std::span<const void* const> inputs, const 
 
 const Route& CompiledEinsum::route_through_temporary() const {
   return through_temporary_.get(
-      [&] { return std::make_unique<Route>(Route::Kind::ThroughTemporary, tree_, options_, scaling_); });
+      [&] { return std::make_unique<Route>(Route::Kind::ThroughTemporary, tree_, options_); });
 }
 
 void CompiledEinsum::warm_workspace() const {

@@ -9,20 +9,25 @@
 
 namespace mlc {
 
-/// An einsum that is ready to run on any memory: a Plan with alpha and beta, working memory, and care for an
+/// An einsum that is ready to run on any memory: a Plan with its memory, and care for an
 /// output that overlaps an input. The library and the executable both run through it. Thread-safe.
 class CompiledEinsum {
  public:
   /// Throws Failure. `passes` is as for compile().
-  CompiledEinsum(Tree tree, CompileOptions options, Scaling scaling = {},
-                 std::vector<PassRecord>* passes = nullptr);
+  CompiledEinsum(Tree tree, CompileOptions options, std::vector<PassRecord>* passes = nullptr);
+
+  /// Does the work that depends only on the constant inputs, unless that is done; the first execution does it
+  /// otherwise. From then on, they must stay where and what they are. Reads no other input. Throws Failure.
+  void prepare(std::span<const void* const> inputs) const;
+  /// The memory that it takes for its results, beside the workspace.
+  int64_t prepared_bytes() const { return 0; }
 
   /// Throws Failure, and does so before it writes anything. `step_seconds` is as in exec::Arguments.
   void execute(std::span<const void* const> inputs, void* output, std::span<double> step_seconds = {}) const;
 
   /// To describe, not to execute.
   const Plan& plan() const { return direct_.einsum(); }
-  /// With all strides stated.
+  /// With all strides and types stated.
   const CompileOptions& options() const { return options_; }
   PathSteps path() const { return direct_.path(); }
   int64_t workspace_bytes() const { return direct_.workspaces().bytes(); }
@@ -46,7 +51,6 @@ class CompiledEinsum {
 
   Tree tree_;
   CompileOptions options_;
-  Scaling scaling_;
   Route direct_;
   std::vector<Input> inputs_;
   Reach output_reach_;

@@ -60,7 +60,7 @@ SharedEinsum compile_call(const OneShot& call, int threads) {
   std::vector<Shape> shapes;
   for (const OperandView& input : call.inputs) {
     shapes.push_back(to_shape(input.sizes));
-    options.input_strides.emplace_back(input.strides.begin(), input.strides.end());
+    options.inputs.push_back({Strides(input.strides.begin(), input.strides.end())});
   }
   options.output_strides.assign(call.output.strides.begin(), call.output.strides.end());
   return std::make_shared<CompiledEinsum>(bind_operands(expression, shapes, to_shape(call.output.sizes)),

@@ -6,23 +6,22 @@
 #include <vector>
 
 #include "einsum/compile.h"
-#include "runtime/scaling.h"
+#include "runtime/lazy.h"
 #include "runtime/workspace_pool.h"
 
 namespace mlc {
 
-/// The plans that lead from the inputs to the finished output, and their working memory.
+/// The plans that lead from the inputs to the finished output, and their memory.
 class Route {
  public:
   enum class Kind : uint8_t {
-    /// Scales the output, then adds the einsum to it.
     Direct,
     /// Puts the einsum into a temporary before it changes the output, which may thus overlap an input.
     ThroughTemporary,
   };
 
-  /// `options` states all strides. Throws Failure.
-  Route(Kind kind, const Tree& tree, const CompileOptions& options, const Scaling& scaling,
+  /// `options` states all strides and types. Throws Failure.
+  Route(Kind kind, const Tree& tree, const CompileOptions& options,
         std::vector<PassRecord>* passes = nullptr);
 
   void run(std::span<const void* const> inputs, void* output, std::span<double> step_seconds) const {
@@ -31,9 +30,7 @@ class Route {
   }
 
   const Plan& einsum() const { return einsum_; }
-  /// Over the tree's own inputs, which alpha is not one of.
   PathSteps path() const { return path_over_inputs(products_); }
-  bool scales_output() const { return scale_output_.has_value(); }
   const WorkspacePool& workspaces() const { return *workspaces_; }
 
  private:
@@ -42,11 +39,8 @@ class Route {
 
   /// The temporary lies at the start of the workspace.
   int64_t temporary_bytes_;
-  std::optional<Scalar> alpha_;
-  Scalar beta_;
   InputPairs products_;
   Plan einsum_;
-  std::optional<Plan> scale_output_;
   std::optional<Plan> add_temporary_;
   // Set once the plans are known.
   std::optional<WorkspacePool> workspaces_;

@@ -39,17 +39,19 @@ using Einsum = std::shared_ptr<const CompiledEinsum>;
 /// Tensors to run einsums on.
 class Track {
  public:
-  Track(const Tree& tree, const CompileOptions& settled) : inputs_(settled.input_strides.size()) {
-    const auto allocate = [&](const Tree::Node& node, const Strides& strides) {
-      const Reach reach = reach_of(tree.shape_of(node.labels), strides, settled.dtype);
+  Track(const Tree& tree, const CompileOptions& settled) : inputs_(settled.inputs.size()) {
+    const auto allocate = [&](const Tree::Node& node, const Strides& strides, DType dtype) {
+      const Reach reach = reach_of(tree.shape_of(node.labels), strides, dtype);
       const Buffer& memory = memory_.emplace_back(reach.end - reach.begin);
       fill_with_noise(memory.data(), memory.size());
       return memory.data() - reach.begin;
     };
     for (const Tree::Node& node : tree.nodes) {
-      if (node.is_leaf()) inputs_[node.input] = allocate(node, settled.input_strides[node.input]);
+      if (!node.is_leaf()) continue;
+      const InputForm& form = settled.inputs[node.input];
+      inputs_[node.input] = allocate(node, form.strides, form.dtype.value_or(settled.dtype));
     }
-    output_ = allocate(tree.root(), settled.output_strides);
+    output_ = allocate(tree.root(), settled.output_strides, settled.dtype);
   }
 
   /// The seconds of one call. Each step's are added to `step_seconds`, unless that is empty.
@@ -91,10 +93,9 @@ struct StepContest {
 
 class Tuner {
  public:
-  Tuner(const Tree& tree, CompileOptions& options, const Scaling& scaling)
+  Tuner(const Tree& tree, CompileOptions& options)
       : tree_(tree),
         options_(options),
-        scaling_(scaling),
         untuned_(compile_with(options.schedule)),
         champion_(untuned_),
         track_(tree, untuned_->options()) {
@@ -119,7 +120,7 @@ class Tuner {
   Einsum compile_with(std::string schedule) const {
     CompileOptions options = options_;
     options.schedule = std::move(schedule);
-    return std::make_shared<const CompiledEinsum>(tree_, std::move(options), scaling_);
+    return std::make_shared<const CompiledEinsum>(tree_, std::move(options));
   }
 
   /// Null if it passes a limit, such as that on memory.
@@ -208,7 +209,6 @@ class Tuner {
 
   const Tree& tree_;
   CompileOptions& options_;
-  const Scaling& scaling_;
   Einsum untuned_;
   Einsum champion_;
   Track track_;
@@ -217,8 +217,8 @@ class Tuner {
 
 }  // namespace
 
-Tuning tune(const Tree& tree, CompileOptions& options, const Scaling& scaling, double seconds) {
-  return Tuner(tree, options, scaling).run(seconds);
+Tuning tune(const Tree& tree, CompileOptions& options, double seconds) {
+  return Tuner(tree, options).run(seconds);
 }
 
 }  // namespace mlc

@@ -2,7 +2,6 @@
 
 #include "einsum/options.h"
 #include "einsum/tree.h"
-#include "runtime/scaling.h"
 
 namespace mlc {
 
@@ -20,6 +19,6 @@ struct Tuning {
 /// Times schedules for about `seconds`, on tensors of its own, and settles the path and the schedule of
 /// `options` to the fastest. What the schedule fixes already stays. The host must be able to run the target.
 /// Throws Failure.
-Tuning tune(const Tree& tree, CompileOptions& options, const Scaling& scaling, double seconds);
+Tuning tune(const Tree& tree, CompileOptions& options, double seconds);
 
 }  // namespace mlc

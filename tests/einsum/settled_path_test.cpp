@@ -17,20 +17,20 @@ TEST_CASE("a plan's path and schedule, given back, give the same tree and machin
     const RandomExpression drawn =
         seed % 2 == 0 ? random_tree(seed, bounds) : random_numpy_form(seed, bounds);
     const Tree tree = bind_shapes(parse_expression(drawn.text), drawn.shapes, false);
-    const Scaling scaling{.alpha = random.chance(0.4) ? 2 : 1};
     CompileOptions options{.dtype = kAllDTypes[random.below(4)],
                            .target = kAllTargets[random.below(3)],
                            .threads = 1 + random.below(4),
+                           .touches = {.alpha = Factor(random.chance(0.4) ? 2 : 1)},
                            .path = {random.chance(0.5) ? Path::Search::Auto : Path::Search::Greedy},
                            .optimize = random.chance(0.8)};
     // Low enough to slice, and to make threads give way.
     if (random.chance(0.5)) options.memory_limit = compile(tree, options).workspace_bytes / 2 + 4096;
-    const CompiledEinsum first(tree, options, scaling);
+    const CompiledEinsum first(tree, options);
     options.path = {Path::Search::Given, first.path()};
     options.schedule = schedule_of(first.plan());
     INFO(seed, ": ", drawn.describe(), "\n", options.schedule);
     REQUIRE(first.path().size() == std::max<size_t>(drawn.shapes.size() - 1, 1));
-    const CompiledEinsum second(tree, options, scaling);
+    const CompiledEinsum second(tree, options);
     REQUIRE(second.path() == first.path());
     REQUIRE(to_string(second.plan().tree) == to_string(first.plan().tree));
     REQUIRE(second.plan().executable.program().code == first.plan().executable.program().code);

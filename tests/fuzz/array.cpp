@@ -13,7 +13,7 @@ namespace {
 
 void load_as_every_type(const Stored& content) {
   const ArrayFile file = open_npy_content("fuzzed", content);
-  for (const DType dtype : kAllDTypes) {
+  for (const DType dtype : kFloatingDTypes) {
     if (file.header.element.parts() == 2 && !is_complex(dtype)) continue;
     const Array array = load_array_in_c_order(file, dtype);
     // Reading the last byte lets the sanitizer see whether all the elements are there.

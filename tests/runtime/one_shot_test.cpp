@@ -11,8 +11,8 @@ namespace mlc {
 TEST_CASE("the plan cache tells calls apart by their element type and their strides") {
   using Steps = std::vector<int64_t>;
   const std::array<uint64_t, 2> sizes = {2, 2};
-  for (const DType dtype : kAllDTypes) {
-    with_element_type(dtype, [&]<typename Element>(Element) {
+  for (const DType dtype : kFloatingDTypes) {
+    with_element_type<kFloatingDTypes>(dtype, [&]<typename Element>(Element) {
       const auto copy = [&](const Steps& input_strides, const Steps& output_strides) {
         std::vector<Element> input = {1, 2, 3, 4};
         std::vector<Element> output(4);

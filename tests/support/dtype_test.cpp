@@ -16,7 +16,7 @@ TEST_CASE("each row of the table of element types agrees with its C++ type") {
     with_part_type(dtype, [&]<typename Part>(Part) {
       CHECK(kDTypeOf<Part> == facts_of(dtype).part);
       CHECK(sizeof(Part) * part_count(dtype) == element_bytes(dtype));
-      CHECK(std::numeric_limits<Part>::digits == facts_of(dtype).digits);
+      if (std::is_arithmetic_v<Part>) CHECK(std::numeric_limits<Part>::digits == facts_of(dtype).digits);
     });
   }
 }

@@ -33,7 +33,8 @@ int64_t draw_extent(Random& random, double most) {
 
 /// With strides of 1 in the tensors that each axis moves.
 Operation draw_axes(Random& random) {
-  Operation op{.types = all_of_type(kAllDTypes[random.chance(0.7) ? random.below(2) : 2 + random.below(2)])};
+  Operation op{.types =
+                   all_of_type(kFloatingDTypes[random.chance(0.7) ? random.below(2) : 2 + random.below(2)])};
   const double kind = random.fraction();
   if (kind < 0.2) {
     for (const Moves& moves : {kRow, kColumn, kTerm}) op.axes.push_back({draw_extent(random, 4096), moves});

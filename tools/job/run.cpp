@@ -37,7 +37,7 @@ CompileOptions compile_options(const Job& job) {
                          .optimize = job.spec.optimize,
                          .memory_limit = workspace_limit(job)};
   for (size_t input = 0; input < job.files.size(); ++input)
-    options.input_strides.push_back(job.input_strides(input));
+    options.inputs.push_back({job.input_strides(input)});
   return options;
 }
 
@@ -151,7 +151,7 @@ Tuning tune_job(const Job& job, CompileOptions& options) {
   for (const Shape& shape : job.shapes) bytes = checked_add(bytes, Buffer::footprint(job.bytes_of(shape)));
   const int64_t workspace = CompiledEinsum(job.tree, options).workspace_bytes();
   room_beyond(checked_add(bytes, workspace), job.threads, "the tensors and the workspace of --tune");
-  return tune(job.tree, options, Scaling(), job.spec.tune_seconds);
+  return tune(job.tree, options, job.spec.tune_seconds);
 }
 
 /// The export and the saved spec: all or none.
@@ -214,7 +214,7 @@ Report run_spec(const Spec& spec) {
   if (spec.tune_seconds > 0) report.tuning = tune_job(job, options);
   std::vector<PassRecord> passes;
   const Stopwatch compile_time;
-  const CompiledEinsum einsum(job.tree, options, Scaling(), spec.explain ? &passes : nullptr);
+  const CompiledEinsum einsum(job.tree, options, spec.explain ? &passes : nullptr);
   report.compile_seconds = compile_time.seconds();
   const Plan& plan = einsum.plan();
   report.flops = plan.flops();

@@ -116,7 +116,7 @@ class ScaleSearch {
       const stur::Tensor& tensor = request_.program.tensor(name);
       const int64_t count = element_count(request_.shape_of(tensor));
       if (!tensor.is_output || count == 0) continue;
-      sizes_.push_back(with_part_type(
+      sizes_.push_back(with_part_type<kFloatingDTypes>(
           request_.dtype, [&]<typename Real>(Real) { return largest_magnitude<Real>(data, count); }));
     }
   }

@@ -214,8 +214,8 @@ bool parse_flag(std::string_view text) {
 
 DType parse_dtype(std::string_view text) {
   std::vector<std::pair<std::string_view, DType>> choices;
-  for (const DType dtype : kAllDTypes) choices.emplace_back(facts_of(dtype).short_name, dtype);
-  for (const DType dtype : kAllDTypes) choices.emplace_back(name_of(dtype), dtype);
+  for (const DType dtype : kFloatingDTypes) choices.emplace_back(facts_of(dtype).short_name, dtype);
+  for (const DType dtype : kFloatingDTypes) choices.emplace_back(name_of(dtype), dtype);
   return choose(text, choices);
 }
 

@@ -20,7 +20,8 @@ Shape stored_shape(const Tree& tree, int node, const Region& region) {
 
 Strides strides_of(const Tree& tree, int node, const CompileOptions& options, const Region& region) {
   const Tree::Node& tensor = tree.nodes[node];
-  if (tensor.is_leaf() && !options.input_strides.empty()) return options.input_strides[tensor.input];
+  if (tensor.is_leaf() && !options.input(tensor.input).strides.empty())
+    return options.input(tensor.input).strides;
   if (&tensor == &tree.root() && !options.output_strides.empty()) return options.output_strides;
   return row_major_strides(stored_shape(tree, node, region));
 }
