@@ -1,4 +1,4 @@
-// Einsums on the caller's own memory: four element types, any strides, and control over the work.
+// Einsums on the caller's own memory: any element types and strides, and control over the work.
 
 #pragma once
 
@@ -16,6 +16,7 @@
 #include "Error.h"
 #include "Export.h"
 #include "UnaryType.h"
+#include "View.h"
 
 namespace mlc {
 
@@ -24,23 +25,6 @@ struct PlanSettings;
 struct PlanState;
 }  // namespace detail
 
-/// A tensor in memory that someone else owns. Element (i, j) is data[i * strides[0] + j * strides[1]].
-template <typename T>
-struct View {
-  T* data;
-  /// Empty for a scalar.
-  std::vector<int64_t> shape;
-  /// In elements; empty for row-major. They may be negative, and those of an input may be zero.
-  std::vector<int64_t> strides;
-
-  View(T* first_element, std::vector<int64_t> extents, std::vector<int64_t> steps = {})
-      : data(first_element), shape(std::move(extents)), strides(std::move(steps)) {}
-
-  /// A view that can write converts to one that only reads.
-  template <typename Mutable, typename = std::enable_if_t<std::is_same_v<const Mutable, T>>>
-  View(const View<Mutable>& view) : View(view.data, view.shape, view.strides) {}
-};
-
 /// What a plan computes, and with which resources:
 ///
 ///     output = last_touch(first_touch(beta * output) + alpha * einsum)
@@ -48,13 +32,19 @@ struct View {
 /// The setters chain: `PlanOptions().alpha(2).threads(4)`. The plan reports a value that it cannot use.
 class MLC_API PlanOptions {
  public:
-  /// Default: 1.
+  /// For an output of integers, both factors must be whole numbers. Default: 1.
   PlanOptions& alpha(std::complex<double> factor);
   /// With 0, the output is never read. Default: 0, or 1 if a first touch is set.
   PlanOptions& beta(std::complex<double> factor);
   /// Default: None. Complex numbers have no ReLU.
   PlanOptions& first_touch(UnaryType touch);
   PlanOptions& last_touch(UnaryType touch);
+  /// These inputs, counted from 0, are conjugated. It costs nothing, and leaves real ones as they are.
+  PlanOptions& conj(std::vector<int> inputs);
+  /// These inputs never change or move. What depends on them alone is done once, by the constructor, or by
+  /// the first execution if a view of one has no data. They must outlive the plan, and are passed to it as
+  /// others are.
+  PlanOptions& constant(std::vector<int> inputs);
   /// The most threads that one execution uses, up to 1024. Default, and for 0: omp_get_max_threads(),
   /// within a control group's CPU quota unless the count was set.
   PlanOptions& threads(int count);
@@ -81,18 +71,29 @@ class MLC_API PlanOptions {
 
 /// An einsum, compiled for the shapes and strides of some views. Copies are cheap and share the code. Many
 /// threads may execute one plan at once, also inside an OpenMP region, and the output may overlap an input.
+///
+/// T is the type of the output and of the sums, except that Float16 and BFloat16 are summed in float, and
+/// rounded once. Integers wrap.
 template <typename T>
 class MLC_API EinsumPlan {
-  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double> ||
-                    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>,
-                "the element type must be float, double, or a std::complex of either");
+  static_assert(
+      detail::kTypeNumber<T> >= 0 && sizeof(T) > 1,
+      "the output must be of float, double, a std::complex of either, Float16, BFloat16, int32_t or int64_t");
 
  public:
   /// An empty plan, which reports an error until another is assigned to it.
   EinsumPlan() = default;
-  /// Touches no element, so the views' data may be null if every execution is given its own.
+  /// Touches no element but those of constants, so the views' data may be null if every execution is given
+  /// its own.
   EinsumPlan(std::string_view expression, const std::vector<View<const T>>& inputs, const View<T>& output,
              const PlanOptions& options = {});
+  /// For inputs of other types, which also may be int8_t or uint8_t. The type of the sums must hold their
+  /// values; double counts as holding int64_t. A template, so that it yields to the constructor above.
+  template <typename = void>
+  EinsumPlan(std::string_view expression, const std::vector<AnyView>& inputs, const View<T>& output,
+             const PlanOptions& options = {}) {
+    compile(expression, inputs, output, options);
+  }
 
   /// Why the plan could not be compiled, if so. Every execution then returns the same.
   Error error() const;
@@ -102,17 +103,31 @@ class MLC_API EinsumPlan {
   /// Runs on other data, laid out as the views are.
   [[nodiscard]] Error execute(std::initializer_list<const T*> inputs, T* output) const;
   [[nodiscard]] Error execute(const std::vector<const T*>& inputs, T* output) const;
+  template <typename = void>
+  [[nodiscard]] Error execute(std::initializer_list<AnyPointer> inputs, T* output) const {
+    return execute_any(inputs.begin(), inputs.size(), output);
+  }
+  template <typename = void>
+  [[nodiscard]] Error execute(const std::vector<AnyPointer>& inputs, T* output) const {
+    return execute_any(inputs.data(), inputs.size(), output);
+  }
 
-  /// The floating-point operations of the einsum, in the order that was planned.
+  /// The floating-point operations of one execution, in the order that was planned.
   double flops() const;
   /// The working memory of one execution whose output overlaps no input.
   size_t workspace_bytes() const;
+  /// The memory that the plan keeps for what it made of the constants.
+  size_t constant_bytes() const;
   /// What was planned, with nothing left open. Added to this plan's options, the two give the same code on
   /// the same machine, without a search for the path. Both are empty if there is an error.
   std::vector<std::vector<int>> path() const;
   std::string schedule() const;
 
  private:
+  void compile(std::string_view expression, const std::vector<AnyView>& inputs, const View<T>& output,
+               const PlanOptions& options);
+  Error execute_any(const AnyPointer* inputs, size_t count, T* output) const;
+
   std::shared_ptr<const detail::PlanState> state_;
 };
 
@@ -120,5 +135,9 @@ extern template class EinsumPlan<float>;
 extern template class EinsumPlan<double>;
 extern template class EinsumPlan<std::complex<float>>;
 extern template class EinsumPlan<std::complex<double>>;
+extern template class EinsumPlan<Float16>;
+extern template class EinsumPlan<BFloat16>;
+extern template class EinsumPlan<int32_t>;
+extern template class EinsumPlan<int64_t>;
 
 }  // namespace mlc

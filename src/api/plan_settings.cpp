@@ -13,6 +13,18 @@ namespace {
 
 using detail::PlanSettings;
 
+void mark_inputs(std::string_view option, const std::vector<int>& numbers, bool InputForm::* mark,
+                 std::vector<InputForm>& inputs) {
+  for (const int number : numbers) {
+    if (number < 0 || number >= std::ssize(inputs)) {
+      throw Failure(Cause::InvalidOption,
+                    concat(option, " names input ", number, ", but there ",
+                           inputs.size() == 1 ? "is " : "are ", inputs.size(), ", counted from 0"));
+    }
+    inputs[number].*mark = true;
+  }
+}
+
 }  // namespace
 
 int settled_thread_count(int threads) {
@@ -26,7 +38,7 @@ PlanSettings PlanSettings::of(const PlanOptions& options) {
   return options.settings_ ? *options.settings_ : PlanSettings();
 }
 
-CompileOptions PlanSettings::compile_options(DType dtype) const {
+CompileOptions PlanSettings::compile_options(DType dtype, size_t input_count) const {
   if (!(tune_seconds >= 0 && tune_seconds <= kMostTuningSeconds)) {
     throw Failure(Cause::InvalidOption, "the time for tuning must be from 0 seconds to a day");
   }
@@ -38,6 +50,9 @@ CompileOptions PlanSettings::compile_options(DType dtype) const {
                          .touches = {to_touch(first_touch.value_or(UnaryType::None)), to_touch(last_touch),
                                      Factor(alpha), Factor(beta.value_or(first_touch ? 1 : 0))},
                          .schedule = schedule};
+  options.inputs.resize(input_count);
+  mark_inputs("conj", conjugated, &InputForm::is_conjugated, options.inputs);
+  mark_inputs("constant", constant, &InputForm::is_constant, options.inputs);
   if (!path.empty()) options.path = {Path::Search::Given, path};
   if (memory_limit) options.memory_limit = std::min<size_t>(*memory_limit, kMaxSize);
   return options;
@@ -57,6 +72,14 @@ PlanOptions& PlanOptions::first_touch(UnaryType touch) {
 
 PlanOptions& PlanOptions::last_touch(UnaryType touch) {
   return PlanSettings::set(*this, &PlanSettings::last_touch, touch);
+}
+
+PlanOptions& PlanOptions::conj(std::vector<int> inputs) {
+  return PlanSettings::set(*this, &PlanSettings::conjugated, std::move(inputs));
+}
+
+PlanOptions& PlanOptions::constant(std::vector<int> inputs) {
+  return PlanSettings::set(*this, &PlanSettings::constant, std::move(inputs));
 }
 
 PlanOptions& PlanOptions::threads(int count) {

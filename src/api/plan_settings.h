@@ -22,6 +22,8 @@ struct PlanSettings {
   std::optional<std::complex<double>> beta;
   std::optional<UnaryType> first_touch;
   UnaryType last_touch = UnaryType::None;
+  std::vector<int> conjugated;
+  std::vector<int> constant;
   int threads = 0;
   std::optional<size_t> memory_limit;
   PathSteps path;
@@ -40,8 +42,8 @@ struct PlanSettings {
     return options;
   }
 
-  /// Without strides. Throws Failure.
-  CompileOptions compile_options(DType dtype) const;
+  /// Without strides and types of the inputs. Throws Failure.
+  CompileOptions compile_options(DType dtype, size_t input_count) const;
 };
 
 }  // namespace mlc::detail

@@ -1,8 +1,6 @@
 #include <MachineLearningCompiler/Tensor.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <utility>
 
 #include "api/dense.h"
@@ -24,12 +22,6 @@ std::shared_ptr<float> allocate_elements(const std::vector<uint64_t>& sizes) {
   }
 }
 
-/// The shortest text that reads back as the same number.
-std::string format_element(float element) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.begin(), text.end(), element).ptr};
-}
-
 /// How many axes start anew at an element: one at the start of a row, two at that of a matrix.
 size_t axes_starting_at(uint64_t index, const std::vector<uint64_t>& sizes) {
   size_t axes = 0;
@@ -40,11 +32,11 @@ size_t axes_starting_at(uint64_t index, const std::vector<uint64_t>& sizes) {
 /// A row to a line.
 std::string format_elements(const Tensor& tensor) {
   const size_t rank = tensor.dim_sizes.size();
-  std::string text = std::string(rank, '[') + format_element(tensor.data[0]);
+  std::string text = std::string(rank, '[') + format_exactly(tensor.data[0]);
   for (uint64_t index = 1, count = tensor.size(); index < count; ++index) {
     const size_t axes = axes_starting_at(index, tensor.dim_sizes);
     text.append(axes, ']').append(",").append(axes, '\n');
-    text.append(axes == 0 ? 1 : rank - axes, ' ').append(axes, '[') += format_element(tensor.data[index]);
+    text.append(axes == 0 ? 1 : rank - axes, ' ').append(axes, '[') += format_exactly(tensor.data[index]);
   }
   return text.append(rank, ']');
 }

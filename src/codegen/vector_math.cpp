@@ -35,6 +35,18 @@ Register VectorMath::apply(Opcode opcode, Register a, Register b, Register c) co
   return code_.compute(Bank::Vector, {opcode, format_, {}, {a, b, c}});
 }
 
+Register VectorMath::multiply(Register a, Register b) const {
+  if (format_.element != Element::Int64 || code_.facts().multiplies_int64)
+    return apply(Opcode::Multiply, a, b);
+  const auto of_low_halves = [&](Register x, Register y) {
+    return apply(Opcode::MultiplyLowHalves, apply(Opcode::LowHalves, x), apply(Opcode::LowHalves, y));
+  };
+  const Register low = of_low_halves(a, b);
+  const Register crossed = of_low_halves(a, shift(Opcode::ShiftRight, b, 32));
+  return add(low,
+             shift(Opcode::ShiftLeft, add(crossed, of_low_halves(shift(Opcode::ShiftRight, a, 32), b)), 32));
+}
+
 Register VectorMath::multiply_add(Register a, Register b, Register c) const {
   if (code_.facts().multiplies_by_lane) {
     if (code_.definition_of(a).opcode == Opcode::Broadcast) std::swap(a, b);
@@ -69,6 +81,12 @@ Register VectorMath::abs(Register a) const {
 }
 
 Register VectorMath::convert(Register a, Element source) const {
+  if (source == Element::Int64 && format_.element == Element::Float64 && !code_.facts().converts_int64) {
+    // Each half becomes the last digits of a large power of two, the upper one offset to make it positive.
+    const Register high = apply(Opcode::Xor, shift(Opcode::ShiftRight, a, 32), real(0x1p84 + 0x1p63));
+    const Register low = apply(Opcode::Or, apply(Opcode::And, a, integer(UINT32_MAX)), real(0x1p52));
+    return add(subtract(high, real(0x1p84 + 0x1p63 + 0x1p52)), low);
+  }
   return code_.compute(Bank::Vector, {Opcode::Convert, format_, {}, {a}, 0, 0, source});
 }
 

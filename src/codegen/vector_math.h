@@ -29,7 +29,7 @@ class VectorMath {
   Register apply(Opcode opcode, Register a, Register b = {}, Register c = {}) const;
   Register add(Register a, Register b) const { return apply(Opcode::Add, a, b); }
   Register subtract(Register a, Register b) const { return apply(Opcode::Subtract, a, b); }
-  Register multiply(Register a, Register b) const { return apply(Opcode::Multiply, a, b); }
+  Register multiply(Register a, Register b) const;
   Register divide(Register a, Register b) const { return apply(Opcode::Divide, a, b); }
   Register multiply_add(Register a, Register b, Register c) const;
   Register shift(Opcode opcode, Register a, int bits) const;

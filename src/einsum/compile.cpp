@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "einsum/constants.h"
 #include "einsum/layout/passes.h"
 #include "einsum/planning/plan_builder.h"
 #include "einsum/planning/slicing.h"
@@ -32,16 +33,20 @@ Machine machine_for(const CompileOptions& options) {
   return machine;
 }
 
-Plan plan_within_memory_limit(const Tree& tree, const CompileOptions& options, Machine machine,
-                              CostOracle& costs) {
+Plan plan_within_memory_limit(Tree tree, const CompileOptions& options, Machine machine, CostOracle& costs) {
   const int64_t limit = options.memory_limit.value_or(kMaxSize);
   const int64_t budget = limit - machine.most_buffer_bytes - machine.most_partial_sum_bytes;
   std::vector<Region> regions = options.optimize ? slice_for_cache(tree, costs) : unsliced_regions(tree);
-  if (lay_out_workspace(tree, regions, options.dtype, 1).bytes > budget) {
+  const auto room_beside_intermediates = [&] {
+    return budget - lay_out_workspace(tree, regions, options.dtype, 1).bytes;
+  };
+  int64_t left_over = room_beside_intermediates();
+  if (left_over < 0) {
+    // Slices of a sum cannot be added up in a narrow output.
+    if (options.dtype != sum_type_of(options.dtype)) tree = with_copy_of_result(std::move(tree));
     regions = slice_for_memory(tree, budget, costs);
+    left_over = room_beside_intermediates();
   }
-
-  const int64_t left_over = budget - lay_out_workspace(tree, regions, options.dtype, 1).bytes;
   machine.most_panel_bytes = std::min(machine.most_panel_bytes, left_over / 2);
 
   // Threads give way last, since the slices must not depend on them.
@@ -71,7 +76,8 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
     if (passes != nullptr) passes->push_back({pass, to_string(tree)});
   };
   after("as written", written);
-  after("order contractions", order_contractions(tree, options.path, rates_of(machine, options.dtype)));
+  after("order contractions",
+        order_contractions(mark_constants(tree, options), options.path, rates_of(machine, options.dtype)));
   if (products != nullptr) *products = input_pairs_of(tree);
   if (options.optimize) {
     after("drop permutations", drop_permutations(tree));
@@ -80,7 +86,15 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
     after("insert permutations", insert_permutations(tree, costs));
     after("swap operands", swap_operands(tree));
   }
-  return plan_within_memory_limit(tree, options, machine, costs);
+  if (tree.root().is_constant) tree = with_copy_of_result(std::move(tree));
+  Plan plan = plan_within_memory_limit(std::move(tree), options, machine, costs);
+  if (checked_add(plan.workspace_bytes, plan.prepared_bytes) <= options.memory_limit.value_or(kMaxSize))
+    return plan;
+
+  CompileOptions without_constants = options;
+  for (InputForm& input : without_constants.inputs) input.is_constant = false;
+  if (passes != nullptr) passes->clear();
+  return compile(written, without_constants, passes, products);
 }
 
 }  // namespace mlc

@@ -37,7 +37,9 @@ std::vector<StepDescription> describe_steps(const Plan& plan) {
         explain(plan.operations[step.operations.front()], names_in(plan, number), plan.machine, listings);
     if (!plan.stages[step.stage].slices.empty())
       details.insert(details.begin(), describe_slicing(plan, step.stage));
-    descriptions.push_back({describe_operation(plan.tree, step.node), step.flops,
+    if (step.is_constant)
+      details.insert(details.begin(), "once, before all runs, since its operands are constant:");
+    descriptions.push_back({describe_operation(plan.tree, step.node), step.is_constant ? 0 : step.flops,
                             schedule_of_step(plan, number), std::move(details)});
   }
   return descriptions;

@@ -41,7 +41,8 @@ struct CompileOptions {
   /// Directives for the steps, as docs/steering.md describes them.
   std::string schedule;
   bool optimize = true;
-  /// A cap on Plan::workspace_bytes.
+  /// A cap on Plan::workspace_bytes and prepared_bytes together. Constants give way to it, and count as other
+  /// inputs.
   std::optional<int64_t> memory_limit;
   /// It may end before the last input.
   std::vector<InputForm> inputs;

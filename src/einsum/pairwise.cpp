@@ -27,6 +27,7 @@ std::vector<int> PairwiseBuilder::begin(std::vector<int> operands, const Labels&
 Network PairwiseBuilder::network_of(const std::vector<int>& tensors) {
   Network network{.rates = rates_};
   for (const int tensor : tensors) {
+    network.is_constant.push_back(tree_.nodes[tensor].is_constant);
     Legs& legs = network.operands.emplace_back();
     for (const Label label : distinct_labels(tensor)) {
       // Extent 1 costs nothing, and extent 0 would make all orders look alike.
@@ -111,7 +112,10 @@ void PairwiseBuilder::check_limits(const Labels& intermediate) const {
 }
 
 int PairwiseBuilder::append(std::vector<int> operands, Labels labels) {
-  tree_.nodes.push_back({.operands = std::move(operands), .labels = std::move(labels)});
+  const bool is_constant =
+      std::ranges::all_of(operands, [&](int operand) { return tree_.nodes[operand].is_constant; });
+  tree_.nodes.push_back(
+      {.operands = std::move(operands), .labels = std::move(labels), .is_constant = is_constant});
   return static_cast<int>(tree_.nodes.size()) - 1;
 }
 

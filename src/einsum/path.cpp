@@ -28,7 +28,8 @@ Order search_order(const Network& network, Path::Search search) {
 int multiply_all(PairwiseBuilder& builder, const std::vector<int>& tensors, Path::Search search) {
   if (tensors.size() == 1) return tensors.front();
   if (tensors.size() == 2) return builder.multiply(tensors, {{0, 1}});
-  return builder.multiply(tensors, search_order(builder.network_of(tensors), search));
+  const auto find_order = [&](const Network& network) { return search_order(network, search); };
+  return builder.multiply(tensors, order_with_constants(builder.network_of(tensors), find_order));
 }
 
 /// Hands out the steps of a given path to the operations that need them.

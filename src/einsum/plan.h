@@ -22,6 +22,8 @@ struct Step {
   std::vector<int> operations;
   /// An index into Plan::stages.
   int stage = 0;
+  /// Whether it runs only once, in the preparation.
+  bool is_constant = false;
 };
 
 /// The steps that run together on each slice.
@@ -39,6 +41,7 @@ struct Stage {
 /// with its own workspace. The output overlaps no input, except that an element-wise operation may work in
 /// place.
 struct Plan {
+  /// Of a run, which has none of the constant steps.
   double flops() const;
   /// By the model, with every slice counted as a full one.
   double estimated_seconds() const;
@@ -53,6 +56,8 @@ struct Plan {
   std::vector<LoweredOperation> operations;
   /// The intermediates, and after them the buffers of whichever operation is running.
   int64_t workspace_bytes = 0;
+  /// See constants.h.
+  int64_t prepared_bytes = 0;
   exec::Executable executable;
 };
 

@@ -18,6 +18,11 @@ Shape Tree::shape_of(const Labels& axes) const {
   return shape;
 }
 
+Tree with_copy_of_result(Tree tree) {
+  tree.nodes.push_back({.operands = {static_cast<int>(tree.nodes.size()) - 1}, .labels = tree.root().labels});
+  return tree;
+}
+
 std::string to_string(const Tree& tree) {
   struct Visit {
     const Tree::Node* node;

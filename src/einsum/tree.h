@@ -27,6 +27,8 @@ struct Tree {
     /// One for each axis, outermost first. Only a leaf may repeat a label, which takes a diagonal.
     Labels labels;
     int input = -1;  ///< For a leaf, its place among the caller's inputs.
+    /// Whether it depends on constant inputs alone. See constants.h.
+    bool is_constant = false;
 
     bool is_leaf() const { return operands.empty(); }
   };
@@ -40,6 +42,9 @@ struct Tree {
   int64_t extent(Label label) const { return labels[label].extent; }
   Shape shape_of(const Labels& axes) const;
 };
+
+/// The same einsum, whose last operation only copies what was the result.
+Tree with_copy_of_result(Tree tree);
 
 /// The tree in the tree language.
 std::string to_string(const Tree& tree);

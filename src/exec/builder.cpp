@@ -133,6 +133,14 @@ void Builder::timed(int step, const Write& body) {
   body_->emplace_back(std::move(statement));
 }
 
+void Builder::prepare(const Write& write) {
+  const Length longest = program_.longest;
+  std::swap(program_.threads, program_.preparation_threads);
+  std::ranges::move(scope(write), std::back_inserter(program_.preparation));
+  std::swap(program_.threads, program_.preparation_threads);
+  program_.longest = longest;
+}
+
 void Builder::fork(Deal deal, const std::function<void(Number)>& opening,
                    const std::function<void(Number, Number)>& chunk, const Write& closing) {
   if (deal.shares == 1) {

@@ -91,6 +91,7 @@ class Builder {
 
   Number read(int slot) { return {this, slot}; }
   Number input(int number) { return read_address({take_slots(1), ReadAddress::Of::Input, number}); }
+  Number prepared() { return read_address({take_slots(1), ReadAddress::Of::Prepared}); }
   Number assign_table(int slot, int number) { return read_address({slot, ReadAddress::Of::Table, number}); }
   /// Takes consecutive slots, which hold anything, and gives the first.
   int take_slots(int count);
@@ -107,6 +108,8 @@ class Builder {
   /// `body(number)` writes each of the bodies that the cases name, which count from 0.
   void choose(Number key, std::vector<Switch::Case> cases, const std::function<void(int)>& body);
   void timed(int step, const Write& body);
+  /// What `write` appends goes to the preparation. It may use no number from outside.
+  void prepare(const Write& write);
   void fence() { body_->emplace_back(Fence{}); }
 
   /// How a fork's tasks are dealt. See Fork.

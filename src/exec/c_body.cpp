@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "support/buffer.h"
+#include "support/failure.h"
 #include "support/source_text.h"
 #include "support/text.h"
 
@@ -89,6 +90,7 @@ class BodyWriter {
   void write(const Compute& compute) { set(compute.slot, expression_of(compute)); }
 
   void write(const ReadAddress& read) {
+    ensure(read.of != ReadAddress::Of::Prepared, "an exported program has no preparation");
     set(read.slot,
         concat("(long long)", read.of == ReadAddress::Of::Input ? "in" : names_.table, read.number));
   }

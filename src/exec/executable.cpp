@@ -69,8 +69,9 @@ struct Interpreter {
 
   void run(const ReadAddress& read) const {
     const auto number = static_cast<size_t>(read.number);
-    frame[read.slot] = address_of(read.of == ReadAddress::Of::Input ? arguments.inputs[number]
-                                                                    : program.tables[number].data());
+    frame[read.slot] = address_of(read.of == ReadAddress::Of::Input   ? arguments.inputs[number]
+                                  : read.of == ReadAddress::Of::Table ? program.tables[number].data()
+                                                                      : arguments.prepared);
   }
 
   void run(const Call& call) const {
@@ -178,20 +179,20 @@ Executable::SoleCall Executable::find_sole_call() const {
   SoleCall sole{code_.function_at<KernelFunction>(program_.functions[call->function].offset)};
   for (const Statement& statement : std::span(step->body).first(step->body.size() - 1)) {
     const auto* read = std::get_if<ReadAddress>(&statement);
-    if (read == nullptr) return {};
+    if (read == nullptr || read->of != ReadAddress::Of::Input) return {};
     if (read->slot == call->arguments[kA].slot) sole.a = static_cast<size_t>(read->number);
     if (read->slot == call->arguments[kB].slot) sole.b = static_cast<size_t>(read->number);
   }
   return sole;
 }
 
-void Executable::interpret(const Arguments& arguments, Team& team) const {
+void Executable::interpret(const Body& body, const Arguments& arguments, Team& team) const {
   with_stack_array<int64_t>(program_.frame_slots, [&](int64_t* frame) {
     frame[kZeroSlot] = 0;
     frame[kFrameSlot] = address_of(frame);
     frame[kWorkspaceSlot] = address_of(arguments.workspace);
     frame[kOutputSlot] = address_of(arguments.output);
-    Interpreter{program_, code_, arguments, team, frame, !arguments.step_seconds.empty()}.run(program_.body);
+    Interpreter{program_, code_, arguments, team, frame, !arguments.step_seconds.empty()}.run(body);
   });
 }
 

@@ -18,6 +18,8 @@ struct Arguments {
   std::byte* workspace = nullptr;
   /// Unless it is empty, each step's time is added to its entry.
   std::span<double> step_seconds;
+  /// Starts on a cache line, if the program has a preparation.
+  std::byte* prepared = nullptr;
 };
 
 /// A program with its code in executable memory. Many threads may run it at once.
@@ -38,7 +40,13 @@ class Executable {
   /// The same, as one part of a longer run.
   void run(const Arguments& arguments, Team& team) const {
     if (!arguments.step_seconds.empty() || !try_sole_call(arguments.inputs, arguments.output))
-      interpret(arguments, team);
+      interpret(program_.body, arguments, team);
+  }
+
+  void prepare(const Arguments& arguments) const {
+    Team::run(
+        program_.preparation_threads, [&](Team& team) { interpret(program_.preparation, arguments, team); },
+        Length::Short);
   }
 
   /// Runs a program that only calls one kernel, which may take nanoseconds. False for any other.
@@ -57,7 +65,7 @@ class Executable {
   };
 
   SoleCall find_sole_call() const;
-  void interpret(const Arguments& arguments, Team& team) const;
+  void interpret(const Body& body, const Arguments& arguments, Team& team) const;
 
   Program program_;
   ExecutableMemory code_;

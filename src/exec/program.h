@@ -50,9 +50,10 @@ struct Compute {
   Value addend;
 };
 
-/// Sets a slot to the address of one of the caller's inputs, or of one of the program's tables.
+/// Sets a slot to the address of one of the caller's inputs, of one of the program's tables, or of the memory
+/// that its preparation fills.
 struct ReadAddress {
-  enum class Of : uint8_t { Input, Table };
+  enum class Of : uint8_t { Input, Table, Prepared };
 
   int slot = 0;
   Of of = Of::Input;
@@ -135,12 +136,15 @@ struct Function {
 struct Program {
   Target target = Target::Neon;
   Body body;
+  /// Runs once before any run of the body, and does not touch the output.
+  Body preparation;
+  int preparation_threads = 1;
   std::vector<Function> functions;
   MachineCode code;
   /// Lists of prefetches, and constants.
   std::vector<Buffer> tables;
   int frame_slots = kFixedSlots;
-  /// The most shares and the greatest length of any fork.
+  /// The most shares and the greatest length of any fork of the body.
   int threads = 1;
   Length longest = Length::Short;
 };

@@ -10,9 +10,11 @@ bool host_can_run([[maybe_unused]] Target target) {
 #if defined(__aarch64__)
   return target == Target::Neon;
 #elif defined(__x86_64__)
+  // Every CPU with these two has F16C.
   if (target == Target::Avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   return target == Target::Avx512 && __builtin_cpu_supports("avx512f") &&
-         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512bw");
 #else
   return false;
 #endif

@@ -41,10 +41,13 @@ constexpr int kArgumentRegisters = 2;
 /// The function's own part of the stack. Only for addresses.
 constexpr Register kStack{Bank::General, -1};
 
-enum class Element : uint8_t { Int32, Int64, Float32, Float64 };
+/// Those from Float16 on are narrow: they exist only in memory, and in a register have lanes of 32 bits.
+enum class Element : uint8_t { Int32, Int64, Float32, Float64, Float16, BFloat16, Int8, UInt8 };
 
-constexpr bool is_real(Element element) { return element >= Element::Float32; }
+constexpr bool is_real(Element element) { return element >= Element::Float32 && element < Element::Int8; }
+constexpr bool is_narrow(Element element) { return element >= Element::Float16; }
 constexpr int bytes_of(Element element) {
+  if (is_narrow(element)) return is_real(element) ? 2 : 1;
   return element == Element::Int64 || element == Element::Float64 ? 8 : 4;
 }
 
@@ -67,7 +70,11 @@ enum class Opcode : uint8_t {
   /// To either bank. Touches only the lanes in the mask b, if there is one, or else the first `part`, unless
   /// that is 0. The others become 0.
   Load,
-  Store,     ///< c, likewise. A `part` longer than a chunk takes the result as scratch.
+  Store,  ///< c, likewise. A `part` longer than a chunk takes the result as scratch.
+  /// As Load and Store, where memory holds the narrow `source`. Stores are only of reals, destroy c, and take
+  /// b only in the bank of masks. They round a float16 to nearest even, and cut a bfloat16 off.
+  LoadWidened,
+  StoreNarrowed,
   LoadPair,  ///< Two whole vectors, to the result and the register after it.
   LoadBroadcast,
   /// Stores c past the caches: a whole, aligned vector, or one float. Takes the result as scratch, which is
@@ -104,6 +111,8 @@ enum class Opcode : uint8_t {
 
   // In vector registers.
   Sqrt,
+  LowHalves,              ///< Of 64-bit integers, as MultiplyLowHalves takes them.
+  MultiplyLowHalves,      ///< The 64-bit products of unsigned 32-bit numbers.
   MultiplyAdd,            ///< a * b + c, rounded once.
   MultiplyAddByLane,      ///< The same, with lane `part` of b in all lanes.
   MultiplyAddFromMemory,  ///< Adds b times the scalar in memory to the result.
@@ -112,10 +121,11 @@ enum class Opcode : uint8_t {
   Reverse,
   Join,           ///< a in the lower half of the lanes, and b in the upper.
   UpperHalf,      ///< Of twice as many lanes.
-  AddHalves,      ///< Of twice as many real lanes. Takes b as scratch.
+  AddHalves,      ///< Of twice as many lanes. Takes b as scratch.
   Interleave,     ///< In each chunk, lanes of a and b in turn, from their lower (`part` 0) or upper halves.
   SpreadInPairs,  ///< Lane `part` of each pair of lanes, in both.
   SwapInPairs,
+  PadWithZeros,    ///< Half as many lanes, each followed by a 0.
   SubtractAdd,     ///< a - b in the first lane of each pair, and a + b in the second.
   BroadcastChunk,  ///< From memory, to a vector of several chunks.
   InsertChunk,  ///< c with its chunk number `part` replaced: by a if that is a vector, or else from memory.
@@ -144,7 +154,9 @@ struct Instruction {
   int part = 0;
   Element source = Element::Int64;
 
-  int accessed_bytes() const { return (part > 0 ? part : format.lanes) * bytes_of(format.element); }
+  int accessed_bytes() const {
+    return (part > 0 ? part : format.lanes) * bytes_of(is_narrow(source) ? source : format.element);
+  }
   bool operator==(const Instruction&) const = default;
 };
 

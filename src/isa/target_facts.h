@@ -55,6 +55,7 @@ struct TargetFacts {
   bool keeps_any_nan = false;
   /// Whether its cores notice by themselves that whole lines are written, and keep them out of the caches.
   bool streams_unasked = false;
+  bool multiplies_and_adds_int32 = false;
   bool multiplies_int64 = false;
   bool converts_int64 = false;
 

@@ -11,9 +11,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <complex>
 
-#include "kernel/kernel_writer.h"
+#include "kernel/outer_product.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 
@@ -27,11 +26,6 @@ using isa::Register;
 constexpr int kUnrolledFmas = 128;
 constexpr int kMostUnroll = 8;
 
-/// A complex product is summed as two vectors, A * Re(B) and A * Im(B), which are joined at the end.
-int sums_per_product(Kernel::Kind kind, DType dtype) {
-  return kind == Kernel::Kind::Contract && is_complex(dtype) ? 2 : 1;
-}
-
 /// A position along one side of a tile.
 struct Cell {
   PerOperand<int64_t> offsets{};  ///< In bytes.
@@ -39,7 +33,7 @@ struct Cell {
 };
 using Cells = std::vector<Cell>;
 
-/// The sides of a tile. Its sums are laid out in this order, with the parts of a complex product after `b`.
+/// The sides of a tile. Its sums are laid out in this order, with the parts of a product after `b`.
 struct Tile {
   Cells partial_sums;
   Cells batch;
@@ -60,7 +54,8 @@ class ContractionWriter {
         out_(kernel, target, lane_loop_ != nullptr ? lane_loop_->extent : 1),
         code_(out_.code()),
         element_bytes_(element_bytes(kernel.types.sum)),
-        parts_(sums_per_product(kernel.kind, kernel.types.sum)),
+        multiplier_(kernel.types, code_.facts()),
+        parts_(kernel.kind == Kernel::Kind::Contract ? multiplier_.parts() : 1),
         loops_(kernel.loops) {
     free_count_ = static_cast<size_t>(std::ranges::find_if(loops_, &KernelLoop::is_sum) - loops_.begin());
     if (free_count_ == loops_.size()) loops_.emplace_back();
@@ -92,7 +87,7 @@ class ContractionWriter {
         write_step(tile_at_hand(), scalars_are_neighbours(tile) ? run : Run{});
       });
     });
-    add_partial_sums(static_cast<int>(tile.partial_sums.size()));
+    add_partial_sums(tile);
     write_results(tile);
   }
 
@@ -138,7 +133,7 @@ class ContractionWriter {
   void assign_registers(const Tile& tile) {
     const TileShape shape{static_cast<int>(tile.partial_sums.size() * tile.batch.size()),
                           static_cast<int>(tile.a.size()), static_cast<int>(tile.b.size())};
-    const int needed = registers_for(shape, kernel_.kind, kernel_.types.sum, b_in_lanes());
+    const int needed = registers_for(shape, kernel_.kind, multiplier_, b_in_lanes());
     ensure(needed <= code_.facts().vector_registers, "a tile fits the registers");
     sums_ = {0, shape.groups * shape.b_values * parts_ * shape.a_vectors};
     spare_ = {sums_.count, code_.facts().vector_registers - sums_.count};
@@ -172,13 +167,12 @@ class ContractionWriter {
     }
   }
 
-  void add(Register sum, Register addend) { code_.compute(Opcode::Add, sum, sum, addend); }
-
   void add_vectors(const Tile& tile, Vecs sums, Address a, const Cell& group) {
     int sum = 0;
     for (const Cell& cell : tile.a) {
-      code_.load(spare_[0], a + cell.offsets[kA], vector_bytes(group, cell));
-      add(sums[sum++], spare_[0]);
+      out_.load(spare_[0], a + cell.offsets[kA], vector_bytes(group, cell));
+      code_.compute(Opcode::Add, sums[sum], sums[sum], spare_[0]);
+      ++sum;
     }
   }
 
@@ -191,55 +185,41 @@ class ContractionWriter {
     scalars_.resize(tile.b.size() * parts_);
     for (int s = 0; const Cell& cell : tile.b) {
       for (int part = 0; part < parts_; ++part) {
-        scalars_[s++] = b + (cell.offsets[kB] + int64_t{part} * real_bytes(kernel_.types.stored[kB]));
+        scalars_[s++] = b + (cell.offsets[kB] + multiplier_.offset_of(part));
       }
     }
-    add_outer_product(code_, sums, vectors_, scalars_, run, spare_);
+    add_outer_product(out_, multiplier_, sums, vectors_, scalars_, run, spare_);
   }
 
   void multiply_add_lanewise(const Tile& tile, Vecs sums, Address b, int bytes) {
     const Vecs vectors = spare_.slice(0, static_cast<int>(vectors_.size()));
     const Vecs scratch = spare_.from(vectors.count);
-    for (int v = 0; v < vectors.count; ++v) code_.load(vectors[v], vectors_[v].from, vectors_[v].bytes);
+    for (int v = 0; v < vectors.count; ++v) out_.load(vectors[v], vectors_[v].from, vectors_[v].bytes);
     int sum = 0;
-    const auto multiply_by = [&](Register factor) {
-      for (int v = 0; v < vectors.count; ++v, ++sum)
-        code_.compute(Opcode::MultiplyAdd, sums[sum], vectors[v], factor, sums[sum]);
-    };
     for (const Cell& cell : tile.b) {
-      code_.load(scratch[0], b + cell.offsets[kB], bytes);
-      if (parts_ == 1) {
-        multiply_by(scratch[0]);
-        continue;
-      }
+      out_.load(scratch[0], b + cell.offsets[kB], bytes);
       for (int part = 0; part < parts_; ++part) {
-        code_.compute(Opcode::SpreadInPairs, scratch[1], scratch[0], {}, {}, part);
-        multiply_by(scratch[1]);
+        const Register factor = multiplier_.prepare_vector(code_, scratch[0], part, scratch[1]);
+        for (int v = 0; v < vectors.count; ++v)
+          multiplier_.add_product(code_, sums[sum++], vectors[v], factor, part, scratch[parts_]);
       }
     }
   }
 
   /// Adds the sets of partial sums pairwise into the first.
-  void add_partial_sums(int sets) {
+  void add_partial_sums(const Tile& tile) {
+    auto sets = static_cast<int>(tile.partial_sums.size());
     const int set_size = sums_.count / sets;
     for (; sets > 1; sets = (sets + 1) / 2) {
       const int distance = (sets + 1) / 2 * set_size;
-      for (int sum = 0; sum < sets / 2 * set_size; ++sum) add(sums_[sum], sums_[sum + distance]);
+      for (int sum = 0; sum < sets / 2 * set_size; ++sum) {
+        const int part = sum / static_cast<int>(tile.a.size()) % parts_;
+        code_.emit({Opcode::Add,
+                    multiplier_.format_of(code_, part),
+                    sums_[sum],
+                    {sums_[sum], sums_[sum + distance]}});
+      }
     }
-  }
-
-  /// -1 in the real parts, and 1 in the imaginary ones.
-  template <typename Real>
-  Address signs() {
-    const std::vector<std::complex<Real>> numbers(out_.lanes(), {-1, 1});
-    return code_.constant(std::as_bytes(std::span(numbers)));
-  }
-
-  /// Destroys `numbers`. The first spare register holds the signs, where the target needs them.
-  void add_times_i(Register sum, Register numbers) {
-    code_.compute(Opcode::SwapInPairs, numbers, numbers);
-    code_.facts().subtracts_and_adds ? code_.compute(Opcode::SubtractAdd, sum, sum, numbers)
-                                     : code_.compute(Opcode::MultiplyAdd, sum, numbers, spare_[0], sum);
   }
 
   /// Adds all elements into the first.
@@ -251,8 +231,7 @@ class ContractionWriter {
   }
 
   void write_results(const Tile& tile) {
-    if (parts_ == 2 && !code_.facts().subtracts_and_adds)
-      code_.load(spare_[0], element_bytes_ == 8 ? signs<float>() : signs<double>(), code_.format().bytes());
+    if (parts_ == 2) multiplier_.start_joining(code_, spare_[0]);
     const auto row = static_cast<int>(tile.a.size());
     std::vector<Result> results;
     results.reserve(sums_.count);
@@ -261,7 +240,7 @@ class ContractionWriter {
       for (const Cell& b : tile.b) {
         for (int v = 0; v < row; ++v) {
           const Register sum = sums_[first + v];
-          if (parts_ == 2) add_times_i(sum, sums_[first + row + v]);
+          if (parts_ == 2) multiplier_.join(code_, sum, sums_[first + row + v], spare_[0]);
           if (lane_loop_ != nullptr && lane_loop_->is_sum()) sum_lanes(sum, spare_[1]);
           const Address to{kC, batch.offsets[kC] + b.offsets[kC] + tile.a[v].offsets[kC]};
           results.push_back({sum, to, vector_bytes(batch, tile.a[v])});
@@ -279,6 +258,7 @@ class ContractionWriter {
   KernelWriter out_;
   KernelCode& code_;
   int element_bytes_;
+  Multiplier multiplier_;
   int parts_;
   /// The kernel's loops, with a sum of one term if it has no other.
   std::vector<KernelLoop> loops_;
@@ -294,11 +274,11 @@ class ContractionWriter {
 
 }  // namespace
 
-int registers_for(TileShape tile, Kernel::Kind kind, DType dtype, bool b_in_lanes) {
-  const int parts = sums_per_product(kind, dtype);
-  const int sums = tile.groups * tile.a_vectors * tile.b_values * parts;
-  if (kind == Kernel::Kind::Reduce) return sums + 2;
-  return sums + tile.a_vectors + (b_in_lanes ? parts : 1);
+int registers_for(TileShape tile, Kernel::Kind kind, const Multiplier& multiplier, bool b_in_lanes) {
+  const int products = tile.groups * tile.a_vectors * tile.b_values;
+  if (kind == Kernel::Kind::Reduce) return products + 2;
+  const int parts = multiplier.parts();
+  return products * parts + tile.a_vectors + (b_in_lanes ? parts : 1) + (multiplier.is_fused() ? 0 : 1);
 }
 
 GeneratedKernel generate_contraction(const Kernel& kernel, Target target) {

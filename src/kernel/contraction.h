@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "kernel/multiplier.h"
 
 namespace mlc {
 
@@ -13,7 +14,7 @@ struct TileShape {
 };
 
 /// The vector registers that a tile needs. `b_in_lanes` tells whether B's values are vectors or scalars.
-int registers_for(TileShape tile, Kernel::Kind kind, DType dtype, bool b_in_lanes);
+int registers_for(TileShape tile, Kernel::Kind kind, const Multiplier& multiplier, bool b_in_lanes);
 
 /// Generates a Contract or Reduce kernel, for any remainders, vector axis, type and target.
 GeneratedKernel generate_contraction(const Kernel& kernel, Target target);

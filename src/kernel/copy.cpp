@@ -32,8 +32,8 @@ size_t unit_stride_loop(const std::vector<KernelLoop>& loops, Operand operand) {
   return static_cast<size_t>(found - loops.begin());
 }
 
-/// A function would spill with only two.
-int scratch_registers(const Kernel& kernel) { return kernel.function ? 4 : 2; }
+/// A function would spill with only two, and so would rounding.
+int scratch_registers(const Kernel& kernel) { return kernel.function || kernel.types.converts(kC) ? 4 : 2; }
 
 class CopyWriter {
  public:
@@ -102,9 +102,6 @@ class CopyWriter {
     return columns_ > 0 ? columns_ - 1 : loops_.size();
   }
 
-  /// For moving elements of 4 or 8 bytes, whatever they are.
-  isa::Format elements() const { return isa::reals_of(element_bytes_, code_.format().bytes()); }
-
   void choose_tile() {
     for (KernelLoop& loop : loops_) loop.tile = 1;
     const int64_t vectors = std::min(kVectorsPerPass, ceil_div(loops_[columns_].extent, out_.lanes()));
@@ -125,9 +122,8 @@ class CopyWriter {
     const Address from = address(kA, row, column);
     if (kernel_.kind == Kernel::Kind::Touch) return code_.compute(Opcode::Constant, vec);
     if (loops_[columns_].strides[kA] != 0 || out_.lanes() == 1)
-      return code_.load(vec, from, bytes_from(column));
-    if (element_bytes_ == kChunkBytes) return code_.emit({Opcode::BroadcastChunk, code_.format(), vec}, from);
-    code_.emit({Opcode::LoadBroadcast, elements(), vec}, from);
+      return out_.load(vec, from, bytes_from(column));
+    out_.access().broadcast(vec, from, kernel_.types.stored[kA]);
   }
 
   void copy_tile() {
@@ -166,7 +162,7 @@ std::optional<TransposingTile> transposing_tile(const Kernel& kernel, Target tar
 bool can_stream_rows(const Kernel& kernel) {
   const size_t columns = unit_stride_loop(kernel.loops, kC);
   // The ends of a row are moved as floats, whatever they are.
-  const bool only_moves = kernel.touches == Touches() && !kernel.function;
+  const bool only_moves = kernel.touches == Touches() && !kernel.function && kernel.types.only_moves();
   return kernel.kind == Kernel::Kind::Copy && only_moves && columns < kernel.loops.size() &&
          kernel.loops[columns].strides[kA] == 1 &&
          kernel.loops[columns].extent * kernel.types.bytes(kC) >= kLeastStreamedRowBytes;

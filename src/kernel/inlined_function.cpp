@@ -7,19 +7,34 @@
 #include <algorithm>
 
 #include "codegen/register_allocator.h"
-#include "codegen/vector_math.h"
 
 namespace mlc {
 
 void InlinedFunction::apply(isa::Register value, Vecs scratch) {
-  if (instructions_.empty() || registers_ > 1 + scratch.count) compile(1 + scratch.count);
+  constexpr int kLeastScratch = 2;
+  const int allowed = 1 + std::max(scratch.count, kLeastScratch);
+  if (instructions_.empty() || registers_ > allowed) compile(allowed);
+
+  const int bytes = code_.format().bytes();
+  std::vector<isa::Register> names = {value};
+  for (int index = 0; index < scratch.count; ++index) names.push_back(scratch[index]);
+  const auto first_borrowed = std::ssize(names);
+  for (isa::Register other{isa::Bank::Vector}; std::ssize(names) < registers_; ++other.number) {
+    if (std::ranges::count(names, other) > 0) continue;
+    if (!parked_) parked_ = code_.reserve(kLeastScratch * bytes);
+    code_.store(*parked_ + (std::ssize(names) - first_borrowed) * bytes, other, bytes);
+    names.push_back(other);
+  }
   const auto rename = [&](isa::Register& reg) {
-    if (reg.bank == isa::Bank::Vector) reg = reg.number == 0 ? value : scratch[reg.number - 1];
+    if (reg.bank == isa::Bank::Vector) reg = names[reg.number];
   };
   for (isa::Instruction in : instructions_) {
     rename(in.result);
     for (isa::Register& operand : in.operands) rename(operand);
     code_.emit(in);
+  }
+  for (auto place = first_borrowed; parked_ && place < std::ssize(names); ++place) {
+    code_.load(names[place], *parked_ + (place - first_borrowed) * bytes, bytes);
   }
 }
 
@@ -33,7 +48,7 @@ void InlinedFunction::compile(int registers) {
   const jit::VectorMath math(builder, code_.format());
   // The first instruction stands for the argument, and so gets register 0. The last stands for the result.
   const isa::Register argument = math.apply(Move, {});
-  builder.store({Store, math.format(), {}, {isa::kFrame, {}, apply_function(math, function_, argument)}}, 0);
+  builder.store({Store, math.format(), {}, {isa::kFrame, {}, definition_(math, argument)}}, 0);
   const jit::AllocatedCode allocated = allocate_registers(builder.finish(), facts, 0);
   instructions_.assign(allocated.instructions.begin() + 1, allocated.instructions.end() - 1);
   instructions_.back().result.number = 0;

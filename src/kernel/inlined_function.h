@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <vector>
 
-#include "codegen/element_function.h"
+#include "codegen/vector_math.h"
 #include "kernel/kernel_code.h"
 
 namespace mlc {
@@ -10,19 +12,25 @@ namespace mlc {
 /// An element-wise function inside a kernel.
 class InlinedFunction {
  public:
-  InlinedFunction(KernelCode& code, ElementFunction function) : code_(code), function_(function) {}
+  using Definition = std::function<isa::Register(const jit::VectorMath& math, isa::Register x)>;
 
-  /// In place. ReLU needs one scratch register, and any function does with two.
+  /// It is compiled when first applied.
+  InlinedFunction(KernelCode& code, Definition definition)
+      : code_(code), definition_(std::move(definition)) {}
+
+  /// In place. Any function does with two scratch registers; with fewer, it may borrow others.
   void apply(isa::Register value, Vecs scratch);
 
  private:
   void compile(int registers);
 
   KernelCode& code_;
-  ElementFunction function_;
+  Definition definition_;
   /// From vector register 0 to the same, by way of the first `registers_`.
   std::vector<isa::Instruction> instructions_;
   int registers_ = 0;
+  /// Where borrowed registers wait.
+  std::optional<Address> parked_;
 };
 
 }  // namespace mlc

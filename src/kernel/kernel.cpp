@@ -26,10 +26,10 @@ std::string describe_loop(const KernelLoop& loop) {
 
 GeneratedKernel generate(const Kernel& kernel, Target target) {
   const ElementTypes& types = kernel.types;
-  ensure(types.stored[kC] == types.sum &&
-             (kernel.kind == Kernel::Kind::Touch || types.stored[kA] == types.sum) &&
-             (kernel.kind != Kernel::Kind::Contract || types.stored[kB] == types.sum),
-         "a kernel's operands have the type of its sum");
+  ensure(sum_type_of(types.stored[kC]) == types.sum && can_widen(types.stored[kA], types.sum) &&
+             can_widen(types.stored[kB], types.sum),
+         "a kernel's sum holds its operands");
+  ensure(!kernel.streams() || !types.converts(kC), "narrow results are not streamed");
   ensure(!kernel.function || !is_complex(types.sum), "a kernel's function takes reals");
   return has_tiles(kernel.kind) ? generate_contraction(kernel, target) : generate_copy(kernel, target);
 }
@@ -47,6 +47,16 @@ std::string to_string(const Kernel& kernel) {
   std::string text = concat(role_of(kernel), " ", name_of(kernel.types.sum), ", loops ",
                             kernel.loops.empty() ? "none" : join(kernel.loops, " > ", describe_loop),
                             ", touches ", name_of(kernel.touches.first), "/", name_of(kernel.touches.last));
+  for (const Operand operand : kOperands) {
+    const bool is_read = operand == kC || kernel.kind == Kernel::Kind::Contract ||
+                         (operand == kA && kernel.kind != Kernel::Kind::Touch);
+    if (is_read && kernel.types.converts(operand))
+      text += concat(", ", "ABC"[operand], " in ", name_of(kernel.types.stored[operand]));
+    if (operand != kC && kernel.types.conjugated[operand])
+      text += concat(", ", "ABC"[operand], " conjugated");
+  }
+  if (!kernel.touches.alpha.is_one()) text += concat(", alpha ", to_string(kernel.touches.alpha));
+  if (!kernel.touches.beta.is_one()) text += concat(", beta ", to_string(kernel.touches.beta));
   if (kernel.function) text += concat(", then ", name_of(*kernel.function));
   if (kernel.stores == Stores::Prefetched) text += ", prefetching C";
   if (kernel.streams()) text += kernel.stores == Stores::StreamedRows ? ", streaming rows" : ", streaming";

@@ -24,16 +24,22 @@ inline constexpr std::array kOperands = {kA, kB, kC};
 template <typename Value>
 using PerOperand = std::array<Value, kOperands.size()>;
 
-/// The type of each tensor in memory, and the type in which products are formed and added.
+/// The type of each tensor in memory, and the type in which products are formed and added. Elements are
+/// widened to that as they are loaded, and results are rounded as they are stored.
 struct ElementTypes {
   PerOperand<DType> stored = {DType::Float32, DType::Float32, DType::Float32};
   DType sum = DType::Float32;
+  /// Only of complex inputs.
+  std::array<bool, 2> conjugated{};
 
+  bool converts(Operand operand) const { return stored[operand] != sum; }
+  /// Whether a copy leaves the bits as they are.
+  bool only_moves() const { return !converts(kA) && !converts(kC) && !conjugated[kA]; }
   int bytes(Operand operand) const { return element_bytes(stored[operand]); }
   auto operator<=>(const ElementTypes&) const = default;
 };
 
-constexpr ElementTypes all_of_type(DType dtype) { return {{dtype, dtype, dtype}, dtype}; }
+constexpr ElementTypes all_of_type(DType dtype) { return {{dtype, dtype, dtype}, sum_type_of(dtype)}; }
 
 /// One loop of a kernel. Its strides are in elements; a loop that does not move C is summed over.
 struct KernelLoop {
@@ -61,7 +67,7 @@ enum class Stores : uint8_t {
   StreamedLines,
 };
 
-/// Everything that fixes a kernel's code: C = function(last(first(C) + what the kind computes)).
+/// Everything that fixes a kernel's code: C = function(the touches, around what the kind computes).
 struct Kernel {
   enum class Kind : uint8_t {
     /// The sum of A * B, in register tiles. A moves along the lanes, and B may.

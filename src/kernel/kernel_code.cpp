@@ -45,6 +45,13 @@ void KernelCode::access(Opcode opcode, Register vec, Address at, int bytes) {
   emit({opcode, {Element::Float32, lanes}, vec, {Register(), mask, vec}, 0, is_masked ? 0 : words}, at);
 }
 
+void KernelCode::access_narrow(Opcode opcode, Register vec, Address at, int count, Element stored) {
+  const auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count)));
+  const bool is_masked = count < lanes && facts_.access_masks == Bank::Mask;
+  const Register mask = is_masked ? mask_of(4 * count, vec) : Register();
+  emit({opcode, {Element::Float32, lanes}, vec, {Register(), mask, vec}, 0, count, stored}, at);
+}
+
 void KernelCode::stream(Address to, Register vec, int bytes, Register scratch) {
   const bool is_whole = bytes == format_.bytes();
   ensure(is_whole || bytes == sizeof(float), "a streamed store is a whole vector or one float");

@@ -35,14 +35,13 @@ struct Address {
 };
 
 /// The instructions of one kernel, for any target. The caller chooses the vector registers; this class keeps
-/// the pointers, the loop counters, the masks and the stack. No access touches memory beyond its count of
-/// bytes, which is a multiple of 4.
+/// the pointers, the loop counters, the masks and the stack. No access touches memory beyond its count.
 class KernelCode {
  public:
   /// The lowest mask registers are the caller's.
   static constexpr int kFreeMasks = 2;
 
-  /// `format` is that of a whole vector of reals, from one chunk to the target's width.
+  /// `format` is that of a whole vector, from one chunk to the target's width.
   KernelCode(const TargetFacts& facts, isa::Format format);
 
   const TargetFacts& facts() const { return facts_; }
@@ -56,10 +55,13 @@ class KernelCode {
                isa::Register c = {}, int part = 0) {
     emit({opcode, format_, result, {a, b, c}, 0, part});
   }
-  /// Lanes beyond `bytes` become zero.
+  /// `bytes` is a multiple of 4. Lanes beyond them become zero.
   void load(isa::Register vec, Address from, int bytes) { access(isa::Opcode::Load, vec, from, bytes); }
   /// A partial store may destroy `vec`.
   void store(Address to, isa::Register vec, int bytes) { access(isa::Opcode::Store, vec, to, bytes); }
+
+  /// LoadWidened or StoreNarrowed, of `count` elements.
+  void access_narrow(isa::Opcode opcode, isa::Register vec, Address at, int count, isa::Element stored);
 
   /// Past the caches: a whole vector at a multiple of its size, or outside `aligned` one float.
   void stream(Address to, isa::Register vec, int bytes, isa::Register scratch);

@@ -22,7 +22,8 @@ constexpr PerOperand<Pointer> kPrefetchBase = {5, 8, 6};
 isa::Format format_for(int64_t elements, DType dtype, Target target) {
   const auto bytes =
       std::clamp<int64_t>(elements * element_bytes(dtype), kChunkBytes, facts_of(target).vector_bytes);
-  return isa::reals_of(real_bytes(dtype), static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))));
+  return {element_of(dtype),
+          static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))) / real_bytes(dtype)};
 }
 
 /// Some passes ahead in the innermost loop that is long enough for most such guesses to be right.
@@ -58,8 +59,8 @@ KernelWriter::KernelWriter(const Kernel& kernel, Target target, int64_t elements
     : kernel_(kernel),
       code_(facts_of(target), format_for(elements, kernel.types.sum, target)),
       lanes_(code_.format().bytes() / element_bytes(kernel.types.sum)),
-      relu_(code_, ElementFunction::Relu) {
-  if (kernel.function) function_.emplace(code_, *kernel.function);
+      access_(code_, kernel.types.sum),
+      touches_(code_, kernel) {
   for (const Operand operand : kOperands) {
     if (kernel.prefetched_lines[operand] == 0) continue;
     const Address entry{kLookahead, static_cast<int64_t>(operand * sizeof(void*))};
@@ -135,36 +136,42 @@ void KernelWriter::prefetch_share(Place place) {
 
 void KernelWriter::write_results(std::span<const Result> results, Vecs scratch) {
   if (bytes_to_later_tile_ != 0) prefetch_later_results(results);
+  const DType stored = kernel_.types.stored[kC];
   // All loads come before all stores, since a load also stalls behind a store to its place in another page.
   for (const auto& [value, to, bytes] : results) {
+    touches_.on_sum(value, scratch);
     if (kernel_.touches.first != Touch::Zero) {
-      code_.load(scratch[0], to, bytes);
-      if (kernel_.touches.first == Touch::Relu) relu_.apply(scratch[0], scratch.from(1));
+      load(scratch[0], to, bytes);
+      touches_.on_prior(scratch[0], scratch.from(1));
       code_.compute(isa::Opcode::Add, value, value, scratch[0]);
     }
-    if (kernel_.touches.last == Touch::Relu) relu_.apply(value, scratch);
     if (kernel_.touches.last == Touch::Zero) code_.compute(isa::Opcode::Constant, value);
-    if (function_) function_->apply(value, scratch);
+    touches_.on_total(value, scratch);
+    access_.round(value, stored, scratch);
   }
   for (const auto& [value, to, bytes] : results) {
-    kernel_.streams() ? code_.stream(to, value, bytes, scratch[0]) : code_.store(to, value, bytes);
+    kernel_.streams() ? code_.stream(to, value, bytes, scratch[0]) : access_.store(to, value, stored, bytes);
   }
 }
 
 void KernelWriter::prefetch_later_results(std::span<const Result> results) {
+  const auto in_memory = [&](int bytes) {
+    return bytes / element_bytes(kernel_.types.sum) * kernel_.types.bytes(kC);
+  };
   int64_t fetched = 0;
   for (size_t index = 0; index < results.size(); ++index) {
     const auto& [value, to, bytes] = results[index];
     const auto continues = [&](size_t next) {
       return next > 0 && next < results.size() &&
-             results[next].to.offset == results[next - 1].to.offset + results[next - 1].bytes;
+             results[next].to.offset == results[next - 1].to.offset + in_memory(results[next - 1].bytes);
     };
     if (!continues(index) || to.offset >= fetched + kCacheLineBytes) {
       fetched = to.offset;
       code_.emit({isa::Opcode::Prefetch}, to + bytes_to_later_tile_);
     }
     // A row may start anywhere in a line.
-    if (!continues(index + 1)) code_.emit({isa::Opcode::Prefetch}, to + bytes_to_later_tile_ + (bytes - 1));
+    if (!continues(index + 1))
+      code_.emit({isa::Opcode::Prefetch}, to + bytes_to_later_tile_ + (in_memory(bytes) - 1));
   }
 }
 

@@ -3,12 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <span>
 
-#include "kernel/inlined_function.h"
+#include "kernel/element_access.h"
 #include "kernel/kernel.h"
-#include "kernel/outer_product.h"
+#include "kernel/touch_writer.h"
 
 namespace mlc {
 
@@ -21,6 +20,12 @@ struct Passes {
 /// Cuts an extent into as few passes of at most `tile` indices as it can, of nearly equal size, so that no
 /// pass is left with too few sums to hide the FMA latency. Only the last is not a multiple of `unit`.
 std::array<Passes, 3> cut_evenly(int64_t extent, int64_t tile, int64_t unit);
+
+/// A place among consecutive steps of straight code.
+struct Run {
+  int position = 0;
+  int length = 1;
+};
 
 /// A vector on its way to C.
 struct Result {
@@ -36,7 +41,14 @@ class KernelWriter {
   KernelWriter(const Kernel& kernel, Target target, int64_t elements);
 
   KernelCode& code() { return code_; }
+  ElementAccess& access() { return access_; }
+  const ElementTypes& types() const { return kernel_.types; }
   int64_t lanes() const { return lanes_; }
+
+  /// From the tensor that `from` points into, in the type of the sum. Lanes beyond `bytes` become zero.
+  void load(isa::Register vec, Address from, int bytes) {
+    access_.load(vec, from, kernel_.types.stored[from.base], bytes);
+  }
 
   std::array<Passes, 3> passes_of(const KernelLoop& loop) const;
 
@@ -53,8 +65,8 @@ class KernelWriter {
   enum class Place : uint8_t { Tile, Step };
   void prefetch_share(Place place);
 
-  /// Applies the touches and the function, and stores; the results may overlap. Destroys their values, and
-  /// needs two scratch registers.
+  /// Conjugates if A is, applies the touches and the function, and stores; the results may overlap. Destroys
+  /// their values, and needs two scratch registers.
   void write_results(std::span<const Result> results, Vecs scratch);
 
   GeneratedKernel finish() { return {code_.finish(), slots_}; }
@@ -66,8 +78,8 @@ class KernelWriter {
   const Kernel& kernel_;
   KernelCode code_;
   int64_t lanes_;
-  InlinedFunction relu_;
-  std::optional<InlinedFunction> function_;
+  ElementAccess access_;
+  TouchWriter touches_;
   PerOperand<Place> places_{};
   PerOperand<double> lines_per_share_{};
   PerOperand<double> lines_owed_{};

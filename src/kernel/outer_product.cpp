@@ -10,15 +10,16 @@
 namespace mlc {
 namespace {
 
-void load_vectors(KernelCode& code, Vecs registers, std::span<const VectorSource> vectors) {
+void load_vectors(KernelWriter& out, Vecs registers, std::span<const VectorSource> vectors) {
+  KernelCode& code = out.code();
   const int whole = code.format().bytes();
   for (int v = 0; v < registers.count; ++v) {
     const auto [from, bytes] = vectors[v];
-    const bool is_pair = code.facts().loads_pairs && v + 1 < registers.count &&
+    const bool is_pair = code.facts().loads_pairs && !out.types().converts(kA) && v + 1 < registers.count &&
                          bytes + vectors[v + 1].bytes == 2 * whole &&
                          vectors[v + 1].from.offset == from.offset + whole;
     is_pair ? code.emit({isa::Opcode::LoadPair, code.format(), registers[v++]}, from)
-            : code.load(registers[v], from, bytes);
+            : out.load(registers[v], from, bytes);
   }
 }
 
@@ -33,21 +34,25 @@ int leading_neighbours(std::span<const Address> scalars, isa::Format format) {
 
 }  // namespace
 
-void add_outer_product(KernelCode& code, Vecs sums, std::span<const VectorSource> vectors,
-                       std::span<const Address> scalars, Run run, Vecs scratch) {
+void add_outer_product(KernelWriter& out, const Multiplier& multiplier, Vecs sums,
+                       std::span<const VectorSource> vectors, std::span<const Address> scalars, Run run,
+                       Vecs scratch) {
   using enum isa::Opcode;
+  KernelCode& code = out.code();
+  const DType scalar_type = out.types().stored[kB];
+  const bool is_plain = multiplier.is_fused() && element_of(scalar_type) == code.format().element;
   const Vecs row = scratch.slice(0, static_cast<int>(vectors.size()));
   const Vecs spare = scratch.from(row.count);
-  const bool by_lane = code.facts().multiplies_by_lane;
+  const bool by_lane = is_plain && code.facts().multiplies_by_lane;
   const int scalar_bytes = isa::bytes_of(code.format().element);
   int next_sum = 0;
   const auto multiply_by = [&](isa::Register factors, int lane) {
     for (int v = 0; v < row.count; ++v) {
       const isa::Register sum = sums[next_sum++];
-      code.compute(by_lane ? MultiplyAddByLane : MultiplyAdd, sum, row[v], factors, sum, lane);
+      code.compute(MultiplyAddByLane, sum, row[v], factors, sum, lane);
     }
   };
-  load_vectors(code, row, vectors);
+  load_vectors(out, row, vectors);
 
   const int steps =
       std::min(code.format().lanes, static_cast<int>(std::bit_floor(static_cast<unsigned>(run.length))));
@@ -55,12 +60,15 @@ void add_outer_product(KernelCode& code, Vecs sums, std::span<const VectorSource
   const bool loads_ahead =
       steps > 1 && run.position - step + steps <= run.length && std::ssize(scalars) <= spare.count;
   for (int s = 0, turn = 0; s < std::ssize(scalars); ++turn) {
-    if (code.facts().multiplies_from_memory && row.count == 1) {
+    if (is_plain && code.facts().multiplies_from_memory && row.count == 1) {
       code.emit({MultiplyAddFromMemory, code.format(), sums[s], {isa::Register(), row[0]}}, scalars[s]);
       ++s;
     } else if (!by_lane) {
-      code.emit({LoadBroadcast, code.format(), spare[0]}, scalars[s++]);
-      multiply_by(spare[0], 0);
+      const int part = s % multiplier.parts();
+      out.access().broadcast_part(spare[0], scalars[s++], scalar_type);
+      multiplier.prepare_scalar(code, spare[0], part);
+      for (int v = 0; v < row.count; ++v)
+        multiplier.add_product(code, sums[next_sum++], row[v], spare[0], part, spare[1]);
     } else if (loads_ahead) {
       if (step == 0) code.load(spare[s], scalars[s], steps * scalar_bytes);
       multiply_by(spare[s++], step);

@@ -79,11 +79,11 @@ class TranspositionWriter {
   /// Fills chunk number `chunk`, which follows those filled so far, with up to a chunk of bytes.
   void load_chunk(isa::Register vec, int chunk, Address from, int bytes) {
     using isa::Opcode::InsertChunk;
-    if (chunk == 0) return code_.load(vec, from, bytes);
-    if (bytes == kChunkBytes) {
+    if (chunk == 0) return out_.load(vec, from, bytes);
+    if (bytes == kChunkBytes && !kernel_.types.converts(kA)) {
       return code_.emit({InsertChunk, code_.format(), vec, {isa::Register(), {}, vec}, 0, chunk}, from);
     }
-    code_.load(scratch_[0], from, bytes);
+    out_.load(scratch_[0], from, bytes);
     code_.compute(InsertChunk, vec, scratch_[0], {}, vec, chunk);
   }
 

@@ -46,7 +46,8 @@ struct LoweredOperation {
   int64_t scratch_bytes() const;
   /// By the model.
   double seconds() const { return main.seconds + (gather ? gather->seconds : 0); }
-  /// Appends the statements that run it on these tensors. `scratch` starts on a cache line.
+  /// Appends the statements that run it on these tensors, as Walk::write takes them. `scratch` starts on a
+  /// cache line.
   void write(exec::Builder& out, const PerOperand<exec::Number>& tensors, exec::Number scratch) const;
 
   OperationPlan plan;

@@ -30,15 +30,19 @@ Nest::Nest(const Roles& of_lanes, const Schedule& schedule)
       partials(schedule.partials),
       threads(schedule.threads),
       buffered{schedule.packed[roles.turned(kA)], schedule.packed[roles.turned(kB)], schedule.packed[kC]},
-      shared{buffered[kA] && schedule.shared[roles.turned(kA)],
-             buffered[kB] && schedule.shared[roles.turned(kB)], false} {
+      prepacked{buffered[kA] && roles.can_prepack(kA), buffered[kB] && roles.can_prepack(kB), false},
+      shared{buffered[kA] && !prepacked[kA] && schedule.shared[roles.turned(kA)],
+             buffered[kB] && !prepacked[kB] && schedule.shared[roles.turned(kB)], false} {
   for (int axis = 0; axis < std::ssize(op.axes); ++axis) {
     if (op.axes[axis].is_sum() && block[axis] < op.axes[axis].extent) {
       sum_blocks = checked_multiply(sum_blocks, block_count(axis));
     }
   }
   const int64_t in_partial = partials == 1 ? sum_blocks : ceil_div(sum_blocks, partials);
-  if (in_partial > kMostBlocksInSequence) {
+  if (in_partial > 1 && op.types.converts(kC)) {
+    buffered[kC] = true;
+    sum_blocks_per_stage = in_partial;
+  } else if (in_partial > kMostBlocksInSequence) {
     buffered[kC] = true;
     sum_blocks_per_stage = static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(in_partial))));
   } else if (buffered[kC] && roles.is_narrow) {
@@ -113,8 +117,8 @@ TileShape shape_of_tile(const Roles& roles, const Extents& tile, int64_t lanes) 
   return shape;
 }
 
-int registers_for(TileShape shape, const Roles& roles) {
-  return registers_for(shape, roles.op.kind(), roles.op.types.sum, roles.b_in_lanes());
+int registers_for(TileShape shape, const Roles& roles, const TargetFacts& facts) {
+  return registers_for(shape, roles.op.kind(), Multiplier(roles.op.types, facts), roles.b_in_lanes());
 }
 
 }  // namespace mlc

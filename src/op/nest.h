@@ -30,7 +30,16 @@ struct Nest {
   Extents panel_extents() const;
   bool shares_inputs() const { return shared[kA] || shared[kB]; }
   /// Whether each thread copies each block that it takes up.
-  bool has_own_buffer(Operand operand) const { return buffered[operand] && !shared[operand]; }
+  bool has_own_buffer(Operand operand) const { return buffered[operand] && !has_common_buffer(operand); }
+  /// Whether all threads find its blocks packed already.
+  bool has_common_buffer(Operand operand) const { return shared[operand] || prepacked[operand]; }
+  /// As the main kernel finds them, in the tensors or in their buffers.
+  DType type_in_kernel(Operand operand) const {
+    return buffered[operand] ? roles.buffer_type(operand) : op.types.stored[operand];
+  }
+  ElementTypes types_in_kernel() const {
+    return {{type_in_kernel(kA), type_in_kernel(kB), type_in_kernel(kC)}, op.types.sum, op.types.conjugated};
+  }
   /// Whether the order of the additions would change if a panel had only a part of the sum.
   bool needs_whole_sum() const { return partials > 1 || sum_blocks_per_stage > 1; }
   Level level_of(int axis) const {
@@ -62,8 +71,11 @@ struct Nest {
   Operand held;
   int64_t partials;
   int threads;
-  /// As the schedule says, except that a long sum always takes a buffer for C.
+  /// As the schedule says, except that a sum of several blocks takes a buffer for C if it is long, or if C
+  /// is to be rounded to a narrower type.
   PerOperand<bool> buffered;
+  /// Constant inputs with a buffer, which holds all their blocks. They have no use for a shared panel.
+  PerOperand<bool> prepacked;
   PerOperand<bool> shared;
   int64_t sum_blocks = 1;
   /// A stage is the run of blocks of the sum that are added up in C's buffer before it is written.
@@ -73,6 +85,6 @@ struct Nest {
 /// The shape of a tile with these sizes, where a vector has `lanes` elements.
 TileShape shape_of_tile(const Roles& roles, const Extents& tile, int64_t lanes);
 
-int registers_for(TileShape shape, const Roles& roles);
+int registers_for(TileShape shape, const Roles& roles, const TargetFacts& facts);
 
 }  // namespace mlc

@@ -74,6 +74,8 @@ Operation fuse_axes(Operation operation, std::vector<AxisList>* members) {
 Operation swap_inputs(Operation operation) {
   for (Axis& axis : operation.axes) std::swap(axis.strides[kA], axis.strides[kB]);
   std::swap(operation.types.stored[kA], operation.types.stored[kB]);
+  std::swap(operation.types.conjugated[kA], operation.types.conjugated[kB]);
+  std::swap(operation.constant[kA], operation.constant[kB]);
   std::swap(operation.whole_bytes[kA], operation.whole_bytes[kB]);
   return operation;
 }

@@ -29,7 +29,7 @@ using AxisList = std::vector<int>;
 
 inline AxisList reversed(const AxisList& axes) { return {axes.rbegin(), axes.rend()}; }
 
-/// C = last(first(C) + the sum over the k axes of the product of the inputs). No extent is 0.
+/// C = the touches, around the sum over the k axes of the product of the inputs. No extent is 0.
 struct Operation {
   ElementTypes types;
   /// 2 for A * B, 1 for A alone, and 0 where there is nothing to add.
@@ -40,6 +40,8 @@ struct Operation {
   PerOperand<int64_t> whole_bytes{};
   /// The slices that it runs for, which tell how much planning it is worth.
   int64_t repeats = 1;
+  /// The inputs that are the same in every run, and so can be packed ahead of all runs.
+  std::array<bool, 2> constant{};
 
   Kernel::Kind kind() const;
   /// Whether it runs in register tiles of sums, rather than as a copy.

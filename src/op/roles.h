@@ -33,6 +33,17 @@ class Roles {
   /// lacks.
   bool spans(Operand operand, int axis) const { return axes_[axis].spans[operand]; }
 
+  bool is_repeated(Operand input) const {
+    return std::ranges::any_of(lanes,
+                               [&](int axis) { return spans(input, axis) && !op.axes[axis].moves(input); });
+  }
+  /// Whether a buffer for the input would be filled once, ahead of all runs.
+  bool can_prepack(Operand input) const { return op.constant[input] && !is_repeated(input); }
+  /// Buffers have the type of the sum, except that a real B stays real, which halves the work.
+  DType buffer_type(Operand operand) const {
+    return operand == kB && !is_complex(op.types.stored[kB]) ? facts_of(op.types.sum).part : op.types.sum;
+  }
+
   bool is_lane_axis(int axis) const { return axes_[axis].in_lanes; }
   bool is_lane_loop(int axis) const { return !lanes.empty() && lanes.front() == axis; }
   bool b_in_lanes() const { return !lanes.empty() && spans(kB, lanes.front()); }

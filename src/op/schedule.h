@@ -12,6 +12,7 @@
 //             if C is packed and its sum is due, copy its buffer out
 //
 // Tiles lie in registers, blocks in L2, and panels in L3. Most schedules are one panel, and share nothing.
+// A packed input that is constant is packed whole, once, before all this.
 
 #pragma once
 

@@ -102,6 +102,7 @@ CompiledEinsum::CompiledEinsum(Tree tree, CompileOptions options, std::vector<Pa
     if (!node.is_leaf()) continue;
     const InputForm& form = options_.inputs[node.input];
     const DType dtype = form.dtype.value_or(options_.dtype);
+    if (form.is_constant) constants_.push_back(node.input);
     inputs_[node.input] = {.reach = reach_of(tree_.shape_of(node.labels), form.strides, dtype),
                            .works_in_place = is_one_pass && node.labels == tree_.root().labels &&
                                              form.strides == options_.output_strides &&
@@ -109,12 +110,40 @@ CompiledEinsum::CompiledEinsum(Tree tree, CompileOptions options, std::vector<Pa
   }
 }
 
-void CompiledEinsum::prepare(std::span<const void* const> /*inputs*/) const {}
+void CompiledEinsum::prepare(std::span<const void* const> inputs) const {
+  check_compiled_input_count(inputs_.size(), inputs.size());
+  if (constants_.empty()) return;
+  bind_constants(inputs);
+  direct_.prepare(inputs);
+}
+
+void CompiledEinsum::bind_constants(std::span<const void* const> inputs) const {
+  for (const size_t number : constants_) {
+    if (inputs[number] == nullptr && !inputs_[number].reach.is_empty())
+      throw_null_data(concat("operand ", number));
+  }
+  const std::vector<const void*>& bound =
+      bound_.get([&] { return std::make_unique<std::vector<const void*>>(inputs.begin(), inputs.end()); });
+  for (const size_t number : constants_) {
+    if (inputs[number] == bound[number]) continue;
+    throw Failure(Cause::InvalidOption,
+                  concat("operand ", number, " is constant, but its data is not where it was"));
+  }
+}
 
 void CompiledEinsum::execute(std::span<const void* const> inputs, void* output,
                              std::span<double> step_seconds) const {
   check_compiled_input_count(inputs_.size(), inputs.size());
-  if (needs_temporary(inputs, output)) {
+  const bool is_indirect = needs_temporary(inputs, output);
+  if (!constants_.empty()) {
+    for (const size_t number : constants_) {
+      if (!overlaps(inputs[number], inputs_[number].reach, output, output_reach_)) continue;
+      throw Failure(Cause::InvalidOption,
+                    concat("operand ", number, " is constant, but the output overlaps it"));
+    }
+    bind_constants(inputs);
+  }
+  if (is_indirect) {
     route_through_temporary().run(inputs, output, {});
   } else {
     direct_.run(inputs, output, step_seconds);

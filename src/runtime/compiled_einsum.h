@@ -20,7 +20,7 @@ class CompiledEinsum {
   /// otherwise. From then on, they must stay where and what they are. Reads no other input. Throws Failure.
   void prepare(std::span<const void* const> inputs) const;
   /// The memory that it takes for its results, beside the workspace.
-  int64_t prepared_bytes() const { return 0; }
+  int64_t prepared_bytes() const { return plan().prepared_bytes; }
 
   /// Throws Failure, and does so before it writes anything. `step_seconds` is as in exec::Arguments.
   void execute(std::span<const void* const> inputs, void* output, std::span<double> step_seconds = {}) const;
@@ -44,6 +44,8 @@ class CompiledEinsum {
     bool works_in_place = false;
   };
 
+  /// Notes where the constants are, or checks that they are still there.
+  void bind_constants(std::span<const void* const> inputs) const;
   /// Checks the addresses as well.
   bool needs_temporary(std::span<const void* const> inputs, const void* output) const;
   /// Compiled when first needed, which for most plans is never.
@@ -54,6 +56,9 @@ class CompiledEinsum {
   Route direct_;
   std::vector<Input> inputs_;
   Reach output_reach_;
+  std::vector<size_t> constants_;
+  /// The inputs of the first call.
+  Lazy<std::vector<const void*>> bound_;
   Lazy<Route> through_temporary_;
 };
 

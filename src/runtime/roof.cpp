@@ -6,8 +6,8 @@
 #include "exec/clock.h"
 #include "exec/team.h"
 #include "isa/executable_memory.h"
-#include "kernel/kernel.h"
-#include "kernel/kernel_code.h"
+#include "kernel/element_access.h"
+#include "kernel/multiplier.h"
 #include "machine/profile.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
@@ -61,18 +61,21 @@ double least_seconds_of(int threads, const std::function<void(int)>& work) {
 double measure_fma_peak_gflops(Target target, DType dtype, int threads) {
   constexpr int kPasses = 200'000;
   const TargetFacts& facts = facts_of(target);
-  const int sums = facts.vector_registers - 1;
-  KernelCode loop(facts, isa::reals_of(real_bytes(dtype), facts.vector_bytes));
+  const DType part = facts_of(sum_type_of(dtype)).part;
+  const Multiplier multiplier(all_of_type(part), facts);
+  const int sums = facts.vector_registers - 2;
+  KernelCode loop(facts, {element_of(part), facts.vector_bytes / element_bytes(part)});
   const Vecs vecs{0, facts.vector_registers};
   for (int vec = 0; vec < vecs.count; ++vec) loop.compute(isa::Opcode::Constant, vecs[vec]);
   loop.repeat(kPasses, [&] {
     for (int sum = 0; sum < sums; ++sum)
-      loop.compute(isa::Opcode::MultiplyAdd, vecs[sum], vecs[sums], vecs[sums], vecs[sum]);
+      multiplier.add_product(loop, vecs[sum], vecs[sums], vecs[sums], sum % multiplier.parts(),
+                             vecs[sums + 1]);
   });
   const ExecutableMemory code(loop.finish());
 
   const double seconds = least_seconds_of(threads, [&](int) { code.function_at<void()>(0)(); });
-  return 2.0 * kPasses * sums * facts.vector_bytes / real_bytes(dtype) * threads / seconds * 1e-9;
+  return 2.0 * kPasses * sums / multiplier.parts() * loop.format().lanes * threads / seconds * 1e-9;
 }
 
 int64_t bytes_beyond(const Caches& caches) {

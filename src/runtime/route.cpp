@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/small_array.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -68,12 +67,26 @@ Route::Route(Kind kind, const Tree& tree, const CompileOptions& options, std::ve
   is_einsum_alone_ = !add_temporary_;
 }
 
+std::byte* Route::prepare(std::span<const void* const> inputs) const {
+  if (einsum_.prepared_bytes == 0) return nullptr;
+  const auto fill = [&] {
+    auto memory = std::make_unique<Buffer>(einsum_.prepared_bytes);
+    workspaces_->lend([&](std::byte* workspace) {
+      einsum_.executable.prepare({.inputs = inputs, .workspace = workspace, .prepared = memory->data()});
+    });
+    return memory;
+  };
+  return prepared_.get(fill).data();
+}
+
 void Route::run_plans(std::span<const void* const> inputs, void* output,
                       std::span<double> step_seconds) const {
+  std::byte* const prepared = prepare(inputs);
   workspaces_->lend([&](std::byte* temporary) {
     std::byte* const workspace = temporary + temporary_bytes_;
     const auto lead = [&](Team& team) {
-      einsum_.executable.run({inputs, add_temporary_ ? temporary : output, workspace, step_seconds}, team);
+      einsum_.executable.run({inputs, add_temporary_ ? temporary : output, workspace, step_seconds, prepared},
+                             team);
       if (!add_temporary_) return;
       add_temporary_->executable.run({std::array<const void*, 1>{temporary}, output, workspace}, team);
     };

@@ -29,6 +29,9 @@ class Route {
     run_plans(inputs, output, step_seconds);
   }
 
+  /// Runs the einsum's preparation unless it has run, and gives the memory that it filled.
+  std::byte* prepare(std::span<const void* const> inputs) const;
+
   const Plan& einsum() const { return einsum_; }
   PathSteps path() const { return path_over_inputs(products_); }
   const WorkspacePool& workspaces() const { return *workspaces_; }
@@ -44,6 +47,7 @@ class Route {
   std::optional<Plan> add_temporary_;
   // Set once the plans are known.
   std::optional<WorkspacePool> workspaces_;
+  Lazy<Buffer> prepared_;
   int threads_ = 1;
   bool is_einsum_alone_ = false;
 };

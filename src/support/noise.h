@@ -9,10 +9,10 @@
 namespace mlc {
 
 /// Data to time code on. Zeros will not do, since some machines move them much faster than other bytes. Read
-/// as float32 or as float64, every number has a magnitude from 1 to 2, so none is or becomes denormal.
+/// as any real type, every number has a magnitude from 1 to 2, so none is or becomes denormal.
 inline void fill_with_noise(std::byte* bytes, int64_t count) {
-  constexpr uint64_t kFixedBits = 0x3FF00000'3FF00000;
-  constexpr uint64_t kFreeBits = 0x800FFFFF'800FFFFF;
+  constexpr uint64_t kFixedBits = 0x3FF03F80'3FF03F80;
+  constexpr uint64_t kFreeBits = 0x800F807F'800F807F;
   Random random(0);
   for (int64_t offset = 0; offset < count; offset += sizeof(uint64_t)) {
     const uint64_t bits = kFixedBits | (random.bits() & kFreeBits);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -36,6 +38,13 @@ std::string join(const Range& items, std::string_view separator, const Describe&
 template <typename Range>
 std::string join(const Range& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return item; });
+}
+
+/// The shortest text that reads back as the same number.
+template <typename Real>
+std::string format_exactly(Real number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number).ptr};
 }
 
 std::string_view trim(std::string_view text);

@@ -5,6 +5,7 @@
 #include <compare>
 #include <complex>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace mlc {
@@ -30,6 +31,9 @@ class Factor {
   uint64_t real_ = std::bit_cast<uint64_t>(1.0);
   uint64_t imaginary_ = 0;
 };
+
+/// Such as "0.5" or "(1-2j)".
+std::string to_string(const Factor& factor);
 
 /// out = last(first(beta * out) + alpha * sum)
 struct Touches {

@@ -153,18 +153,16 @@ TEST_CASE("loads, stores and prefetches agree with GNU as") {
       for (const int64_t offset : offsets(8)) {
         sweep.add(transfer(direction, X{x}, X{n}, offset), name, "r x", x, at(n, offset));
       }
-      for (const auto& [bytes, view] : Named<int>{{4, "s"}, {8, "d"}, {16, "q"}}) {
+      for (const auto& [bytes, view] : Named<int>{{1, "b"}, {2, "h"}, {4, "s"}, {8, "d"}, {16, "q"}}) {
         for (const int64_t offset : offsets(bytes)) {
           sweep.add(transfer(direction, V{t}, bytes, X{n}, offset), name, "r ", view, t, at(n, offset));
         }
       }
-      for (int lane = 0; lane < 4; ++lane) {
-        sweep.add(transfer_lane(direction, Lanes::S4, V{t}, lane, X{n}), name, "1 {v", t, ".s}[", lane,
-                  "], [", base(n), "]");
-      }
-      for (int lane = 0; lane < 2; ++lane) {
-        sweep.add(transfer_lane(direction, Lanes::D2, V{t}, lane, X{n}), name, "1 {v", t, ".d}[", lane,
-                  "], [", base(n), "]");
+      for (const auto& [bytes, view] : Named<int>{{1, "b"}, {2, "h"}, {4, "s"}, {8, "d"}}) {
+        for (int lane = 0; lane < 16 / bytes; ++lane) {
+          sweep.add(transfer_lane(direction, bytes, V{t}, lane, X{n}), name, "1 {v", t, ".", view, "}[", lane,
+                    "], [", base(n), "]");
+        }
       }
     }
     for (const int64_t offset : offsets(4)) {
@@ -195,7 +193,8 @@ TEST_CASE("vector instructions agree with GNU as") {
       {ThreeSame::Fmla, "fmla"},   {ThreeSame::Fsub, "fsub"},   {ThreeSame::Fmul, "fmul"},
       {ThreeSame::Fdiv, "fdiv"},   {ThreeSame::Fmin, "fmin"},   {ThreeSame::Fcmeq, "fcmeq"},
       {ThreeSame::Fcmge, "fcmge"}, {ThreeSame::Fcmgt, "fcmgt"}, {ThreeSame::Add, "add"},
-      {ThreeSame::Sub, "sub"},     {ThreeSame::Cmeq, "cmeq"},   {ThreeSame::Cmgt, "cmgt"}};
+      {ThreeSame::Sub, "sub"},     {ThreeSame::Cmeq, "cmeq"},   {ThreeSame::Cmgt, "cmgt"},
+      {ThreeSame::Addp, "addp"}};
   const Named<Permute> permutes = {
       {Permute::Trn1, "trn1"}, {Permute::Trn2, "trn2"}, {Permute::Zip1, "zip1"}, {Permute::Zip2, "zip2"}};
   Sweep sweep;
@@ -209,13 +208,19 @@ TEST_CASE("vector instructions agree with GNU as") {
         sweep.add(permute(op, lanes, V{d}, V{n}, V{m}), name, two, ", ", vec(m, lanes));
       }
       for (int lane = 0; lane < (lanes == Lanes::S4 ? 4 : 2); ++lane) {
-        sweep.add(fmla_by_lane(lanes, V{d}, V{n}, V{m}, lane), "fmla", two, ", v", m,
+        sweep.add(by_lane(ByLane::Fmla, lanes, V{d}, V{n}, V{m}, lane), "fmla", two, ", v", m,
                   lanes == Lanes::S4 ? ".s[" : ".d[", lane, "]");
       }
     }
     for (int byte = 0; byte < 16; ++byte) {
       sweep.add(extract(V{d}, V{n}, V{m}, byte), "ext v", d, ".16b, v", n, ".16b, v", m, ".16b, #", byte);
     }
+    for (int lane = 0; lane < 4; ++lane) {
+      sweep.add(by_lane(ByLane::Mla, Lanes::S4, V{d}, V{n}, V{m}, lane), "mla v", d, ".4s, v", n, ".4s, v", m,
+                ".s[", lane, "]");
+    }
+    sweep.add(multiply_long(V{d}, V{n}, V{m}), "umull v", d, ".2d, v", n, ".2s, v", m, ".2s");
+    sweep.add(move_lower_half(V{d}, V{n}), "fmov d", d, ", d", n);
     sweep.add(swap_single_pairs(V{d}, V{n}), "rev64 v", d, ".4s, v", n, ".4s");
     sweep.add(move_zero(V{d}), "movi v", d, ".2d, #0");
   });
@@ -226,7 +231,7 @@ TEST_CASE("instructions on the bits of vectors, and conversions, agree with GNU 
   const Named<Bitwise> logic = {{Bitwise::And, "and"}, {Bitwise::Orr, "orr"}, {Bitwise::Eor, "eor"},
                                 {Bitwise::Bsl, "bsl"}, {Bitwise::Bit, "bit"}, {Bitwise::Bif, "bif"}};
   const Named<ThreeSame> on_singles = {
-      {ThreeSame::Mul, "mul"}, {ThreeSame::Smin, "smin"}, {ThreeSame::Smax, "smax"}};
+      {ThreeSame::Mul, "mul"}, {ThreeSame::Mla, "mla"}, {ThreeSame::Smin, "smin"}, {ThreeSame::Smax, "smax"}};
   const Named<TwoSame> unary = {
       {TwoSame::Fsqrt, "fsqrt"}, {TwoSame::Scvtf, "scvtf"}, {TwoSame::Fcvtzs, "fcvtzs"}};
   Sweep sweep;
@@ -251,6 +256,14 @@ TEST_CASE("instructions on the bits of vectors, and conversions, agree with GNU 
     sweep.add(resize(Resize::Sxtl, V{d}, V{n}), "sxtl v", d, ".2d, v", n, ".2s");
     sweep.add(resize(Resize::Fcvtn, V{d}, V{n}), "fcvtn v", d, ".2s, v", n, ".2d");
     sweep.add(resize(Resize::Xtn, V{d}, V{n}), "xtn v", d, ".2s, v", n, ".2d");
+    sweep.add(resize(Resize::Uxtl, V{d}, V{n}), "uxtl v", d, ".2d, v", n, ".2s");
+    sweep.add(resize(Resize::Fcvtl32, V{d}, V{n}), "fcvtl v", d, ".4s, v", n, ".4h");
+    sweep.add(resize(Resize::Fcvtn32, V{d}, V{n}), "fcvtn v", d, ".4h, v", n, ".4s");
+    sweep.add(resize(Resize::Shll32, V{d}, V{n}), "shll v", d, ".4s, v", n, ".4h, #16");
+    sweep.add(resize(Resize::Shrn32, V{d}, V{n}), "shrn v", d, ".4h, v", n, ".4s, #16");
+    sweep.add(resize(Resize::Sxtl32, V{d}, V{n}), "sxtl v", d, ".4s, v", n, ".4h");
+    sweep.add(resize(Resize::Sxtl16, V{d}, V{n}), "sxtl v", d, ".8h, v", n, ".8b");
+    sweep.add(resize(Resize::Uxtl16, V{d}, V{n}), "uxtl v", d, ".8h, v", n, ".8b");
     const X x{m % 31};
     sweep.add(to_scalar(ToScalar::Fmov, V{d}, x), "fmov d", d, ", x", x.id);
     sweep.add(to_scalar(ToScalar::ScvtfSingle, V{d}, x), "scvtf s", d, ", x", x.id);
@@ -267,7 +280,7 @@ TEST_CASE("an operand that does not fit is refused, not truncated") {
   CHECK_THROWS_AS(arithmetic_immediate(Arithmetic::Add, X{0}, X{0}, 4096, 0), std::logic_error);
   CHECK_THROWS_AS(transfer(Direction::Load, V{0}, 16, X{0}, 260), std::logic_error);
   CHECK_THROWS_AS(transfer_doubles(Pair::Stp, V{0}, V{1}, X{0}, 4), std::logic_error);
-  CHECK_THROWS_AS(fmla_by_lane(Lanes::D2, V{0}, V{0}, V{0}, 2), std::logic_error);
+  CHECK_THROWS_AS(by_lane(ByLane::Fmla, Lanes::D2, V{0}, V{0}, V{0}, 2), std::logic_error);
   CHECK_THROWS_AS(branch_if(Condition::Ne, 1 << 20), std::logic_error);
 }
 

@@ -115,7 +115,9 @@ TEST_CASE("a matrix product applies each function, even to a tile that leaves on
   sweep([](int lanes, int registers, Random& random) {
     const auto vectors = static_cast<int>(1 + random.below(3));
     int rows = 1;
-    while (registers_for({1, vectors, rows + 1}, Kind::Contract, DType::Float32, false) <= registers) ++rows;
+    while (registers_for({1, vectors, rows + 1}, Kind::Contract, Multiplier({}, facts_of(target)), false) <=
+           registers)
+      ++rows;
     const int64_t m = 1 + random.below(3 * vectors * lanes);
     const int64_t n = random.chance(0.5) ? 2 * rows : 1 + random.below(2 * rows);
     const int64_t k = 1 + random.below(20);

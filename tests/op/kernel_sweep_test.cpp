@@ -38,12 +38,39 @@ TEST_CASE("batch-reduce GEMM is right in every type, with every pair of touches"
   constexpr std::array kTouches = {Touch::None, Touch::Zero, Touch::Relu};
   for (const Target target : runnable_targets()) {
     Random random(2);
-    for (int index = 0; index < 1440 / kSampling; ++index) {
-      const DType dtype = kAllDTypes[index % 4];
+    for (int index = 0; index < 2880 / kSampling; ++index) {
+      const DType dtype = kResultDTypes[index % 8];
       Operation op = gemm(dtype, 1 + random.below(70), 1 + random.below(30), 1 + random.below(20),
                           1 + random.below(16), random);
       if (!is_complex(dtype)) op.touches = {kTouches[index % 3], kTouches[index / 3 % 3]};
+      op.types = random_types(dtype, random);
+      add_random_factors(op, random);
       require_correct(op, target);
+    }
+  }
+}
+
+TEST_CASE("every type widens to every other that holds it, in each kind of kernel and for all remainders") {
+  using Strides = std::array<PerOperand<int64_t>, 2>;
+  constexpr int64_t kPitch = 40;
+  // Along the lanes and across them: as vectors, as scalars, lane by lane, in dot products, and repeated.
+  constexpr std::array kUses = {Strides{{{1, 0, 1}, {kPitch, 1, 0}}}, Strides{{{0, 1, 1}, {1, kPitch, 0}}},
+                                Strides{{{1, 1, 1}, {kPitch, kPitch, 0}}},
+                                Strides{{{1, 1, 0}, {kPitch, kPitch, 1}}},
+                                Strides{{{0, 0, 1}, {1, 1, kPitch}}}};
+  for (const Target target : runnable_targets()) {
+    Random random(6);
+    for (const DType result : kResultDTypes) {
+      for (const DType stored : kAllDTypes) {
+        for (int index = 0; can_widen(stored, result) && index < 17 * 5;
+             index += kSampling == 1 ? 1 : kSampling + 2) {
+          const Strides& use = kUses[index % 5];
+          Operation op{.types = random_types(result, random), .axes = {{1 + index / 5, use[0]}, {3, use[1]}}};
+          op.types.stored[kA] = stored;
+          op.types.conjugated[kA] = is_complex(stored) && random.chance(0.5);
+          require_correct(op, target);
+        }
+      }
     }
   }
 }
@@ -51,11 +78,11 @@ TEST_CASE("batch-reduce GEMM is right in every type, with every pair of touches"
 TEST_CASE("zero, copy, ReLU and transposing kernels are right for all remainders") {
   for (const Target target : runnable_targets()) {
     Random random(3);
-    for (int64_t index = 0; index < int64_t{35} * 35 * 4; index += kSampling == 1 ? 1 : kSampling + 2) {
-      const int64_t rows = 1 + index / 4 % 35;
-      const int64_t columns = 1 + index / 4 / 35;
+    for (int64_t index = 0; index < int64_t{35} * 35 * 8; index += kSampling == 1 ? 1 : kSampling + 2) {
+      const int64_t rows = 1 + index / 8 % 35;
+      const int64_t columns = 1 + index / 8 / 35;
       const int64_t pitch = columns + random.below(3);
-      Operation op{.types = all_of_type(kAllDTypes[index % 4]), .input_count = 1};
+      Operation op{.types = random_types(kResultDTypes[index % 8], random), .input_count = 1};
       if (!is_complex(op.types.sum) && random.chance(0.5)) op.touches.last = Touch::Relu;
       op.axes = {{rows, {1, 0, pitch}}, {columns, {rows + random.below(3), 0, 1}}};
       require_correct(op, target);
@@ -72,7 +99,7 @@ TEST_CASE("long rows are streamed rightly, wherever they start and end") {
     Random random(5);
     int streamed = 0;
     for (int index = 0; index < 400 / kSampling; ++index) {
-      Operation op{.types = all_of_type(kAllDTypes[index % 4]), .input_count = 1};
+      Operation op{.types = all_of_type(sum_type_of(kResultDTypes[index % 8])), .input_count = 1};
       const int64_t columns = 1024 / op.types.bytes(kC) + random.below(100);
       const int64_t pitch = columns + random.below(4);
       op.axes = {{24 + random.below(3), {columns + 5, 0, random.chance(0.2) ? -pitch : pitch}},
@@ -93,7 +120,8 @@ TEST_CASE("permutations of many short axes are right") {
   for (const Target target : runnable_targets()) {
     Random random(4);
     for (int index = 0; index < 1600 / kSampling; ++index) {
-      Operation op{.types = all_of_type(kAllDTypes[random.chance(0.5) ? 0 : index % 4]), .input_count = 1};
+      Operation op{.types = random_types(kResultDTypes[random.chance(0.3) ? 0 : index % 8], random),
+                   .input_count = 1};
       if (!is_complex(op.types.sum) && random.chance(0.3)) op.touches = {Touch::None, Touch::Relu};
       while (op.elements(kC) < 600) op.axes.push_back({kExtents[random.below(kExtents.size())], {1, 0, 1}});
       for (const Operand operand : kOperands) lay_out(op, operand, random);

@@ -24,8 +24,9 @@ class OperationProgram {
   const exec::Executable executable;
 };
 
-/// Runs on tensors of small integers that end at guard pages, so that any order of summation must give
-/// exactly what plain loops give. Whatever lies between the elements of C must stay as it was.
+/// Runs on tensors that end at guard pages. They hold small whole numbers, or for sums of integers any bits,
+/// so that any order of summation must give exactly what plain loops give. Whatever lies between the elements
+/// of C must stay as it was.
 bool agrees_with_plain_loops(const Operation& op, const RunOperation& run);
 
 /// The same for the operation as the planner compiles it.

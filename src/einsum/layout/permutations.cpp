@@ -28,13 +28,12 @@ int append(Tree& tree, Tree::Node node, const std::vector<int>& new_numbers) {
 
 /// Whether an input is used so often, and lies in such short rows, that a copy might pay.
 bool is_awkward(const Tree& tree, int node, Operand input, const CostOracle& costs) {
-  const DType dtype = costs.options().dtype;
-  if (flops_at(tree, node, dtype) < kLeastFlops) return false;
+  if (flops_at(tree, node, costs.options()) < kLeastFlops) return false;
   const Operation op = fuse_axes(operation_at(tree, node, costs.options()).op);
   const AxisList order = op.memory_order(input);
   if (order.empty() || op.elements(kC) * op.terms() < kLeastReuse * op.elements(input)) return false;
   const Axis& row = op.axes[order.front()];
-  return row.strides[input] != 1 || row.extent * element_bytes(dtype) < 2 * kChunkBytes;
+  return row.strides[input] != 1 || row.extent * op.types.bytes(input) < 2 * kChunkBytes;
 }
 
 /// The cycles with the operand copied into `layout` first, from a tree of just those operations.
@@ -75,6 +74,8 @@ Tree insert_permutations(const Tree& tree, CostOracle& costs) {
     const Tree::Node& node = tree.nodes[index];
     for (size_t place = 0; place < 2 && node.operands.size() == 2; ++place) {
       const int operand = node.operands[place];
+      // A constant is packed only once anyway.
+      if (tree.nodes[operand].is_constant) continue;
       if (!tree.nodes[operand].is_leaf() || !is_awkward(tree, index, kOperands[place], costs)) continue;
       const Labels layout = natural_layout(tree, index, operand);
       if (cycles_with_copy(tree, index, operand, layout, costs) <

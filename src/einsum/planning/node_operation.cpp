@@ -26,11 +26,17 @@ Strides strides_of(const Tree& tree, int node, const CompileOptions& options, co
   return row_major_strides(stored_shape(tree, node, region));
 }
 
+DType stored_type(const Tree& tree, int node, const CompileOptions& options) {
+  const Tree::Node& tensor = tree.nodes[node];
+  if (tensor.is_leaf()) return options.input(tensor.input).dtype.value_or(options.dtype);
+  return &tensor == &tree.root() ? options.dtype : sum_type_of(options.dtype);
+}
+
 }  // namespace
 
 NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& options, const Region& region) {
   const Tree::Node& result = tree.nodes[node];
-  NodeOperation lowered{{.types = all_of_type(options.dtype), .input_count = 0}};
+  NodeOperation lowered{{.types = all_of_type(sum_type_of(options.dtype)), .input_count = 0}};
   if (&result == &tree.root()) lowered.op.touches = options.touches;
 
   const auto add_tensor = [&](Operand operand, int tensor) {
@@ -46,9 +52,16 @@ NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& opt
       // A repeated label walks the diagonal, along all of its axes at once.
       lowered.op.axes[axis].strides[operand] += strides[place];
     }
+    const DType dtype = lowered.op.types.stored[operand] = stored_type(tree, tensor, options);
     if (!region.slices.empty()) {
-      lowered.op.whole_bytes[operand] = result_bytes(tree, tensor, options.dtype, region);
+      lowered.op.whole_bytes[operand] =
+          checked_multiply(element_count(stored_shape(tree, tensor, region)), element_bytes(dtype));
     }
+    if (operand == kC) return;
+    const Tree::Node& input = tree.nodes[tensor];
+    lowered.op.types.conjugated[operand] =
+        input.is_leaf() && is_complex(dtype) && options.input(input.input).is_conjugated;
+    lowered.op.constant[operand] = input.is_constant && !result.is_constant;
   };
 
   add_tensor(kC, node);
@@ -60,15 +73,16 @@ NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& opt
 }
 
 int64_t result_bytes(const Tree& tree, int node, DType dtype, const Region& region) {
-  return checked_multiply(element_count(stored_shape(tree, node, region)), element_bytes(dtype));
+  return checked_multiply(element_count(stored_shape(tree, node, region)), element_bytes(sum_type_of(dtype)));
 }
 
-double flops_at(const Tree& tree, int node, DType dtype) {
+double flops_at(const Tree& tree, int node, const CompileOptions& options) {
   const Tree::Node& result = tree.nodes[node];
   Labels seen;
   double terms = 1;
   bool sums = false;
   for (const int operand : result.operands) {
+    terms *= part_count(stored_type(tree, operand, options));
     for (const Label label : tree.nodes[operand].labels) {
       if (std::ranges::count(seen, label) > 0) continue;
       seen.push_back(label);
@@ -79,8 +93,8 @@ double flops_at(const Tree& tree, int node, DType dtype) {
           sums || (!is_in(node) && (tree.extent(label) != 1 || std::ranges::all_of(result.operands, is_in)));
     }
   }
-  if (result.operands.size() == 1) return sums ? terms * (is_complex(dtype) ? 2 : 1) : 0;
-  return terms * (sums ? 2 : 1) * (is_complex(dtype) ? 4 : 1);
+  if (result.operands.size() == 1) return sums ? terms : 0;
+  return terms * (sums ? 2 : 1);
 }
 
 }  // namespace mlc

@@ -20,11 +20,12 @@ struct NodeOperation {
 NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& options,
                            const Region& region = {});
 
-/// The bytes of a node's result; of one slice, if it is inside the region.
+/// The bytes of a node's result, as an intermediate for a result of this type; of one slice, if it is inside
+/// the region.
 int64_t result_bytes(const Tree& tree, int node, DType dtype, const Region& region = {});
 
 /// Twice the product of the extents for a contraction, once if it sums nothing; one for each element of a
-/// sum.
-double flops_at(const Tree& tree, int node, DType dtype);
+/// sum. Each complex operand doubles it.
+double flops_at(const Tree& tree, int node, const CompileOptions& options);
 
 }  // namespace mlc

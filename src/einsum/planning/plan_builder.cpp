@@ -3,12 +3,16 @@
 //
 // A step needs one operation for each kind of slice. Its key is made of the slice's edges, the labels along
 // which it is a smaller last one, and of whether it opens or closes a sum over slices.
+//
+// A prepacked input has an array of buffers for each combination of edges, with one for each of its slices.
 
 #include "einsum/planning/plan_builder.h"
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "einsum/constants.h"
 #include "einsum/layout/labels.h"
 #include "einsum/planning/node_operation.h"
 #include "einsum/planning/steering.h"
@@ -30,6 +34,11 @@ struct SliceWalk {
   /// To an index into Step::operations.
   std::vector<exec::Switch::Case> cases;
   bool adds_up_slices = false;
+  /// The same loops, whose addresses count the slices that each input has.
+  BlockNest slice_numbers;
+  std::array<int64_t, 2> slice_counts = {1, 1};
+  /// For each index into Step::operations, where the buffers of each prepacked input start.
+  std::vector<std::array<int64_t, 2>> prepacked_offsets;
 };
 
 Stage stage_of(const Tree& tree, const Region& region, int threads) {
@@ -48,6 +57,32 @@ Stage stage_of(const Tree& tree, const Region& region, int threads) {
   return stage;
 }
 
+void number_slices(SliceWalk& walk) {
+  walk.slice_numbers = walk.slices;
+  for (BlockLoop& loop : walk.slice_numbers.loops) {
+    loop.edge_bit = 0;
+    loop.byte_strides[kC] = 0;
+    for (const Operand input : {kA, kB}) {
+      if (loop.byte_strides[input] == 0) continue;
+      loop.byte_strides[input] =
+          std::exchange(walk.slice_counts[input], walk.slice_counts[input] * loop.count);
+    }
+  }
+}
+
+/// The loops over the slices of one input, as a copy's: A moves through the tensor, and C counts. Along a
+/// label that the input lacks, only an edge needs a buffer of its own.
+BlockNest slices_to_prepack(const SliceWalk& walk, Operand input) {
+  BlockNest slices;
+  for (size_t depth = 0; depth < walk.slices.loops.size(); ++depth) {
+    BlockLoop loop = walk.slices.loops[depth];
+    if (loop.byte_strides[input] == 0) loop.count = loop.edge_bit == 0 ? 1 : 2;
+    loop.byte_strides = {loop.byte_strides[input], 0, walk.slice_numbers.loops[depth].byte_strides[input]};
+    slices.add_innermost(loop);
+  }
+  return slices;
+}
+
 class PlanBuilder {
  public:
   PlanBuilder(const Tree& tree, const std::vector<Region>& regions, const CompileOptions& options,
@@ -57,13 +92,18 @@ class PlanBuilder {
         options_(options),
         machine_(machine),
         workspace_(lay_out_workspace(tree, regions, options.dtype, machine.threads)),
+        is_prepared_(prepared_nodes(tree)),
+        prepared_bytes_(workspace_.prepared_bytes),
         out_(machine.target) {
     for (const Region& region : regions) {
       const auto stage = static_cast<int>(stages_.size());
       stages_.push_back(stage_of(tree, region, machine.threads));
       if (result_bytes(tree, region.top(), options.dtype) == 0) continue;
       for (const int node : region.nodes) {
-        steps_.push_back({.node = node, .flops = flops_at(tree, node, options.dtype), .stage = stage});
+        steps_.push_back({.node = node,
+                          .flops = flops_at(tree, node, options),
+                          .stage = stage,
+                          .is_constant = tree.nodes[node].is_constant});
       }
     }
     directives_ = directives_for_steps(options.schedule, tree, steps_);
@@ -71,7 +111,7 @@ class PlanBuilder {
 
   Plan build() {
     for (size_t first = 0; first < steps_.size(); first += regions_[steps_[first].stage].nodes.size()) {
-      write_stage(first);
+      steps_[first].is_constant ? out_.prepare([&] { write_stage(first); }) : write_stage(first);
     }
     return {tree_,
             machine_,
@@ -79,6 +119,7 @@ class PlanBuilder {
             std::move(steps_),
             std::move(operations_),
             checked_add(workspace_.bytes, scratch_bytes_),
+            prepared_bytes_,
             exec::Executable(out_.finish())};
   }
 
@@ -91,6 +132,7 @@ class PlanBuilder {
     double seconds_of_slice = 0;
     for (size_t step = first_step; walks.size() < regions_[number].nodes.size(); ++step) {
       walks.push_back(compile_step(step));
+      for (const Operand input : {kA, kB}) write_prepacking(steps_[step], walks.back(), input);
       seconds_of_slice += operations_[steps_[step].operations.front()].seconds();
       for (const int operation : steps_[step].operations) {
         scratch_of_share = std::max(scratch_of_share, operations_[operation].scratch_bytes());
@@ -126,15 +168,47 @@ class PlanBuilder {
     return tensors;
   }
 
+  /// Of a tensor that exists whole.
+  Number address_of(int node) {
+    if (tree_.nodes[node].is_leaf()) return out_.input(tree_.nodes[node].input);
+    if (&tree_.nodes[node] == &tree_.root()) return out_.read(exec::kOutputSlot);
+    return (is_prepared_[node] ? out_.prepared() : out_.read(exec::kWorkspaceSlot)) +
+           workspace_.offsets[node];
+  }
+
+  Number prepacked_buffer(const Step& step, const SliceWalk& walk, int index, Operand input,
+                          Number slice_number) {
+    return out_.prepared() + walk.prepacked_offsets[index][input] +
+           slice_number * operations_[step.operations[index]].main.prepacked_bytes(input);
+  }
+
+  void write_prepacking(const Step& step, const SliceWalk& walk, Operand input) {
+    const auto prepacks = [&](int operation) {
+      return operations_[operation].main.prepacked_bytes(input) > 0;
+    };
+    if (std::ranges::none_of(step.operations, prepacks)) return;
+    const BlockNest slices = slices_to_prepack(walk, input);
+    out_.prepare([&] {
+      const Number tensor = address_of(tree_.nodes[step.node].operands[input]);
+      out_.loop(0, slices.count, [&](Number slice) {
+        const BlockPlace place = locate(slices, slice, {{tensor, 0, 0}});
+        out_.choose(place.edges * kSlicePlaces + (walk.adds_up_slices ? kClosesSum : 0), walk.cases,
+                    [&](int index) {
+                      if (!prepacks(step.operations[index])) return;
+                      operations_[step.operations[index]].main.write_prepacking(
+                          out_, input, place.addresses[kA],
+                          prepacked_buffer(step, walk, index, input, place.addresses[kC]));
+                    });
+      });
+    });
+  }
+
   void write_step(const Step& step, const SliceWalk& walk, Number slice, Number slices, Number scratch) {
     const PerOperand<int> tensors = tensors_of(step.node, operations_[step.operations.front()].plan.main.op);
     BlockPlace place;
     std::ranges::transform(tensors, place.addresses.begin(), [&](int node) -> Number {
       if (node < 0) return 0;
-      if (tree_.nodes[node].is_leaf()) return out_.input(tree_.nodes[node].input);
-      if (&tree_.nodes[node] == &tree_.root()) return out_.read(exec::kOutputSlot);
-      const bool is_sliced = regions_[step.stage].is_inside(node);
-      return (is_sliced ? slices : out_.read(exec::kWorkspaceSlot)) + workspace_.offsets[node];
+      return regions_[step.stage].is_inside(node) ? slices + workspace_.offsets[node] : address_of(node);
     });
     place = locate(walk.slices, slice, place);
     Number key = place.edges * kSlicePlaces;
@@ -144,7 +218,14 @@ class PlanBuilder {
       key = key + equal(term, 0) * kOpensSum + equal(term, count - 1) * kClosesSum;
     }
     out_.choose(key, walk.cases, [&](int index) {
-      operations_[step.operations[index]].write(out_, place.addresses, scratch);
+      const LoweredOperation& operation = operations_[step.operations[index]];
+      PerOperand<Number> addresses = place.addresses;
+      for (const Operand input : {kA, kB}) {
+        if (operation.main.prepacked_bytes(input) == 0) continue;
+        addresses[input] =
+            prepacked_buffer(step, walk, index, input, locate(walk.slice_numbers, slice).addresses[input]);
+      }
+      operation.write(out_, addresses, scratch);
     });
   }
 
@@ -182,28 +263,36 @@ class PlanBuilder {
     step.labels = std::move(full.labels);
     full.op.repeats = stage.slice_count;
     SliceWalk walk{.adds_up_slices = step.node == regions_[step.stage].top() && stage.slices_per_sum > 1};
+    std::array<int64_t, 2> prepacked_offsets{};
     const auto add = [&](int64_t key, int operation) {
       walk.cases.push_back({key, static_cast<int>(step.operations.size())});
       step.operations.push_back(operation);
+      walk.prepacked_offsets.push_back(prepacked_offsets);
     };
 
     Machine machine = machine_;
     machine.threads /= stage.threads;
     const Touches touches = full.op.touches;
-    if (walk.adds_up_slices) full.op.touches.first = Touch::None;
+    if (walk.adds_up_slices) full.op.touches = touches.of_part(false, true);
     const std::vector<Operation> by_edges = slice_operation(step, full.op, walk.slices);
+    number_slices(walk);
     for (int64_t edges = 0; edges < std::ssize(by_edges); ++edges) {
       // An empty sum leaves neither its labels nor its inputs for a schedule to speak of.
       const bool is_steered = edges == 0 && !directives_[number].empty() && full.op.has(kA);
       const int operation =
           is_steered ? add_steered(number, by_edges[edges], machine) : add_free(by_edges[edges], machine);
+      for (const Operand input : {kA, kB}) {
+        const int64_t bytes =
+            checked_multiply(operations_[operation].main.prepacked_bytes(input), walk.slice_counts[input]);
+        prepacked_offsets[input] = std::exchange(prepared_bytes_, checked_add(prepared_bytes_, bytes));
+      }
       add(edges * kSlicePlaces + (walk.adds_up_slices ? kClosesSum : 0), operation);
       if (!walk.adds_up_slices) continue;
       // The other slices of a sum differ only in their touches.
       OperationPlan plan = operations_[operation].plan;
-      plan.set_touches({touches.first, Touch::None});
+      plan.set_touches(touches.of_part(true, false));
       add(edges * kSlicePlaces + kOpensSum, add_lowered(plan, machine));
-      plan.set_touches({Touch::None, Touch::None});
+      plan.set_touches(touches.of_part(false, false));
       if (stage.slices_per_sum > 2) add(edges * kSlicePlaces, add_lowered(plan, machine));
     }
     return walk;
@@ -234,6 +323,8 @@ class PlanBuilder {
   const CompileOptions& options_;
   const Machine& machine_;
   WorkspaceLayout workspace_;
+  std::vector<bool> is_prepared_;
+  int64_t prepared_bytes_;
   exec::Builder out_;
   /// One for each region.
   std::vector<Stage> stages_;

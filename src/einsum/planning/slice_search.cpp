@@ -91,10 +91,13 @@ bool SliceSearch::cut_cheapest(const Labels& labels, int64_t most_bytes) {
   const int64_t factor = excess_before > 4.0 * static_cast<double>(region_.nodes.size() - 1) ? 8 : 2;
   std::vector<Slice> best;
   double best_score = std::numeric_limits<double>::infinity();
+  // Threads that take whole slices must not add into the same output, and a narrow one is rounded only once.
+  const DType dtype = oracle_.options().dtype;
+  const bool may_cut_sums = !region_.slice_per_thread &&
+                            (dtype == sum_type_of(dtype) || &tree_.nodes[region_.top()] != &tree_.root());
   for (const Label label : labels) {
-    // Threads that take whole slices must not add into the same output.
     const bool is_summed = !contains(tree_.nodes[region_.top()].labels, label);
-    if (region_.sliced_extent(tree_, label) == 1 || (region_.slice_per_thread && is_summed)) continue;
+    if (region_.sliced_extent(tree_, label) == 1 || (is_summed && !may_cut_sums)) continue;
     const Slice finer{label, smaller_size(label, factor)};
     std::erase_if(region_.slices, [&](Slice slice) { return slice.label == label; });
     region_.slices.push_back(finer);

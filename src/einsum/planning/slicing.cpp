@@ -10,6 +10,7 @@
 #include <limits>
 #include <utility>
 
+#include "einsum/constants.h"
 #include "einsum/planning/node_operation.h"
 #include "einsum/planning/slice_search.h"
 #include "einsum/planning/workspace.h"
@@ -27,8 +28,10 @@ using Inside = std::vector<bool>;
 
 Inside larger_than(const Tree& tree, DType dtype, int64_t bytes) {
   Inside inside(tree.nodes.size());
+  const std::vector<bool> is_prepared = prepared_nodes(tree);
   for (int node = 0; node + 1 < std::ssize(tree.nodes); ++node) {
-    inside[node] = !tree.nodes[node].is_leaf() && result_bytes(tree, node, dtype) > bytes;
+    inside[node] =
+        !tree.nodes[node].is_leaf() && !is_prepared[node] && result_bytes(tree, node, dtype) > bytes;
   }
   return inside;
 }

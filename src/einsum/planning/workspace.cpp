@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "einsum/constants.h"
 #include "einsum/planning/node_operation.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
@@ -64,9 +65,12 @@ WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& r
                                   int threads) {
   WorkspaceLayout layout{std::vector<int64_t>(tree.nodes.size())};
   Arena shared;
+  Arena prepared;
+  const std::vector<bool> is_prepared = prepared_nodes(tree);
   for (const Region& region : regions) {
     if (&tree.nodes[region.top()] != &tree.root()) {
-      layout.offsets[region.top()] = shared.take(result_bytes(tree, region.top(), dtype));
+      layout.offsets[region.top()] =
+          (is_prepared[region.top()] ? prepared : shared).take(result_bytes(tree, region.top(), dtype));
     }
 
     Arena slices;
@@ -74,7 +78,7 @@ WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& r
     for (const int node : region.nodes) {
       if (node != region.top()) layout.offsets[node] = slices.take(result_bytes(tree, node, dtype, region));
       for (const int operand : tree.nodes[node].operands) {
-        if (tree.nodes[operand].is_leaf()) continue;
+        if (tree.nodes[operand].is_leaf() || is_prepared[operand]) continue;
         region.is_inside(operand) ? slices.give_back(layout.offsets[operand])
                                   : read_by_every_slice.push_back(operand);
       }
@@ -89,6 +93,7 @@ WorkspaceLayout lay_out_workspace(const Tree& tree, const std::vector<Region>& r
     for (const int operand : read_by_every_slice) shared.give_back(layout.offsets[operand]);
   }
   layout.bytes = shared.size();
+  layout.prepared_bytes = prepared.size();
   return layout;
 }
 

@@ -10,12 +10,14 @@
 namespace mlc {
 
 struct WorkspaceLayout {
-  /// For each intermediate. Those inside a region are relative to the memory for its slices.
+  /// For each intermediate. Those inside a region are relative to the memory for its slices, and prepared
+  /// ones to the prepared memory.
   std::vector<int64_t> offsets;
   /// For each region: where the memory for its slices starts, and how much one slice takes.
   std::vector<int64_t> slice_offsets;
   std::vector<int64_t> slice_bytes;
   int64_t bytes = 0;
+  int64_t prepared_bytes = 0;
 };
 
 /// Places the intermediates so that memory is reused as soon as its last reader is done. With no

@@ -37,6 +37,8 @@ struct Network {
   std::vector<LabelInfo> labels;
   std::vector<Legs> operands;
   Rates rates;
+  /// For each operand. Only order_with_constants reads it.
+  std::vector<bool> is_constant;
 
   int operand_count() const { return static_cast<int>(operands.size()); }
   double size_of(const Legs& legs) const;

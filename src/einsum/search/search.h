@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include <functional>
+
 #include "einsum/search/network.h"
 #include "support/random.h"
 
@@ -23,5 +25,8 @@ Order annealed_order(const Network& network, const Order& start, int64_t sweeps,
 
 /// The best order that the searches above find in a small part of the time that the network will take to run.
 Order automatic_order(const Network& network);
+
+/// The order that `search` finds, or one that is quicker to run since it multiplies constants first.
+Order order_with_constants(const Network& network, const std::function<Order(const Network&)>& search);
 
 }  // namespace mlc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
@@ -47,7 +48,7 @@ enum class ThreeGeneral : Word {
   Sdiv = 0x9ac00c00,
   Lsl = 0x9ac02000,
 };
-/// Mul, Smin and Smax have no 64-bit lanes.
+/// Mul, Mla, Smin and Smax have no 64-bit lanes.
 enum class ThreeSame : Word {
   Fadd = 0x4e20d400,
   Faddp = 0x6e20d400,
@@ -63,6 +64,8 @@ enum class ThreeSame : Word {
   Add = 0x4ea08400,
   Sub = 0x6ea08400,
   Mul = 0x4ea09c00,
+  Mla = 0x4ea09400,
+  Addp = 0x4ea0bc00,
   Smin = 0x4ea06c00,
   Smax = 0x4ea06400,
   Cmeq = 0x6ea08c00,
@@ -77,8 +80,22 @@ enum class Bitwise : Word {
   Bif = 0x6ee01c00
 };
 enum class TwoSame : Word { Fsqrt = 0x6ea1f800, Scvtf = 0x4e21d800, Fcvtzs = 0x4ea1b800 };
-/// Between two 32-bit and two 64-bit lanes.
-enum class Resize : Word { Fcvtl = 0x0e617800, Fcvtn = 0x0e616800, Sxtl = 0x0f20a400, Xtn = 0x0ea12800 };
+/// Between half a vector and a whole one, whose lanes have 64 bits unless the name has another number.
+enum class Resize : Word {
+  Fcvtl = 0x0e617800,
+  Fcvtn = 0x0e616800,
+  Sxtl = 0x0f20a400,
+  Uxtl = 0x2f20a400,
+  Xtn = 0x0ea12800,
+  Fcvtl32 = 0x0e217800,
+  Fcvtn32 = 0x0e216800,
+  Shll32 = 0x2e613800,
+  Shrn32 = 0x0f108400,
+  Sxtl32 = 0x0f10a400,
+  Sxtl16 = 0x0f08a400,
+  Uxtl16 = 0x2f08a400,
+};
+enum class ByLane : Word { Fmla = 0x4f801000, Mla = 0x6f800000 };
 /// Fmov copies the bits; the others convert between a real and an integer.
 enum class ToScalar : Word { Fmov = 0x9e670000, ScvtfSingle = 0x9e220000, ScvtfDouble = 0x9e620000 };
 enum class FromScalar : Word { Fmov = 0x9e660000, FcvtzsSingle = 0x9e380000, FcvtzsDouble = 0x9e780000 };
@@ -193,7 +210,7 @@ inline Word transfer(Direction direction, X rt, X rn, int64_t offset) {
 }
 
 inline Word transfer(Direction direction, V vt, int bytes, X rn, int64_t offset) {
-  ensure(bytes == 4 || bytes == 8 || bytes == 16, "a SIMD access has 4, 8 or 16 bytes");
+  ensure(std::has_single_bit(static_cast<unsigned>(bytes)) && bytes <= 16, "a SIMD access has 1 to 16 bytes");
   const Word size = bytes == 16 ? 1U << 23 : field(std::countr_zero(static_cast<unsigned>(bytes)), 30, 2);
   return immediate_access(0x3c000000 | size | load_bit(direction), bytes, vt.id, rn, offset);
 }
@@ -220,10 +237,11 @@ inline Word load_vector_pair(V first, V second, X rn, int64_t offset) {
   return pair_access(0xad400000, 16, first, second, rn, offset);
 }
 
-inline Word transfer_lane(Direction direction, Lanes lanes, V vt, int lane, X rn) {
-  const int single = lanes == Lanes::D2 ? 2 * lane : lane;
-  return 0x0d008000 | load_bit(direction) | field(lanes == Lanes::D2 ? 1 : 0, 10, 1) |
-         field(single / 2, 30, 1) | field(single % 2, 12, 1) | registers(vt.id, rn.id);
+/// A lane of 1, 2, 4 or 8 bytes.
+inline Word transfer_lane(Direction direction, int bytes, V vt, int lane, X rn) {
+  const int first_byte = lane * bytes;
+  return 0x0d000000 | load_bit(direction) | field(std::min(bytes / 2, 2), 14, 2) |
+         field(first_byte / 8, 30, 1) | field(first_byte % 8 + bytes / 8, 10, 3) | registers(vt.id, rn.id);
 }
 
 inline Word load_replicated(Lanes lanes, V vt, X rn) {
@@ -262,9 +280,9 @@ inline Word to_scalar(ToScalar op, V vd, X rn) { return static_cast<Word>(op) | 
 
 inline Word from_scalar(FromScalar op, X rd, V vn) { return static_cast<Word>(op) | registers(rd.id, vn.id); }
 
-inline Word fmla_by_lane(Lanes lanes, V vd, V vn, V vm, int lane) {
+inline Word by_lane(ByLane op, Lanes lanes, V vd, V vn, V vm, int lane) {
   const int single = lanes == Lanes::D2 ? 2 * lane : lane;
-  return 0x4f801000 | size_bit(lanes) | field(single & 1, 21, 1) | field(single >> 1, 11, 1) |
+  return static_cast<Word>(op) | size_bit(lanes) | field(single & 1, 21, 1) | field(single >> 1, 11, 1) |
          registers(vd.id, vn.id, vm.id);
 }
 
@@ -278,6 +296,12 @@ inline Word extract(V vd, V vn, V vm, int first_byte) {
 
 /// REV64 on four singles.
 inline Word swap_single_pairs(V vd, V vn) { return 0x4ea00800 | registers(vd.id, vn.id); }
+
+/// UMULL of two singles.
+inline Word multiply_long(V vd, V vn, V vm) { return 0x2ea0c000 | registers(vd.id, vn.id, vm.id); }
+
+/// FMOV of a double, which clears the rest.
+inline Word move_lower_half(V vd, V vn) { return 0x1e604000 | registers(vd.id, vn.id); }
 
 inline Word move_zero(V vd) { return 0x6f00e400 | field(vd.id, 0, 5); }
 

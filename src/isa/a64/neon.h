@@ -31,6 +31,7 @@ inline constexpr TargetFacts kNeon = {
     .overwrites_addend = true,
     .keeps_any_nan = true,
     .streams_unasked = true,
+    .multiplies_and_adds_int32 = true,
     .converts_int64 = true,
 };
 

@@ -3,6 +3,7 @@
 // vector moves in pieces, and one that is known only at run time moves lane by lane.
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -132,7 +133,13 @@ class NeonEncoder final : public Encoder {
       return load_or_store(in, Direction::Store, in.operands[2]);
     }
     const V to = v(in.result);
-    if (in.opcode == Opcode::LoadPair) {
+    if (in.opcode == Opcode::LoadWidened) {
+      load_or_store(in, Direction::Load, in.result);
+      widen(to, in.source);
+    } else if (in.opcode == Opcode::StoreNarrowed) {
+      emit(resize(in.source == Element::Float16 ? Resize::Fcvtn32 : Resize::Shrn32, to, v(in.operands[2])));
+      load_or_store(in, Direction::Store, in.result);
+    } else if (in.opcode == Opcode::LoadPair) {
       const auto [base, offset] = reach(in, kChunkBytes, true);
       emit(load_vector_pair(to, v({Bank::Vector, in.result.number + 1}), base, offset));
     } else if (in.opcode == Opcode::LoadBroadcast) {
@@ -152,15 +159,24 @@ class NeonEncoder final : public Encoder {
     }
   }
 
+  void widen(V data, Element source) {
+    if (is_real(source))
+      return emit(resize(source == Element::Float16 ? Resize::Fcvtl32 : Resize::Shll32, data, data));
+    emit(resize(source == Element::Int8 ? Resize::Sxtl16 : Resize::Uxtl16, data, data));
+    emit(resize(Resize::Sxtl32, data, data));
+  }
+
+  /// A vector in up to two pieces.
   void load_or_store(const Instruction& in, Direction direction, Register data) {
     if (in.operands[1]) return masked_access(in, direction, v(data));
-    const int bytes = in.accessed_bytes() == 12 ? 8 : in.accessed_bytes();
+    const auto bytes = static_cast<int>(std::bit_floor(static_cast<unsigned>(in.accessed_bytes())));
     const auto [base, offset] = reach(in, bytes);
     if (data.bank == Bank::Vector) {
       emit(transfer(direction, v(data), bytes, base, offset));
-      if (bytes == in.accessed_bytes()) return;
-      return emit(
-          transfer_lane(direction, Lanes::S4, v(data), 2, reach_exactly(in.operands[0], in.immediate + 8)));
+      const int rest = in.accessed_bytes() - bytes;
+      if (rest == 0) return;
+      return emit(transfer_lane(direction, rest, v(data), bytes / rest,
+                                reach_exactly(in.operands[0], in.immediate + bytes)));
     }
     if (bytes == 8) return emit(transfer(direction, x(data), base, offset));
     emit(direction == Direction::Load ? load_signed_word(x(data), base, offset)
@@ -179,7 +195,7 @@ class NeonEncoder final : public Encoder {
       append_addition(words_, kScratch, lane == 0 ? x(in.operands[0]) : kScratch,
                       lane == 0 ? in.immediate : size, kScratch);
       emit(branch_if_bit_clear(bits, lane, 8));
-      emit(transfer_lane(direction, lanes_of_size(size), data, lane, kScratch));
+      emit(transfer_lane(direction, size, data, lane, kScratch));
     }
     const int64_t to_end = here();
     emit(0);

@@ -60,8 +60,15 @@ class VectorEncoder {
       case Opcode::MultiplyAdd:
       case Opcode::MultiplyAddByLane:
         ensure(in.result == in.operands[2], "a multiply-add overwrites its addend");
-        return emit(in.opcode == Opcode::MultiplyAdd ? three_same(ThreeSame::Fmla, lanes, to, a, b)
-                                                     : fmla_by_lane(lanes, to, a, b, in.part));
+        if (in.opcode == Opcode::MultiplyAdd) return compute(ThreeSame::Fmla, ThreeSame::Mla, a, b);
+        return emit(
+            by_lane(is_real(in.format.element) ? ByLane::Fmla : ByLane::Mla, lanes, to, a, b, in.part));
+      case Opcode::LowHalves:
+        return emit(resize(Resize::Xtn, to, a));
+      case Opcode::MultiplyLowHalves:
+        return emit(multiply_long(to, a, b));
+      case Opcode::PadWithZeros:
+        return emit(lanes == Lanes::S4 ? resize(Resize::Uxtl, to, a) : move_lower_half(to, a));
       case Opcode::Select:
         return select(to, a, b, v(in.operands[2]));
       case Opcode::Broadcast:
@@ -73,9 +80,9 @@ class VectorEncoder {
       case Opcode::Reverse:
         return reverse(to, a, in.format);
       case Opcode::AddHalves:
-        if (in.format.lanes == 1) return emit(three_same(ThreeSame::Faddp, lanes, to, a, a));
+        if (in.format.lanes == 1) return compute(ThreeSame::Faddp, ThreeSame::Addp, a, a);
         emit(extract(b, a, a, 8));
-        return emit(three_same(ThreeSame::Fadd, lanes, to, a, b));
+        return compute(ThreeSame::Fadd, ThreeSame::Add, a, b);
       case Opcode::Interleave:
         return emit(permute(in.part == 0 ? Permute::Zip1 : Permute::Zip2, lanes, to, a, b));
       case Opcode::SpreadInPairs:

@@ -11,7 +11,7 @@ std::unique_ptr<Encoder> make_avx512_encoder();
 inline constexpr TargetFacts kAvx2 = {
     .name = "avx2",
     .objdump = "x86_64-linux-gnu-objdump -D -b binary -m i386:x86-64 -M intel",
-    .cpu = "an x86-64 CPU with AVX2 and FMA",
+    .cpu = "an x86-64 CPU with AVX2, FMA and F16C",
     .architecture_macro = "__x86_64__",
     .make_encoder = make_avx2_encoder,
     .vector_bytes = 32,
@@ -31,7 +31,7 @@ inline constexpr TargetFacts kAvx2 = {
 inline constexpr TargetFacts kAvx512 = [] {
   TargetFacts facts = kAvx2;
   facts.name = "avx512";
-  facts.cpu = "an x86-64 CPU with AVX-512 (F, VL and DQ)";
+  facts.cpu = "an x86-64 CPU with AVX-512 (F, VL, DQ and BW)";
   facts.make_encoder = make_avx512_encoder;
   facts.vector_bytes = 64;
   facts.vector_registers = 32;

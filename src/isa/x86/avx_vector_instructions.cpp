@@ -20,6 +20,7 @@ constexpr uint8_t kLess = 17;
 constexpr uint8_t kLessOrEqual = 18;
 // Orders of four elements.
 constexpr uint8_t kHalvesSwapped = 0b01'00'11'10;
+constexpr uint8_t kEvenFirst = 0b11'01'10'00;
 constexpr uint8_t kPairsSwapped = 0b10'11'00'01;
 
 /// Encodes one instruction.
@@ -47,6 +48,10 @@ class VectorEncoder {
         return load(memory());
       case Opcode::Store:
         return store();
+      case Opcode::LoadWidened:
+        return load_widened();
+      case Opcode::StoreNarrowed:
+        return store_narrowed();
       case Opcode::Stream:
         return stream();
       case Opcode::LoadBroadcast:
@@ -58,7 +63,11 @@ class VectorEncoder {
       case Opcode::Subtract:
         return compute(&Code::vsubps, &Code::vsubpd, &Code::vpsubd, &Code::vpsubq);
       case Opcode::Multiply:
-        return compute(&Code::vmulps, &Code::vmulpd, &Code::vpmulld, &Code::vpmullq);
+        return multiply();
+      case Opcode::LowHalves:
+        return move();
+      case Opcode::MultiplyLowHalves:
+        return x_.vpmuludq(to_, a_, b_);
       case Opcode::Min:
         return compute(&Code::vminps, &Code::vminpd, &Code::vpminsd, &Code::vpminsq);
       case Opcode::Max:
@@ -115,6 +124,8 @@ class VectorEncoder {
         return in_.part == 0 ? x_.vmovsldup(to_, a_) : x_.vmovshdup(to_, a_);
       case Opcode::SwapInPairs:
         return x_.vpermilps(to_, a_, is_wide_ ? kHalvesSwapped : kPairsSwapped);
+      case Opcode::PadWithZeros:
+        return pad_with_zeros();
       case Opcode::InsertChunk:
         if (in_.operands[0].bank == Bank::General) return insert_chunk(in_.operands[2], memory(), in_.part);
         return insert_chunk(in_.operands[2], vector(in_.operands[0]), in_.part);
@@ -129,6 +140,14 @@ class VectorEncoder {
   void compute(RealBinary float32, RealBinary float64, Binary int32, Binary int64) {
     if (is_real(in_.format.element)) return (x_.*(is_wide_ ? float64 : float32))(to_, a_, b_);
     (x_.*(is_wide_ ? int64 : int32))(to_, a_, b_);
+  }
+
+  void multiply() {
+    // On Intel's cores since Golden Lake, VPMULLQ waits for the old value of its result.
+    if (in_.format.element == Element::Int64 && in_.result != in_.operands[0] &&
+        in_.result != in_.operands[1])
+      x_.vxorps(vector(in_.result), vector(in_.result), vector(in_.result));
+    compute(&Code::vmulps, &Code::vmulpd, &Code::vpmulld, &Code::vpmullq);
   }
 
   void move() {
@@ -172,15 +191,67 @@ class VectorEncoder {
     store_in_pieces(in_.operands[2], 0, in_.accessed_bytes());
   }
 
+  /// Ever smaller ones.
   void store_in_pieces(Register data, int offset, int bytes) {
-    const auto head = static_cast<int>(std::bit_floor(static_cast<unsigned>(bytes)));
-    if (head == 4) x_.vmovss(memory(offset), vector(data));
-    if (head == 8) x_.vmovsd(memory(offset), vector(data));
-    if (head > 8) x_.vmovups(memory(offset), vector(data, head));
-    if (head == bytes) return;
-    if (head == 8) return x_.vextractps(memory(offset + head), vector(data), 2);
-    x_.vextractf128(vector(in_.result), wide(data, 32), 1);
-    store_in_pieces(in_.result, head, bytes - head);
+    for (int done = 0, piece = 0; done < bytes; done += piece) {
+      if (done == kChunkBytes) {
+        x_.vextractf128(vector(in_.result), wide(data, 32), 1);
+        return store_in_pieces(in_.result, done, bytes - done);
+      }
+      piece = static_cast<int>(std::bit_floor(static_cast<unsigned>(bytes - done)));
+      const Xbyak::Address to = memory(offset + done);
+      const auto lane = static_cast<uint8_t>(done / piece);
+      if (piece == 2) x_.vpextrw(to, vector(data), lane);
+      if (piece == 4) lane == 0 ? x_.vmovss(to, vector(data)) : x_.vextractps(to, vector(data), lane);
+      if (piece == 8) x_.vmovsd(to, vector(data));
+      if (piece > 8) x_.vmovups(to, vector(data, piece));
+    }
+  }
+
+  /// Less than a chunk.
+  void load_in_pieces(const Xmm& to, int bytes) {
+    if (bytes < 4) x_.vxorps(to, to, to);
+    for (int done = 0, piece = 0; done < bytes; done += piece) {
+      piece = static_cast<int>(std::bit_floor(static_cast<unsigned>(bytes - done)));
+      const Xbyak::Address from = memory(done);
+      const auto lane = static_cast<uint8_t>(done / piece);
+      if (piece == 1) x_.vpinsrb(to, to, from, lane);
+      if (piece == 2) x_.vpinsrw(to, to, from, lane);
+      if (piece == 4) lane == 0 ? x_.vmovd(to, from) : x_.vpinsrd(to, to, from, lane);
+      if (piece == 8) x_.vmovq(to, from);
+    }
+  }
+
+  void load_widened() {
+    const auto widen = [&](const Xmm& to, const Xbyak::Operand& from) {
+      if (in_.source == Element::Float16) return x_.vcvtph2ps(to, from);
+      if (in_.source == Element::BFloat16) return x_.vpmovzxwd(to, from);
+      in_.source == Element::Int8 ? x_.vpmovsxbd(to, from) : x_.vpmovzxbd(to, from);
+    };
+    if (in_.operands[1]) {
+      widen(to_ | opmask(in_.operands[1]) | x_.T_z, memory());
+    } else if (bytes_ >= kChunkBytes && in_.accessed_bytes() == in_.format.lanes * bytes_of(in_.source)) {
+      widen(to_, memory());
+    } else {
+      load_in_pieces(vector(in_.result), in_.accessed_bytes());
+      widen(to_, vector(in_.result));
+    }
+    if (in_.source == Element::BFloat16) x_.vpslld(to_, to_, 16);
+  }
+
+  void store_narrowed() {
+    constexpr uint8_t kToNearestEven = 0;
+    const Register data = in_.operands[2];
+    const Xmm half = vector(data, bytes_ / 2);
+    if (in_.source == Element::Float16) {
+      x_.vcvtps2ph(half, c_, kToNearestEven);
+    } else {
+      x_.vpsrld(c_, c_, 16);
+      is_evex_ ? x_.vpmovdw(half, c_) : x_.vpackusdw(c_, c_, c_);
+      if (!is_evex_ && bytes_ == 32) x_.vpermq(wide(data, 32), wide(data, 32), kEvenFirst);
+    }
+    in_.operands[1] ? x_.vmovdqu16(memory() | opmask(in_.operands[1]), half)
+                    : store_in_pieces(data, 0, in_.accessed_bytes());
   }
 
   void broadcast(const Xbyak::Operand& from) {
@@ -238,7 +309,6 @@ class VectorEncoder {
 
   void narrow(const Xmm& from) {
     if (is_evex_) return x_.vpmovqd(to_, from);
-    constexpr uint8_t kEvenFirst = 0b11'01'10'00;
     x_.vpshufd(vector(in_.result, 2 * bytes_), from, kEvenFirst);
     if (bytes_ == 16) x_.vpermq(wide(in_.result, 32), wide(in_.result, 32), kEvenFirst);
   }
@@ -272,6 +342,17 @@ class VectorEncoder {
     x_.vpermilps(to_, a_, is_wide_ ? kHalvesSwapped : singles);
     if (bytes_ == 32) x_.vpermpd(whole, whole, kHalvesSwapped);
     if (bytes_ == 64) x_.vshuff64x2(whole, whole, whole, kBackwards);
+  }
+
+  /// Wide lanes get their zeros from the upper half, which a narrower move clears.
+  void pad_with_zeros() {
+    const Xmm half = vector(in_.operands[0], bytes_ / 2);
+    if (!is_wide_) return x_.vpmovzxdq(to_, half);
+    if (bytes_ == 16) return x_.vmovq(to_, half);
+    const Xbyak::Ymm whole = wide(in_.result, bytes_);
+    x_.vmovaps(vector(in_.result, bytes_ / 2), half);
+    if (bytes_ == 64) x_.vshuff64x2(whole, whole, whole, kEvenFirst);
+    x_.vpermpd(whole, whole, kEvenFirst);
   }
 
   void interleave(const Xmm& second) {

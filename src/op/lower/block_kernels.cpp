@@ -67,8 +67,7 @@ std::vector<bool> occurring_sums(const BlockLoops& loops, size_t edge_axes) {
 using BlockTouches = std::pair<Touches, std::optional<Touches>>;
 
 BlockTouches touches_at(const Nest& nest, unsigned place) {
-  const Touches on_c{(place & kInFirstStage) != 0 ? nest.op.touches.first : Touch::None,
-                     (place & kInLastStage) != 0 ? nest.op.touches.last : Touch::None};
+  const Touches on_c = nest.op.touches.of_part((place & kInFirstStage) != 0, (place & kInLastStage) != 0);
   if (!nest.buffered[kC]) return {on_c, std::nullopt};
   const Touches on_buffer{(place & kOpensStage) != 0 ? Touch::Zero : Touch::None, Touch::None};
   return {on_buffer, (place & kClosesStage) != 0 ? std::optional(on_c) : std::nullopt};
@@ -114,7 +113,7 @@ class VariantGenerator {
       PerOperand<Lines> lines;
       for (const Operand operand : kOperands) {
         int64_t& bytes = kernels_.buffer_bytes[operand];
-        if (!nest_.shared[operand]) bytes = std::max(bytes, layout.buffer_bytes(operand));
+        if (!nest_.has_common_buffer(operand)) bytes = std::max(bytes, layout.buffer_bytes(operand));
         lines[operand] = lines_to_prefetch(layout, operand, edges);
       }
       std::map<BlockTouches, int> known;
@@ -201,7 +200,7 @@ class VariantGenerator {
     if (tile_steps(main) > kMostStepsWithPrefetches) return {};
     if (transfers_[operand] == Transfer::PrefetchedBySlab) {
       const int64_t next_block =
-          loops_.blocks().bytes_to_next_block(edges, operand) / nest_.op.types.bytes(operand);
+          loops_.blocks().bytes_to_next_block(edges, operand) / main.types.bytes(operand);
       PrefetchList list = lines_a_slab_ahead(main, operand, slab_bytes(machine_), next_block);
       if (!list.empty()) return {.list = std::move(list), .is_by_slab = true};
     }

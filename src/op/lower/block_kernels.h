@@ -39,7 +39,7 @@ struct BlockKernels {
   std::vector<exec::Switch::Case> cases;
   /// For each combination of edges, a variant that has them.
   std::vector<int> variant_with_edges;
-  /// For each share. 0 for a tensor that is used in place or shared.
+  /// For each share. 0 for a tensor that is used in place, or has a common buffer.
   PerOperand<int64_t> buffer_bytes{};
   bool streams = false;
 };

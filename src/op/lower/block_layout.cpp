@@ -88,7 +88,7 @@ std::vector<BlockLayout::Piece*> BlockLayout::buffer_order(Operand operand) {
 }
 
 void BlockLayout::lay_out_buffer(Operand operand, int64_t lanes) {
-  const int64_t element = nest_.op.types.bytes(operand);
+  const int64_t element = element_bytes(nest_.type_in_kernel(operand));
   int64_t stride = 1;
   const Piece* inner = nullptr;
   for (Piece* piece : buffer_order(operand)) {
@@ -121,9 +121,9 @@ Kernel BlockLayout::transfer_kernel(Operand operand) const {
   const Operand tensor = operand == kC ? kC : kA;
   std::ranges::stable_sort(loops, std::greater{},
                            [&](const KernelLoop& loop) { return std::abs(loop.strides[tensor]); });
-  return {.kind = Kernel::Kind::Copy,
-          .types = all_of_type(nest_.op.types.stored[operand]),
-          .loops = merged(loops)};
+  ElementTypes types = all_of_type(nest_.type_in_kernel(operand));
+  types.stored[tensor] = nest_.op.types.stored[operand];
+  return {.kind = Kernel::Kind::Copy, .types = types, .loops = merged(loops)};
 }
 
 Kernel BlockLayout::main_kernel() const {
@@ -140,7 +140,7 @@ Kernel BlockLayout::main_kernel() const {
     }
     loops.push_back(loop);
   }
-  return {.kind = nest_.op.kind(), .types = nest_.op.types, .loops = merged(loops)};
+  return {.kind = nest_.op.kind(), .types = nest_.types_in_kernel(), .loops = merged(loops)};
 }
 
 }  // namespace mlc

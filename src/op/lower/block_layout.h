@@ -21,7 +21,7 @@ class BlockLayout {
 
   /// 0 for a tensor that is used in place.
   int64_t buffer_bytes(Operand operand) const {
-    return buffer_elements_[operand] * nest_.op.types.bytes(operand);
+    return buffer_elements_[operand] * element_bytes(nest_.type_in_kernel(operand));
   }
 
   /// Copies an input's block into its buffer, or C's buffer into its block. The source is the kernel's A.

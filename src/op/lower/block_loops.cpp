@@ -117,7 +117,7 @@ Number BlockLoops::sum_place(Number index, Number count, SumEnds of_panel) const
     place = equal(in_stage, 0) * kOpensStage +
             max(equal(in_stage, per_stage - 1), equal(index, count - 1)) * kClosesStage;
   }
-  if (touches.first != Touch::None) place = place + equal(stage, 0) * of_panel.first * kInFirstStage;
+  if (touches.prepare_output()) place = place + equal(stage, 0) * of_panel.first * kInFirstStage;
   if (touches.last != Touch::None)
     place = place + equal(stage, (count - 1) / per_stage) * of_panel.last * kInLastStage;
   return place;

@@ -1,5 +1,6 @@
-// A shared input's buffer is an array of packed blocks, in the order of the loops. So to the walk over blocks
-// it is a tensor like any other, with other strides. Smaller last panels use the same places as full ones.
+// The buffer of a shared or prepacked input is an array of packed blocks, in the order of the loops. So to
+// the walk over blocks it is a tensor like any other, with other strides. Smaller last panels use the same
+// places as full ones.
 
 #include "op/lower/panel_loops.h"
 
@@ -48,8 +49,8 @@ PanelLoops::PanelLoops(const Nest& nest, const Machine& machine) : edge_axes(edg
   const BlockStrides in_tensors = block_strides_of(nest);
   BlockStrides strides = in_tensors;
   for (const Operand input : {kA, kB}) {
-    if (!nest.shared[input]) continue;
-    int64_t& bytes = shared_bytes[input];
+    if (!nest.has_common_buffer(input)) continue;
+    int64_t& bytes = (nest.shared[input] ? shared_bytes : prepacked_bytes)[input];
     // Padding can make a smaller block the larger one.
     for (unsigned edges = 0; edges < 1U << edge_axes.size(); ++edges) {
       bytes = std::max(bytes, BlockLayout(nest, extents_at(nest, edges), machine).buffer_bytes(input));
@@ -57,14 +58,32 @@ PanelLoops::PanelLoops(const Nest& nest, const Machine& machine) : edge_axes(edg
     bytes = padded_for_sharing(bytes);
     for (const int axis : axes_of_buffer(nest, input)) {
       strides[axis][input] = bytes;
-      bytes = checked_multiply(bytes, ceil_div(nest.panel_extent(axis), nest.block[axis]));
+      const int64_t extent = nest.shared[input] ? nest.panel_extent(axis) : nest.op.axes[axis].extent;
+      bytes = checked_multiply(bytes, ceil_div(extent, nest.block[axis]));
     }
+  }
+  const auto packing_of = [&](Operand input, const Extents& extents) {
+    BlockNest packing;
+    for (const int axis : reversed(axes_of_buffer(nest, input))) {
+      BlockLoop loop = block_loop(nest, axis, extents[axis], edge_axes);
+      loop.byte_strides = {in_tensors[axis][input], 0, strides[axis][input]};
+      packing.add_innermost(loop);
+    }
+    return packing;
+  };
+  Extents all(nest.block.size());
+  std::ranges::transform(nest.op.axes, all.begin(), &Axis::extent);
+  for (const Operand input : {kA, kB}) {
+    if (nest.prepacked[input]) prepacking[input] = packing_of(input, all);
   }
 
   std::vector<Extents> extents_by_edges = {nest.panel_extents()};
   for (const int axis : nest.axis_order()) {
     BlockLoop loop{nest.panel_count(axis), in_tensors[axis]};
     if (loop.count == 1) continue;
+    for (const Operand input : {kA, kB}) {
+      if (nest.prepacked[input]) loop.byte_strides[input] = strides[axis][input];
+    }
     for (int64_t& stride : loop.byte_strides) stride *= nest.panel_extent(axis) / nest.block[axis];
     if (const int64_t rest = nest.op.axes[axis].extent % nest.panel_extent(axis); rest != 0) {
       loop.edge_bit = static_cast<unsigned>(extents_by_edges.size());
@@ -78,18 +97,10 @@ PanelLoops::PanelLoops(const Nest& nest, const Machine& machine) : edge_axes(edg
   for (const Extents& extents : extents_by_edges) {
     Panel& panel = kinds.emplace_back(Panel{BlockLoops(nest, extents, strides, edge_axes)});
     for (const Operand input : {kA, kB}) {
-      for (const int axis : nest.shared[input] ? reversed(axes_of_buffer(nest, input)) : AxisList()) {
-        BlockLoop loop = block_loop(nest, axis, extents[axis], edge_axes);
-        loop.byte_strides = {in_tensors[axis][input], 0, strides[axis][input]};
-        panel.packing[input].add_innermost(loop);
-      }
+      if (nest.shared[input]) panel.packing[input] = packing_of(input, extents);
     }
   }
-  if (results.count > 1 || sums.count > 1) {
-    Extents all(nest.block.size());
-    std::ranges::transform(nest.op.axes, all.begin(), &Axis::extent);
-    uncut_.emplace(nest, all, in_tensors, edge_axes);
-  }
+  if (results.count > 1 || sums.count > 1) uncut_.emplace(nest, all, in_tensors, edge_axes);
 }
 
 Extents PanelLoops::extents_at(const Nest& nest, unsigned edges) const {

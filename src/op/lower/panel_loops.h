@@ -10,7 +10,7 @@ namespace mlc {
 
 /// The loops within one kind of panel.
 struct Panel {
-  /// A shared input's strides are those in its buffer.
+  /// A shared or prepacked input's strides are those in its buffer.
   BlockLoops blocks;
   /// For each shared input, the loops over its blocks: A's strides are in the tensor, and C's in the buffer.
   std::array<BlockNest, 2> packing;
@@ -35,6 +35,9 @@ struct PanelLoops {
   std::vector<Panel> kinds;
   /// The buffer of each shared input.
   std::array<int64_t, 2> shared_bytes{};
+  /// That of each prepacked one, and the loops that fill it, as in Panel::packing.
+  std::array<int64_t, 2> prepacked_bytes{};
+  std::array<BlockNest, 2> prepacking;
 
  private:
   std::optional<BlockLoops> uncut_;

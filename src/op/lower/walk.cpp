@@ -211,6 +211,10 @@ int64_t Walk::scratch_bytes() const {
   return loops.shared_bytes[kA] + loops.shared_bytes[kB] + loops.blocks().threads * scratch_of_share(kernels);
 }
 
+void Walk::write_prepacking(exec::Builder& out, Operand input, Number tensor, Number buffer) const {
+  write_packing(*this, loops.prepacking[turned(input)], turned(input), {{tensor, 0, buffer}}, out);
+}
+
 void Walk::write(exec::Builder& out, PerOperand<Number> tensors, Number scratch) const {
   if (swapped) std::swap(tensors[kA], tensors[kB]);
   out.loop(0, loops.results.count, [&](Number result) {

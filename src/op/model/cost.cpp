@@ -56,6 +56,7 @@ double likely_cost_of_blocks(const Nest& nest, const Prices& prices) {
   const bool has_wide_sum = !nest.roles.is_narrow && innermost != nullptr && innermost->is_sum();
   double part = nest.held == kA ? prices.held_vectors : 0;
   for (const Operand operand : kOperands) {
+    if (nest.prepacked[operand]) continue;
     if (nest.buffered[operand]) {
       part += nest.roles.has_lanes_in_place(operand) ? prices.further_buffer : 0;
     } else if (has_wide_sum &&
@@ -94,8 +95,8 @@ double kernel_cycles(const Nest& nest, const Machine& machine) {
 double copy_cycles(const Nest& nest, Operand operand, double tensor_lines, const Machine& machine) {
   const Prices& prices = machine.prices();
   const double bytes = buffer_bytes(nest, operand, nest.block);
-  const double instructions =
-      bytes / nest.op.types.bytes(operand) * copy_cycles_per_element(nest, operand, machine);
+  const double instructions = bytes / element_bytes(nest.roles.buffer_type(operand)) *
+                              copy_cycles_per_element(nest, operand, machine);
   return prices.copy_call + overlapped(instructions,
                                        (tensor_lines + bytes / kCacheLineBytes) * prices.copied_line,
                                        prices.copy_leak);
@@ -174,7 +175,7 @@ class Model {
   void account_for(Operand operand) {
     const Transfer transfer = traffic_.transfers[operand];
     const bool buffered = nest_.has_own_buffer(operand);
-    const auto footprint_of = nest_.shared[operand] ? footprint_in_kernel : footprint;
+    const auto footprint_of = nest_.has_common_buffer(operand) ? footprint_in_kernel : footprint;
     const Footprint& block = blocks_[operand] =
         footprint_of(nest_, operand, nest_.block, l2_way_bytes(machine_));
     if (traffic_.passes_through[operand] && transfer != Transfer::Sequential) {
@@ -380,18 +381,20 @@ UnblockedEstimate estimate_unblocked(const Nest& nest, const Machine& machine) {
   double memory = 0;
   for (const Operand operand : kOperands) {
     if (!nest.op.has(operand)) continue;
-    const Footprint whole = footprint(nest, operand, nest.block, l2_way_bytes(machine));
+    const auto footprint_of = nest.prepacked[operand] ? footprint_in_kernel : footprint;
+    const Footprint whole = footprint_of(nest, operand, nest.block, l2_way_bytes(machine));
     const bool streams = operand == kC && first_fetch[kC] > 0 && should_stream(nest, machine);
     memory += streams ? whole.lines * prices.streamed_line
                       : (whole.lines + prices.run_in_lines * whole.runs) * first_fetch[operand];
-    if (nest.buffered[operand]) copies[operand] = copy_cycles(nest, operand, whole.lines, machine);
+    if (nest.buffered[operand] && !nest.prepacked[operand])
+      copies[operand] = copy_cycles(nest, operand, whole.lines, machine);
   }
   // Whichever input sweeps is packed again for each block of the other, and C is written for each block of
   // k.
   const Roles& roles = nest.roles;
   const double terms = std::min(roles.terms, kMostTermsInSequence);
   const double held_extent =
-      static_cast<double>(machine.caches().l2) / 2 / terms / nest.op.types.bytes(nest.held);
+      static_cast<double>(machine.caches().l2) / 2 / terms / element_bytes(nest.type_in_kernel(nest.held));
   const auto repacking = [&](Operand input) {
     return copies[input] * std::max(0.0, roles.reuse(input) / held_extent - 1);
   };

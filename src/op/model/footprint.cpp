@@ -108,7 +108,7 @@ Footprint footprint(const Nest& nest, Operand operand, const Extents& extents, i
 }
 
 double buffer_bytes(const Nest& nest, Operand operand, const Extents& extents) {
-  double bytes = nest.op.types.bytes(operand);
+  double bytes = element_bytes(nest.type_in_kernel(operand));
   for (int axis = 0; axis < std::ssize(nest.block); ++axis) {
     if (nest.roles.spans(operand, axis)) bytes *= static_cast<double>(extents[axis]);
   }

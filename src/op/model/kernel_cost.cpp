@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kernel/copy.h"
+#include "kernel/element_access.h"
 #include "op/model/footprint.h"
 #include "support/buffer.h"
 
@@ -91,6 +92,23 @@ bool b_rows_collide(const Nest& nest, const Machine& machine) {
   return rows * kL1WayBytes > machine.caches().l1 * 3 / 4;
 }
 
+/// The vector instructions that make the factors of a product from a value of B, once that is loaded.
+double work_on_b(const Nest& nest, double parts) {
+  if (!nest.op.has(kB)) return 0;
+  const DType sum = nest.op.types.sum;
+  const DType stored = nest.type_in_kernel(kB);
+  if (nest.roles.b_in_lanes())
+    return conversion_instructions(stored, sum) + (is_complex(sum) || parts == 2 ? parts : 0);
+  // One that is converted cannot be broadcast by its load.
+  const int converting = conversion_instructions(facts_of(stored).part, facts_of(sum).part);
+  return converting == 0 ? 0 : parts * (converting + 2);
+}
+
+/// For a vector of results of this type.
+double rounding_cycles(DType stored, const Prices& prices) {
+  return stored == sum_type_of(stored) ? 0 : prices.copied_vector * (stored == DType::BFloat16 ? 4 : 1);
+}
+
 /// The elements that a copy moves as one row, before the strides of its two sides part ways.
 int64_t row_length(const Nest& nest, Operand operand, int unit_axis) {
   if (nest.roles.is_lane_loop(unit_axis) && nest.roles.has_lanes_in_place(operand)) {
@@ -167,7 +185,9 @@ double tile_cycles(const Nest& nest, const Machine& machine) {
   const auto [a, b, batch, partial_sums] = side_sizes;
   const auto sum_blocks = static_cast<double>(nest.sum_blocks);
 
-  const double parts = op.input_count == 2 && is_complex(op.types.sum) ? 2 : 1;
+  const Multiplier multiplier(op.types, facts);
+  const double parts = op.input_count == 2 ? multiplier.parts() : 1;
+  const double turns = op.input_count == 2 ? multiplier.turns() : 1;
   const double bytes_of_vector = vector_bytes(nest, machine);
   const double groups = batch * partial_sums;
   const double b_loads = op.input_count < 2 ? 0
@@ -176,8 +196,9 @@ double tile_cycles(const Nest& nest, const Machine& machine) {
                          : facts.multiplies_by_lane ? 1
                                                     : parts;
   const double b_misses = b_rows_collide(nest, machine) ? prices.colliding_load : 0;
-  const double shuffles = nest.roles.b_in_lanes() && parts == 2 ? 2 * b : 0;
-  const double arithmetic = groups * (a * b * parts + shuffles) / machine.fmas_per_cycle(bytes_of_vector);
+  const double shuffles =
+      a * conversion_instructions(nest.type_in_kernel(kA), op.types.sum) + b * work_on_b(nest, parts);
+  const double arithmetic = groups * (a * b * turns + shuffles) / machine.fmas_per_cycle(bytes_of_vector);
   const double loads =
       groups * (a * prices.vector_load_factor * access_weight(nest, kA, machine) + b * (b_loads + b_misses)) /
       machine.loads_per_cycle(bytes_of_vector);
@@ -191,6 +212,7 @@ double tile_cycles(const Nest& nest, const Machine& machine) {
   const double per_result = (is_dot ? 1 + prices.lane_sum_level * std::log2(static_cast<double>(dot_lanes))
                                     : prices.result * access_weight(nest, kC, machine)) +
                             0.5 * (partial_sums - 1) * parts + 1.5 * (parts - 1) +
+                            rounding_cycles(nest.type_in_kernel(kC), prices) +
                             prices.added_result * (1 - 1 / sum_blocks);
   return tiles * (steps * step + sum_blocks * (prices.tile + batch * a * b * per_result));
 }
@@ -208,9 +230,14 @@ double copy_cycles_per_element(const Nest& nest, Operand operand, const Machine&
   if (operand == kC) std::swap(read, written);
   if (!written) return prices.copied_vector;
 
-  const auto lanes = static_cast<double>(machine.lanes(op.types.sum));
+  const DType in_registers = op.has_tiles() ? nest.roles.buffer_type(operand) : op.types.sum;
+  const auto lanes = static_cast<double>(machine.lanes(in_registers));
+  const double widening = operand == kC ? 0 : conversion_instructions(op.types.stored[operand], in_registers);
+  const double rounding = operand == kC || !op.has_tiles() ? rounding_cycles(op.types.stored[kC], prices) : 0;
   const auto columns = static_cast<double>(row_length(nest, operand, *written));
-  const double bytes = op.types.bytes(operand);
+  const double bytes = element_bytes(in_registers);
+  // A transposition widens each chunk apart, and cannot place it by its load.
+  const double converting = widening * bytes / kChunkBytes / 2 + rounding / lanes;
   const auto rows = static_cast<double>(read ? nest.block[*read] : 1);
   const bool is_plain = read == written || !op.axes[*written].moves(operand);
   const bool has_short_side =
@@ -223,11 +250,14 @@ double copy_cycles_per_element(const Nest& nest, Operand operand, const Machine&
         return static_cast<double>(side.inner == 1 ? extent : side.inner * std::min(side.tile, extent));
       };
       const auto cell = static_cast<double>(tile->cell);
-      return transposing_cycles(cells(tile->rows), cells(tile->columns), cell * bytes, machine) / cell;
+      return transposing_cycles(cells(tile->rows), cells(tile->columns), cell * bytes, machine) / cell +
+             converting;
     }
   }
-  if (is_plain) return (prices.copied_vector * whole(columns / lanes) + prices.copied_row) / columns;
-  return transposing_cycles(rows, columns, bytes, machine);
+  if (!is_plain) return transposing_cycles(rows, columns, bytes, machine) + converting;
+  const double per_vector =
+      std::max(prices.copied_vector, widening / machine.fmas_per_cycle(lanes * bytes)) + rounding;
+  return (per_vector * whole(columns / lanes) + prices.copied_row) / columns;
 }
 
 }  // namespace mlc

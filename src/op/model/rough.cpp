@@ -1,13 +1,15 @@
 #include "op/model/rough.h"
 
+#include "kernel/multiplier.h"
 #include "support/buffer.h"
 
 namespace mlc {
 
 Rates rates_of(const Machine& machine, DType dtype) {
   const Prices& prices = machine.prices();
+  dtype = sum_type_of(dtype);
   const double lines = static_cast<double>(element_bytes(dtype)) / kCacheLineBytes;
-  const double fmas = is_complex(dtype) ? 2 : 1;
+  const double fmas = Multiplier(all_of_type(dtype), machine.facts()).turns();
   return {.multiply_add = fmas / static_cast<double>(machine.lanes(dtype)) /
                           machine.fmas_per_cycle(machine.facts().vector_bytes),
           .cached_element = lines * prices.l3_line,

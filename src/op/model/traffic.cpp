@@ -60,9 +60,9 @@ bool writes_streamable_runs(const Nest& nest) {
   for (; place < order.size() && op.axes[order[place]].strides[kC] == run && joins_run(place); ++place) {
     run *= nest.block[order[place]];
   }
-  const bool copies_rows =
-      op.has_tiles() ? staged && starts_in_lanes : op.axes[order.front()].strides[kA] == 1;
-  if (copies_rows && op.touches.last == Touch::None && run * op.types.bytes(kC) >= kLeastStreamedRowBytes) {
+  const bool copies_rows = op.has_tiles() ? staged && starts_in_lanes
+                                          : op.axes[order.front()].strides[kA] == 1 && op.types.only_moves();
+  if (copies_rows && op.touches == Touches() && run * op.types.bytes(kC) >= kLeastStreamedRowBytes) {
     return true;
   }
   return run % line == 0 && std::all_of(order.begin() + static_cast<ptrdiff_t>(place), order.end(),
@@ -128,8 +128,8 @@ double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
 
 bool should_stream(const Nest& nest, const Machine& machine) {
   const Operation& op = nest.op;
-  if (!outgrows_cache(nest, machine) || op.touches.first != Touch::Zero || nest.partials > 1 ||
-      nest.sum_blocks > nest.sum_blocks_per_stage) {
+  if (!outgrows_cache(nest, machine) || op.touches.first != Touch::Zero || op.types.converts(kC) ||
+      nest.partials > 1 || nest.sum_blocks > nest.sum_blocks_per_stage) {
     return false;
   }
   return !nest.roles.lanes_are_summed() && writes_streamable_runs(nest);
@@ -171,7 +171,7 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
       transfer = traffic.passes_through[operand] ? Transfer::PrefetchedBySlab
                  : moves_along(innermost)        ? Transfer::PrefetchedByBlock
                                                  : Transfer::OnDemand;
-      if (in_place && changes && !nest.shared[operand])
+      if (in_place && changes && !nest.buffered[operand])
         traffic.streams += streams[operand] = streams_of(nest, operand, machine);
     }
   }

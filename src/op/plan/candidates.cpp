@@ -18,6 +18,8 @@ namespace {
 constexpr int64_t kAmpleVectors = 16;
 /// Packing an input that could be read in place needs at least this many uses of each element to pay.
 constexpr double kReuseForPacking = 48;
+/// The same where each use would otherwise convert it again.
+constexpr double kReuseForConverting = 4;
 
 void add_prefixes(const Operation& op, const AxisList& order, int64_t lanes, std::vector<AxisList>& groups) {
   AxisList prefix;
@@ -125,7 +127,11 @@ bool may_gain_from_buffer(const Nest& nest, Operand operand, const Machine& mach
     const int64_t row_bytes = nest.roles.lane_length() % kCacheLineBytes * op.types.bytes(kC);
     return op.bytes(kC) > static_cast<double>(machine.caches().l2) && row_bytes % kCacheLineBytes != 0;
   }
-  return op.has(kB) && nest.roles.reuse(operand) >= kReuseForPacking &&
+  if (!op.has(kB)) return false;
+  const double reuse = nest.roles.reuse(operand);
+  if (op.types.stored[operand] != nest.roles.buffer_type(operand) && reuse >= kReuseForConverting)
+    return true;
+  return (nest.roles.can_prepack(operand) || reuse >= kReuseForPacking) &&
          4 * op.bytes(operand) > static_cast<double>(machine.caches().l1);
 }
 

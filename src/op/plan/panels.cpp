@@ -84,11 +84,10 @@ void size_panel(Candidate& candidate, const Wishes& wishes, double most_bytes) {
 
 /// It is too large for L2, and packing does not repeat it along lanes that it lacks.
 bool suits_panel(const Nest& nest, Operand input, const Machine& machine) {
-  const auto repeats = [&](int axis) {
-    return nest.roles.spans(input, axis) && !nest.op.axes[axis].moves(input);
-  };
-  return nest.op.has(kB) && 2 * nest.roles.bytes[input] > static_cast<double>(machine.caches().l2) &&
-         std::ranges::none_of(nest.lanes, repeats);
+  return nest.op.has(kB) &&
+         2 * nest.roles.elements[input] * element_bytes(nest.roles.buffer_type(input)) >
+             static_cast<double>(machine.caches().l2) &&
+         !nest.roles.is_repeated(input);
 }
 
 /// Whether many threads would pack some block of a wide product more often than there are L3 caches. They

@@ -43,6 +43,7 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
   constexpr double kAmpleTasks = 256;
   constexpr double kLeastTerms = 256;
   constexpr double kMostOverhead = 0.015;
+  const double bytes_of_partial = op.elements(kC) * element_bytes(op.types.sum);
   if (op.elements(kC) >= kShareableElements) return 1;
   const Prices& prices = machine.prices();
   const auto moving = [&](double bytes) { return bytes / kCacheLineBytes * prices.memory_line; };
@@ -50,8 +51,8 @@ int64_t choose_partials(const Operation& op, const Machine& machine) {
                                  moving(op.bytes(kA) + op.bytes(kB)));
   const double most = std::min({static_cast<double>(kMostPartials), (2 * kAmpleTasks - 1) / free_tasks(op),
                                 op.terms() / kLeastTerms, cycles / (4 * prices.work_of_thread),
-                                kMostOverhead * cycles / moving(2 * op.bytes(kC)),
-                                static_cast<double>(machine.most_partial_sum_bytes) / op.bytes(kC)});
+                                kMostOverhead * cycles / moving(2 * bytes_of_partial),
+                                static_cast<double>(machine.most_partial_sum_bytes) / bytes_of_partial});
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(most, 1.0))));
 }
 
@@ -73,8 +74,8 @@ int64_t partial_sum_bytes(const Operation& op) {
 
 Operation gather_partial_sums(const Operation& op, int64_t partials) {
   const Operation partial = into_partial_sum(op);
-  Operation gather{.types = op.types, .input_count = 1, .touches = op.touches};
-  gather.types.stored[kA] = op.types.sum;
+  Operation gather{.types = all_of_type(op.types.sum), .input_count = 1, .touches = op.touches};
+  gather.types.stored[kC] = op.types.stored[kC];
   gather.axes.push_back({partials, {partial_sum_bytes(op) / element_bytes(op.types.sum), 0, 0}});
   for (const int axis : op.memory_order(kC)) {
     gather.axes.push_back(

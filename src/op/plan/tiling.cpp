@@ -103,11 +103,11 @@ class TileSearch {
 
   /// By how much, up to `most` times, one size of the shape can grow and still fit.
   int room_for(TileShape shape, int TileShape::* size, int most) const {
-    const int for_one = registers_for(shape, roles_);
+    const int for_one = registers_for(shape, roles_, facts_);
     shape.*size *= 2;
     return std::clamp(
-        1 + (facts_.vector_registers - for_one) / std::max(registers_for(shape, roles_) - for_one, 1), 1,
-        most);
+        1 + (facts_.vector_registers - for_one) / std::max(registers_for(shape, roles_, facts_) - for_one, 1),
+        1, most);
   }
 
   /// Takes the axes whole while they fit, and then part of one. Returns the indices taken.
@@ -128,7 +128,7 @@ class TileSearch {
     schedule_.tile[lane_loop_] *= vectors;
     fill(open_axes(Side::A), rows);
     TileShape shape = shape_of_tile(roles_, schedule_.tile, lanes_);
-    if (registers_for(shape, roles_) > facts_.vector_registers) return std::nullopt;
+    if (registers_for(shape, roles_, facts_) > facts_.vector_registers) return std::nullopt;
     const int most_rows = std::max(most_b_values / shape.b_values, 1);
     shape.b_values *= fill(b_axes, room_for(shape, &TileShape::b_values, most_rows));
     return shape;

@@ -69,7 +69,8 @@ Objection objection_to_tile(const Roles& roles, const Wishes& wishes, const Mach
     cells *= static_cast<double>(size);
   }
   const bool is_countable = cells < 1e6;
-  const int needed = is_countable ? registers_for(shape_of_tile(roles, tile, lanes), roles) : 0;
+  const int needed =
+      is_countable ? registers_for(shape_of_tile(roles, tile, lanes), roles, machine.facts()) : 0;
   if (is_countable && needed <= registers) return std::nullopt;
   return concat(lanes_along(roles, wishes.names), ", the tile needs ",
                 is_countable ? concat(needed) : "too many", " vector registers, and ",
@@ -128,7 +129,8 @@ Objection objection_to_lanes(const Roles& roles, const Wishes& wishes, const Mac
 Objection objection_to_blocks(const Nest& nest, const Wishes& wishes) {
   if (nest.buffered[kC] && wishes.packed[kC] == false) {
     return concat(wishes.names.tensors[kC], " must be packed: a sum of ", nest.sum_blocks,
-                  " blocks is added in two levels, to stay accurate");
+                  nest.op.types.converts(kC) ? " blocks is added up before it is rounded"
+                                             : " blocks is added in two levels, to stay accurate");
   }
   const int ragged = wishes.block.empty() ? 0 : BlockCounts(nest).ragged_axes;
   if (ragged > kMostRaggedAxes) {

@@ -36,6 +36,7 @@ class Explainer {
         traffic_(plan_traffic(nest_, machine)) {}
 
   std::vector<std::string> run() {
+    write_prepacking();
     write_panel_loops();
     write_block_loops();
     const int block_depth = depth_;
@@ -109,6 +110,15 @@ class Explainer {
     return kernels(operation_.main, [&](auto& each) { return std::array{each.packs[input]}; });
   }
 
+  void write_prepacking() {
+    for (const Operand input : {kA, kB}) {
+      if (!nest_.prepacked[input]) continue;
+      add(concat("once, before all runs: pack ", words_.tensor(input)),
+          concat(format_bytes(static_cast<double>(operation_.main.loops.prepacked_bytes[input])), "; ",
+                 packing_kernels(input)));
+    }
+  }
+
   void write_panel_loops() {
     AxisList loops = nest_.axis_order();
     std::erase_if(loops, [&](int axis) { return nest_.panel_count(axis) == 1; });
@@ -166,6 +176,7 @@ class Explainer {
     if (!nest_.buffered[operand])
       return add(concat(operand == kC ? "write " : "read ", block, " in place"), remark);
     if (operand == kC) return add(concat("gather ", block, " in a buffer"), remark);
+    if (nest_.prepacked[operand]) return add(concat("read ", block, " as it was packed"), remark);
     if (nest_.shared[operand]) return add(concat("read ", block, " from the panel"), remark);
     add(concat("pack ", block), concat(remark, "; ", packing_kernels(operand)));
   }
@@ -205,7 +216,7 @@ class Explainer {
     Extents tile = nest_.tile;
     for (const int axis : nest_.loop_order) tile[axis] = std::min(tile[axis], nest_.loop_extent(axis));
     const TileShape shape = shape_of_tile(nest_.roles, tile, machine_.lanes(nest_.op.types.sum));
-    add("tile = 0", concat("needs ", registers_for(shape, nest_.roles), " of ",
+    add("tile = 0", concat("needs ", registers_for(shape, nest_.roles, machine_.facts()), " of ",
                            machine_.facts().vector_registers, " vector registers"));
     const int tile_depth = depth_;
     std::for_each(sums, nest_.loop_order.end(), [&](int axis) { write_kernel_loop(axis); });

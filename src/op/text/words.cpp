@@ -21,9 +21,12 @@ std::string Words::indexed(const std::string& name, Operand operand) const {
 std::string Words::element(Operand operand) const { return indexed(tensor(operand), operand); }
 
 std::string Words::term() const {
-  if (!roles.op.has(kB)) return roles.op.has(kA) ? element(kA) : "0";
+  const auto factor = [&](Operand input) {
+    return roles.op.types.conjugated[input] ? concat("conj(", element(input), ')') : element(input);
+  };
+  if (!roles.op.has(kB)) return roles.op.has(kA) ? factor(kA) : "0";
   const bool a_is_first = tensor(kA) < tensor(kB);
-  return concat(element(a_is_first ? kA : kB), " * ", element(a_is_first ? kB : kA));
+  return concat(factor(a_is_first ? kA : kB), " * ", factor(a_is_first ? kB : kA));
 }
 
 std::string Words::box(Operand operand, const Extents& extents) const {
@@ -40,8 +43,13 @@ std::string Words::formula(Touches touches, bool of_partial_sum) const {
   std::string value = term();
   if (!sums.empty())
     value = concat("the sum over ", join(sums, ", ", [&](int each) { return axis(each); }), " of ", value);
+  const auto scaled = [](const Factor& factor, const std::string& text) {
+    return factor.is_one() ? text : concat(to_string(factor), " * ", text);
+  };
+  value = scaled(touches.alpha, value);
   if (touches.first != Touch::Zero) {
-    value = concat(touches.first == Touch::None ? result : concat(name_of(touches.first), '(', result, ')'),
+    const std::string prior = scaled(touches.beta, result);
+    value = concat(touches.first == Touch::None ? prior : concat(name_of(touches.first), '(', prior, ')'),
                    " + ", value);
   }
   if (touches.last != Touch::None) value = concat(name_of(touches.last), '(', value, ')');
