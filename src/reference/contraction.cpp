@@ -4,7 +4,8 @@
 // a run of the result's elements instead, each a dot product of its own.
 //
 // A sum is cut into short runs, and what rounding loses in adding those is kept apart. Otherwise the
-// reference would be less accurate than the float64 results that it judges.
+// reference would be less accurate than the float64 results that it judges. Integers go the same way, and
+// lose nothing.
 
 #include "reference/contraction.h"
 
@@ -39,48 +40,59 @@ struct GatherAxis {
   }
 };
 
-template <typename Number>
-void gather_as(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis inner, double* buffer) {
+template <typename Stored, typename Number>
+void gather_as(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis inner, Number* buffer) {
   const auto copy = [&](const auto& read) {
     for (size_t line = 0; line < outer.offsets.size(); ++line) {
-      const Number* from = static_cast<const Number*>(plane.data) + origin + outer.offsets[line];
-      double* to = buffer + line * outer.pitch;
+      const Stored* from = static_cast<const Stored*>(plane.data) + origin + outer.offsets[line];
+      Number* to = buffer + line * outer.pitch;
       for (size_t index = 0; index < inner.offsets.size(); ++index)
         to[index * inner.pitch] = read(from[inner.offsets[index]]);
     }
   };
-  switch (plane.reading) {
-    case Plane::Reading::Real:
-      return copy([](Number number) { return std::real(number); });
-    case Plane::Reading::Imaginary:
-      return copy([](Number number) { return std::imag(number); });
-    case Plane::Reading::Magnitude:
-      return copy([](Number number) { return magnitude(number); });
-    case Plane::Reading::SquaredMagnitude:
-      return copy([](Number number) { return std::norm(Complex(number)); });
+  if constexpr (std::is_same_v<Number, Wrapping>) {
+    copy([](Stored number) { return static_cast<Wrapping>(number); });
+  } else {
+    switch (plane.reading) {
+      case Plane::Reading::Real:
+        return copy([](Stored number) { return widened(number).real(); });
+      case Plane::Reading::Imaginary:
+        return copy([](Stored number) { return widened(number).imag(); });
+      case Plane::Reading::Magnitude:
+        return copy([](Stored number) { return magnitude(widened(number)); });
+      case Plane::Reading::SquaredMagnitude:
+        return copy([](Stored number) { return std::norm(widened(number)); });
+    }
   }
 }
 
-void gather(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis inner, double* buffer) {
+template <typename Number>
+void gather(const Plane& plane, int64_t origin, GatherAxis outer, GatherAxis inner, Number* buffer) {
   if (outer.suits_inner_loop_better_than(inner)) std::swap(outer, inner);
-  with_element_type<kFloatingDTypes>(
-      plane.dtype, [&]<typename Number>(Number) { gather_as<Number>(plane, origin, outer, inner, buffer); });
+  const auto read = [&]<typename Stored>(Stored) { gather_as<Stored>(plane, origin, outer, inner, buffer); };
+  if constexpr (std::is_same_v<Number, Wrapping>) {
+    with_element_type<kIntegerDTypes>(plane.dtype, read);
+  } else {
+    with_element_type(plane.dtype, read);
+  }
 }
 
-void add_compensated(double term, double& sum, double& lost) {
-  const double before = sum;
+template <typename Number>
+void add_compensated(Number term, Number& sum, Number& lost) {
+  const Number before = sum;
   sum += term;
   lost += (before - sum) + term;
 }
 
 /// Adds one run to a block. The rows of `left` have `depth` elements, and those of the others `pitch`.
+template <typename Number>
 #ifdef __x86_64__
 [[gnu::target("avx2,fma")]]  // No job runs without them.
 #endif
-void multiply_block(const double* left, const double* right, int64_t depth, int64_t pitch,
-                    double* __restrict sums, double* __restrict lost) {
+void multiply_block(const Number* left, const Number* right, int64_t depth, int64_t pitch,
+                    Number* __restrict sums, Number* __restrict lost) {
   constexpr int kLanes = 4;
-  using Lanes [[gnu::vector_size(kLanes * sizeof(double))]] = double;
+  using Lanes [[gnu::vector_size(kLanes * sizeof(Number))]] = Number;
   Lanes block[kBlockRows][kBlockColumns / kLanes] = {};
   // Backwards, since in the engine's order float64 would round just as it does there, and hide its errors.
   for (int64_t k = depth - 1; k >= 0; --k) {
@@ -92,7 +104,7 @@ void multiply_block(const double* left, const double* right, int64_t depth, int6
       for (int row = 0; row < kBlockRows; ++row) block[row][part] += left[row * depth + k] * columns;
     }
   }
-  double terms[kBlockRows][kBlockColumns];
+  Number terms[kBlockRows][kBlockColumns];
   std::memcpy(terms, block, sizeof terms);
   for (int row = 0; row < kBlockRows; ++row) {
     for (int column = 0; column < kBlockColumns; ++column)
@@ -142,12 +154,13 @@ struct Contraction::Roles {
 };
 
 /// One thread's buffers, and the work on one tile.
+template <typename Number>
 class Contraction::Worker {
  public:
   struct Task {
-    double factor;
+    Number factor;
     Plane left, right;
-    double* result;
+    Number* result;
     int step;
   };
 
@@ -219,7 +232,7 @@ class Contraction::Worker {
       gather(task_.left, 0, {left_starts, run}, {left_terms_.from(first), 1}, left_.data());
       gather(task_.right, 0, {right_starts, run}, {right_terms_.from(first), 1}, right_.data());
       for (int64_t element = 0; element < count; ++element) {
-        double sum = 0;
+        Number sum = 0;
         for (int64_t k = element * run; k < (element + 1) * run; ++k) sum += left_[k] * right_[k];
         add_compensated(sum, sums_[element], lost_[element]);
       }
@@ -228,9 +241,9 @@ class Contraction::Worker {
   }
 
   void store(int64_t first_sum, int64_t count, int64_t first_element) {
-    double* result = task_.result + first_element * task_.step;
+    Number* result = task_.result + first_element * task_.step;
     for (int64_t index = 0; index < count; ++index) {
-      const double sum = sums_[first_sum + index];
+      const Number sum = sums_[first_sum + index];
       result[index * task_.step] +=
           task_.factor * (std::isfinite(sum) ? sum + lost_[first_sum + index] : sum);
     }
@@ -242,7 +255,7 @@ class Contraction::Worker {
   int64_t columns_;
   bool has_matrices_;
   OffsetWindow left_lines_, right_lines_, left_terms_, right_terms_;
-  std::vector<double> left_, right_, sums_, lost_;
+  std::vector<Number> left_, right_, sums_, lost_;
 };
 
 Contraction::Contraction(const Layout& left, const Layout& right, const Variables& kept,
@@ -262,11 +275,12 @@ Contraction::Contraction(const Roles& roles, const Layout& left, const Layout& r
   }
 }
 
-void Contraction::add(double factor, Plane left, Plane right, double* result, int step) const {
+template <typename Number>
+void Contraction::add_in(Number factor, Plane left, Plane right, Number* result, int step) const {
   constexpr double kLeastWorkToShare = 1e6;
   if (result_size() == 0 || terms_per_sum() == 0) return;
-  const Worker::Task task = {factor, left, right, result, step};
-  std::vector<Worker> workers;
+  const typename Worker<Number>::Task task = {factor, left, right, result, step};
+  std::vector<Worker<Number>> workers;
   workers.emplace_back(*this, task);
   const int64_t tiles = workers.front().tiles();
   const double work = static_cast<double>(result_size()) * static_cast<double>(terms_per_sum());
@@ -281,6 +295,14 @@ void Contraction::add(double factor, Plane left, Plane right, double* result, in
         workers[share].add_tile(tile);
     }
   });
+}
+
+void Contraction::add(double factor, Plane left, Plane right, double* result, int step) const {
+  add_in(factor, left, right, result, step);
+}
+
+void Contraction::add_wrapping(Plane left, Plane right, Wrapping* result) const {
+  add_in<Wrapping>(1, left, right, result, 1);
 }
 
 }  // namespace mlc::reference

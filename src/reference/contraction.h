@@ -15,7 +15,8 @@ struct Plane {
   Reading reading = Reading::Real;
 };
 
-/// The sums of products of two tensors, in double precision. This is all the arithmetic of the reference.
+/// The sums of products of two tensors, in double precision or in wrapping integers. This is all the
+/// arithmetic of the reference.
 class Contraction {
  public:
   /// Sums the variables that are not `kept`.
@@ -29,9 +30,12 @@ class Contraction {
 
   /// Adds `factor` times the sums to `result`, whose elements are `step` apart.
   void add(double factor, Plane left, Plane right, double* result, int step = 1) const;
+  /// Adds the exact sums of two planes of integers.
+  void add_wrapping(Plane left, Plane right, Wrapping* result) const;
 
  private:
   struct Roles;
+  template <typename Number>
   class Worker;
 
   /// An operand as a batch of matrices, and as a list of one vector for each element of the result.
@@ -41,6 +45,9 @@ class Contraction {
 
   Contraction(const Roles& roles, const Layout& left, const Layout& right, const Extents& extents,
               int threads);
+
+  template <typename Number>
+  void add_in(Number factor, Plane left, Plane right, Number* result, int step) const;
 
   Side left_;
   Side right_;

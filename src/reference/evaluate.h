@@ -10,13 +10,14 @@
 
 namespace mlc::reference {
 
-/// Doubles that start as zeros.
+/// Doubles, or else wrapping integers, that start as zeros.
 class Numbers {
  public:
   Numbers() = default;
   explicit Numbers(int64_t count);
 
   double* data() const { return reinterpret_cast<double*>(buffer_.data()); }
+  Wrapping* integers() const { return reinterpret_cast<Wrapping*>(buffer_.data()); }
   int64_t size() const { return buffer_.size() / int64_t{sizeof(double)}; }
   double& operator[](int64_t index) const { return data()[index]; }
 
@@ -54,6 +55,8 @@ struct Step {
 Tensor values_of(const Step& step);
 /// The same on the operands' magnitudes.
 Tensor magnitudes_of(const Step& step);
+/// The same on integers, modulo 2^64.
+Tensor wrapping_values_of(const Step& step);
 
 /// Takes the schedule's steps in turn, and gives the last one's result.
 Tensor evaluate(const Schedule& schedule, const Extents& extents, std::vector<Tensor> inputs, int threads,

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "reference/factors.h"
+#include "reference/narrowing.h"
 #include "reference/rounding.h"
 #include "reference/verdict.h"
 
@@ -18,6 +21,12 @@ class Judge {
  private:
   struct Element;
 
+  void compare_integers(const Slice& slice, Tally& tally) const;
+  void compare_floating(const Slice& slice, Tally& tally) const;
+  /// Calls `visit(point, offset)` with each element's place in `sums` and in the output.
+  template <typename Visit>
+  void for_each_element(const Slice& slice, const Tensor& sums, const Visit& visit) const;
+
   /// False if it is further off than usual, and so is yet to be tallied.
   bool tally_if_usual(const Element& element, Tally& tally) const;
   bool may_be_out_of_range(const Element& element) const;
@@ -31,6 +40,9 @@ class Judge {
   CheckOptions options_;
   Precision precision_;
   Rounding rounding_;
+  Factors factors_;
+  /// For a result that is stored with fewer digits than its sums have.
+  std::optional<Narrowing> narrowing_;
   bool has_intermediates_;
 };
 

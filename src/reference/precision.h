@@ -10,6 +10,15 @@ namespace mlc::reference {
 
 using Complex = std::complex<double>;
 
+template <typename Stored>
+Complex widened(Stored number) {
+  if constexpr (is_complex(kDTypeOf<Stored>)) {
+    return number;
+  } else {
+    return static_cast<double>(number);
+  }
+}
+
 inline bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 
 /// As std::abs, but quick for a real number.
@@ -17,7 +26,20 @@ inline double magnitude(Complex value) {
   return value.imag() == 0 ? std::abs(value.real()) : std::abs(value);
 }
 
-/// What a type's rounding can explain.
+/// The magnitudes that a part of an element holds with all its digits.
+struct Range {
+  double smallest;
+  double largest;  ///< For integers, the power of two that none exceeds.
+};
+
+inline Range range_of(DType dtype) {
+  const int digits = facts_of(dtype).digits;
+  if (is_integer(dtype)) return {1, std::ldexp(1.0, digits)};
+  const int top_exponent = (1 << (8 * real_bytes(dtype) - digits - 1)) - 1;
+  return {std::ldexp(1.0, 1 - top_exponent), std::ldexp(2 - std::ldexp(1.0, 1 - digits), top_exponent)};
+}
+
+/// What rounding in a type's sums can explain.
 struct Precision {
   double tolerance;
   double roundoff;  ///< The most that one multiplication and addition loses, relative to its result.
@@ -25,13 +47,12 @@ struct Precision {
   double largest;
 };
 
-constexpr Precision precision_of(DType dtype) {
-  return with_part_type<kFloatingDTypes>(dtype, [&]<typename Real>(Real) {
-    using Limits = std::numeric_limits<Real>;
-    const double parts = part_count(dtype);
-    return Precision{parts * facts_of(dtype).tolerance, parts * Limits::epsilon() / 2, Limits::min(),
-                     Limits::max()};
-  });
+inline Precision precision_of(DType dtype) {
+  const DTypeFacts& sum = facts_of(sum_type_of(dtype));
+  const double parts = part_count(dtype);
+  const Range range = range_of(sum.dtype);
+  return {parts * sum.tolerance, is_integer(dtype) ? 0 : std::ldexp(parts, -sum.digits), range.smallest,
+          range.largest};
 }
 
 }  // namespace mlc::reference

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "reference/evaluate.h"
+#include "reference/factors.h"
 #include "support/random.h"
 
 namespace mlc::reference {
@@ -57,43 +58,79 @@ Projection projection_of(const Schedule& schedule, const Variables& projected) {
   return projection;
 }
 
+/// `Value` is Complex, or Wrapping for integers.
+template <typename Value>
 class Projector {
  public:
   Projector(const Formula& formula, const Variables& projected, const CheckOptions& options)
       : formula_(formula), projected_(projected), threads_(options.threads) {
     Random random(options.seed);
     for (const Variable variable : projected) {
-      // Away from zero, which would hide an element, and all different, so that a swap does not cancel.
       std::generate_n(std::back_inserter(weights_[variable]), formula.extents[variable],
-                      [&] { return (random.chance(0.5) ? 1 : -1) * (0.75 + random.fraction() / 2); });
+                      [&] { return draw_weight(random); });
     }
     for (const Variable variable : formula.terms.back().variables) {
       if (!weights_.contains(variable)) row_variables_.push_back(variable);
     }
   }
 
-  std::vector<Complex> weighted_sums(const Schedule& schedule, std::vector<Tensor> originals) const {
-    const Projection projection = projection_of(schedule, projected_);
-    std::vector<Tensor> inputs;
-    auto original = originals.begin();
-    for (const std::optional<Variable> variable : projection.weighs) {
-      inputs.push_back(variable ? Tensor{{weights_.at(*variable).data(), DType::Float64, {{*variable, 1}}}}
-                                : std::move(*original++));
-    }
-    return by_row(evaluate(projection.schedule, formula_.extents, std::move(inputs), threads_));
+  /// For each row, the output's weighted sum less the one that it should have.
+  std::vector<Value> differences(const Schedule& schedule, const Evaluation& evaluation, Value alpha,
+                                 Value beta) const {
+    std::vector<Value> rows = weighted_sums(evaluation.output.data, evaluation.dtype);
+    const auto subtract = [&](Value factor, const std::vector<Value>& sums) {
+      for (size_t row = 0; row < rows.size(); ++row) rows[row] -= factor * sums[row];
+    };
+    subtract(alpha, weighted_sums(schedule, inputs_in(Slice::whole(formula_.extents), formula_, evaluation)));
+    if (evaluation.adds_to_prior_output())
+      subtract(beta, weighted_sums(evaluation.prior_output, evaluation.dtype));
+    return rows;
   }
 
-  /// Of a tensor in the output's layout.
-  std::vector<Complex> weighted_sums(const void* data, DType dtype) const {
-    return weighted_sums({{{}, formula_.terms.back().variables}}, as_inputs(data, dtype));
-  }
-
-  std::vector<Complex> sums_of_magnitudes(const void* data, DType dtype) const {
+  std::vector<Value> sums_of_magnitudes(const void* data, DType dtype) const {
     const Schedule schedule = {{{}, formula_.terms.back().variables}, {{0}, row_variables_}};
     return by_row(evaluate(schedule, formula_.extents, as_inputs(data, dtype), threads_, magnitudes_of));
   }
 
-  Slice row(int64_t number) const {
+  std::vector<Slice> slices_of(const std::set<int64_t>& rows) const {
+    std::vector<Slice> slices;
+    for (const int64_t number : rows) slices.push_back(slice_of(number));
+    return slices;
+  }
+
+ private:
+  static constexpr bool kIsExact = std::is_same_v<Value, Wrapping>;
+  using Weight = std::conditional_t<kIsExact, Wrapping, double>;
+
+  /// Weights differ, so that a swap does not cancel. None can hide an element: an integer is odd, and a real
+  /// one is away from zero.
+  static Weight draw_weight(Random& random) {
+    if constexpr (kIsExact) {
+      return random.bits() | 1;
+    } else {
+      return (random.chance(0.5) ? 1 : -1) * (0.75 + random.fraction() / 2);
+    }
+  }
+
+  std::vector<Value> weighted_sums(const Schedule& schedule, std::vector<Tensor> originals) const {
+    constexpr DType kWeightType = kIsExact ? DType::Int64 : DType::Float64;
+    const Projection projection = projection_of(schedule, projected_);
+    std::vector<Tensor> inputs;
+    auto original = originals.begin();
+    for (const std::optional<Variable> variable : projection.weighs) {
+      inputs.push_back(variable ? Tensor{{weights_.at(*variable).data(), kWeightType, {{*variable, 1}}}}
+                                : std::move(*original++));
+    }
+    return by_row(evaluate(projection.schedule, formula_.extents, std::move(inputs), threads_,
+                           kIsExact ? wrapping_values_of : values_of));
+  }
+
+  /// Of a tensor in the output's layout.
+  std::vector<Value> weighted_sums(const void* data, DType dtype) const {
+    return weighted_sums({{{}, formula_.terms.back().variables}}, as_inputs(data, dtype));
+  }
+
+  Slice slice_of(int64_t number) const {
     Slice slice = Slice::whole(formula_.extents);
     for (auto variable = row_variables_.rbegin(); variable != row_variables_.rend(); ++variable) {
       slice.firsts[*variable] = number % formula_.extents[*variable];
@@ -103,26 +140,31 @@ class Projector {
     return slice;
   }
 
- private:
   std::vector<Tensor> as_inputs(const void* data, DType dtype) const {
     std::vector<Tensor> inputs;
     inputs.push_back({{data, dtype, formula_.output_layout}});
     return inputs;
   }
 
-  std::vector<Complex> by_row(const Tensor& sums) const {
+  std::vector<Value> by_row(const Tensor& sums) const {
     const Walk walk(row_variables_, formula_.extents, sums.view.layout);
     std::vector<int64_t> offsets(walk.points());
     walk.find_offsets(0, offsets);
-    std::vector<Complex> values;
-    for (const int64_t offset : offsets) values.push_back(sums.view.at(offset));
+    std::vector<Value> values;
+    for (const int64_t offset : offsets) {
+      if constexpr (kIsExact) {
+        values.push_back(sums.view.wrapping_at(offset));
+      } else {
+        values.push_back(sums.view.at(offset));
+      }
+    }
     return values;
   }
 
   const Formula& formula_;
   const Variables& projected_;
   int threads_;
-  std::map<Variable, std::vector<double>> weights_;
+  std::map<Variable, std::vector<Weight>> weights_;
   Variables row_variables_;
 };
 
@@ -136,6 +178,18 @@ void add_highest(const std::vector<double>& scores, size_t count, std::set<int64
   for (auto row = ranking.begin(); rows.size() < count; ++row) rows.insert(*row);
 }
 
+std::vector<Slice> suspect_integer_rows(const Projector<Wrapping>& projector, const Schedule& schedule,
+                                        const Evaluation& evaluation, size_t count) {
+  const Touches& touches = evaluation.touches;
+  std::vector<double> is_wrong;
+  for (const Wrapping difference : projector.differences(schedule, evaluation, wrapping_factor(touches.alpha),
+                                                         wrapping_factor(touches.beta)))
+    is_wrong.push_back(wrapped_to(evaluation.dtype, difference) != 0 ? 1 : 0);
+  std::set<int64_t> rows;
+  add_highest(is_wrong, count, rows);
+  return projector.slices_of(rows);
+}
+
 }  // namespace
 
 Schedule project(const Schedule& schedule, const Variables& projected) {
@@ -146,34 +200,30 @@ std::vector<Slice> suspect_rows(const Formula& formula, const Schedule& schedule
                                 const Evaluation& evaluation, const Variables& projected, size_t count,
                                 const CheckOptions& options, Tally& tally) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  const Projector projector(formula, projected, options);
   const DType dtype = evaluation.dtype;
-  std::vector<Complex> want =
-      projector.weighted_sums(schedule, inputs_in(Slice::whole(formula.extents), formula, evaluation));
-  if (evaluation.prior_output != nullptr && evaluation.touches.first == Touch::None) {
-    std::ranges::transform(want, projector.weighted_sums(evaluation.prior_output, dtype), want.begin(),
-                           std::plus());
-  }
-  const std::vector<Complex> got = projector.weighted_sums(evaluation.output.data, dtype);
+  if (is_integer(dtype))
+    return suspect_integer_rows({formula, projected, options}, schedule, evaluation, count);
+  const Projector<Complex> projector(formula, projected, options);
+  const Factors factors(evaluation);
+  const std::vector<Complex> differences =
+      projector.differences(schedule, evaluation, factors.alpha, factors.beta);
   const std::vector<Complex> sizes = projector.sums_of_magnitudes(evaluation.output.data, dtype);
 
+  const double smallest = precision_of(dtype).smallest;
   std::vector<double> absolute;
   std::vector<double> relative;
-  for (size_t row = 0; row < want.size(); ++row) {
-    const double difference = magnitude(got[row] - want[row]);
+  for (size_t row = 0; row < differences.size(); ++row) {
+    const double difference = magnitude(differences[row]);
     const bool is_hidden = !std::isfinite(difference);
     if (is_hidden) tally.doubt("NaN or infinities hide the rows that were not compared");
     absolute.push_back(is_hidden ? kInfinity : difference);
-    relative.push_back(is_hidden ? kInfinity
-                                 : difference / (sizes[row].real() + precision_of(dtype).smallest));
+    relative.push_back(is_hidden ? kInfinity : difference / (sizes[row].real() + smallest));
   }
   // Rows of small numbers stand out only beside their own size, and rows that cancel only in absolute terms.
   std::set<int64_t> rows;
   add_highest(absolute, count / 2, rows);
   add_highest(relative, count, rows);
-  std::vector<Slice> slices;
-  for (const int64_t row : rows) slices.push_back(projector.row(row));
-  return slices;
+  return projector.slices_of(rows);
 }
 
 }  // namespace mlc::reference

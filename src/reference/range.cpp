@@ -17,6 +17,7 @@ namespace {
 struct LogSize {
   double root_mean_square = 0;
   double variance = 0;  ///< At most.
+  bool has_signs = false;
 
   double typical() const { return root_mean_square - variance / 2; }
   /// The largest element lies between these two.
@@ -25,14 +26,15 @@ struct LogSize {
 };
 
 std::vector<LogSize> estimate_sizes(const Schedule& schedule, const Extents& extents,
-                                    const std::vector<double>& input_sizes) {
+                                    const Evaluation& evaluation, const std::vector<double>& input_sizes) {
   // The logarithm of a normal number has this variance. A sum of k terms averages most of it out.
   constexpr double kVarianceOfFactor = 1.3;
   std::vector<LogSize> sizes;
-  auto input = input_sizes.begin();
+  size_t input = 0;
   for (const Formula::Term& term : schedule) {
     if (term.operands.empty()) {
-      sizes.push_back({std::log(*input++)});
+      const bool has_signs = facts_of(evaluation.input_type(input)).kind != NumberKind::Unsigned;
+      sizes.push_back({std::log(input_sizes[input++]), 0, has_signs});
       continue;
     }
     const double terms = size_of(summed_in(schedule, term), extents);
@@ -40,7 +42,9 @@ std::vector<LogSize> estimate_sizes(const Schedule& schedule, const Extents& ext
     for (const int operand : term.operands) {
       size.root_mean_square += sizes[operand].root_mean_square;
       size.variance += sizes[operand].variance;
+      size.has_signs = size.has_signs || sizes[operand].has_signs;
     }
+    if (!size.has_signs) size.root_mean_square += std::log(terms) / 2;
     sizes.push_back(size);
   }
   return sizes;
@@ -59,6 +63,21 @@ bool is_in_range(const Tensor& tensor, const Precision& precision) {
 
 }  // namespace
 
+bool suits_output(const Formula& formula, const Evaluation& evaluation, const std::vector<double>& sizes) {
+  const double gain = std::abs(evaluation.touches.alpha.value());
+  const bool stores_sums_as_they_are = gain == 1 && sum_type_of(evaluation.dtype) == evaluation.dtype;
+  if (stores_sums_as_they_are || !std::isnormal(gain) || std::ranges::count(formula.extents, 0) > 0)
+    return true;
+  LogSize size =
+      estimate_sizes(schedule_in_pairs(formula, evaluation.order), formula.extents, evaluation, sizes).back();
+  size.root_mean_square += std::log(gain);
+  // The range of float16 is too short to ask that no element is subnormal.
+  constexpr double kRoomForMostElements = 4;
+  const Range range = range_of(evaluation.dtype);
+  return size.typical() > std::log(range.smallest) + kRoomForMostElements &&
+         size.high() < std::log(range.largest);
+}
+
 bool stays_in_range(const Formula& formula, const Evaluation& evaluation, const std::vector<double>& sizes,
                     int threads) {
   if (std::ranges::count(formula.extents, 0) > 0) return true;
@@ -66,7 +85,7 @@ bool stays_in_range(const Formula& formula, const Evaluation& evaluation, const 
   const double floor = std::log(precision.smallest);
   const double ceiling = std::log(precision.largest);
   const Schedule schedule = schedule_in_pairs(formula, evaluation.order);
-  const std::vector<LogSize> estimates = estimate_sizes(schedule, formula.extents, sizes);
+  const std::vector<LogSize> estimates = estimate_sizes(schedule, formula.extents, evaluation, sizes);
   constexpr double kRoomForSmallElements = 7;
   const auto all = [&](const auto& holds) { return std::ranges::all_of(estimates, holds); };
   if (all([&](LogSize size) { return size.low() > floor + kRoomForSmallElements && size.high() < ceiling; }))

@@ -39,11 +39,16 @@ using InputPairs = std::vector<std::pair<int, int>>;
 
 /// One evaluation of an einsum, to be judged. The shapes fit the expression.
 struct Evaluation {
+  DType input_type(size_t input) const { return inputs[input].dtype.value_or(dtype); }
+  /// If so, the output may have held anything.
+  bool overwrites_output() const { return touches.first == Touch::Zero || touches.beta.value() == 0.0; }
+  bool adds_to_prior_output() const { return prior_output != nullptr && !overwrites_output(); }
+
   /// Of the result. Products, sums and intermediates have its sum type.
   DType dtype = DType::Float32;
   std::vector<TensorView> inputs;
   Touches touches;
-  /// What the output held before, in the output's layout; null stands for zeros.
+  /// What the output held before, in the output's type and layout; null stands for zeros.
   const void* prior_output = nullptr;
   TensorView output;
   /// The order that was taken, an operation at a time; empty if it is not known. The reference follows it,
@@ -63,7 +68,8 @@ struct CheckOptions {
   double work_budget = 1e9;
 };
 
-/// Compares the output with a plain evaluation in double precision. Throws Failure if that is out of reach.
+/// Compares the output with a plain evaluation in double precision, or for integers an exact one. Throws
+/// Failure if that is out of reach.
 CheckResult check_against_reference(const Expression& expression, const Evaluation& evaluation,
                                     const CheckOptions& options = {});
 

@@ -17,7 +17,7 @@ constexpr double kLeastTellingShare = 0.9;
 
 std::string format_number(reference::Complex number, DType dtype) {
   std::ostringstream text;
-  text.precision(1 + static_cast<int>(facts_of(dtype).digits * std::log10(2)));
+  text.precision(1 + static_cast<int>(facts_of(sum_type_of(dtype)).digits * std::log10(2)));
   text << number.real();
   if (is_complex(dtype)) text << std::showpos << number.imag() << 'j';
   return text.str();
@@ -27,7 +27,8 @@ std::string format_number(reference::Complex number, DType dtype) {
 
 double Tally::relative(double error, double scale) const {
   if (!std::isfinite(error)) return std::numeric_limits<double>::infinity();
-  return error / std::fmax(scale, precision_.smallest / precision_.tolerance);
+  // An error below the least normal number is right, unless that is the 1 of integers.
+  return error / std::fmax(scale, is_integer(dtype_) ? 1 : precision_.smallest / precision_.tolerance);
 }
 
 bool Tally::add(double error, double scale, double size) {
@@ -62,6 +63,10 @@ void Tally::note_unusual_error() {
 
 void Tally::blame(const std::string& element, reference::Complex got, reference::Complex want) {
   blame_ = concat(element, " is ", format_number(got, dtype_), ", not ", format_number(want, dtype_));
+}
+
+void Tally::blame_integer(const std::string& element, int64_t got, int64_t want) {
+  blame_ = concat(element, " is ", got, ", not ", want);
 }
 
 std::string Tally::reason_for_doubt() const {

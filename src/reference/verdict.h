@@ -39,9 +39,9 @@ class Tally {
   /// An error of up to the type's tolerance times `scale` is right. `size` is the magnitude of the number
   /// whose digits the element shows. True if it is wrong, and the worst so far.
   bool add(double error, double scale, double size);
-  /// An element that is NaN or infinite, as it may be.
+  /// An element that is NaN, infinite or too small to have all its digits, as it may be.
   void add_out_of_range();
-  /// One that cancellation has left without a value to compare with.
+  /// One that cancellation or rounding has left without a value to compare with.
   void add_lost();
   /// Tells that an element's scale had to be wider than usual.
   void note_unusual_error();
@@ -49,6 +49,7 @@ class Tally {
   void doubt(std::string reason) { doubt_ = std::move(reason); }
   /// For the element that `add` has just called the worst.
   void blame(const std::string& element, reference::Complex got, reference::Complex want);
+  void blame_integer(const std::string& element, int64_t got, int64_t want);
 
   bool allows(double error, double scale) const { return relative(error, scale) <= precision_.tolerance; }
   bool is_wrong() const { return max_error_ > precision_.tolerance; }

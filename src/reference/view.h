@@ -8,6 +8,7 @@
 
 #include "reference/formula.h"
 #include "reference/precision.h"
+#include "reference/wrapping.h"
 
 namespace mlc::reference {
 
@@ -16,10 +17,18 @@ struct View {
   const void* data = nullptr;
   DType dtype = DType::Float32;
   Layout layout;
+  bool is_conjugated = false;
 
+  /// As it is stored.
   Complex at(int64_t offset) const {
-    return with_element_type<kFloatingDTypes>(
-        dtype, [&]<typename Number>(Number) { return Complex(static_cast<const Number*>(data)[offset]); });
+    return with_element_type(
+        dtype, [&]<typename Stored>(Stored) { return widened(static_cast<const Stored*>(data)[offset]); });
+  }
+  /// Of an integer tensor.
+  Wrapping wrapping_at(int64_t offset) const {
+    return with_element_type<kIntegerDTypes>(dtype, [&]<typename Stored>(Stored) {
+      return static_cast<Wrapping>(static_cast<const Stored*>(data)[offset]);
+    });
   }
 };
 
