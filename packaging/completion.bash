@@ -4,7 +4,7 @@
 # The values of an option that has few; nothing for the others.
 _mlc_values() {
   case $1 in
-    --dtype) echo float32 float64 complex64 complex128 ;;
+    --dtype) echo float32 float64 complex64 complex128 float16 bfloat16 int32 int64 ;;
     --emit) echo loops cpp cuda ;;
     --first-touch | --last-touch) echo none zero identity relu ;;
     --machine) echo icelake zen3 zen4 zen5 ;;

@@ -36,7 +36,7 @@ add_subdirectory(api)
 # Only the executable reads arrays and STUR programs, so the library needs no zlib.
 if(MLC_BUILD_TOOLS)
   mlc_layer_library(io io)
-  target_link_libraries(mlc_io PUBLIC mlc_engine PRIVATE ZLIB::ZLIB)
+  target_link_libraries(mlc_io PUBLIC mlc_engine PRIVATE ZLIB::ZLIB mlc_json)
 endif()
 if(MLC_BUILD_TOOLS AND ISL_FOUND)
   mlc_layer_library(stur stur)

@@ -35,6 +35,7 @@ Command einsum_command() {
           .examples =
               "  mlc einsum \"[[0,1],[2,0]->[2,1]],[1,3]->[2,3]\" --dims 500,300,200,700 --check\n"
               "  mlc einsum \"bij,bjk->bik\" -i a.npy -i b.npy -o c.npy\n"
+              "  mlc einsum \"bi,oi->bo\" -i random -i model.safetensors:fc.weight --dims b=8 --constant 1\n"
               "  mlc einsum \"ik,kj->ij\" --dims i=64,j=64,k=64 --target neon --emit c --emit-to gemm.c",
           .run = run_einsum};
 }

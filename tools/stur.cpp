@@ -33,7 +33,8 @@ ExitStatus run_stur(const Arguments& arguments) {
 Command stur_command() {
   std::vector<Option> options = {
       {"set", "NAME=SIZE", "The values of symbols (N=100,M=50) [what the input files imply]"},
-      {"input", "NAME=FILE", "An input tensor: .npy, FILE.npz:KEY or raw .bin [random data]", 'i'},
+      {"input", "NAME=FILE",
+       "An input tensor: .npy, FILE.npz:KEY, FILE.safetensors:KEY or raw .bin [random data]", 'i'},
       {"output", "NAME=FILE", "Write an output tensor, as .npy or raw .bin; - is stdout", 'o'},
       {"dtype", "TYPE", "float32 or float64 [float64]"},
       {"only-computation", "", "Compute the unique elements, and do not copy them to the redundant ones"},

@@ -1,9 +1,11 @@
-// The source includes no header, and all that it defines besides the function is local to it and starts with
-// the function's name or MLC_. So little can collide with that name, and exports link into one program.
+// The source includes no header but stdint.h, and all that it defines besides the function is local to it and
+// starts with the function's name or MLC_. So little can collide with that name, and exports link into one
+// program.
 // Kernels are only ever called directly, which needs no landing pads under BTI or CET.
 
 #include "exec/c_source.h"
 
+#include <algorithm>
 #include <cctype>
 
 #include "exec/c_body.h"
@@ -18,7 +20,8 @@ namespace {
 constexpr std::string_view kLibraryNames =
     " I NULL abort abs calloc clock close complex div exit ffs free getc gets index int32_t int64_t labs link"
     " malloc memcmp memcpy memmove memset open pipe printf putc puts qsort rand random read realloc remove"
-    " rename scanf select signal size_t sleep strlen sync system time wait write ";
+    " rename scanf select signal size_t sleep strlen sync system time wait write"
+    " int8_t int16_t intmax_t intptr_t uint8_t uint16_t uint32_t uint64_t uintmax_t uintptr_t ";
 /// These also exist with an f or an l at the end.
 constexpr std::string_view kMathNames =
     " acos asin atan atan2 cabs cbrt ceil cexp cimag conj cos cosh cproj creal erf exp exp2 fabs floor fma"
@@ -58,11 +61,23 @@ std::string workspace_macro(const CFunction& function) {
   return macro;
 }
 
-std::string prototype(const CFunction& function, std::string_view type) {
+std::string type_in_c(DType dtype) { return std::string(c_type_of(dtype)); }
+
+std::string type_in_cpp(DType dtype) {
+  return is_complex(dtype) ? concat("std::complex<", c_type_of(facts_of(dtype).part), '>') : type_in_c(dtype);
+}
+
+std::string prototype(const CFunction& function, std::string (*type_of)(DType)) {
   std::string text = concat("void ", function.name, '(');
-  for (int input = 0; input < function.inputs; ++input)
-    text += concat("const ", type, " *in", input, input % 4 == 3 ? ",\n    " : ", ");
-  return concat(text, type, " *out, void *workspace)");
+  for (size_t input = 0; input < function.inputs.size(); ++input)
+    text +=
+        concat("const ", type_of(function.inputs[input]), " *in", input, input % 4 == 3 ? ",\n    " : ", ");
+  return concat(text, type_of(function.output), " *out, void *workspace)");
+}
+
+bool needs_stdint(const CFunction& function) {
+  const auto is_from_stdint = [](DType dtype) { return c_type_of(dtype).ends_with("_t"); };
+  return is_from_stdint(function.output) || std::ranges::any_of(function.inputs, is_from_stdint);
 }
 
 std::string conditions_of_use(const Program& program, const CFunction& function) {
@@ -80,18 +95,16 @@ std::string conditions_of_use(const Program& program, const CFunction& function)
 
 std::string header_of(const Program& program, const CFunction& function) {
   const std::string guard = concat("MLC_EXPORT_", function.name, "_H");
-  const std::string_view type = c_type_of(function.dtype);
-  const bool has_parts = is_complex(function.dtype);
-  const std::string cpp_type =
-      has_parts ? concat("std::complex<", c_type_of(facts_of(function.dtype).part), '>') : concat(type);
   // With room to move up to a cache line.
   const int64_t bytes = function.workspace_bytes == 0 ? 0 : function.workspace_bytes + kCacheLineBytes;
   Code head;
   head.comment(concat(function.about, "\n\n", conditions_of_use(program, function)));
   return concat(head.text(), "\n#ifndef ", guard, "\n#define ", guard, "\n\n#define ",
-                workspace_macro(function), ' ', bytes, "\n\n#ifdef __cplusplus\n",
-                has_parts ? "#include <complex>\n" : "", "extern \"C\" ", prototype(function, cpp_type),
-                ";\n#else\n", prototype(function, type), ";\n#endif\n\n#endif\n");
+                workspace_macro(function), ' ', bytes,
+                needs_stdint(function) ? "\n\n#include <stdint.h>" : "", "\n\n#ifdef __cplusplus\n",
+                is_complex(function.output) ? "#include <complex>\n" : "", "extern \"C\" ",
+                prototype(function, type_in_cpp), ";\n#else\n", prototype(function, type_in_c),
+                ";\n#endif\n\n#endif\n");
 }
 
 /// Little-endian numbers of `unit` bytes, as many as fit a line.
@@ -138,8 +151,8 @@ std::string table_definitions(const Program& program, std::string_view name) {
 }
 
 std::string function_definition(const Program& program, const CFunction& function, const CNames& names) {
-  std::string text = concat('\n', prototype(function, c_type_of(function.dtype)), " {\n");
-  for (int input = 0; input < function.inputs; ++input) text += concat("  (void)in", input, ";\n");
+  std::string text = concat('\n', prototype(function, type_in_c), " {\n");
+  for (size_t input = 0; input < function.inputs.size(); ++input) text += concat("  (void)in", input, ";\n");
   text += concat("  workspace = (void *)(((long long)workspace + ", kCacheLineBytes - 1, ") & -",
                  kCacheLineBytes, ");\n");
   if (const int threads = program.threads; threads > 1) {

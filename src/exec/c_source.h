@@ -17,8 +17,8 @@ struct CFunction {
   std::string name;
   /// What it computes, and on which tensors.
   std::string about;
-  DType dtype = DType::Float32;
-  int inputs = 0;
+  std::vector<DType> inputs;
+  DType output = DType::Float32;
   int64_t workspace_bytes = 0;
   /// One for each step, and one for each of Program::functions.
   std::vector<std::string> steps;

@@ -1,75 +1,18 @@
 #include "io/array_file.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
-#include <optional>
-#include <vector>
+#include <span>
 
+#include "io/convert.h"
 #include "io/destination.h"
 #include "io/extension.h"
+#include "io/npy.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
-#include "support/context.h"
 #include "support/text.h"
 
 namespace mlc {
 namespace {
-
-template <typename Work>
-auto while_reading(const std::string& name, const Work& work) {
-  return with_context(concat("cannot read '", name, "'"), work);
-}
-
-bool is_device(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && S_ISCHR(status.st_mode);
-}
-
-struct ArrayName {
-  std::string path;
-  std::optional<std::string> key;
-};
-
-/// Both a path and a key may hold a colon, so the path is the longest part that names a file.
-ArrayName split_key(const std::string& name) {
-  for (size_t end = name.size(); end != std::string::npos && end > 0; end = name.rfind(':', end - 1)) {
-    const std::string path = name.substr(0, end);
-    if (access(path.c_str(), F_OK) != 0) continue;
-    return end == name.size() ? ArrayName{path} : ArrayName{path, name.substr(end + 1)};
-  }
-  return {name};
-}
-
-std::string list_keys(const ZipArchive& archive) {
-  constexpr size_t kMostListed = 12;
-  std::vector<std::string> names = archive.names();
-  if (names.empty()) return "nothing";
-  const bool cut = names.size() > kMostListed;
-  if (cut) names.resize(kMostListed);
-  const auto key_of = [](const std::string& name) {
-    return name.ends_with(".npy") ? name.substr(0, name.rfind('.')) : name;
-  };
-  return join(names, ", ", key_of) + (cut ? ", ..." : "");
-}
-
-Stored find_member(const ZipArchive& archive, const std::optional<std::string>& key) {
-  if (!key) {
-    const std::vector<std::string> names = archive.names();
-    if (names.size() == 1) return archive.member(names[0]);
-    throw_unreadable(concat("name one array as FILE.npz:KEY; the archive holds ", list_keys(archive)));
-  }
-  for (const std::string& name : {*key + ".npy", *key}) {
-    if (archive.contains(name)) return archive.member(name);
-  }
-  throw_unreadable(concat("the archive has no array '", *key, "'; it holds ", list_keys(archive)));
-}
-
-int64_t data_bytes(const NpyHeader& header) {
-  return checked_multiply(element_count(header.shape), header.element.bytes);
-}
 
 const char* data_in_place(const ArrayFile& file) { return file.content.bytes.view.data() + file.data_offset; }
 
@@ -93,7 +36,7 @@ Array read_array(const ArrayFile& file, DType dtype) {
   reader.skip(file.data_offset);
   Array array;
   if (serves_in_place(file, dtype)) {
-    touch_pages(data_in_place(file), data_bytes(file.header));
+    touch_pages(data_in_place(file), file.header.data_bytes());
     array = {data_in_place(file), file.content.bytes.owner};
   } else {
     const int64_t count = element_count(file.header.shape);
@@ -105,6 +48,30 @@ Array read_array(const ArrayFile& file, DType dtype) {
   return array;
 }
 
+bool has_c_order_and(const Shape& shape, const ArrayFile& file) {
+  return !file.header.fortran_order && file.header.shape == shape;
+}
+
+/// The steps through the file for each axis of a shape that it is broadcast to.
+Strides broadcast_strides(const ArrayFile& file, size_t rank) {
+  Strides strides = file.strides();
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (file.header.shape[axis] == 1) strides[axis] = 0;
+  }
+  strides.insert(strides.begin(), rank - strides.size(), 0);
+  return strides;
+}
+
+/// Writes the elements in C order, and gives their end.
+std::byte* gather_elements(const std::byte* from, std::span<const int64_t> shape,
+                           std::span<const int64_t> strides, int64_t size, std::byte* to) {
+  if (shape.empty()) return std::copy_n(from, size, to);
+  if (shape.size() == 1 && strides[0] == 1) return std::copy_n(from, shape[0] * size, to);
+  for (int64_t index = 0; index < shape[0]; ++index)
+    to = gather_elements(from + index * strides[0] * size, shape.subspan(1), strides.subspan(1), size, to);
+  return to;
+}
+
 }  // namespace
 
 Strides ArrayFile::strides() const {
@@ -113,47 +80,14 @@ Strides ArrayFile::strides() const {
   return {reversed.rbegin(), reversed.rend()};
 }
 
-ArrayFile ArrayOpener::open(const std::string& name) {
-  return while_reading(name, [&] { return open_npy_content(name, find_content(name)); });
-}
-
-Stored ArrayOpener::find_content(const std::string& name) {
-  const auto [path, key] = split_key(name);
-  if (!archives_.contains(path)) {
-    if (is_device(path)) throw_unreadable("it is a device, and may never end");
-    const SharedBytes bytes = read_file(path);
-    if (bytes.view.empty()) throw_unreadable("the file is empty");
-    if (looks_like_npy(bytes.view)) {
-      if (key) throw_unreadable("a .npy file holds one array, and takes no key");
-      return stored_plainly(bytes);
-    }
-    if (!looks_like_zip(bytes.view)) {
-      throw_unreadable("it is neither .npy nor .npz, and raw data needs a name that ends in .bin");
-    }
-    archives_.emplace(path, bytes);
-  }
-  return find_member(archives_.at(path), key);
-}
-
 bool is_raw_name(std::string_view name) { return has_extension(name, ".bin"); }
-
-ArrayFile open_raw_array(const std::string& name, DType dtype, const Shape& shape) {
-  return while_reading(name, [&] {
-    ArrayFile file{name, {element_type_of(dtype), shape}, stored_plainly(read_file(name))};
-    if (file.content.size == data_bytes(file.header)) return file;
-    throw Failure(Cause::WrongShape,
-                  concat("it has ", file.content.size, " bytes, but ", name_of(dtype), " of shape ",
-                         format_shape(shape), " takes ", data_bytes(file.header),
-                         looks_like_npy(file.content.bytes.view) ? "; it looks like a .npy file" : ""));
-  });
-}
 
 ArrayFile open_npy_content(const std::string& name, const Stored& content) {
   StoredReader reader(content);
-  const NpyHeader header = read_npy_header(reader);
-  if (reader.remaining() < data_bytes(header)) {
+  const ArrayHeader header = read_npy_header(reader);
+  if (reader.remaining() < header.data_bytes()) {
     throw_unreadable(concat("it is cut short: shape ", format_shape(header.shape), " takes ",
-                            data_bytes(header), " bytes, but only ", reader.remaining(),
+                            header.data_bytes(), " bytes, but only ", reader.remaining(),
                             " follow the header"));
   }
   return {name, header, content, reader.position()};
@@ -168,23 +102,28 @@ Array load_array(const ArrayFile& file, DType dtype) {
   return while_reading(file.name, [&] { return read_array(file, dtype); });
 }
 
-Array load_array_in_c_order(const ArrayFile& file, DType dtype) {
-  Array array = load_array(file, dtype);
-  if (!file.header.fortran_order) return array;
+bool can_broadcast(const Shape& from, const Shape& to) {
+  const auto fits = [](int64_t given, int64_t wanted) { return given == wanted || given == 1; };
+  return from.size() <= to.size() && std::equal(from.rbegin(), from.rend(), to.rbegin(), fits);
+}
 
-  const Shape& shape = file.header.shape;
-  const Strides strides = row_major_strides(shape);
-  const int64_t count = element_count(shape);
-  const int64_t size = element_bytes(dtype);
-  const auto buffer = std::make_shared<Buffer>(count * size);
-  for (int64_t from = 0; from < count; ++from) {
-    int64_t to = 0;
-    int64_t rest = from;
-    for (size_t axis = 0; axis < shape.size(); rest /= shape[axis++])
-      to += rest % shape[axis] * strides[axis];
-    std::memcpy(buffer->data() + to * size, static_cast<const char*>(array.data) + from * size, size);
+Array load_array_in_c_order(const ArrayFile& file, DType dtype, const Shape& shape) {
+  ensure(can_broadcast(file.header.shape, shape), "the file fits the shape");
+  Array array = load_array(file, dtype);
+  if (has_c_order_and(shape, file)) return array;
+
+  const auto buffer = std::make_shared<Buffer>(checked_multiply(element_count(shape), element_bytes(dtype)));
+  if (element_count(shape) > 0) {
+    gather_elements(static_cast<const std::byte*>(array.data), shape, broadcast_strides(file, shape.size()),
+                    element_bytes(dtype), buffer->data());
   }
-  return {buffer->data(), buffer, array.notes};
+  return {buffer->data(), buffer, array.is_inexact};
+}
+
+int64_t bytes_to_load_in_c_order(const ArrayFile& file, DType dtype, const Shape& shape) {
+  if (has_c_order_and(shape, file)) return bytes_to_load(file, dtype);
+  return checked_add(bytes_to_load(file, dtype),
+                     Buffer::footprint(checked_multiply(element_count(shape), element_bytes(dtype))));
 }
 
 void check_can_save_array(const std::string& path) {

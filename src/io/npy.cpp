@@ -14,14 +14,13 @@ namespace mlc {
 namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
-constexpr size_t kMaxFileRank = 128;
 constexpr uint64_t kMaxHeaderBytes = uint64_t{1} << 20;
 
 class HeaderParser {
  public:
   explicit HeaderParser(std::string_view text) : rest_(text) {}
 
-  NpyHeader dictionary() {
+  ArrayHeader dictionary() {
     expect("{");
     for_each_item_until("}", [this] { entry(); });
     if (!element_ || !shape_ || !fortran_order_) fail("the keys 'descr', 'fortran_order' and 'shape'");
@@ -64,10 +63,7 @@ class HeaderParser {
     Shape shape;
     expect("(");
     for_each_item_until(")", [&] { shape.push_back(extent()); });
-    if (shape.size() > kMaxFileRank) {
-      throw Failure(Cause::LimitExceeded,
-                    concat("it has ", shape.size(), " axes; the limit is ", kMaxFileRank));
-    }
+    check_file_rank(shape.size());
     return shape;
   }
 
@@ -122,7 +118,7 @@ std::string read_string(StoredReader& reader, size_t size) {
 
 bool looks_like_npy(std::string_view bytes) { return bytes.starts_with(kNpyMagic); }
 
-NpyHeader read_npy_header(StoredReader& reader) {
+ArrayHeader read_npy_header(StoredReader& reader) {
   if (!looks_like_npy(read_string(reader, kNpyMagic.size()))) throw_unreadable("it is not a .npy array");
   const uint64_t major = little_endian(read_string(reader, 1));
   const uint64_t minor = little_endian(read_string(reader, 1));

@@ -124,15 +124,9 @@ bool looks_like_zip(std::string_view bytes) {
 ZipArchive::ZipArchive(SharedBytes bytes) : bytes_(std::move(bytes)) {
   for (Fields directory(find_directory(bytes_.view)); !directory.empty();) {
     const auto [name, entry] = read_entry(directory);
-    entries_[name] = entry;  // Of two with one name the later counts, as it does for NumPy.
+    // Of two with one name the later counts, as it does for NumPy.
+    if (entries_.insert_or_assign(name, entry).second) names_.push_back(name);
   }
-}
-
-std::vector<std::string> ZipArchive::names() const {
-  std::vector<std::string> names;
-  names.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) names.push_back(name);
-  return names;
 }
 
 Stored ZipArchive::member(const std::string& name) const {

@@ -19,7 +19,8 @@ class ZipArchive {
   /// Throws Failure.
   explicit ZipArchive(SharedBytes bytes);
 
-  std::vector<std::string> names() const;
+  /// In the order of the directory.
+  const std::vector<std::string>& names() const { return names_; }
   bool contains(const std::string& name) const { return entries_.contains(name); }
   /// The archive must contain the name. Throws Failure unless the member is stored or deflated.
   Stored member(const std::string& name) const;
@@ -35,6 +36,7 @@ class ZipArchive {
 
  private:
   SharedBytes bytes_;
+  std::vector<std::string> names_;
   std::map<std::string, Entry> entries_;
 };
 

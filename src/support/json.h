@@ -15,12 +15,10 @@ namespace mlc {
 
 using Json = nlohmann::json;
 
-/// Reads JSON as people save it. Throws Failure.
-inline Json parse_json(std::string_view saved) {
-  const std::string text = to_strict_json(saved);
-  if (trim(text).empty()) throw_unreadable("it is empty");
+/// Throws Failure.
+inline Json parse_strict_json(std::string_view text, const Json::parser_callback_t& callback = nullptr) {
   try {
-    return Json::parse(text);
+    return Json::parse(text, callback);
   } catch (const Json::exception& error) {
     // Less the library's error number and the text that it quotes, which may be huge.
     std::string_view message = error.what();
@@ -28,6 +26,13 @@ inline Json parse_json(std::string_view saved) {
     message = message.substr(0, std::min<size_t>(message.find("; last read"), 200));
     throw_unreadable(concat("it is not valid JSON: ", message));
   }
+}
+
+/// Reads JSON as people save it. Throws Failure.
+inline Json parse_json(std::string_view saved) {
+  const std::string text = to_strict_json(saved);
+  if (trim(text).empty()) throw_unreadable("it is empty");
+  return parse_strict_json(text);
 }
 
 }  // namespace mlc

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <numeric>
 #include <optional>
+#include <tuple>
 
 #include "support/text.h"
 
@@ -67,6 +68,23 @@ std::string suggest_if_misspelled(std::string_view word, const std::vector<std::
     suggestion = concat("; did you mean '", candidate, "'?");
   }
   return suggestion;
+}
+
+std::vector<std::string> nearest_words(std::string_view word, const std::vector<std::string>& known,
+                                       size_t count) {
+  constexpr size_t kLongestCompared = 200;
+  std::vector<std::tuple<bool, size_t, size_t>> ranks;
+  for (const std::string_view candidate : known) {
+    const bool is_apart =
+        candidate.find(word) == std::string_view::npos && word.find(candidate) == std::string_view::npos;
+    const size_t slips = count_slips(word.substr(0, kLongestCompared), candidate.substr(0, kLongestCompared));
+    ranks.emplace_back(is_apart, slips, ranks.size());
+  }
+  std::ranges::sort(ranks);
+  ranks.resize(std::min(count, ranks.size()));
+  std::vector<std::string> nearest;
+  for (const auto& [is_apart, slips, index] : ranks) nearest.push_back(known[index]);
+  return nearest;
 }
 
 }  // namespace mlc

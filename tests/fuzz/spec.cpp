@@ -1,12 +1,14 @@
 // Reads any bytes as a spec, as a suite and as the value of each option. They may only be refused with a
 // Failure.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "job/job.h"
 #include "spec/settings.h"
 #include "spec/spec_file.h"
+#include "spec/values.h"
 #include "support/failure.h"
 
 namespace mlc::cli {
@@ -23,7 +25,7 @@ void allowing_refusal(const Work& work) {
 
 /// Opens no file that the fuzzer names.
 void bind_without_files(Spec spec) {
-  spec.inputs.clear();
+  if (!std::ranges::all_of(spec.inputs, is_random_input)) spec.inputs.clear();
   spec.init.clear();
   spec.machine.clear();
   make_job(spec);

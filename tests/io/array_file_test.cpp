@@ -7,15 +7,12 @@
 #include <limits>
 #include <numeric>
 
-#include "einsum/refusal.h"
 #include "io/fixtures.h"
-#include "io/scratch.h"
+#include "io/loading.h"
 #include "support/mentions.h"
 
 namespace mlc {
 namespace {
-
-using Values = std::vector<double>;
 
 const Values kCounting = {0, 1, 2, 3, 4, 5};
 
@@ -30,24 +27,6 @@ std::string byte_swapped(std::string bytes, int number_bytes) {
   for (auto number = bytes.begin(); number != bytes.end(); number += number_bytes)
     std::reverse(number, number + number_bytes);
   return bytes;
-}
-
-/// What is loaded outlives the file.
-ArrayFile opened(std::string_view content, const std::string& key = "") {
-  const Scratch scratch;
-  return ArrayOpener().open(scratch.write("array", content) + key);
-}
-
-Values values_of(const ArrayFile& file, DType dtype = DType::Float64) {
-  const Array array = load_array_in_c_order(file, dtype);
-  const int64_t count = element_count(file.header.shape) * (is_complex(dtype) ? 2 : 1);
-  if (real_bytes(dtype) == 4)
-    return {static_cast<const float*>(array.data), static_cast<const float*>(array.data) + count};
-  return {static_cast<const double*>(array.data), static_cast<const double*>(array.data) + count};
-}
-
-std::string complaint_about(std::string_view content, const std::string& key = "") {
-  return refusal_of([&] { values_of(opened(content, key)); }).message;
 }
 
 TEST_CASE("every format version and style of header is read, with the data aligned or not") {
@@ -113,7 +92,7 @@ TEST_CASE("the type to compute in holds the values of all inputs") {
 
 TEST_CASE("a conversion tells whether it changed a value") {
   const auto rounds = [](int64_t value, DType dtype) {
-    return load_array(opened(npy("<i8", "()", bytes_of<int64_t>({value}))), dtype).notes.rounded;
+    return load_array(opened(npy("<i8", "()", bytes_of<int64_t>({value}))), dtype).is_inexact;
   };
   CHECK_FALSE(rounds((1 << 24) + 1, DType::Float64));
   CHECK(rounds((1 << 24) + 1, DType::Float32));
@@ -157,7 +136,8 @@ TEST_CASE("a changed bit in an archive's member is noticed") {
 
 TEST_CASE("a file that is cut short anywhere is refused") {
   for (const std::string& whole :
-       {counting_npy(), zip({{"a.npy", counting_npy()}}, {.deflate = true, .zip64 = true})}) {
+       {counting_npy(), safetensors({{"a", "F32", "[2,3]", counting_bytes<float>()}}),
+        zip({{"a.npy", counting_npy()}}, {.deflate = true, .zip64 = true})}) {
     for (size_t size = 0; size < whole.size(); ++size) {
       CHECK(refusal_of([&] { opened(whole.substr(0, size)); }).cause == Cause::UnreadableFile);
     }
@@ -168,7 +148,7 @@ TEST_CASE("what is not an array of numbers is refused with the reason") {
   CHECK_MENTIONS(complaint_about("1,2,3\n"), "neither .npy nor .npz");
   CHECK_MENTIONS(complaint_about(npy("|O", "()", "")), "pickled");
   CHECK_MENTIONS(complaint_about(npy("<U2", "()", "")), "strings");
-  CHECK_MENTIONS(complaint_about(npy("<V2", "()", "")), "bfloat16");
+  CHECK_MENTIONS(complaint_about(npy("<V2", "()", "xx")), "bfloat16");
   CHECK_MENTIONS(complaint_about(npy_with_header("{'descr': [('a', '<f4')]}", "")), "structured");
   CHECK_MENTIONS(complaint_about(npy_with_header("{'descr': '<f4', 'shape': ()}", "")), "'fortran_order'");
   CHECK_MENTIONS(complaint_about(npy_with_header("{}", "", 4)), "version 4.0");
@@ -180,8 +160,8 @@ TEST_CASE("what is not an array of numbers is refused with the reason") {
 TEST_CASE("a raw file must have just the size of its shape") {
   const Scratch scratch;
   const std::string path = scratch.write("a.bin", counting_bytes<float>());
-  CHECK(values_of(open_raw_array(path, DType::Float32, {2, 3})) == kCounting);
-  CHECK_MENTIONS(refusal_of([&] { open_raw_array(path, DType::Float64, {2, 3}); }).message,
+  CHECK(values_of(open_raw_array(path, DType::Float32, Shape{2, 3})) == kCounting);
+  CHECK_MENTIONS(refusal_of([&] { open_raw_array(path, DType::Float64, Shape{2, 3}); }).message,
                  "24 bytes, but float64 of shape 2x3 takes 48");
 }
 

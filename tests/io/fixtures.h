@@ -86,4 +86,28 @@ inline std::string zip(const std::vector<std::pair<std::string, std::string>>& m
   return archive + directory + zip_end(members.size(), archive.size(), directory.size(), form);
 }
 
+inline std::string safetensors_with_header(std::string_view header, std::string_view data) {
+  return concat(field(header.size(), 8), header, data);
+}
+
+struct Tensor {
+  std::string key;
+  std::string type;
+  std::string shape;
+  std::string data;
+};
+
+/// With the header padded, as the format's own library does.
+inline std::string safetensors(const std::vector<Tensor>& tensors) {
+  std::string data;
+  const auto describe = [&data](const Tensor& tensor) {
+    data += tensor.data;
+    return concat('"', tensor.key, R"(":{"dtype":")", tensor.type, R"(","shape":)", tensor.shape,
+                  R"(,"data_offsets":[)", data.size() - tensor.data.size(), ',', data.size(), "]}");
+  };
+  std::string header = concat('{', join(tensors, ",", describe), '}');
+  header.append(7 - (header.size() + 7) % 8, ' ');
+  return safetensors_with_header(header, data);
+}
+
 }  // namespace mlc

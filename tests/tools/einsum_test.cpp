@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(Shell, "integers are computed in float64, with a warning only 
   write("large.npy", npy("<i4", "(2,)", bytes_of<int32_t>({3, 1 << 30})));
   CHECK(run("mlc einsum i,i -i small.npy -i small.npy -o c.npy").err == "");
   CHECK(read("c.npy") == npy("<f8", "()", bytes_of<double>({25})));
-  CHECK_MENTIONS(run("mlc einsum i,i -i large.npy -i large.npy -o c.npy").err, "could be inexact");
+  CHECK_MENTIONS(run("mlc einsum i,i -i large.npy -i large.npy -o c.npy").err, "2^53; --dtype int64");
 }
 
 TEST_CASE_FIXTURE(WithMatrices, "a spec comes from a file or from stdin") {

@@ -165,6 +165,32 @@ void try_exports(const Shell& shell, const Toolchain& tools) {
   }
 }
 
+TEST_CASE("exported C takes each operand in its own type, and has the factors inside") {
+  const Shell shell;
+  REQUIRE(shell
+              .run("mlc einsum ij,j -i random:i8 -i random:bf16 --dims 2,2 --dtype f32 --alpha 2 --beta -0.5 "
+                   "--emit-to layer.c")
+              .status == 0);
+  const std::string header = shell.read("layer.h");
+  CHECK_MENTIONS(header, "void layer(const int8_t *in0, const uint16_t *in1, float *out, void *workspace)");
+  CHECK_MENTIONS(header, "in1: [2] of bfloat16");
+  CHECK_MENTIONS(header, "out = -0.5 * out + 2 * einsum");
+  CHECK_MENTIONS(shell.run("mlc einsum i,i --dims 2 --dtype c64 --conj 1 --emit c").out,
+                 "in1: [2], which the function conjugates");
+  if (std::string_view(MLC_CXX).empty()) return;
+  shell.write("main.c", R"(#include "layer.h"
+int main(void) {
+  const int8_t w[] = {1, 2, 3, -4};
+  const uint16_t x[] = {0x3F80, 0x4000}; /* 1 and 2 */
+  float y[] = {2, 4};
+  static char workspace[LAYER_WORKSPACE_BYTES + 1];
+  layer(w, x, y, workspace);
+  return y[0] != 9 || y[1] != -12;
+}
+)");
+  CHECK(shell.run(MLC_CXX " -x c -Wall -Werror main.c layer.c && ./a.out").status == 0);
+}
+
 TEST_CASE("exported C gives right results on every target, and the same bits with and without OpenMP") {
   if (std::string_view(MLC_CXX).empty()) {
     MESSAGE("skipped: a cross build has no compiler to run");

@@ -71,6 +71,26 @@ TEST_CASE("paths and amounts of memory are read") {
     CHECK(refusal_of([&] { parse_bytes(text); }).cause == Cause::InvalidOption);
 }
 
+TEST_CASE("complex numbers are read as Python writes them") {
+  const std::vector<std::pair<const char*, std::complex<double>>> numbers = {
+      {"-0.5", -0.5},        {"1+2j", {1, 2}},
+      {"2j", {0, 2}},        {"-1.5e3-2j", {-1500, -2}},
+      {"(1+2j)", {1, 2}},    {"1E-1 + 1e+2J", {0.1, 100}},
+      {"-1e-1j", {0, -0.1}}, {"1-j", {1, -1}},
+      {"3i", {0, 3}}};
+  for (const auto& [text, value] : numbers) CHECK(parse_complex(text) == value);
+  for (const char* text : {"", "1+", "1,5", "1+-2j", "2j+1", "1 2j", "nan", "1e999j", "jj"})
+    CHECK_MENTIONS(refusal_of([&] { parse_complex(text); }).message, "not a finite number");
+}
+
+TEST_CASE("a spec's factors are numbers or strings, and its operands are lists") {
+  const Spec spec = parse_spec(R"({"alpha": "1+2j", "beta": 0.5, "conj": [2, 0], "constant": "1, 3"})", "");
+  CHECK(spec.touches() == Touches{Touch::None, Touch::None, Factor({1, 2}), Factor(0.5)});
+  CHECK(spec.conjugated == OperandSet{0, 2});
+  CHECK(spec.constant == OperandSet{1, 3});
+  CHECK(Spec().touches() == Touches());
+}
+
 TEST_CASE("a spec is read however it was saved") {
   const std::u16string wide = u"{\"name\": \"//\U0001F600\", \"expr\": \"αβ\", \"dims\": [4, 5]}";
   for (const std::string& saved : std::vector<std::string>{
@@ -91,7 +111,7 @@ TEST_CASE("a spec's keys are the long options, and its files are relative to it"
                                "folder/");
   CHECK(spec.inputs == std::vector<std::string>{"folder/a.npy", "/b.npy"});
   CHECK(spec.output == "folder/c.npy");
-  CHECK(spec.touches.first == Touch::Relu);
+  CHECK(spec.first_touch == Touch::Relu);
   CHECK_FALSE(spec.optimize);
   CHECK(spec.memory_limit == 1024);
   CHECK(spec.path.search == Path::Search::Given);

@@ -110,6 +110,7 @@ TEST_CASE_FIXTURE(WithTriangle, "bad options of a program are refused by name") 
   check_refused("--set N=3 -o totl=t.npy", "did you mean 'total'?");
   check_refused("--set N=3 -o y=t.npy -o total=./t.npy", "given twice");
   check_refused("--set N=3 --dtype c64", "float32 or float64");
+  check_refused("--set N=3 --dtype bf16", "float32 or float64");
   check_refused("--emit rust", "not loops, cpp or cuda");
   check_refused("--emit cpp --json", "--emit-to");
   check_refused("--set N=3 --schedule 'y: parallel(q)'", "'q'");

@@ -28,7 +28,7 @@ std::optional<Roof> Roofs::roof_over(const Report& report) {
 }
 
 double Roofs::fma_seconds(const Report& report) {
-  const DType real = facts_of(report.dtype).part;
+  const DType real = facts_of(sum_type_of(report.dtype)).part;
   double& gflops = peak_gflops_[{report.target, real, report.threads}];
   if (gflops == 0) gflops = measure_fma_peak_gflops(report.target, real, report.threads);
   return report.flops / gflops / 1e9;

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "einsum/expression.h"
+#include "einsum/options.h"
 #include "einsum/tree.h"
-#include "io/array_file.h"
 #include "isa/target.h"
+#include "job/operand.h"
 #include "machine/profile.h"
 #include "spec/spec.h"
 
@@ -20,17 +21,21 @@ struct Job {
   Tree tree;
   Shapes shapes;
   Shape output_shape;
-  DType dtype = DType::Float32;
+  DType dtype = DType::Float32;  ///< Of the result.
   Target target = Target::Neon;
   Profile profile;
   int threads = 1;
-  std::vector<ArrayFile> files;  ///< One for each input, or none for random data.
+  std::vector<Operand> operands;
   std::optional<ArrayFile> init;
 
-  int64_t bytes_of(const Shape& shape) const;
+  int64_t input_bytes(size_t input) const;
+  int64_t output_bytes() const;
   bool runs() const;
-  /// That of the file, except that an exported function takes all tensors row-major.
-  Strides input_strides(size_t input) const;
+  bool has_files() const;
+  /// An exported function has no memory that outlasts a call.
+  bool has_constants() const { return !spec.constant.empty() && !spec.emits(); }
+  /// With the strides of its file, except that an exported function takes all tensors row-major.
+  InputForm input_form(size_t input) const;
 };
 
 /// Throws Failure.

@@ -11,6 +11,7 @@
 #include "job/saved_spec.h"
 #include "job/tensors.h"
 #include "job/timing.h"
+#include "job/warnings.h"
 #include "runtime/compiled_einsum.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -31,21 +32,22 @@ CompileOptions compile_options(const Job& job) {
                          .target = job.target,
                          .profile = job.profile,
                          .threads = job.threads,
-                         .touches = job.spec.touches,
+                         .touches = job.spec.touches(),
                          .path = job.spec.path,
                          .schedule = job.spec.schedule,
                          .optimize = job.spec.optimize,
                          .memory_limit = workspace_limit(job)};
-  for (size_t input = 0; input < job.files.size(); ++input)
-    options.inputs.push_back({job.input_strides(input)});
+  for (size_t input = 0; input < job.operands.size(); ++input)
+    options.inputs.push_back(job.input_form(input));
   return options;
 }
 
 /// What any evaluation must move: each input once, and the output once, or twice if it is read first.
 double least_traffic(const Job& job) {
-  double bytes = static_cast<double>(job.bytes_of(job.output_shape));
-  if (job.spec.touches.first != Touch::Zero) bytes *= 2;
-  for (const Shape& shape : job.shapes) bytes += static_cast<double>(job.bytes_of(shape));
+  double bytes = static_cast<double>(job.output_bytes());
+  if (job.spec.touches().first != Touch::Zero) bytes *= 2;
+  for (size_t input = 0; input < job.operands.size(); ++input)
+    bytes += static_cast<double>(job.input_bytes(input));
   return bytes;
 }
 
@@ -60,10 +62,7 @@ Report describe_job(const Job& job) {
                 .output_shape = job.output_shape,
                 .bytes = least_traffic(job),
                 .exported = export_of(job.spec)};
-  if (job.init && job.spec.touches.first == Touch::Zero) {
-    report.warnings.emplace_back(
-        "--init has no effect, since the first touch is zero; add --first-touch none");
-  }
+  warn_of_idle_options(job, report.warnings);
   return report;
 }
 
@@ -73,6 +72,13 @@ class Evaluator {
   Evaluator(const CompiledEinsum& einsum, const Tensors& tensors) : einsum_(einsum), tensors_(tensors) {
     for (const Array& input : tensors.inputs) inputs_.push_back(input.data);
     einsum.warm_workspace();
+  }
+
+  /// Does the work that depends only on constants, and gives its seconds.
+  double prepare() const {
+    const Stopwatch stopwatch;
+    einsum_.prepare(inputs_);
+    return stopwatch.seconds();
   }
 
   /// Gives the seconds that the calls took together.
@@ -110,35 +116,51 @@ std::vector<double> time_steps(Evaluator& evaluator, size_t steps, const Timing&
   return seconds;
 }
 
+/// What an einsum allocates for itself.
+int64_t own_bytes(const CompiledEinsum& einsum) {
+  return checked_add(einsum.workspace_bytes(), einsum.prepared_bytes());
+}
+
 CheckResult check_output(const Job& job, const CompiledEinsum& einsum, const Tensors& tensors) {
-  const Rerun rerun = {
-      .execute = [&](std::span<const void* const> inputs, void* output) { einsum.execute(inputs, output); },
-      .reserve = [&](int64_t bytes) { room_beyond(bytes, 1, "the stand-in tensors"); }};
+  // A prepared einsum is bound to its constants, so each stand-in needs one of its own.
+  const bool is_bound = job.has_constants();
+  const auto execute = [&](std::span<const void* const> inputs, void* output) {
+    if (is_bound) return CompiledEinsum(job.tree, einsum.options()).execute(inputs, output);
+    einsum.execute(inputs, output);
+  };
+  const auto reserve = [&](int64_t bytes) {
+    room_beyond(checked_add(bytes, is_bound ? own_bytes(einsum) : 0), 1, "the stand-in tensors");
+  };
+  const Rerun rerun = {execute, reserve};
   return check_einsum(job.expression, evaluation_of(job, einsum.plan(), tensors), rerun,
                       {job.spec.seed, job.threads});
 }
 
 void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) {
   const Spec& spec = job.spec;
-  if (spec.emits()) {
-    room_beyond(checked_add(tensor_bytes(job), einsum.workspace_bytes()), job.threads,
-                "the tensors and the workspace");
+  // Otherwise the plan was made to fit.
+  if (spec.emits() || einsum.prepared_bytes() > 0) {
+    room_beyond(checked_add(tensor_bytes(job), own_bytes(einsum)), job.threads,
+                spec.emits() ? "the tensors and the workspace"
+                             : "the tensors, the workspace and what --constant keeps");
   }
   const Tensors tensors = load_tensors(job, einsum.plan());
-  for (std::string& warning : conversion_warnings(job, tensors))
-    report.warnings.push_back(std::move(warning));
+  warn_of_inexactness(job, tensors, report.warnings);
   if (spec.perf_map) add_to_perf_map(einsum.plan().executable.listings());
 
   Evaluator evaluator(einsum, tensors);
+  if (report.constants) report.constants->seconds = evaluator.prepare();
   const Timing timing = time_as_asked(spec, [&](int64_t calls) { return evaluator.evaluate(calls); });
   report.timing = timing;
   if (auto& explanation = report.explanation) {
     explanation->step_seconds = time_steps(evaluator, explanation->steps.size(), timing);
   }
 
-  if (!spec.check && spec.output.empty()) return;
-  if (spec.touches.first != Touch::Zero) evaluator.undo_repetitions();
-  if (spec.check) record_check(check_output(job, einsum, tensors), !job.files.empty(), report);
+  const bool is_scalar = job.output_shape.empty();
+  if (!spec.check && spec.output.empty() && !is_scalar) return;
+  if (spec.touches().first != Touch::Zero) evaluator.undo_repetitions();
+  if (is_scalar) report.value = read_scalar(tensors.output.data(), job.dtype);
+  if (spec.check) record_check(check_output(job, einsum, tensors), job.has_files(), report);
   if (spec.output.empty()) return;
   const FileContent output =
       array_file_content(spec.output, job.dtype, job.output_shape, tensors.output.data());
@@ -147,10 +169,15 @@ void run_compiled(const Job& job, const CompiledEinsum& einsum, Report& report) 
 
 /// Tuning has tensors of its own, also where the job's are mapped files.
 Tuning tune_job(const Job& job, CompileOptions& options) {
-  int64_t bytes = Buffer::footprint(job.bytes_of(job.output_shape));
-  for (const Shape& shape : job.shapes) bytes = checked_add(bytes, Buffer::footprint(job.bytes_of(shape)));
-  const int64_t workspace = CompiledEinsum(job.tree, options).workspace_bytes();
-  room_beyond(checked_add(bytes, workspace), job.threads, "the tensors and the workspace of --tune");
+  int64_t bytes = Buffer::footprint(job.output_bytes());
+  for (size_t input = 0; input < job.operands.size(); ++input)
+    bytes = checked_add(bytes, Buffer::footprint(job.input_bytes(input)));
+  {
+    const CompiledEinsum untuned(job.tree, options);
+    // The champion and the challenger each prepare the constants.
+    bytes = checked_add(bytes, checked_add(own_bytes(untuned), untuned.prepared_bytes()));
+  }
+  room_beyond(bytes, job.threads, "the tensors and the workspace of --tune");
   return tune(job.tree, options, job.spec.tune_seconds);
 }
 
@@ -220,6 +247,7 @@ Report run_spec(const Spec& spec) {
   report.flops = plan.flops();
   report.estimated_seconds = plan.estimated_seconds();
   report.workspace_bytes = einsum.workspace_bytes();
+  if (job.has_constants()) report.constants = Constants{.bytes = einsum.prepared_bytes()};
   report.path = einsum.path();
   // The text report has no use for it.
   if (spec.json || !spec.save_spec.empty() || report.tuning) report.schedule = schedule_of(plan);

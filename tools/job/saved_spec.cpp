@@ -6,6 +6,7 @@
 #include "einsum/planning/workspace.h"
 #include "io/destination.h"
 #include "spec/spec_file.h"
+#include "spec/values.h"
 #include "support/json.h"
 
 namespace mlc::cli {
@@ -29,6 +30,12 @@ std::string profile_seen_from(const std::string& spec_name, const std::string& p
   if (is_built_in_profile(profile)) return profile;
   const std::string file = name_seen_from(spec_name, profile);
   return is_built_in_profile(file) ? "./" + file : file;
+}
+
+std::string input_seen_from(const std::string& spec_name, const std::string& input) {
+  if (is_random_input(input)) return input;
+  const std::string file = name_seen_from(spec_name, input);
+  return is_random_input(file) ? "./" + file : file;
 }
 
 /// Whether more memory might have given another plan.
@@ -66,20 +73,31 @@ void add_tensors(const Job& job, SpecText& saved) {
   } else {
     saved.add("shapes", job.shapes);
   }
-  std::vector<std::string> inputs;
-  for (const ArrayFile& file : job.files) {
-    if (file.strides() != job.input_strides(inputs.size())) {
-      throw_bad_value(concat("--save-spec: '", file.name,
-                             "' is in Fortran order, so its spec would not give "
-                             "the row-major kernels of --emit; give --shapes instead of the files"));
-    }
-    inputs.push_back(name_seen_from(spec.save_spec, spec.inputs[inputs.size()]));
+  for (size_t input = 0; input < job.operands.size(); ++input) {
+    const std::optional<ArrayFile>& file = job.operands[input].file;
+    if (!file || file->strides() == job.input_form(input).strides) continue;
+    throw_bad_value(concat("--save-spec: '", file->name,
+                           "' is in Fortran order, so its spec would not give "
+                           "the row-major kernels of --emit; give --shapes instead of the files"));
   }
+  std::vector<std::string> inputs;
+  for (const std::string& name : spec.inputs) inputs.push_back(input_seen_from(spec.save_spec, name));
   if (!inputs.empty()) saved.add("inputs", inputs);
   if (!spec.init.empty()) saved.add("init", name_seen_from(spec.save_spec, spec.init));
   if (spec.seed != 0) saved.add("seed", spec.seed);
   if (spec.strict) saved.add("strict", true);
   saved.add("dtype", name_of(job.dtype));
+  if (!spec.conjugated.empty()) saved.add("conj", spec.conjugated);
+  if (job.has_constants()) saved.add("constant", spec.constant);
+}
+
+void add_touches(const Touches& touches, SpecText& saved) {
+  if (touches.first != Touches().first) saved.add("first_touch", name_of(touches.first));
+  if (touches.last != Touches().last) saved.add("last_touch", name_of(touches.last));
+  for (const auto& [key, factor] : {std::pair("alpha", touches.alpha), std::pair("beta", touches.beta)}) {
+    const std::complex<double> value = factor.value();
+    if (!factor.is_one()) saved.add(key, value.imag() == 0 ? Json(value.real()) : Json(format_factor(value)));
+  }
 }
 
 }  // namespace
@@ -91,8 +109,7 @@ std::string settled_spec(const Job& job, const Plan& plan, const Report& report,
   if (!spec.name.empty()) saved.add("name", spec.name);
   saved.add("expr", job.expression.text);
   add_tensors(job, saved);
-  if (spec.touches.first != Touches().first) saved.add("first_touch", name_of(spec.touches.first));
-  if (spec.touches.last != Touches().last) saved.add("last_touch", name_of(spec.touches.last));
+  add_touches(spec.touches(), saved);
   if (const std::string machine = spec.machine.empty() ? profile_in_environment() : spec.machine;
       !machine.empty()) {
     saved.add("machine", profile_seen_from(spec.save_spec, machine));
@@ -100,7 +117,7 @@ std::string settled_spec(const Job& job, const Plan& plan, const Report& report,
   saved.add("target", name_of(job.target));
   saved.add("threads", job.threads);
   // What is free differs from run to run, so it is kept only where it matters.
-  if (!limit || !is_shaped_by(*limit, plan, job.dtype)) limit = spec.memory_limit;
+  if (!limit || !is_shaped_by(*limit, plan, sum_type_of(job.dtype))) limit = spec.memory_limit;
   if (limit) saved.add("memory_limit", *limit);
   if (!spec.optimize) saved.add("no_optimize", true);
   saved.add("path", report.path);

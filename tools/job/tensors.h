@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "einsum/plan.h"
@@ -16,7 +15,7 @@ namespace mlc::cli {
 /// The memory that a job runs on. Every page has been touched.
 struct Tensors {
   std::vector<Array> inputs;
-  std::optional<Array> init;  ///< In C order.
+  std::optional<Array> init;  ///< In C order, and with the output's shape.
   Buffer output;
 
   /// Gives the output the content that it has before the first evaluation.
@@ -31,11 +30,5 @@ Tensors load_tensors(const Job& job, const Plan& plan);
 
 /// The run of the plan on these tensors, as the reference wants to know it.
 Evaluation evaluation_of(const Job& job, const Plan& plan, const Tensors& tensors);
-
-void warn_if_rounded(const ArrayFile& file, const Array& array, DType dtype,
-                     std::vector<std::string>& warnings);
-
-/// Tells where converting the inputs to the job's type may have cost exactness.
-std::vector<std::string> conversion_warnings(const Job& job, const Tensors& tensors);
 
 }  // namespace mlc::cli

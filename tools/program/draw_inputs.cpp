@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "job/warnings.h"
+
 namespace mlc::cli {
 namespace {
 
@@ -52,15 +54,6 @@ Traits traits_of(const stur::Program& program) {
     traits.has_high_degree |= degrees[tensor.name] > kSafeDegree;
   }
   return traits;
-}
-
-/// Infinite if an element is NaN.
-template <typename Real>
-double largest_magnitude(const void* data, int64_t count) {
-  double largest = 0;
-  for (const Real number : std::span(static_cast<const Real*>(data), count))
-    largest = std::isnan(number) ? HUGE_VAL : std::max<double>(largest, std::abs(number));
-  return largest;
 }
 
 class ScaleSearch {
@@ -116,8 +109,7 @@ class ScaleSearch {
       const stur::Tensor& tensor = request_.program.tensor(name);
       const int64_t count = element_count(request_.shape_of(tensor));
       if (!tensor.is_output || count == 0) continue;
-      sizes_.push_back(with_part_type<kFloatingDTypes>(
-          request_.dtype, [&]<typename Real>(Real) { return largest_magnitude<Real>(data, count); }));
+      sizes_.push_back(largest_magnitude(data, count, request_.dtype));
     }
   }
 

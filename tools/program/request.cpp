@@ -79,7 +79,7 @@ void read_files(const Arguments& arguments, Request& request) {
   for_each_value(arguments, "input", [&](const std::string& text) {
     const auto [tensor, name] = split_assignment(text, inputs);
     if (request.inputs.contains(tensor)) throw_bad_value(concat(quote(tensor), " is given twice"));
-    request.inputs[tensor] = is_raw_name(name) ? ArrayFile{name} : opener.open(name);
+    request.inputs[tensor] = is_raw_input(name) ? ArrayFile{name} : opener.open(name);
   });
   for_each_value(arguments, "output", [&](const std::string& text) {
     const auto [tensor, name] = split_assignment(text, outputs);
@@ -126,7 +126,8 @@ Request read_request(const Arguments& arguments) {
   if (arguments.has("init-tensors") && !spec.emits()) spec.emit = "cpp";
   request.emission = read_emission(spec, arguments.has("init-tensors"));
   request.dtype = spec.dtype.value_or(DType::Float64);
-  if (is_complex(request.dtype)) throw_bad_value("--dtype: STUR programs run in float32 or float64");
+  if (request.dtype != DType::Float32 && request.dtype != DType::Float64)
+    throw_bad_value("--dtype: STUR programs run in float32 or float64");
   request.runs = spec.runs();
 
   request.program = read_program(*arguments.operand);

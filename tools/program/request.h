@@ -5,7 +5,7 @@
 #include <string>
 
 #include "command.h"
-#include "io/array_file.h"
+#include "io/array_opener.h"
 #include "spec/spec.h"
 #include "stur/compile.h"
 

@@ -68,7 +68,7 @@ void infer_sizes(Request& request) {
   for (bool has_news = true; has_news;) {
     has_news = false;
     for (const auto& [name, file] : request.inputs) {
-      if (is_raw_name(file.name)) continue;
+      if (is_raw_input(file.name)) continue;
       const stur::Tensor& tensor = request.program.tensor(name);
       const Shape& found = file.header.shape;
       if (found.size() != tensor.shape.size())
@@ -93,7 +93,7 @@ void check_sizes(Request& request) {
   for (auto& [name, file] : request.inputs) {
     const stur::Tensor& tensor = program.tensor(name);
     const Shape shape = request.shape_of(tensor);
-    if (is_raw_name(file.name)) {
+    if (is_raw_input(file.name)) {
       try {
         file = open_raw_array(file.name, request.dtype, shape);
       } catch (const Failure& failure) {

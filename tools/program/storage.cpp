@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "job/tensors.h"
+#include "job/warnings.h"
 #include "support/buffer.h"
 #include "support/text.h"
 
@@ -22,11 +22,8 @@ Storage::Storage(const Request& request, Inputs inputs) : request_(request) {
 
 int64_t Storage::bytes() const {
   int64_t total = 0;
-  for (const auto& [name, file] : files_) {
-    total = checked_add(total, bytes_to_load(*file, request_.dtype));
-    if (file->header.fortran_order)
-      total = checked_add(total, Buffer::footprint(request_.bytes_of(request_.program.tensor(name))));
-  }
+  for (const auto& [name, file] : files_)
+    total = checked_add(total, bytes_to_load_in_c_order(*file, request_.dtype, file->header.shape));
   for (const auto& [name, input] : random_inputs_) total = checked_add(total, input.bytes());
   for (const auto& [name, bytes] : result_bytes_) total = checked_add(total, Buffer::footprint(bytes));
   return total;
@@ -34,8 +31,8 @@ int64_t Storage::bytes() const {
 
 void Storage::load(std::vector<std::string>& warnings) {
   for (const auto& [name, file] : files_) {
-    arrays_[name] = load_array_in_c_order(*file, request_.dtype);
-    warn_if_rounded(*file, arrays_[name], request_.dtype, warnings);
+    arrays_[name] = load_array_in_c_order(*file, request_.dtype, file->header.shape);
+    if (arrays_[name].is_inexact) warnings.push_back(warning_of_inexact_values(*file, request_.dtype));
   }
   for (const auto& [name, input] : random_inputs_) {
     arrays_[name] = input.allocate();

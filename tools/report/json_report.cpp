@@ -1,5 +1,6 @@
 #include "report/json_report.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "support/text.h"
@@ -17,6 +18,20 @@ std::string json_text(const OrderedJson& value, int indent = -1) {
 /// Without a fraction wherever a double holds it exactly.
 OrderedJson count_json(double count) {
   return count < 0x1p53 ? OrderedJson(static_cast<int64_t>(count)) : OrderedJson(count);
+}
+
+/// JSON has only finite numbers. These words are those that Python's float and JavaScript's Number read.
+OrderedJson real_json(double value) {
+  if (std::isfinite(value)) return value;
+  if (std::isnan(value)) return "NaN";
+  return value > 0 ? "Infinity" : "-Infinity";
+}
+
+OrderedJson scalar_json(const Scalar& scalar) {
+  if (const auto* whole = std::get_if<int64_t>(&scalar)) return *whole;
+  if (const auto* real = std::get_if<double>(&scalar)) return real_json(*real);
+  const auto& number = std::get<std::complex<double>>(scalar);
+  return OrderedJson::array({real_json(number.real()), real_json(number.imag())});
 }
 
 OrderedJson check_json(const CheckResult& check) {
@@ -97,6 +112,11 @@ OrderedJson report_json(const Report& report) {
                  {"estimated_seconds", report.estimated_seconds}});
   }
   json.update(timing_json(report));
+  if (const auto& constants = report.constants) {
+    json["constant_bytes"] = constants->bytes;
+    json["constant_seconds"] = constants->seconds ? OrderedJson(*constants->seconds) : OrderedJson();
+  }
+  if (report.value) json["value"] = scalar_json(*report.value);
   if (report.program) add_program(*report.program, json);
   if (const auto& tuning = report.tuning) {
     json["tune"] = {{"candidates", tuning->candidates},

@@ -10,6 +10,7 @@
 #include "einsum/describe.h"
 #include "job/timing.h"
 #include "reference/verdict.h"
+#include "report/scalar.h"
 #include "runtime/tuning.h"
 #include "spec/spec.h"
 
@@ -49,6 +50,12 @@ struct Export {
   std::string header;  ///< Empty if the source goes to a stream.
 };
 
+/// The work that --constant takes out of the runs.
+struct Constants {
+  int64_t bytes = 0;              ///< That its results take.
+  std::optional<double> seconds;  ///< Empty if the job was not run.
+};
+
 /// What is told of a STUR program, beyond what an einsum has.
 struct ProgramReport {
   std::string file;
@@ -84,6 +91,8 @@ struct Report {
   std::string schedule;  ///< Only for JSON, a saved spec or a tuned job.
 
   std::optional<Timing> timing;  ///< Empty if it was not run.
+  std::optional<Constants> constants;
+  std::optional<Scalar> value;  ///< Of a result of rank 0.
   std::optional<Tuning> tuning;
   std::optional<CheckResult> check;
   std::optional<Explanation> explanation;

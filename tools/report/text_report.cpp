@@ -52,7 +52,14 @@ std::string describe_einsum(const Report& report) {
     text += report_line(
         "path", join(report.path, ",", [](const auto& step) { return concat('(', join(step, ","), ')'); }));
   }
-  return text + report_line("output", concat(format_shape(report.output_shape), ' ', name_of(report.dtype)));
+  text += report_line("output", concat(format_shape(report.output_shape), ' ', name_of(report.dtype)));
+  if (report.value) text += report_line("value", format_scalar(*report.value, report.dtype));
+  return text;
+}
+
+std::string describe_constants(const Constants& constants) {
+  return concat(format_bytes(static_cast<double>(constants.bytes)), " kept",
+                constants.seconds ? concat(", prepared once in ", format_seconds(*constants.seconds)) : "");
 }
 
 std::string describe_program(const ProgramReport& program, const Report& report) {
@@ -151,6 +158,7 @@ std::string format_text_report(const Report& report) {
     const std::optional<double>& seconds = program->preprocess_seconds;
     if (seconds) text += report_line("preprocess", format_seconds(*seconds) + ", one run");
   }
+  if (report.constants) text += report_line("constants", describe_constants(*report.constants));
   if (report.tuning) text += report_line("tuned", describe_tuning(*report.tuning));
   if (report.timing) {
     text += report_line("time", describe_timing(*report.timing));

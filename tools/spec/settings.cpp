@@ -4,7 +4,7 @@
 #include <array>
 
 #include "exec/thread_supply.h"
-#include "io/array_file.h"
+#include "io/array_opener.h"
 #include "isa/host.h"
 #include "runtime/tuning.h"
 #include "spec/values.h"
@@ -42,17 +42,31 @@ constexpr auto kSettings = std::to_array<Setting>({
     {{"dims", "SIZES", "Sizes in ascending order of the labels (4,5,6), or by label (i=4,j=5)"}, set_dims},
     {{"shapes", "SHAPES", "Shapes by operand (4x5,5x6); () is a scalar"},
      [](Spec& spec, Text text) { spec.sizes = parse_shapes(text); }},
-    {{"input", "FILE", "Once for each operand: .npy, FILE.npz:KEY or raw .bin [random data]", 'i'},
+    {{"input", "FILE",
+      "Once for each operand: .npy, FILE.npz:KEY, FILE.safetensors:KEY, raw .bin, or random[:TYPE]; the key "
+      "* is all arrays [random data]",
+      'i'},
      [](Spec& spec, Text text) { spec.inputs.push_back(file_name(text)); }},
     {{"output", "FILE", "Write the result, as .npy or raw .bin; - is stdout", 'o'},
      [](Spec& spec, Text text) { spec.output = file_name(text); }},
-    {{"dtype", "TYPE", "float32, float64, complex64 or complex128 [that of the inputs, or float32]"},
+    {{"dtype", "TYPE",
+      "The result's: float32, float64, complex64, complex128, float16, bfloat16, int32 or int64 [by the "
+      "inputs, or float32]"},
      [](Spec& spec, Text text) { spec.dtype = parse_dtype(text); }},
-    {{"first-touch", "TOUCH", "none, zero, identity or relu, on the output before accumulating [zero]"},
-     [](Spec& spec, Text text) { spec.touches.first = parse_touch(text); }},
+    {{"first-touch", "TOUCH",
+      "none, zero, identity or relu, on the output before accumulating [zero; with --beta, none]"},
+     [](Spec& spec, Text text) { spec.first_touch = parse_touch(text); }},
     {{"last-touch", "TOUCH", "The same, after accumulating [none]"},
-     [](Spec& spec, Text text) { spec.touches.last = parse_touch(text); }},
-    {{"init", "FILE", "The output's prior content [zeros]"},
+     [](Spec& spec, Text text) { spec.last_touch = parse_touch(text); }},
+    {{"alpha", "X", "A factor on the einsum, such as 0.5 or 1+2j [1]"},
+     [](Spec& spec, Text text) { spec.alpha = parse_complex(text); }},
+    {{"beta", "X", "A factor on the output's prior content [0; with --first-touch, 1]"},
+     [](Spec& spec, Text text) { spec.beta = parse_complex(text); }},
+    {{"conj", "OPERANDS", "Conjugate these operands, counted from 0 (0,2)"},
+     [](Spec& spec, Text text) { spec.conjugated.merge(parse_operands(text)); }},
+    {{"constant", "OPERANDS", "These do not change between runs: do their work once, and time it apart"},
+     [](Spec& spec, Text text) { spec.constant.merge(parse_operands(text)); }},
+    {{"init", "FILE", "The output's prior content, or a bias to broadcast [zeros]"},
      [](Spec& spec, Text text) { spec.init = file_name(text); }},
     {{"strict", "", "Refuse to broadcast extent 1"},
      [](Spec& spec, Text text) { spec.strict = parse_flag(text); }},
@@ -101,10 +115,13 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Spec& spec, Text text) { spec.json = parse_flag(text); }},
 });
 
-/// Input files replace those of the spec, and its sizes too, unless a raw file needs them.
+/// Input files replace those of the spec, and its sizes too, unless a raw file or random data needs them.
 void forget_operands(const std::vector<std::string>& new_inputs, Spec& spec) {
   spec.inputs.clear();
-  if (std::ranges::none_of(new_inputs, is_raw_name)) spec.sizes = {};
+  const auto needs_sizes = [](const std::string& name) {
+    return is_random_input(name) || is_raw_input(name);
+  };
+  if (std::ranges::none_of(new_inputs, needs_sizes)) spec.sizes = {};
 }
 
 }  // namespace
@@ -122,6 +139,8 @@ void apply_options(const Arguments& arguments, Spec& spec) {
   if (arguments.has("dims") && arguments.has("shapes")) throw_bad_value("give --dims or --shapes, not both");
   if (arguments.has("input")) forget_operands(arguments.options.at("input"), spec);
   if (arguments.has("schedule")) spec.schedule.clear();
+  if (arguments.has("conj")) spec.conjugated.clear();
+  if (arguments.has("constant")) spec.constant.clear();
   for (const auto& [name, values] : arguments.options) {
     const Setting* setting = find_setting(name);
     if (setting == nullptr) continue;

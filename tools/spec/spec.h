@@ -1,8 +1,10 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,6 +23,8 @@ using OrderedDims = std::vector<int64_t>;
 using NamedDims = std::map<std::string, int64_t>;
 using Shapes = std::vector<Shape>;
 using Sizes = std::variant<std::monostate, OrderedDims, NamedDims, Shapes>;
+/// By their numbers, from 0.
+using OperandSet = std::set<int64_t>;
 
 /// A job as the user asked for it, by options or in JSON. What is empty was not given.
 struct Spec {
@@ -30,10 +34,15 @@ struct Spec {
   /// A list that sizes by label have overridden. It still serves the labels that they leave out.
   OrderedDims earlier_dims;
   std::optional<DType> dtype;
-  Touches touches;
+  std::optional<Touch> first_touch;
+  Touch last_touch = Touch::None;
+  std::complex<double> alpha = 1;
+  std::optional<std::complex<double>> beta;
   bool strict = false;
 
   std::vector<std::string> inputs;
+  OperandSet conjugated;
+  OperandSet constant;
   std::string init;
   std::string output;
   uint64_t seed = 0;
@@ -59,6 +68,12 @@ struct Spec {
   std::string emit_to;
   std::string emitted_name;
 
+  /// The first is Zero whenever the output's prior content does not count.
+  Touches touches() const {
+    const std::complex<double> factor = beta.value_or(first_touch ? 1 : 0);
+    if (factor == 0.0 || first_touch == Touch::Zero) return {Touch::Zero, last_touch, Factor(alpha)};
+    return {first_touch.value_or(Touch::None), last_touch, Factor(alpha), Factor(factor)};
+  }
   bool emits() const { return emit || !emit_to.empty(); }
   /// A job that is emitted runs only if something needs the run.
   bool runs() const {

@@ -111,6 +111,8 @@ void read_key(const std::string& key, const Json& value, Case& into) {
     spec.expr = text_of(value);
   } else if (key == "inputs" || key == "input") {
     for (const Json& name : value) find_setting("input")->apply(spec, text_of(name));
+  } else if ((key == "conj" || key == "constant") && value.is_array()) {
+    for (const Json& operand : value) find_setting(key)->apply(spec, text_of(operand));
   } else if (key == "schedule" && value.is_array()) {
     read_schedule_lines(value, spec);
   } else if (key == "dims" && value.is_structured()) {
@@ -128,7 +130,9 @@ void resolve_file_names(const std::string& folder, Spec& spec) {
   const auto resolve = [&folder](std::string& name) {
     if (!name.empty() && !name.starts_with('/')) name = folder + name;
   };
-  for (std::string& input : spec.inputs) resolve(input);
+  for (std::string& input : spec.inputs) {
+    if (!is_random_input(input)) resolve(input);
+  }
   if (!is_built_in_profile(spec.machine)) resolve(spec.machine);
   for (std::string* name : {&spec.init, &spec.dump}) resolve(*name);
   for (std::string* name : {&spec.output, &spec.save_spec, &spec.emit_to}) {

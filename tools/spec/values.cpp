@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "support/arithmetic.h"
+#include "support/context.h"
 #include "support/suggest.h"
 #include "support/text.h"
 
@@ -16,6 +17,7 @@ namespace mlc::cli {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kRandomWithType = "random:";
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -124,18 +126,46 @@ NamedDims parse_named_dims(std::string_view text) {
   return dims;
 }
 
+std::optional<double> real_in(std::string_view text) {
+  const std::string number(trim(text));
+  char* end = nullptr;
+  const double value = std::strtod(number.c_str(), &end);
+  const bool decimal = !number.empty() && number.find_first_not_of("0123456789+-.eE") == kNowhere;
+  return decimal && *end == '\0' && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+/// Takes "1+2" for 1+2j, "2" for 2j and "" for j.
+std::optional<std::complex<double>> complex_before_unit(std::string_view text) {
+  size_t sign = 0;
+  for (size_t i = 1; i < text.size(); ++i) {
+    if ((text[i] == '+' || text[i] == '-') && text[i - 1] != 'e') sign = i;
+  }
+  const size_t sign_length = text.substr(sign).find_first_of("+-") == 0 ? 1 : 0;
+  const std::string_view digits = trim(text.substr(sign + sign_length));
+  const std::optional<double> real = sign == 0 ? 0 : real_in(text.substr(0, sign));
+  const std::optional<double> imaginary =
+      real_in(concat(text.substr(sign, sign_length), digits.empty() ? "1" : digits));
+  if (!real || !imaginary) return std::nullopt;
+  return std::complex(*real, *imaginary);
+}
+
 }  // namespace
 
 void throw_bad_value(const std::string& message) { throw Failure(Cause::InvalidOption, message); }
 
 double parse_real(std::string_view text) {
-  const std::string number(trim(text));
-  char* end = nullptr;
-  const double value = std::strtod(number.c_str(), &end);
-  const bool decimal = !number.empty() && number.find_first_not_of("0123456789+-.eE") == kNowhere;
-  if (!decimal || *end != '\0' || !std::isfinite(value))
-    throw_bad_value(concat(quote(text), " is not a number"));
-  return value;
+  if (const std::optional<double> value = real_in(text)) return *value;
+  throw_bad_value(concat(quote(text), " is not a number"));
+}
+
+std::complex<double> parse_complex(std::string_view text) {
+  const std::string number = lower_case(without_brackets(text));
+  if (const std::optional<double> real = real_in(number)) return *real;
+  if (number.ends_with('j') || number.ends_with('i')) {
+    if (const auto value = complex_before_unit(std::string_view(number).substr(0, number.size() - 1)))
+      return *value;
+  }
+  throw_bad_value(concat(quote(text), " is not a finite number such as 0.5, 2j or 1+2j"));
 }
 
 int64_t parse_whole(std::string_view text, int64_t least, int64_t most) {
@@ -208,14 +238,30 @@ Path path_of_steps(const std::vector<std::vector<int64_t>>& steps) {
   return path;
 }
 
+OperandSet parse_operands(std::string_view text) {
+  OperandSet operands;
+  for (const std::string_view item : split_list(without_brackets(text), ",; ")) {
+    if (!item.empty()) operands.insert(parse_size(item));
+  }
+  return operands;
+}
+
+bool is_random_input(std::string_view name) { return name == "random" || name.starts_with(kRandomWithType); }
+
+std::optional<DType> dtype_of_random_input(std::string_view name) {
+  if (!name.starts_with(kRandomWithType)) return std::nullopt;
+  return with_context(concat("the type of ", quote(name)),
+                      [&] { return parse_dtype(name.substr(kRandomWithType.size()), kAllDTypes); });
+}
+
 bool parse_flag(std::string_view text) {
   return choose<bool>(text, {{"true", true}, {"false", false}, {"1", true}, {"0", false}});
 }
 
-DType parse_dtype(std::string_view text) {
+DType parse_dtype(std::string_view text, std::span<const DType> among) {
   std::vector<std::pair<std::string_view, DType>> choices;
-  for (const DType dtype : kFloatingDTypes) choices.emplace_back(facts_of(dtype).short_name, dtype);
-  for (const DType dtype : kFloatingDTypes) choices.emplace_back(name_of(dtype), dtype);
+  for (const DType dtype : among) choices.emplace_back(facts_of(dtype).short_name, dtype);
+  for (const DType dtype : among) choices.emplace_back(name_of(dtype), dtype);
   return choose(text, choices);
 }
 
