@@ -48,7 +48,8 @@ class MLC_API PlanOptions {
   /// The most threads that one execution uses, up to 1024. Default, and for 0: omp_get_max_threads(),
   /// within a control group's CPU quota unless the count was set.
   PlanOptions& threads(int count);
-  /// The most working memory that one execution uses, beyond its inputs and output. Default: no limit.
+  /// The most working memory that one execution uses, beyond its inputs, its output and what is kept of
+  /// constants. Default: no limit.
   PlanOptions& memory_limit(size_t bytes);
   /// The order of the products, as opt_einsum writes it: each step takes these operands out of the list and
   /// appends their product. Default, and if empty: the order that a search finds.

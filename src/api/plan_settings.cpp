@@ -17,9 +17,8 @@ void mark_inputs(std::string_view option, const std::vector<int>& numbers, bool 
                  std::vector<InputForm>& inputs) {
   for (const int number : numbers) {
     if (number < 0 || number >= std::ssize(inputs)) {
-      throw Failure(Cause::InvalidOption,
-                    concat(option, " names input ", number, ", but there ",
-                           inputs.size() == 1 ? "is " : "are ", inputs.size(), ", counted from 0"));
+      throw Failure(Cause::InvalidOption, concat(option, ": there is no operand ", number, " among ",
+                                                 inputs.size(), ", counted from 0"));
     }
     inputs[number].*mark = true;
   }

@@ -81,7 +81,8 @@ Register VectorMath::abs(Register a) const {
 }
 
 Register VectorMath::convert(Register a, Element source) const {
-  if (source == Element::Int64 && format_.element == Element::Float64 && !code_.facts().converts_int64) {
+  if (a.bank == Bank::Vector && source == Element::Int64 && format_.element == Element::Float64 &&
+      !code_.facts().converts_int64) {
     // Each half becomes the last digits of a large power of two, the upper one offset to make it positive.
     const Register high = apply(Opcode::Xor, shift(Opcode::ShiftRight, a, 32), real(0x1p84 + 0x1p63));
     const Register low = apply(Opcode::Or, apply(Opcode::And, a, integer(UINT32_MAX)), real(0x1p52));

@@ -86,15 +86,7 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
     after("insert permutations", insert_permutations(tree, costs));
     after("swap operands", swap_operands(tree));
   }
-  if (tree.root().is_constant) tree = with_copy_of_result(std::move(tree));
-  Plan plan = plan_within_memory_limit(std::move(tree), options, machine, costs);
-  if (checked_add(plan.workspace_bytes, plan.prepared_bytes) <= options.memory_limit.value_or(kMaxSize))
-    return plan;
-
-  CompileOptions without_constants = options;
-  for (InputForm& input : without_constants.inputs) input.is_constant = false;
-  if (passes != nullptr) passes->clear();
-  return compile(written, without_constants, passes, products);
+  return plan_within_memory_limit(settle_constants(std::move(tree), options), options, machine, costs);
 }
 
 }  // namespace mlc

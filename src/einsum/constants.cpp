@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "einsum/planning/node_operation.h"
+#include "support/arithmetic.h"
+
 namespace mlc {
 
 Tree mark_constants(Tree tree, const CompileOptions& options) {
@@ -11,6 +14,17 @@ Tree mark_constants(Tree tree, const CompileOptions& options) {
                                       : std::ranges::all_of(node.operands, is_constant);
   }
   return tree;
+}
+
+Tree settle_constants(Tree tree, const CompileOptions& options) {
+  std::vector<bool> serves_constant(tree.nodes.size());
+  for (auto number = static_cast<int>(tree.nodes.size()) - 1; number >= 0; --number) {
+    Tree::Node& node = tree.nodes[number];
+    if (node.is_constant && !node.is_leaf() && !serves_constant[number])
+      node.is_constant = result_bytes(tree, number, options.dtype) <= options.memory_limit.value_or(kMaxSize);
+    for (const int operand : node.operands) serves_constant[operand] = node.is_constant;
+  }
+  return tree.root().is_constant ? with_copy_of_result(std::move(tree)) : tree;
 }
 
 std::vector<bool> prepared_nodes(const Tree& tree) {

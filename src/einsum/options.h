@@ -41,8 +41,7 @@ struct CompileOptions {
   /// Directives for the steps, as docs/steering.md describes them.
   std::string schedule;
   bool optimize = true;
-  /// A cap on Plan::workspace_bytes and prepared_bytes together. Constants give way to it, and count as other
-  /// inputs.
+  /// A cap on Plan::workspace_bytes, and on each intermediate that is kept of the constants.
   std::optional<int64_t> memory_limit;
   /// It may end before the last input.
   std::vector<InputForm> inputs;

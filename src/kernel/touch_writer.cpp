@@ -27,6 +27,12 @@ Register scaled(const VectorMath& math, Register x, const Factor& factor) {
   return math.add(math.multiply(x, math.real(real)), crossed);
 }
 
+/// A sum whose terms cancel is +0, as in the product of a vector with its conjugate, and stays so.
+Register conjugated(const VectorMath& math, Register x, bool is_sum) {
+  x = math.apply(Opcode::Xor, x, in_pairs(math, 0.0, -0.0));
+  return is_sum ? math.add(x, math.real(0)) : x;
+}
+
 Register touched(const VectorMath& math, Register x, Touch touch) {
   return touch == Touch::Relu ? jit::apply_function(math, ElementFunction::Relu, x) : x;
 }
@@ -37,9 +43,8 @@ TouchWriter::TouchWriter(KernelCode& code, const Kernel& kernel) {
   const Touches& touches = kernel.touches;
   const bool conjugates = kernel.types.conjugated[kA];
   if (conjugates || !touches.alpha.is_one()) {
-    on_sum_.emplace(code, [&touches, conjugates](const VectorMath& math, Register x) {
-      return scaled(math, conjugates ? math.apply(Opcode::Xor, x, in_pairs(math, 0.0, -0.0)) : x,
-                    touches.alpha);
+    on_sum_.emplace(code, [&kernel, conjugates](const VectorMath& math, Register x) {
+      return scaled(math, conjugates ? conjugated(math, x, has_tiles(kernel.kind)) : x, kernel.touches.alpha);
     });
   }
   if (touches.prepare_output()) {

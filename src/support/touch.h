@@ -35,7 +35,7 @@ class Factor {
 /// Such as "0.5" or "(1-2j)".
 std::string to_string(const Factor& factor);
 
-/// out = last(first(beta * out) + alpha * sum)
+/// out = last(first(beta * out) + alpha * sum). Only the first touch Zero keeps `out` from being read.
 struct Touches {
   Touch first = Touch::Zero;
   Touch last = Touch::None;

@@ -264,7 +264,7 @@ TEST_CASE("a thousand right results pass") {
   for (const int seed : seeds(1000 / kSampling)) {
     Random random(seed);
     const RandomExpression drawn = draw_right_case(seed, random);
-    const DType dtype = kAllDTypes[random.below(4)];
+    const DType dtype = kFloatingDTypes[random.below(kFloatingDTypes.size())];
     const int kind = random.below(10);
     Job job(drawn.text, drawn.shapes, dtype);
     for (size_t operand = 0; operand < drawn.shapes.size(); ++operand) {

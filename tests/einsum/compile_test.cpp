@@ -35,7 +35,7 @@ TEST_CASE("random trees and NumPy forms agree with the reference, optimized or n
     for (uint64_t seed = 0; seed < 1400 / kSampling; ++seed) {
       Random random(seed);
       const RandomExpression drawn = draw(seed);
-      const DType dtype = kAllDTypes[random.below(4)];
+      const DType dtype = kFloatingDTypes[random.below(kFloatingDTypes.size())];
       INFO(seed, ": ", name_of(target), " ", name_of(dtype), " ", drawn.describe());
       CompileOptions options{
           .target = target, .threads = 1 + random.below(3), .optimize = random.chance(0.7)};

@@ -19,17 +19,22 @@ class Job {
   /// Stands in for the execution of a plan.
   using Execute = std::function<void(std::span<const void* const> inputs, void* output)>;
 
-  Job(std::string_view text, std::vector<Shape> shapes, DType dtype = DType::Float32)
+  Job(std::string_view text, std::vector<Shape> shapes, DType dtype = DType::Float32,
+      std::vector<InputForm> forms = {})
       : expression_(parse_expression(text)),
         tree_(bind_shapes(expression_, shapes, false)),
         shapes_(std::move(shapes)),
         dtype_(dtype),
+        forms_(std::move(forms)),
         output_shape_(tree_.shape_of(tree_.root().labels)),
         prior_(bytes_of(output_shape_)),
         output_(bytes_of(output_shape_)) {
-    for (const Shape& shape : shapes_) {
-      pointers_.push_back(inputs_.emplace_back(bytes_of(shape)).data());
-      fill_uniform(inputs_.back().data(), element_count(shape), dtype, inputs_.size());
+    forms_.resize(shapes_.size());
+    for (size_t number = 0; number < shapes_.size(); ++number) {
+      const int64_t elements = element_count(shapes_[number]);
+      const DType stored = forms_[number].dtype.value_or(dtype);
+      pointers_.push_back(inputs_.emplace_back(elements * element_bytes(stored)).data());
+      fill_uniform(pointers_.back(), elements, stored, number + 1);
     }
     fill_uniform(prior_.data(), element_count(output_shape_), dtype, 0);
   }
@@ -51,6 +56,7 @@ class Job {
 
   const Plan& run(CompileOptions options, std::vector<PassRecord>* passes = nullptr) {
     options.dtype = dtype_;
+    options.inputs = forms_;
     touches_ = options.touches;
     plans_.push_back(compile(tree_, options, passes));
     run_by(execution());
@@ -65,7 +71,14 @@ class Job {
   /// Of the latest plan.
   Execute execution() const {
     return [&plan = plans_.back()](std::span<const void* const> inputs, void* output) {
-      plan.executable.run({inputs, output, GuardedBuffer(plan.workspace_bytes).data()});
+      const GuardedBuffer prepared(plan.prepared_bytes);
+      // A workspace of its own, so that nothing can be left in it.
+      if (plan.prepared_bytes > 0) {
+        plan.executable.prepare({.inputs = inputs,
+                                 .workspace = GuardedBuffer(plan.workspace_bytes).data(),
+                                 .prepared = prepared.data()});
+      }
+      plan.executable.run({inputs, output, GuardedBuffer(plan.workspace_bytes).data(), {}, prepared.data()});
     };
   }
 
@@ -93,7 +106,8 @@ class Job {
                           .slices_per_sum = plans_.back().most_slices_per_sum(),
                           .is_random = is_random_};
     for (size_t number = 0; number < shapes_.size(); ++number) {
-      evaluation.inputs.push_back({pointers_[number], shapes_[number]});
+      const InputForm& form = forms_[number];
+      evaluation.inputs.push_back({pointers_[number], shapes_[number], {}, form.dtype, form.is_conjugated});
     }
     return evaluation;
   }
@@ -102,6 +116,7 @@ class Job {
   Tree tree_;
   std::vector<Shape> shapes_;
   DType dtype_;
+  std::vector<InputForm> forms_;
   Shape output_shape_;
   GuardedBuffer prior_;
   GuardedBuffer output_;

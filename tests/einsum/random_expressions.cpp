@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/random.h"
+#include "random_types.h"
 #include "support/text.h"
 
 namespace mlc {
@@ -154,6 +154,18 @@ RandomExpression random_tree(uint64_t seed, const RandomBounds& bounds) {
 
 RandomExpression random_numpy_form(uint64_t seed, const RandomBounds& bounds) {
   return Generator(seed, bounds).numpy_form();
+}
+
+std::vector<InputForm> random_forms(size_t inputs, DType result, Random& random) {
+  std::vector<InputForm> forms(inputs);
+  const double share_of_constants = random.below(3) / 3.0;
+  for (InputForm& form : forms) {
+    const DType dtype = random_operand_type(result, random);
+    form = {.dtype = dtype,
+            .is_conjugated = is_complex(dtype) && random.chance(0.3),
+            .is_constant = random.chance(share_of_constants)};
+  }
+  return forms;
 }
 
 }  // namespace mlc

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "einsum/options.h"
+#include "support/random.h"
 #include "support/shape.h"
 
 namespace mlc {
@@ -32,5 +34,8 @@ RandomExpression random_tree(uint64_t seed, const RandomBounds& bounds = {});
 
 /// Also has ellipses and implicit outputs.
 RandomExpression random_numpy_form(uint64_t seed, const RandomBounds& bounds = {});
+
+/// Of any types that the result allows; some are conjugated, and some constant.
+std::vector<InputForm> random_forms(size_t inputs, DType result, Random& random);
 
 }  // namespace mlc

@@ -3,8 +3,8 @@
 #include "einsum/bind.h"
 #include "einsum/describe.h"
 #include "einsum/random_expressions.h"
+#include "random_types.h"
 #include "runtime/compiled_einsum.h"
-#include "support/random.h"
 #include "targets.h"
 
 namespace mlc {
@@ -17,12 +17,13 @@ TEST_CASE("a plan's path and schedule, given back, give the same tree and machin
     const RandomExpression drawn =
         seed % 2 == 0 ? random_tree(seed, bounds) : random_numpy_form(seed, bounds);
     const Tree tree = bind_shapes(parse_expression(drawn.text), drawn.shapes, false);
-    CompileOptions options{.dtype = kAllDTypes[random.below(4)],
+    CompileOptions options{.dtype = random_result_type(random),
                            .target = kAllTargets[random.below(3)],
                            .threads = 1 + random.below(4),
                            .touches = {.alpha = Factor(random.chance(0.4) ? 2 : 1)},
                            .path = {random.chance(0.5) ? Path::Search::Auto : Path::Search::Greedy},
                            .optimize = random.chance(0.8)};
+    options.inputs = random_forms(drawn.shapes.size(), options.dtype, random);
     // Low enough to slice, and to make threads give way.
     if (random.chance(0.5)) options.memory_limit = compile(tree, options).workspace_bytes / 2 + 4096;
     const CompiledEinsum first(tree, options);

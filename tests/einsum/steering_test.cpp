@@ -7,8 +7,8 @@
 #include "einsum/random_expressions.h"
 #include "einsum/refusal.h"
 #include "profiles.h"
+#include "random_types.h"
 #include "support/mentions.h"
-#include "support/random.h"
 #include "targets.h"
 
 namespace mlc {
@@ -33,11 +33,12 @@ TEST_CASE("a plan's schedule, given back, gives the same machine code and the sa
     const RandomExpression drawn =
         seed % 2 == 0 ? random_tree(seed, bounds) : random_numpy_form(seed, bounds);
     const int64_t l2 = int64_t{4096} << random.below(9);
-    CompileOptions options{.dtype = kAllDTypes[random.below(4)],
+    CompileOptions options{.dtype = random_result_type(random),
                            .target = kAllTargets[random.below(3)],
                            .profile = profile_with({l2 / 8, l2, 0}),
                            .threads = 1 + random.below(8),
                            .optimize = random.chance(0.8)};
+    options.inputs = random_forms(drawn.shapes.size(), options.dtype, random);
     const Tree tree = bind_shapes(parse_expression(drawn.text), drawn.shapes, false);
     const Plan first = compile(tree, options);
     options.schedule = schedule_of(first);

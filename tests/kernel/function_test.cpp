@@ -115,7 +115,7 @@ TEST_CASE("a matrix product applies each function, even to a tile that leaves on
   sweep([](int lanes, int registers, Random& random) {
     const auto vectors = static_cast<int>(1 + random.below(3));
     int rows = 1;
-    while (registers_for({1, vectors, rows + 1}, Kind::Contract, Multiplier({}, facts_of(target)), false) <=
+    while (registers_for({1, vectors, rows + 1}, Kind::Contract, Multiplier({}, TargetFacts()), false) <=
            registers)
       ++rows;
     const int64_t m = 1 + random.below(3 * vectors * lanes);
@@ -171,14 +171,14 @@ TEST_CASE("every function can be generated for every target, on any host") {
   }
 }
 
-TEST_CASE("a kernel refuses mixed types, and a function of complex numbers") {
+TEST_CASE("a kernel refuses a function of complex numbers, and an input that its sums cannot hold") {
   for (const Target target : kAllTargets) {
     Kernel kernel{.kind = Kind::Copy, .types = all_of_type(DType::Complex64), .loops = {{8, {1, 0, 1}}}};
     CHECK_NOTHROW(generate(kernel, target));
     kernel.function = Exp;
     CHECK_THROWS_AS(generate(kernel, target), std::logic_error);
     kernel.function.reset();
-    kernel.types.stored[kA] = DType::Float32;
+    kernel.types.stored[kA] = DType::Float64;
     CHECK_THROWS_AS(generate(kernel, target), std::logic_error);
   }
 }

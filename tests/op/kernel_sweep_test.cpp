@@ -44,7 +44,7 @@ TEST_CASE("batch-reduce GEMM is right in every type, with every pair of touches"
                           1 + random.below(16), random);
       if (!is_complex(dtype)) op.touches = {kTouches[index % 3], kTouches[index / 3 % 3]};
       op.types = random_types(dtype, random);
-      add_random_factors(op, random);
+      add_random_factors(op.touches, op.types.sum, random);
       require_correct(op, target);
     }
   }

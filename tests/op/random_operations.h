@@ -5,7 +5,7 @@
 #include "op/machine.h"
 #include "op/operation.h"
 #include "profiles.h"
-#include "support/random.h"
+#include "random_types.h"
 
 namespace mlc {
 
@@ -29,30 +29,20 @@ inline void lay_out(Operation& op, Operand operand, Random& random) {
   }
 }
 
-/// Half of the inputs have the result's type, and the others any that it allows.
 inline ElementTypes random_types(DType result, Random& random) {
   ElementTypes types = all_of_type(result);
   for (const Operand input : {kA, kB}) {
-    DType other = kAllDTypes[random.below(kAllDTypes.size())];
-    while (!can_widen(other, result)) other = kAllDTypes[random.below(kAllDTypes.size())];
-    if (random.chance(0.5)) types.stored[input] = other;
+    types.stored[input] = random_operand_type(result, random);
     types.conjugated[input] = is_complex(types.stored[input]) && random.chance(0.3);
   }
   return types;
-}
-
-inline void add_random_factors(Operation& op, Random& random) {
-  for (Factor* factor : {&op.touches.alpha, &op.touches.beta}) {
-    if (random.chance(0.2))
-      *factor = Factor({random.below(5) - 2.0, is_complex(op.types.sum) ? random.below(3) : 0.0});
-  }
 }
 
 inline Operation random_operation(Random& random) {
   constexpr std::array kExtents = {2, 3, 4, 5, 7, 8, 12, 16, 17, 20, 32, 37, 48, 64, 100, 131, 1500};
   constexpr std::array<PerOperand<int64_t>, 5> kKinds = {
       {{1, 0, 1}, {0, 1, 1}, {1, 1, 0}, {1, 1, 1}, {1, 0, 0}}};
-  Operation op{.types = random_types(kResultDTypes[random.below(kResultDTypes.size())], random),
+  Operation op{.types = random_types(random_result_type(random), random),
                .input_count = random.chance(0.75) ? 2 : 1};
   int64_t volume = 1;
   for (int tries = random.below(8); tries > 0; --tries) {
@@ -66,7 +56,7 @@ inline Operation random_operation(Random& random) {
   for (const Operand operand : kOperands) lay_out(op, operand, random);
   if (random.chance(0.3)) op.touches.first = Touch::None;
   if (!is_complex(op.types.sum) && random.chance(0.2)) op.touches = {Touch::Relu, Touch::Relu};
-  add_random_factors(op, random);
+  add_random_factors(op.touches, op.types.sum, random);
   op.constant = {random.chance(0.2), random.chance(0.2)};
   return fuse_axes(op);
 }

@@ -301,7 +301,7 @@ class VectorEncoder {
         return in_.source == Element::Int32 ? x_.vpmovsxdq(to_, from) : x_.vcvttpd2qq(to_, from);
       case Element::Float32:
         return in_.source == Element::Int32 ? x_.vcvtdq2ps(to_, from) : x_.vcvtpd2ps(to_, from);
-      case Element::Float64:
+      default:
         if (in_.source == Element::Int64) return x_.vcvtqq2pd(to_, from);
         return in_.source == Element::Int32 ? x_.vcvtdq2pd(to_, from) : x_.vcvtps2pd(to_, from);
     }

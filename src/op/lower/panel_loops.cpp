@@ -18,6 +18,8 @@ std::optional<int> axis_that_often_wraps(const Nest& nest, const Machine& machin
   constexpr int64_t kMostBlocks = 8;
   const std::optional<int> axis = nest.innermost_block_axis();
   if (!axis || nest.panel_extent(*axis) > kMostBlocks * nest.block[*axis]) return std::nullopt;
+  // There are variants only for an edge that ends the whole sum, not one panel of it.
+  if (nest.op.axes[*axis].is_sum() && nest.panel_count(*axis) > 1) return std::nullopt;
   return std::ranges::count(plan_traffic(nest, machine).transfers, Transfer::PrefetchedBySlab) > 0
              ? axis
              : std::nullopt;
