@@ -14,7 +14,7 @@ from racing.suite import Case, Spec
 from racing.trees import to_numpy_form
 
 # As a share of the largest element. Engines add in different orders, so this only tells right from wrong.
-TOLERANCE = {"float32": 1e-3, "complex64": 1e-3, "float64": 1e-10, "complex128": 1e-10}
+TOLERANCE = {"float32": 1e-3, "complex64": 1e-3, "float64": 1e-10, "complex128": 1e-10, "int32": 0, "int64": 0}
 # Elements compared at a time, so that the differences take no memory to speak of.
 CHUNK = 1 << 20
 
@@ -28,6 +28,8 @@ def run_contest(
         folder = Path(name)
         try:
             report = mlc.run(own_spec | {"output": "/dev/null"}, folder)
+            if report["dtype"] not in TOLERANCE:
+                raise EngineError(f"a race cannot honour {report['dtype']}, which the peers sum differently")
             peer_spec = spec_for_peers(own_spec, report["shapes"], report["dtype"])
             if compare:
                 compare_results(mlc, own_spec, peers, peer_spec, folder, result)

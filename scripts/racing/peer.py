@@ -21,7 +21,9 @@ Contract = Callable[..., Array]
 
 
 def random_array(shape: list[int], dtype: str, seed: int) -> Array:
-    """Uniform from -1 to 1, made in place: an operand may take much of the memory."""
+    """Uniform from -1 to 1, or small integers. Made in place: an operand may take much of the memory."""
+    if np.issubdtype(dtype, np.integer):
+        return np.random.default_rng(seed).integers(-100, 100, shape, np.dtype(dtype))
     array = np.empty(shape, dtype)
     parts = array.reshape(-1).view(array.real.dtype)
     np.random.default_rng(seed).random(out=parts, dtype=parts.dtype)

@@ -91,7 +91,8 @@ std::optional<DType> dtype_of(ElementType element) {
 }
 
 DType operand_dtype(ElementType element, DType result) {
-  if (const std::optional<DType> own = dtype_of(element)) return can_widen(*own, result) ? *own : result;
+  if (const std::optional<DType> own = dtype_of(element))
+    return can_widen(*own, result) ? *own : sum_type_of(result);
   // All the types that only files have are integers.
   std::optional<DType> narrowest;
   if (holds_integers(result, element)) narrowest = result;
@@ -99,7 +100,7 @@ DType operand_dtype(ElementType element, DType result) {
     if (!holds_integers(dtype, element) || !can_widen(dtype, result)) continue;
     if (!narrowest || element_bytes(dtype) < element_bytes(*narrowest)) narrowest = dtype;
   }
-  return narrowest.value_or(result);
+  return narrowest.value_or(sum_type_of(result));
 }
 
 DType natural_dtype(ElementType element) {

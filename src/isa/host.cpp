@@ -2,6 +2,10 @@
 
 #include <fstream>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #include "support/failure.h"
 
 namespace mlc {
@@ -10,8 +14,13 @@ bool host_can_run([[maybe_unused]] Target target) {
 #if defined(__aarch64__)
   return target == Target::Neon;
 #elif defined(__x86_64__)
-  // Every CPU with these two has F16C.
-  if (target == Target::Avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  // Older Clang has no name for it in __builtin_cpu_supports.
+  static const bool has_f16c = [] {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+  }();
+  if (target == Target::Avx2)
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c;
   return target == Target::Avx512 && __builtin_cpu_supports("avx512f") &&
          __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
          __builtin_cpu_supports("avx512bw");
@@ -24,7 +33,7 @@ Target native_target() {
   for (const Target target : {Target::Avx512, Target::Avx2, Target::Neon}) {
     if (host_can_run(target)) return target;
   }
-  throw Failure(Cause::InvalidOption, "this CPU has none of NEON, AVX2 with FMA, and AVX-512");
+  throw Failure(Cause::InvalidOption, "this CPU has none of NEON, AVX2 with FMA and F16C, and AVX-512");
 }
 
 std::string host_cpu_name() {

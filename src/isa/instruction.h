@@ -71,8 +71,8 @@ enum class Opcode : uint8_t {
   /// that is 0. The others become 0.
   Load,
   Store,  ///< c, likewise. A `part` longer than a chunk takes the result as scratch.
-  /// As Load and Store, where memory holds the narrow `source`. Stores are only of reals, destroy c, and take
-  /// b only in the bank of masks. They round a float16 to nearest even, and cut a bfloat16 off.
+  /// As Load and Store, where memory holds the narrow `source`. Stores destroy c, and take b only in the
+  /// bank of masks. They round a float16 to nearest even, and cut a bfloat16 off; integers must fit.
   LoadWidened,
   StoreNarrowed,
   LoadPair,  ///< Two whole vectors, to the result and the register after it.

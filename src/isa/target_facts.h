@@ -67,7 +67,7 @@ struct TargetFacts {
   bool masks_first_lanes(isa::Opcode access) const {
     return access == isa::Opcode::Store ? has_cheap_partial_access : access_masks != isa::Bank::General;
   }
-  /// Whether vectors have this conversion.
+  /// Whether one instruction does this conversion on vectors.
   bool converts(isa::Element from, isa::Element to) const {
     const auto [low, high] = std::minmax(from, to);
     return low != isa::Element::Int64 || (high == isa::Element::Float64 && converts_int64);

@@ -37,6 +37,12 @@ struct Nest {
   DType type_in_kernel(Operand operand) const {
     return buffered[operand] ? roles.buffer_type(operand) : op.types.stored[operand];
   }
+  /// What a run finds in memory: the whole tensor if this is a slice of it, and as it was prepacked.
+  double resident_bytes(Operand operand) const {
+    const double bytes = std::max(roles.bytes[operand], static_cast<double>(op.whole_bytes[operand]));
+    return prepacked[operand] ? bytes / op.types.bytes(operand) * element_bytes(type_in_kernel(operand))
+                              : bytes;
+  }
   ElementTypes types_in_kernel() const {
     return {{type_in_kernel(kA), type_in_kernel(kB), type_in_kernel(kC)}, op.types.sum, op.types.conjugated};
   }

@@ -6,6 +6,8 @@ namespace mlc {
 namespace {
 
 constexpr double kNarrowExtent = 256;
+/// With fewer uses of each element, reading a prepacked input from memory takes longer than widening it.
+constexpr double kLeastReuseOfWidened = 32;
 
 Side side_of_lanes(const Operation& op, const AxisList& lanes) {
   const Side first = own_side(op.axes[lanes.front()]);
@@ -40,6 +42,14 @@ Roles::Roles(const Operation& operation, AxisList lane_axes)
     memory_orders[operand] = op.memory_order(operand);
   }
   is_narrow = std::min(reuse(kA), reuse(kB)) <= kNarrowExtent;
+}
+
+DType Roles::buffer_type(Operand operand) const {
+  const DType stored = op.types.stored[operand];
+  const bool is_in_vectors = operand == kA || b_in_lanes();
+  if (can_prepack(operand) && is_in_vectors && reuse(operand) < kLeastReuseOfWidened) return stored;
+  // A real B stays real, which halves the work.
+  return operand == kB && !is_complex(stored) ? facts_of(op.types.sum).part : op.types.sum;
 }
 
 int64_t Roles::lane_length() const {

@@ -38,11 +38,9 @@ class Roles {
                                [&](int axis) { return spans(input, axis) && !op.axes[axis].moves(input); });
   }
   /// Whether a buffer for the input would be filled once, ahead of all runs.
-  bool can_prepack(Operand input) const { return op.constant[input] && !is_repeated(input); }
-  /// Buffers have the type of the sum, except that a real B stays real, which halves the work.
-  DType buffer_type(Operand operand) const {
-    return operand == kB && !is_complex(op.types.stored[kB]) ? facts_of(op.types.sum).part : op.types.sum;
-  }
+  bool can_prepack(Operand input) const { return input != kC && op.constant[input] && !is_repeated(input); }
+  /// Mostly the type of the sum, so that the kernel need not convert.
+  DType buffer_type(Operand operand) const;
 
   bool is_lane_axis(int axis) const { return axes_[axis].in_lanes; }
   bool is_lane_loop(int axis) const { return !lanes.empty() && lanes.front() == axis; }
@@ -54,10 +52,6 @@ class Roles {
   /// The indices of all lane axes together, or about 2^60 if there are more.
   int64_t lane_length() const;
 
-  /// Of the whole tensor, if this is a slice of it.
-  double resident_bytes(Operand operand) const {
-    return std::max(bytes[operand], static_cast<double>(op.whole_bytes[operand]));
-  }
   /// How many results each element of an input goes into.
   double reuse(Operand input) const { return elements[kC] * terms / elements[input]; }
 

@@ -3,6 +3,8 @@
 
 #include "runtime/one_shot.h"
 
+#include <array>
+#include <bit>
 #include <memory>
 #include <mutex>
 
@@ -39,6 +41,9 @@ std::string_view write_key(const OneShot& call, int threads, std::vector<uint64_
                 static_cast<uint64_t>(call.touches.last), static_cast<uint64_t>(call.dtype),
                 reinterpret_cast<uintptr_t>(call.check_expression), call.inputs.size(),
                 call.expression.size()});
+  for (const Factor& factor : {call.touches.alpha, call.touches.beta}) {
+    for (const uint64_t bits : std::bit_cast<std::array<uint64_t, 2>>(factor)) words.push_back(bits);
+  }
   const auto add_layout = [&](const OperandView& tensor) {
     words.push_back(tensor.sizes.size() << 32 | tensor.strides.size());
     for (const uint64_t size : tensor.sizes) words.push_back(size);

@@ -17,6 +17,7 @@
 #include "exec/clock.h"
 #include "op/tuning/rivals.h"
 #include "runtime/compiled_einsum.h"
+#include "support/arithmetic.h"
 #include "support/failure.h"
 #include "support/median.h"
 #include "support/noise.h"
@@ -56,6 +57,7 @@ class Track {
 
   /// The seconds of one call. Each step's are added to `step_seconds`, unless that is empty.
   double time(const CompiledEinsum& einsum, std::span<double> step_seconds = {}) {
+    einsum.prepare(inputs_);
     einsum.warm_workspace();
     if (last_seconds_ < kLongestWarmUpSeconds) einsum.execute(inputs_, output_);
     const Instant start = Clock::now();
@@ -132,7 +134,10 @@ class Tuner {
           concat(step + 1, ": ", schedule_of(contest.rival.value_or(contest.leader), contest.names), '\n');
     }
     try {
-      return compile_with(schedule);
+      const Einsum einsum = compile_with(schedule);
+      // The champion and the challenger may both pack constants that the planner reads in place.
+      const int64_t further_bytes = einsum->prepared_bytes() - untuned_->prepared_bytes();
+      return further_bytes <= options_.memory_limit.value_or(kMaxSize) / 4 ? einsum : nullptr;
     } catch (const Failure& failure) {
       if (failure.cause() != Cause::OutOfMemory && failure.cause() != Cause::LimitExceeded) throw;
       return nullptr;

@@ -51,6 +51,9 @@ struct Touches {
   auto operator<=>(const Touches&) const = default;
 };
 
+/// Such as "relu(2 * out + sum)", in the given words.
+std::string formula_of(const Touches& touches, std::string_view output, std::string_view sum);
+
 constexpr std::string_view name_of(Touch touch) {
   constexpr std::array<std::string_view, 3> kNames = {"none", "zero", "relu"};
   return kNames[static_cast<size_t>(touch)];

@@ -81,6 +81,19 @@ TEST_CASE("an operand of another type needs no converted copy") {
   }
 }
 
+TEST_CASE("constant weights that meet few rows are packed in their own type") {
+  for (const Target target : runnable_targets()) {
+    for (const DType weights : {DType::Float16, DType::BFloat16, DType::Int8, DType::UInt8}) {
+      Job job("bi,oi->bo", {{9, 203}, {301, 203}}, DType::Float32,
+              {{}, {.dtype = weights, .is_constant = true}});
+      const Plan& plan = job.run({.target = target, .schedule = "lanes(o)"});
+      CHECK(plan.prepared_bytes >= 301 * 203 * element_bytes(weights));
+      CHECK(plan.prepared_bytes < 2 * 301 * 203 * element_bytes(weights));
+      CHECK(job.is_right());
+    }
+  }
+}
+
 TEST_CASE("a conjugate adds no step and no buffer") {
   const std::vector<Shape> shapes = {{300, 200}, {200, 100}};
   const Plan plain = plan_of("ik,kj->ij", shapes, {.dtype = DType::Complex64});

@@ -19,7 +19,7 @@ TEST_CASE("an operand keeps its type if it can be widened, and else takes the na
   const std::vector<std::tuple<const char*, DType, DType>> cases = {
       {"<f2", Float32, Float16},   {">f2", Complex128, Float16}, {"<f4", BFloat16, Float32},
       {"<f4", Complex64, Float32}, {"|i1", Float16, Int8},       {"<i8", Float64, Int64},
-      {"<f8", Float32, Float32},   {"<f8", BFloat16, BFloat16},  {"<i4", Float32, Float32},
+      {"<f8", Float32, Float32},   {"<f8", BFloat16, Float32},   {"<i4", Float32, Float32},
       {"<i8", Int32, Int32},       {"<f4", Int64, Int64},        {"|b1", Float64, Int8},
       {"<i2", Int64, Int32},       {"<i2", Float16, Float32},    {"<u4", Int64, Int64},
       {"<u4", Float64, Float64},   {"<u4", Int32, Int32},        {"<u8", Float64, Float64}};

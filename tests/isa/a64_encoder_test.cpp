@@ -260,6 +260,8 @@ TEST_CASE("instructions on the bits of vectors, and conversions, agree with GNU 
     sweep.add(resize(Resize::Fcvtl32, V{d}, V{n}), "fcvtl v", d, ".4s, v", n, ".4h");
     sweep.add(resize(Resize::Fcvtn32, V{d}, V{n}), "fcvtn v", d, ".4h, v", n, ".4s");
     sweep.add(resize(Resize::Shll32, V{d}, V{n}), "shll v", d, ".4s, v", n, ".4h, #16");
+    sweep.add(resize(Resize::Xtn32, V{d}, V{n}), "xtn v", d, ".4h, v", n, ".4s");
+    sweep.add(resize(Resize::Xtn16, V{d}, V{n}), "xtn v", d, ".8b, v", n, ".8h");
     sweep.add(resize(Resize::Shrn32, V{d}, V{n}), "shrn v", d, ".4h, v", n, ".4s, #16");
     sweep.add(resize(Resize::Sxtl32, V{d}, V{n}), "sxtl v", d, ".4s, v", n, ".4h");
     sweep.add(resize(Resize::Sxtl16, V{d}, V{n}), "sxtl v", d, ".8h, v", n, ".8b");

@@ -93,6 +93,20 @@ TEST_CASE("zero, copy, ReLU and transposing kernels are right for all remainders
   }
 }
 
+TEST_CASE("bytes are copied and transposed as they are, which is how constants are packed") {
+  for (const Target target : runnable_targets()) {
+    for (int64_t index = 0; index < int64_t{35} * 8; ++index) {
+      const int64_t rows = 1 + index % 7;
+      const int64_t columns = 1 + index / 8;
+      Operation op{.types = all_of_type(index % 2 == 0 ? DType::Int8 : DType::UInt8), .input_count = 1};
+      op.axes = {{rows, {1, 0, columns + 1}}, {columns, {rows, 0, 1}}};
+      require_correct(op, target);
+      op.axes = {{rows, {columns, 0, columns + 1}}, {columns, {1, 0, 1}}};
+      require_correct(op, target);
+    }
+  }
+}
+
 TEST_CASE("long rows are streamed rightly, wherever they start and end") {
   for (const Target target : runnable_targets()) {
     const Machine machine{target, profile_with({1 << 10, 2 << 10, 0}), 2};

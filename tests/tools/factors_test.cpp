@@ -99,7 +99,7 @@ TEST_CASE_FIXTURE(WithVectors, "a saved spec keeps the factors, the conjugates a
               "--constant 0 --save-spec s.json -o 1.npy")
               .status == 0);
   const nlohmann::json saved = nlohmann::json::parse(read("s.json"));
-  CHECK(saved.at("alpha") == "0.1-3j");
+  CHECK(saved.at("alpha") == "(0.1-3j)");
   CHECK(saved.at("beta") == 0.25);
   CHECK(saved.at("conj").dump() == "[1]");
   CHECK(saved.at("constant").dump() == "[0]");

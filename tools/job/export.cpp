@@ -10,20 +10,9 @@
 namespace mlc::cli {
 namespace {
 
-std::string scaled(const Factor& factor, std::string_view term) {
-  if (factor.is_one()) return std::string(term);
-  const std::string number = format_factor(factor.value());
-  return concat(factor.value().imag() == 0 ? number : concat('(', number, ')'), " * ", term);
-}
-
 std::string effect_on_output(const Touches& touches) {
   if (touches.last == Touch::Zero) return "It sets out to zeros, since the last touch is zero.";
-  std::string value = scaled(touches.alpha, "einsum");
-  if (touches.first != Touch::Zero) {
-    const std::string prior = scaled(touches.beta, "out");
-    value = concat(touches.first == Touch::Relu ? concat("relu(", prior, ')') : prior, " + ", value);
-  }
-  return concat("It sets out = ", touches.last == Touch::Relu ? concat("relu(", value, ')') : value,
+  return concat("It sets out = ", formula_of(touches, "out", "einsum"),
                 touches.first == Touch::Zero ? ", whatever out held before."
                                              : ", so out must hold its starting values before the call.");
 }

@@ -174,8 +174,9 @@ Tuning tune_job(const Job& job, CompileOptions& options) {
     bytes = checked_add(bytes, Buffer::footprint(job.input_bytes(input)));
   {
     const CompiledEinsum untuned(job.tree, options);
-    // The champion and the challenger each prepare the constants.
-    bytes = checked_add(bytes, checked_add(own_bytes(untuned), untuned.prepared_bytes()));
+    // The champion and the challenger prepare the constants too.
+    bytes =
+        checked_add(bytes, checked_add(own_bytes(untuned), checked_multiply(2, untuned.prepared_bytes())));
   }
   room_beyond(bytes, job.threads, "the tensors and the workspace of --tune");
   return tune(job.tree, options, job.spec.tune_seconds);

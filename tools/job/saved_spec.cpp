@@ -96,7 +96,7 @@ void add_touches(const Touches& touches, SpecText& saved) {
   if (touches.last != Touches().last) saved.add("last_touch", name_of(touches.last));
   for (const auto& [key, factor] : {std::pair("alpha", touches.alpha), std::pair("beta", touches.beta)}) {
     const std::complex<double> value = factor.value();
-    if (!factor.is_one()) saved.add(key, value.imag() == 0 ? Json(value.real()) : Json(format_factor(value)));
+    if (!factor.is_one()) saved.add(key, value.imag() == 0 ? Json(value.real()) : Json(to_string(factor)));
   }
 }
 

@@ -47,8 +47,4 @@ std::string format_scalar(const Scalar& scalar, DType dtype) {
   return concat(format_shortest(number.real(), dtype), imaginary.starts_with('-') ? "" : "+", imaginary, 'j');
 }
 
-std::string format_factor(std::complex<double> factor) {
-  return format_scalar(factor.imag() == 0 ? Scalar(factor.real()) : Scalar(factor), DType::Complex128);
-}
-
 }  // namespace mlc::cli

@@ -17,7 +17,4 @@ Scalar read_scalar(const void* element, DType dtype);
 /// With the fewest digits that tell it from the other numbers of its type: "25", "0.1", "1+2j".
 std::string format_scalar(const Scalar& scalar, DType dtype);
 
-/// As --alpha and --beta take it.
-std::string format_factor(std::complex<double> factor);
-
 }  // namespace mlc::cli

@@ -25,11 +25,15 @@ struct Product {
 /// operand.
 std::vector<Subset> holders_of_labels(const Network& network) {
   std::vector<Subset> holders(network.labels.size());
+  std::vector<int> gathered(holders.size());
   for (int operand = 0; operand < network.operand_count(); ++operand) {
-    for (const Leg& leg : network.operands[operand]) holders[leg.label] |= Subset{1} << operand;
+    for (const Leg& leg : network.operands[operand]) {
+      holders[leg.label] |= Subset{1} << operand;
+      gathered[leg.label] += leg.holders;
+    }
   }
   for (size_t label = 0; label < holders.size(); ++label) {
-    if (std::popcount(holders[label]) < network.labels[label].holders) holders[label] |= Subset{1} << 31;
+    if (gathered[label] < network.labels[label].holders) holders[label] |= Subset{1} << 31;
   }
   return holders;
 }

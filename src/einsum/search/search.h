@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-
 #include <functional>
+#include <optional>
 
 #include "einsum/search/network.h"
 #include "support/random.h"

@@ -91,6 +91,8 @@ enum class Resize : Word {
   Fcvtn32 = 0x0e216800,
   Shll32 = 0x2e613800,
   Shrn32 = 0x0f108400,
+  Xtn32 = 0x0e612800,
+  Xtn16 = 0x0e212800,
   Sxtl32 = 0x0f10a400,
   Sxtl16 = 0x0f08a400,
   Uxtl16 = 0x2f08a400,

@@ -137,7 +137,7 @@ class NeonEncoder final : public Encoder {
       load_or_store(in, Direction::Load, in.result);
       widen(to, in.source);
     } else if (in.opcode == Opcode::StoreNarrowed) {
-      emit(resize(in.source == Element::Float16 ? Resize::Fcvtn32 : Resize::Shrn32, to, v(in.operands[2])));
+      narrow(to, v(in.operands[2]), in.source);
       load_or_store(in, Direction::Store, in.result);
     } else if (in.opcode == Opcode::LoadPair) {
       const auto [base, offset] = reach(in, kChunkBytes, true);
@@ -164,6 +164,13 @@ class NeonEncoder final : public Encoder {
       return emit(resize(source == Element::Float16 ? Resize::Fcvtl32 : Resize::Shll32, data, data));
     emit(resize(source == Element::Int8 ? Resize::Sxtl16 : Resize::Uxtl16, data, data));
     emit(resize(Resize::Sxtl32, data, data));
+  }
+
+  void narrow(V to, V from, Element stored) {
+    if (is_real(stored))
+      return emit(resize(stored == Element::Float16 ? Resize::Fcvtn32 : Resize::Shrn32, to, from));
+    emit(resize(Resize::Xtn32, to, from));
+    emit(resize(Resize::Xtn16, to, to));
   }
 
   /// A vector in up to two pieces.

@@ -201,6 +201,7 @@ class VectorEncoder {
       piece = static_cast<int>(std::bit_floor(static_cast<unsigned>(bytes - done)));
       const Xbyak::Address to = memory(offset + done);
       const auto lane = static_cast<uint8_t>(done / piece);
+      if (piece == 1) x_.vpextrb(to, vector(data), lane);
       if (piece == 2) x_.vpextrw(to, vector(data), lane);
       if (piece == 4) lane == 0 ? x_.vmovss(to, vector(data)) : x_.vextractps(to, vector(data), lane);
       if (piece == 8) x_.vmovsd(to, vector(data));
@@ -242,16 +243,22 @@ class VectorEncoder {
   void store_narrowed() {
     constexpr uint8_t kToNearestEven = 0;
     const Register data = in_.operands[2];
-    const Xmm half = vector(data, bytes_ / 2);
-    if (in_.source == Element::Float16) {
-      x_.vcvtps2ph(half, c_, kToNearestEven);
-    } else {
-      x_.vpsrld(c_, c_, 16);
-      is_evex_ ? x_.vpmovdw(half, c_) : x_.vpackusdw(c_, c_, c_);
-      if (!is_evex_ && bytes_ == 32) x_.vpermq(wide(data, 32), wide(data, 32), kEvenFirst);
-    }
-    in_.operands[1] ? x_.vmovdqu16(memory() | opmask(in_.operands[1]), half)
-                    : store_in_pieces(data, 0, in_.accessed_bytes());
+    const Xmm packed = vector(data, in_.format.lanes * bytes_of(in_.source));
+    if (in_.source == Element::BFloat16) x_.vpsrld(c_, c_, 16);
+    in_.source == Element::Float16 ? x_.vcvtps2ph(packed, c_, kToNearestEven) : pack_lanes(packed);
+    if (!in_.operands[1]) return store_in_pieces(data, 0, in_.accessed_bytes());
+    const Xbyak::Address to = memory() | opmask(in_.operands[1]);
+    is_real(in_.source) ? x_.vmovdqu16(to, packed) : x_.vmovdqu8(to, packed);
+  }
+
+  /// The lanes of c, whose values fit the narrow source, side by side in the same register.
+  void pack_lanes(const Xmm& packed) {
+    const bool to_bytes = !is_real(in_.source);
+    if (is_evex_) return to_bytes ? x_.vpmovdb(packed, c_) : x_.vpmovdw(packed, c_);
+    const bool is_signed = in_.source == Element::Int8;
+    is_signed ? x_.vpackssdw(c_, c_, c_) : x_.vpackusdw(c_, c_, c_);
+    if (bytes_ == 32) x_.vpermq(wide(in_.operands[2], 32), wide(in_.operands[2], 32), kEvenFirst);
+    if (to_bytes) is_signed ? x_.vpacksswb(packed, packed, packed) : x_.vpackuswb(packed, packed, packed);
   }
 
   void broadcast(const Xbyak::Operand& from) {

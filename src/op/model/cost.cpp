@@ -79,7 +79,7 @@ double crowding_of(const Nest& nest, const Machine& machine) {
 PerOperand<double> first_fetch_cycles(const Nest& nest, const Machine& machine) {
   PerOperand<double> bytes{};
   for (const Operand operand : kOperands) {
-    bytes[operand] = nest.op.has(operand) ? nest.roles.resident_bytes(operand) : 0;
+    bytes[operand] = nest.op.has(operand) ? nest.resident_bytes(operand) : 0;
   }
   const double far = fetch_cycles(bytes[kA] + bytes[kB] + bytes[kC], machine, crowding_of(nest, machine));
   for (double& each : bytes) each = fetch_cycles(each, machine) == 0 ? 0 : far;

@@ -25,7 +25,7 @@ constexpr double kMostUsesInStream = 24;
 double last_cache_bytes(const Machine& machine) { return static_cast<double>(machine.caches().last_level()); }
 
 double total_bytes(const Nest& nest) {
-  return nest.roles.resident_bytes(kA) + nest.roles.resident_bytes(kB) + nest.roles.resident_bytes(kC);
+  return nest.resident_bytes(kA) + nest.resident_bytes(kB) + nest.resident_bytes(kC);
 }
 
 /// How much of the data that is reused only after `bytes` have gone by has left the last cache, from 0 to 1.
@@ -35,7 +35,7 @@ double part_in_memory(double bytes, const Machine& machine) {
 
 /// Whether C is large, and would have left the cache before anyone reads it.
 bool outgrows_cache(const Nest& nest, const Machine& machine) {
-  return nest.roles.resident_bytes(kC) > last_cache_bytes(machine) / 4 &&
+  return nest.resident_bytes(kC) > last_cache_bytes(machine) / 4 &&
          total_bytes(nest) > machine.prices().streaming_part_of_l3 * last_cache_bytes(machine);
 }
 
@@ -163,7 +163,7 @@ Traffic plan_traffic(const Nest& nest, const Machine& machine) {
     const bool in_place = !nest.has_own_buffer(operand) && !waits_for_c;
     traffic.passes_through[operand] = in_place && changes && moves_along(slab);
     Transfer& transfer = traffic.transfers[operand];
-    if (fetch_cycles(nest.roles.resident_bytes(operand), machine) == 0) {
+    if (fetch_cycles(nest.resident_bytes(operand), machine) == 0) {
       transfer = Transfer::Cached;
     } else if (operand == kC && should_stream(nest, machine)) {
       transfer = Transfer::Streamed;

@@ -43,17 +43,7 @@ std::string Words::formula(Touches touches, bool of_partial_sum) const {
   std::string value = term();
   if (!sums.empty())
     value = concat("the sum over ", join(sums, ", ", [&](int each) { return axis(each); }), " of ", value);
-  const auto scaled = [](const Factor& factor, const std::string& text) {
-    return factor.is_one() ? text : concat(to_string(factor), " * ", text);
-  };
-  value = scaled(touches.alpha, value);
-  if (touches.first != Touch::Zero) {
-    const std::string prior = scaled(touches.beta, result);
-    value = concat(touches.first == Touch::None ? prior : concat(name_of(touches.first), '(', prior, ')'),
-                   " + ", value);
-  }
-  if (touches.last != Touch::None) value = concat(name_of(touches.last), '(', value, ')');
-  return concat(result, " = ", value);
+  return concat(result, " = ", formula_of(touches, result, value));
 }
 
 }  // namespace mlc
