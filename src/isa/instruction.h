@@ -113,6 +113,7 @@ enum class Opcode : uint8_t {
   Sqrt,
   LowHalves,              ///< Of 64-bit integers, as MultiplyLowHalves takes them.
   MultiplyLowHalves,      ///< The 64-bit products of unsigned 32-bit numbers.
+  AddLowProduct,          ///< Adds to the result that of b and the low halves of a. Takes c as scratch.
   MultiplyAdd,            ///< a * b + c, rounded once.
   MultiplyAddByLane,      ///< The same, with lane `part` of b in all lanes.
   MultiplyAddFromMemory,  ///< Adds b times the scalar in memory to the result.

@@ -46,12 +46,8 @@ void Multiplier::add_product(KernelCode& code, Register sum, Register a, Registe
   if (is_fused_ || (format.element == isa::Element::Int32 && code.facts().multiplies_and_adds_int32)) {
     return code.emit({Opcode::MultiplyAdd, format, sum, {a, factor, sum}});
   }
-  if (is_in_halves_ && part == 0) {
-    code.compute(Opcode::LowHalves, scratch, a);
-    code.compute(Opcode::MultiplyLowHalves, scratch, scratch, factor);
-  } else {
-    code.emit({Opcode::Multiply, format, scratch, {a, factor}});
-  }
+  if (is_in_halves_ && part == 0) return code.compute(Opcode::AddLowProduct, sum, a, factor, scratch);
+  code.emit({Opcode::Multiply, format, scratch, {a, factor}});
   code.emit({Opcode::Add, format, sum, {sum, scratch}});
 }
 

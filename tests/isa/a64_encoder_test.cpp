@@ -220,6 +220,7 @@ TEST_CASE("vector instructions agree with GNU as") {
                 ".s[", lane, "]");
     }
     sweep.add(multiply_long(V{d}, V{n}, V{m}), "umull v", d, ".2d, v", n, ".2s, v", m, ".2s");
+    sweep.add(multiply_add_long(V{d}, V{n}, V{m}), "umlal v", d, ".2d, v", n, ".2s, v", m, ".2s");
     sweep.add(move_lower_half(V{d}, V{n}), "fmov d", d, ", d", n);
     sweep.add(swap_single_pairs(V{d}, V{n}), "rev64 v", d, ".4s, v", n, ".4s");
     sweep.add(move_zero(V{d}), "movi v", d, ".2d, #0");

@@ -301,6 +301,8 @@ inline Word swap_single_pairs(V vd, V vn) { return 0x4ea00800 | registers(vd.id,
 
 /// UMULL of two singles.
 inline Word multiply_long(V vd, V vn, V vm) { return 0x2ea0c000 | registers(vd.id, vn.id, vm.id); }
+/// UMLAL, likewise.
+inline Word multiply_add_long(V vd, V vn, V vm) { return 0x2ea08000 | registers(vd.id, vn.id, vm.id); }
 
 /// FMOV of a double, which clears the rest.
 inline Word move_lower_half(V vd, V vn) { return 0x1e604000 | registers(vd.id, vn.id); }

@@ -67,6 +67,9 @@ class VectorEncoder {
         return emit(resize(Resize::Xtn, to, a));
       case Opcode::MultiplyLowHalves:
         return emit(multiply_long(to, a, b));
+      case Opcode::AddLowProduct:
+        emit(resize(Resize::Xtn, v(in.operands[2]), a));
+        return emit(multiply_add_long(to, v(in.operands[2]), b));
       case Opcode::PadWithZeros:
         return emit(lanes == Lanes::S4 ? resize(Resize::Uxtl, to, a) : move_lower_half(to, a));
       case Opcode::Select:

@@ -68,6 +68,9 @@ class VectorEncoder {
         return move();
       case Opcode::MultiplyLowHalves:
         return x_.vpmuludq(to_, a_, b_);
+      case Opcode::AddLowProduct:
+        x_.vpmuludq(c_, a_, b_);
+        return x_.vpaddq(to_, to_, c_);
       case Opcode::Min:
         return compute(&Code::vminps, &Code::vminpd, &Code::vpminsd, &Code::vpminsq);
       case Opcode::Max:
