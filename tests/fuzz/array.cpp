@@ -8,19 +8,10 @@
 
 #include "io/archive.h"
 #include "io/npy.h"
-#include "support/failure.h"
+#include "refusal.h"
 
 namespace mlc {
 namespace {
-
-template <typename Work>
-void allowing_refusal(const Work& work) {
-  try {
-    work();
-  } catch (const Failure& failure) {
-    ensure(*failure.what() != '\0', "a refusal names its cause");
-  }
-}
 
 void load_as_every_type(const ArrayFile& file) {
   for (const DType result : kResultDTypes) {

@@ -6,22 +6,13 @@
 #include <cstdint>
 
 #include "job/job.h"
+#include "refusal.h"
 #include "spec/settings.h"
 #include "spec/spec_file.h"
 #include "spec/values.h"
-#include "support/failure.h"
 
 namespace mlc::cli {
 namespace {
-
-template <typename Work>
-void allowing_refusal(const Work& work) {
-  try {
-    work();
-  } catch (const Failure& failure) {
-    ensure(*failure.what() != '\0', "a refusal names its cause");
-  }
-}
 
 /// Opens no file that the fuzzer names.
 void bind_without_files(Spec spec) {
