@@ -14,7 +14,14 @@ from racing.suite import Case, Spec
 from racing.trees import to_numpy_form
 
 # As a share of the largest element. Engines add in different orders, so this only tells right from wrong.
-TOLERANCE = {"float32": 1e-3, "complex64": 1e-3, "float64": 1e-10, "complex128": 1e-10, "int32": 0, "int64": 0}
+TOLERANCE = {
+    "float32": 1e-3,
+    "complex64": 1e-3,
+    "float64": 1e-10,
+    "complex128": 1e-10,
+    "int32": 0,
+    "int64": 0,
+}
 # Elements compared at a time, so that the differences take no memory to speak of.
 CHUNK = 1 << 20
 

@@ -28,7 +28,8 @@ void refuse_if_pytorch(std::string_view bytes) {
   throw_unreadable(
       "it is a PyTorch file, and mlc never unpickles. Load it with torch.load, and save it in one of these "
       "ways:\n"
-      "  safetensors.torch.save_file(state_dict, \"weights.safetensors\")\n"
+      "  safetensors.torch.save_file({k: v.contiguous().clone() for k, v in state_dict.items()}, "
+      "\"weights.safetensors\")\n"
       "  numpy.save(\"tensor.npy\", tensor.detach().cpu().float().numpy())");
 }
 

@@ -60,7 +60,8 @@ void check_factor(std::string_view name, std::complex<double> factor, DType dtyp
   // Beyond 53 digits, the number that was meant may have been rounded on its way here.
   const int digits = std::min(facts_of(dtype).digits, facts_of(DType::Float64).digits);
   const double real = factor.real();
-  if (is_integer(dtype) && !(real == std::trunc(real) && std::abs(real) < std::ldexp(1.0, digits))) {
+  const bool fits = std::abs(real) < std::ldexp(1.0, digits) || real == INT32_MIN;
+  if (is_integer(dtype) && !(real == std::trunc(real) && fits)) {
     throw Failure(Cause::InvalidOption, concat(name, " must be a whole number of less than 2^", digits,
                                                " in size, since the elements are ", name_of(dtype)));
   }

@@ -127,7 +127,7 @@ void cross_off_features(const OperationProgram& program, const Machine& machine,
 }
 
 TEST_CASE("random schedules are granted, are right, and give the same code when printed and read back") {
-  const uint64_t count = kSampling == 1 ? 2500 : 600;
+  const uint64_t count = kSampling == 1 ? 2500 : 1000;
   for (const Target target : kAllTargets) {
     std::set<std::string> unseen = {"gemm",
                                     "brgemm",

@@ -80,6 +80,8 @@ TEST_CASE_FIXTURE(Shell, "integers are computed in float64, with a warning only 
   CHECK(run("mlc einsum i,i -i small.npy -i small.npy -o c.npy").err == "");
   CHECK(read("c.npy") == npy("<f8", "()", bytes_of<double>({25})));
   CHECK_MENTIONS(run("mlc einsum i,i -i large.npy -i large.npy -o c.npy").err, "2^53; --dtype int64");
+  write("bytes.npy", npy("|i1", "(2,)", bytes_of<int8_t>({100, -100})));
+  CHECK(run("mlc einsum i,i -i bytes.npy -i bytes.npy --dtype f16 -o c.npy").err == "");
 }
 
 TEST_CASE_FIXTURE(WithMatrices, "a spec comes from a file or from stdin") {

@@ -37,6 +37,14 @@ TEST_CASE_FIXTURE(WithVectors, "alpha and beta scale one evaluation, however oft
   CHECK(result("--beta 0 --first-touch none") == bytes_of<float>({1, 4}));
 }
 
+TEST_CASE_FIXTURE(WithVectors, "a factor must fit the type of the sums") {
+  const std::string dot = "mlc einsum i,i --dims 2 --reps 1 ";
+  CHECK_MENTIONS(run(dot + "--alpha 1e40").err, "--alpha: 1e+40 is beyond the range of float32");
+  CHECK_MENTIONS(run(dot + "--dtype i32 --beta 2147483648").err, "beta must be a whole number");
+  CHECK(run(dot + "--dtype f64 --alpha 1e40 --check").status == 0);
+  CHECK(run(dot + "--dtype i32 --alpha -2147483648").status == 0);
+}
+
 TEST_CASE_FIXTURE(WithVectors, "an option without effect gets a warning") {
   const std::string copy = "mlc einsum i -i v.npy --reps 1 ";
   CHECK(run(copy + "--init v.npy --beta 2").err == "");

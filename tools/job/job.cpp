@@ -1,6 +1,7 @@
 #include "job/job.h"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "einsum/bind.h"
 #include "exec/thread_supply.h"
@@ -19,6 +20,14 @@ void check_operands_exist(std::string_view option, const OperandSet& listed, con
   throw Failure(Cause::InvalidOption,
                 concat(option, ": there is no operand ", *listed.rbegin(), "; the expression has ",
                        format_count(count, "operand"), ", counted from 0"));
+}
+
+void check_range(std::string_view option, std::complex<double> factor, DType dtype) {
+  if (facts_of(sum_type_of(dtype)).part != DType::Float32) return;
+  const double size = std::max(std::abs(factor.real()), std::abs(factor.imag()));
+  if (size == 0 || (size >= FLT_MIN && size <= FLT_MAX)) return;
+  throw Failure(Cause::InvalidOption, concat(option, ": ", to_string(Factor(factor)),
+                                             " is beyond the range of float32, in which this job is summed"));
 }
 
 ArrayFile open_init(const Job& job, ArrayOpener& opener) {
@@ -74,6 +83,8 @@ Job make_job(const Spec& spec) {
   ArrayOpener opener(spec.dtype);
   TypedOperands typed = open_operands(job.expression, spec, opener);
   job.dtype = typed.result;
+  check_range("--alpha", spec.alpha, job.dtype);
+  check_range("--beta", spec.beta.value_or(0), job.dtype);
   job.operands = std::move(typed.operands);
   job.shapes = settle_shapes(job.expression, spec, job.operands);
 

@@ -63,8 +63,9 @@ void warn_of_idle_options(const Job& job, std::vector<std::string>& warnings) {
     warnings.emplace_back("--beta has no effect, since the first touch is zero");
   if (job.init && spec.touches().first == Touch::Zero) {
     warnings.emplace_back(
-        spec.beta == 0.0 ? "--init has no effect, since --beta is 0"
-                         : "--init has no effect, since the first touch is zero; add --first-touch none");
+        spec.beta == 0.0
+            ? "--init has no effect, since --beta is 0"
+            : "--init has no effect, since the first touch is zero; add --first-touch none, or --beta 1");
   }
   if (!spec.constant.empty() && !job.has_constants())
     warnings.emplace_back("--constant has no effect, since an exported function keeps nothing between calls");
@@ -81,11 +82,11 @@ void warn_of_inexactness(const Job& job, const Tensors& tensors, std::vector<std
   if (tensors.init && tensors.init->is_inexact)
     warnings.push_back(warning_of_inexact_values(*job.init, job.dtype));
 
+  const DType sum = sum_type_of(job.dtype);
   if (warnings.size() == earlier && rounds_integer_files(job) &&
-      largest_possible_result(job, tensors) > exact_integer_limit(job.dtype)) {
+      largest_possible_result(job, tensors) > exact_integer_limit(sum)) {
     warnings.push_back(concat("the result could be inexact: the integer inputs are computed in ",
-                              name_of(job.dtype), ", and their sums may exceed 2^",
-                              facts_of(job.dtype).digits, advice));
+                              name_of(sum), ", and their sums may exceed 2^", facts_of(sum).digits, advice));
   }
 }
 

@@ -66,7 +66,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Spec& spec, Text text) { spec.conjugated.merge(parse_operands(text)); }},
     {{"constant", "OPERANDS", "These do not change between runs: do their work once, and time it apart"},
      [](Spec& spec, Text text) { spec.constant.merge(parse_operands(text)); }},
-    {{"init", "FILE", "The output's prior content, or a bias to broadcast [zeros]"},
+    {{"init", "FILE", "The output's prior content, or a bias to broadcast; add --beta 1 [zeros]"},
      [](Spec& spec, Text text) { spec.init = file_name(text); }},
     {{"strict", "", "Refuse to broadcast extent 1"},
      [](Spec& spec, Text text) { spec.strict = parse_flag(text); }},

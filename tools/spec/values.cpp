@@ -54,7 +54,7 @@ std::optional<Integer> parse_digits(std::string_view text) {
 bool may_have_thousands_separator(std::string_view number) {
   const size_t dot = number.find('.');
   if (dot != kNowhere) return number.size() - dot == 4 && parse_digits<int>(number.substr(dot + 1));
-  return number.size() == 3 && number.starts_with('0');
+  return number.size() == 3 && number.starts_with('0') && parse_digits<int>(number);
 }
 
 bool opens(char letter) { return letter == '(' || letter == '[' || letter == '{'; }

@@ -28,7 +28,7 @@ int append(Tree& tree, Tree::Node node, const std::vector<int>& new_numbers) {
 
 /// Whether an input is used so often, and lies in such short rows, that a copy might pay.
 bool is_awkward(const Tree& tree, int node, Operand input, const CostOracle& costs) {
-  if (flops_at(tree, node, costs.options()) < kLeastFlops) return false;
+  if (flops_at(tree, node, costs.options().dtype) < kLeastFlops) return false;
   const Operation op = fuse_axes(operation_at(tree, node, costs.options()).op);
   const AxisList order = op.memory_order(input);
   if (order.empty() || op.elements(kC) * op.terms() < kLeastReuse * op.elements(input)) return false;

@@ -26,7 +26,7 @@ class LayoutSearch {
     const Rates rates = rates_of(costs.machine(), dtype);
     for (int node = 0; node < std::ssize(tree.nodes); ++node) {
       const auto elements = static_cast<double>(element_count(tree.shape_of(tree.nodes[node].labels)));
-      const double multiply_adds = flops_at(tree, node, costs.options()) / (is_complex(dtype) ? 8 : 2);
+      const double multiply_adds = flops_at(tree, node, dtype) / (is_complex(dtype) ? 8 : 2);
       moving_.push_back(elements * rates.distant_element);
       work_.push_back(multiply_adds * rates.multiply_add + moving_.back());
     }

@@ -76,13 +76,12 @@ int64_t result_bytes(const Tree& tree, int node, DType dtype, const Region& regi
   return checked_multiply(element_count(stored_shape(tree, node, region)), element_bytes(sum_type_of(dtype)));
 }
 
-double flops_at(const Tree& tree, int node, const CompileOptions& options) {
+double flops_at(const Tree& tree, int node, DType dtype) {
   const Tree::Node& result = tree.nodes[node];
   Labels seen;
   double terms = 1;
   bool sums = false;
   for (const int operand : result.operands) {
-    terms *= part_count(stored_type(tree, operand, options));
     for (const Label label : tree.nodes[operand].labels) {
       if (std::ranges::count(seen, label) > 0) continue;
       seen.push_back(label);
@@ -93,8 +92,8 @@ double flops_at(const Tree& tree, int node, const CompileOptions& options) {
           sums || (!is_in(node) && (tree.extent(label) != 1 || std::ranges::all_of(result.operands, is_in)));
     }
   }
-  if (result.operands.size() == 1) return sums ? terms : 0;
-  return terms * (sums ? 2 : 1);
+  if (result.operands.size() == 1) return sums ? terms * (is_complex(dtype) ? 2 : 1) : 0;
+  return terms * (sums ? 2 : 1) * (is_complex(dtype) ? 4 : 1);
 }
 
 }  // namespace mlc

@@ -25,7 +25,7 @@ NodeOperation operation_at(const Tree& tree, int node, const CompileOptions& opt
 int64_t result_bytes(const Tree& tree, int node, DType dtype, const Region& region = {});
 
 /// Twice the product of the extents for a contraction, once if it sums nothing; one for each element of a
-/// sum. Each complex operand doubles it.
-double flops_at(const Tree& tree, int node, const CompileOptions& options);
+/// sum.
+double flops_at(const Tree& tree, int node, DType dtype);
 
 }  // namespace mlc

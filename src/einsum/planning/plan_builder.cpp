@@ -101,7 +101,7 @@ class PlanBuilder {
       if (result_bytes(tree, region.top(), options.dtype) == 0) continue;
       for (const int node : region.nodes) {
         steps_.push_back({.node = node,
-                          .flops = flops_at(tree, node, options),
+                          .flops = flops_at(tree, node, options.dtype),
                           .stage = stage,
                           .is_constant = tree.nodes[node].is_constant});
       }

@@ -70,6 +70,20 @@ class VectorEncoder {
       case Opcode::AddLowProduct:
         emit(resize(Resize::Xtn, v(in.operands[2]), a));
         return emit(multiply_add_long(to, v(in.operands[2]), b));
+      case Opcode::AddHalves:
+        if (in.format.lanes == 1) return compute(ThreeSame::Faddp, ThreeSame::Addp, a, a);
+        emit(extract(b, a, a, 8));
+        return compute(ThreeSame::Fadd, ThreeSame::Add, a, b);
+      default:
+        move_lanes(in, lanes, to, a, b);
+    }
+  }
+
+ private:
+  void emit(Word word) { words_.push_back(word); }
+
+  void move_lanes(const Instruction& in, Lanes lanes, V to, V a, V b) {
+    switch (in.opcode) {
       case Opcode::PadWithZeros:
         return emit(lanes == Lanes::S4 ? resize(Resize::Uxtl, to, a) : move_lower_half(to, a));
       case Opcode::Select:
@@ -82,10 +96,6 @@ class VectorEncoder {
         return emit(permute(Permute::Zip1, lanes_of_size(in.format.bytes() / 2), to, a, b));
       case Opcode::Reverse:
         return reverse(to, a, in.format);
-      case Opcode::AddHalves:
-        if (in.format.lanes == 1) return compute(ThreeSame::Faddp, ThreeSame::Addp, a, a);
-        emit(extract(b, a, a, 8));
-        return compute(ThreeSame::Fadd, ThreeSame::Add, a, b);
       case Opcode::Interleave:
         return emit(permute(in.part == 0 ? Permute::Zip1 : Permute::Zip2, lanes, to, a, b));
       case Opcode::SpreadInPairs:
@@ -96,9 +106,6 @@ class VectorEncoder {
         ensure(false, "NEON has the instruction");
     }
   }
-
- private:
-  void emit(Word word) { words_.push_back(word); }
 
   void copy(V to, V from) {
     if (to.id != from.id) emit(bitwise(Bitwise::Orr, to, from, from));
