@@ -13,6 +13,9 @@
 
 namespace mlc {
 
+/// The most terms added one after another in a register. With 512, 0.1f sums to within 4e-6.
+inline constexpr double kMostTermsInSequence = 512;
+
 /// The three groups of loops over blocks, outermost first. See schedule.h.
 enum class Level : uint8_t { Outer, Sum, Swept };
 
@@ -36,6 +39,9 @@ struct Nest {
   /// As the main kernel finds them, in the tensors or in their buffers.
   DType type_in_kernel(Operand operand) const {
     return buffered[operand] ? roles.buffer_type(operand) : op.types.stored[operand];
+  }
+  bool widens_in_kernel(Operand operand) const {
+    return operand != kC && element_bytes(type_in_kernel(operand)) < real_bytes(op.types.sum);
   }
   /// What a run finds in memory: the whole tensor if this is a slice of it, and as it was prepacked.
   double resident_bytes(Operand operand) const {

@@ -81,6 +81,23 @@ TEST_CASE("an operand of another type needs no converted copy") {
   }
 }
 
+TEST_CASE("narrow weights are read in whole rows, even long ones") {
+  for (const Target target : kAllTargets) {
+    const int64_t length = 300 * facts_of(target).vector_bytes;
+    CompileOptions options{
+        .target = target, .profile = find_profile("zen5"), .inputs = {{.dtype = DType::Int8}}};
+    const Plan plan = plan_of("oi,i->o", {{100'000, length}, {length}}, options);
+    CHECK(std::ranges::count(plan.operations.front().plan.main.schedule.block, length) == 1);
+    if (!host_can_run(target)) continue;
+    for (const char* schedule : {"", "tile(o=6)"}) {
+      options.schedule = schedule;
+      Job job("oi,i->o", {{19, length}, {length}}, DType::Float32, options.inputs);
+      job.run(options);
+      CHECK(job.is_right());
+    }
+  }
+}
+
 TEST_CASE("constant weights that meet few rows are packed in their own type") {
   for (const Target target : runnable_targets()) {
     for (const DType weights : {DType::Float16, DType::BFloat16, DType::Int8, DType::UInt8}) {

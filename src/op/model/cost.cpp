@@ -32,8 +32,9 @@ constexpr double kLinesPerPage = 64;
 /// Blocks are kept this small in lines, since their lists of prefetches take room as well.
 constexpr double kMostListedLines = 16384;
 
-/// The most terms added one after another in a register. With 512, 0.1f sums to within 4e-6.
-constexpr double kMostTermsInSequence = 512;
+/// Cutting the rows of a widened input costs about this many lines a run, or a quarter of a shorter one. It
+/// was measured on Zen 5, whose prefetcher seems to run on past the end.
+constexpr double kLinesPastWidenedRun = 16;
 
 /// Each axis with a smaller last block doubles the kernels, which take time to generate and room in the
 /// cache.
@@ -224,13 +225,16 @@ class Model {
                                start_cycles(nest_, blocks, prices_));
   }
 
+  bool is_in_memory(Operand operand) const {
+    return first_fetch_[operand] > (prices_.l3_line + prices_.memory_line) / 2;
+  }
+
   /// What no prefetch hides: pages that a block uses only in part, which have left the TLB by the time that
   /// another block needs the rest, and lines of C that are read back.
   double stall_cycles(Operand operand, double visits) const {
     const Footprint& block = blocks_[operand];
-    const bool is_in_memory = first_fetch_[operand] > (prices_.l3_line + prices_.memory_line) / 2;
     const double partly_used =
-        is_in_memory ? std::max(0.0, block.pages - 2 * block.lines / kLinesPerPage) : 0;
+        is_in_memory(operand) ? std::max(0.0, block.pages - 2 * block.lines / kLinesPerPage) : 0;
     const double read_back = operand == kC && first_fetch_[kC] > 0 ? block.lines : 0;
     return counts_.own_work[operand] * (visits * partly_used * prices_.partly_used_page +
                                         (visits - 1) * read_back * prices_.revisited_line);
@@ -273,7 +277,10 @@ class Model {
     const double run_cost = is_prefetched(transfer)            ? prices_.run_in_lines
                             : transfer == Transfer::Sequential ? prices_.sequential_run_in_lines
                                                                : prices_.unprefetched_run_in_lines;
-    return counts_.own_work[operand] * (block.lines + run_cost * runs) *
+    const bool is_widened_from_memory = is_in_memory(operand) && nest_.widens_in_kernel(operand);
+    const double past_runs =
+        is_widened_from_memory ? std::min(kLinesPastWidenedRun * runs, block.lines / 4) : 0;
+    return counts_.own_work[operand] * (block.lines + run_cost * runs + past_runs) *
            (first_fetch_[operand] + (visits - 1) * again) * factor *
            (operand == kC ? prices_.write_back_factor : 1);
   }

@@ -84,6 +84,7 @@ double streams_of(const Nest& nest, Operand operand, const Machine& machine) {
   const auto makes_passes = [&](int axis) { return nest.loop_extent(axis) > nest.tile[axis]; };
   const Prices& prices = machine.prices();
   const bool is_far = part_in_memory(total_bytes(nest), machine) > 0;
+  if (is_far && nest.widens_in_kernel(operand)) return 0;
   const double most_uses = is_far ? prices.most_uses_in_far_stream : kMostUsesInStream;
   if (uses_per_vector(nest, operand, machine) > most_uses) return 0;
   int inner_loop = -1;

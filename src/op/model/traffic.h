@@ -14,6 +14,7 @@ enum class Transfer : uint8_t {
   /// Each kernel prefetches a slab ahead of where it reads or writes, so blocks may exceed the cache.
   PrefetchedBySlab,
   /// It is read once, in several long runs side by side, which the hardware prefetches better than we can.
+  /// Not so from memory if it is widened, which leaves fewer loads in flight.
   Sequential,
   Streamed,
 };

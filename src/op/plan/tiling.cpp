@@ -32,7 +32,7 @@ class TileSearch {
         is_quick_(choice == TileChoice::Quick),
         lanes_are_open_(!fixed.contains(lane_loop_)),
         smallest_(schedule_.tile.size(), 1) {
-    smallest_[lane_loop_] = lanes_;
+    smallest_[lane_loop_] = lanes_ * (fixed.empty() ? least_vectors(candidate.nest()) : 1);
     for (const auto& [axis, size] : fixed) smallest_[axis] = size;
     for (auto axis = schedule_.loop_order.rbegin(); axis != schedule_.loop_order.rend(); ++axis) {
       if (*axis != lane_loop_ && schedule_.block[*axis] > 1 && !fixed.contains(*axis)) {
@@ -73,6 +73,15 @@ class TileSearch {
 
  private:
   AxisList& open_axes(Side side) { return open_axes_[static_cast<size_t>(side)]; }
+
+  /// A widened matrix is read fastest in whole rows, and a long row needs several sums to stay accurate.
+  int64_t least_vectors(const Nest& nest) const {
+    constexpr int64_t kMostSumsOfRow = 4;
+    const bool is_matrix_by_vector =
+        roles_.lanes_are_summed() && roles_.has_side(Side::A) != roles_.has_side(Side::B);
+    if (!is_matrix_by_vector || !nest.widens_in_kernel(roles_.has_side(Side::A) ? kA : kB)) return 1;
+    return std::min(ceil_div(lane_vectors_, static_cast<int64_t>(kMostTermsInSequence)), kMostSumsOfRow);
+  }
 
   int most_vectors() {
     if (!lanes_are_open_) return 1;
