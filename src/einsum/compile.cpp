@@ -85,6 +85,7 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
     // After reordering, so that a copy is weighed against the layouts that will really be there.
     after("insert permutations", insert_permutations(tree, costs));
     after("swap operands", swap_operands(tree));
+    if (options.dtype != sum_type_of(options.dtype)) after("round apart", round_apart(tree, options));
   }
   return plan_within_memory_limit(settle_constants(std::move(tree), options), options, machine, costs);
 }

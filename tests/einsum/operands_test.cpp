@@ -111,6 +111,14 @@ TEST_CASE("constant weights that meet few rows are packed in their own type") {
   }
 }
 
+TEST_CASE("a large narrow product is summed apart if there is room, and is rounded once") {
+  Job job("ik,kj->ij", {{260, 1030}, {1030, 257}}, DType::BFloat16);
+  CHECK(job.run({.touches = {Touch::None}}).steps.size() == 2);
+  CHECK(job.is_right());
+  CHECK(job.run({.touches = {Touch::None}, .memory_limit = 100'000}).steps.size() == 1);
+  CHECK(job.is_right());
+}
+
 TEST_CASE("a conjugate adds no step and no buffer") {
   const std::vector<Shape> shapes = {{300, 200}, {200, 100}};
   const Plan plain = plan_of("ik,kj->ij", shapes, {.dtype = DType::Complex64});

@@ -20,4 +20,8 @@ Tree reorder_dimensions(Tree tree, CostOracle& costs);
 /// Copies an input into a better layout first, where that is cheaper than packing it again and again.
 Tree insert_permutations(const Tree& tree, CostOracle& costs);
 
+/// Sums a wide product with a narrow result in an intermediate, and rounds that in a copy. Otherwise each
+/// block of the result would need its whole sum at once, and no input could stay in L2.
+Tree round_apart(Tree tree, const CompileOptions& options);
+
 }  // namespace mlc

@@ -3,6 +3,8 @@
 #include "einsum/layout/labels.h"
 #include "einsum/layout/passes.h"
 #include "einsum/planning/node_operation.h"
+#include "op/roles.h"
+#include "support/arithmetic.h"
 
 namespace mlc {
 namespace {
@@ -86,6 +88,17 @@ Tree insert_permutations(const Tree& tree, CostOracle& costs) {
     numbers[index] = append(result, node, numbers);
   }
   return result;
+}
+
+Tree round_apart(Tree tree, const CompileOptions& options) {
+  // With this many, the copy adds little.
+  constexpr double kLeastTerms = 1024;
+  const auto root = static_cast<int>(tree.nodes.size()) - 1;
+  const bool has_room =
+      result_bytes(tree, root, options.dtype) <= options.memory_limit.value_or(kMaxSize) / 2;
+  if (!has_room || flops_at(tree, root, options.dtype) < kLeastFlops) return tree;
+  const Roles roles(operation_at(tree, root, options).op, {});
+  return roles.is_narrow || roles.terms < kLeastTerms ? tree : with_copy_of_result(std::move(tree));
 }
 
 }  // namespace mlc
