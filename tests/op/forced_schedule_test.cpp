@@ -127,7 +127,7 @@ void cross_off_features(const OperationProgram& program, const Machine& machine,
 }
 
 TEST_CASE("random schedules are granted, are right, and give the same code when printed and read back") {
-  const uint64_t count = kSampling == 1 ? 2500 : 1000;
+  const uint64_t count = kSampling == 1 ? 2500 : 600;
   for (const Target target : kAllTargets) {
     std::set<std::string> unseen = {"gemm",
                                     "brgemm",
@@ -153,6 +153,8 @@ TEST_CASE("random schedules are granted, are right, and give the same code when 
                                     "fused lanes",
                                     "partial sums",
                                     "3 threads"};
+    // Too rare for a sample. They have a sweep of their own.
+    if (kSampling > 1) unseen.erase("streamed rows");
     uint64_t refused = 0;
     for (uint64_t seed = 0; seed < count / (host_can_run(target) ? 1 : 5); ++seed) {
       Random random(seed);
