@@ -43,7 +43,7 @@ Plan plan_within_memory_limit(Tree tree, const CompileOptions& options, Machine 
   int64_t left_over = room_beside_intermediates();
   if (left_over < 0) {
     // Slices of a sum cannot be added up in a narrow output.
-    if (options.dtype != sum_type_of(options.dtype)) tree = with_copy_of_result(std::move(tree));
+    if (is_narrow_type(options.dtype)) tree = with_copy_of_result(std::move(tree));
     regions = slice_for_memory(tree, budget, costs);
     left_over = room_beside_intermediates();
   }
@@ -85,7 +85,7 @@ Plan compile(const Tree& written, const CompileOptions& options, std::vector<Pas
     // After reordering, so that a copy is weighed against the layouts that will really be there.
     after("insert permutations", insert_permutations(tree, costs));
     after("swap operands", swap_operands(tree));
-    if (options.dtype != sum_type_of(options.dtype)) after("round apart", round_apart(tree, options));
+    if (is_narrow_type(options.dtype)) after("round apart", round_apart(tree, options));
   }
   return plan_within_memory_limit(settle_constants(std::move(tree), options), options, machine, costs);
 }

@@ -53,7 +53,7 @@ Judge::Judge(const Formula& formula, const Schedule& schedule, const Evaluation&
       rounding_(evaluation),
       factors_(evaluation),
       has_intermediates_(schedule.size() > evaluation.inputs.size() + 1) {
-  if (sum_type_of(evaluation.dtype) != evaluation.dtype) narrowing_.emplace(evaluation.dtype);
+  if (is_narrow_type(evaluation.dtype)) narrowing_.emplace(evaluation.dtype);
 }
 
 template <typename Visit>

@@ -65,7 +65,7 @@ bool is_in_range(const Tensor& tensor, const Precision& precision) {
 
 bool suits_output(const Formula& formula, const Evaluation& evaluation, const std::vector<double>& sizes) {
   const double gain = std::abs(evaluation.touches.alpha.value());
-  const bool stores_sums_as_they_are = gain == 1 && sum_type_of(evaluation.dtype) == evaluation.dtype;
+  const bool stores_sums_as_they_are = gain == 1 && !is_narrow_type(evaluation.dtype);
   if (stores_sums_as_they_are || !std::isnormal(gain) || std::ranges::count(formula.extents, 0) > 0)
     return true;
   LogSize size =

@@ -85,7 +85,7 @@ CheckResult check_against_reference(const Expression& expression, const Evaluati
   const reference::Schedule schedule = reference::choose_schedule(formula, evaluation);
   const bool is_linear = evaluation.touches.first != Touch::Relu && evaluation.touches.last == Touch::None;
   // In the sum of a row, the roundings of a narrow output would drown a wrong element.
-  const bool may_project = is_linear && sum_type_of(evaluation.dtype) == evaluation.dtype;
+  const bool may_project = is_linear && !is_narrow_type(evaluation.dtype);
   const reference::Coverage coverage =
       reference::plan_coverage(schedule, formula.extents, may_project, options.work_budget);
 

@@ -81,6 +81,8 @@ constexpr std::string_view c_type_of(DType dtype) { return facts_of(dtype).c_typ
 constexpr bool is_complex(DType dtype) { return facts_of(dtype).kind == NumberKind::Complex; }
 constexpr bool is_integer(DType dtype) { return facts_of(dtype).kind < NumberKind::Real; }
 constexpr DType sum_type_of(DType dtype) { return facts_of(dtype).sum; }
+/// Whether it exists only in memory, and is summed in a wider type.
+constexpr bool is_narrow_type(DType dtype) { return sum_type_of(dtype) != dtype; }
 constexpr int part_count(DType dtype) { return is_complex(dtype) ? 2 : 1; }
 constexpr int element_bytes(DType dtype) { return facts_of(dtype).bytes; }
 

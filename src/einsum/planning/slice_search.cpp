@@ -92,9 +92,8 @@ bool SliceSearch::cut_cheapest(const Labels& labels, int64_t most_bytes) {
   std::vector<Slice> best;
   double best_score = std::numeric_limits<double>::infinity();
   // Threads that take whole slices must not add into the same output, and a narrow one is rounded only once.
-  const DType dtype = oracle_.options().dtype;
-  const bool may_cut_sums = !region_.slice_per_thread &&
-                            (dtype == sum_type_of(dtype) || &tree_.nodes[region_.top()] != &tree_.root());
+  const bool rounds = is_narrow_type(oracle_.options().dtype) && &tree_.nodes[region_.top()] == &tree_.root();
+  const bool may_cut_sums = !region_.slice_per_thread && !rounds;
   for (const Label label : labels) {
     const bool is_summed = !contains(tree_.nodes[region_.top()].labels, label);
     if (region_.sliced_extent(tree_, label) == 1 || (is_summed && !may_cut_sums)) continue;

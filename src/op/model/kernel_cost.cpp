@@ -106,7 +106,7 @@ double work_on_b(const Nest& nest, double parts) {
 
 /// For a vector of results of this type.
 double rounding_cycles(DType stored, const Prices& prices) {
-  return stored == sum_type_of(stored) ? 0 : prices.copied_vector * (stored == DType::BFloat16 ? 4 : 1);
+  return is_narrow_type(stored) ? prices.copied_vector * (stored == DType::BFloat16 ? 4 : 1) : 0;
 }
 
 /// The elements that a copy moves as one row, before the strides of its two sides part ways.
