@@ -23,18 +23,18 @@ install_packages() {
     apt-get -qq install --no-install-recommends "${missing[@]}" >&2
 }
 
-# Unpacks arm64 packages into a folder. Installing them by multiarch would force upgrades on the host, so
-# this apt keeps its lists apart from the system's.
-unpack_arm64_packages() (
-  local folder=$1 packages=("${@:2}") scratch archive
-  echo "Unpacking the arm64 build of ${packages[*]} into $folder" >&2
+# Unpacks the packages of an architecture into a folder. This apt keeps its lists apart from the system's, so it
+# needs no root, and unlike multiarch it forces no upgrades on the host.
+unpack_packages() (
+  local architecture=$1 folder=$2 packages=("${@:3}") scratch archive
+  echo "Unpacking the $architecture build of ${packages[*]} into $folder" >&2
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   mkdir -p "$scratch/lists/partial" "$folder"
-  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64
+  local apt=(apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures::="$architecture"
     -o Dir::State::Lists="$scratch/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$scratch"
     -o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)")
   "${apt[@]}" update >&2
-  (cd "$scratch" && "${apt[@]}" download "${packages[@]/%/:arm64}" >&2)
+  (cd "$scratch" && "${apt[@]}" download "${packages[@]/%/:$architecture}" >&2)
   for archive in "$scratch"/*.deb; do dpkg-deb -x "$archive" "$folder"; done
 )

@@ -22,7 +22,7 @@ file(CONFIGURE OUTPUT generated/profile_texts.inc CONTENT "@profile_texts@" @ONL
 target_include_directories(mlc_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 if(MLC_USE_OPENMP)
-  target_link_libraries(mlc_engine PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(mlc_engine PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 endif()
 
 if(ISL_FOUND)
@@ -33,7 +33,7 @@ endif()
 
 add_subdirectory(api)
 
-# Only the executable reads arrays and STUR programs, so the library needs no zlib.
+# Only the executable and the Python module need files and STUR, so the library needs no zlib.
 if(MLC_BUILD_TOOLS)
   mlc_layer_library(io io)
   target_link_libraries(mlc_io PUBLIC mlc_engine PRIVATE ZLIB::ZLIB mlc_json)

@@ -1,4 +1,4 @@
-"""NumPy, PyTorch, JAX or TBLIS as an engine of the race: peer.py numpy|torch|jax|tblis SPEC.json
+"""NumPy, PyTorch, JAX, TBLIS or mlc's module as an engine of the race: peer.py numpy|torch|jax|tblis|mlc SPEC.json
 
 Each peer gets its path in advance, and delivers a new, C-contiguous result.
 """
@@ -121,6 +121,15 @@ def prepare_tblis(expr: str, path: Steps, operands: list[Array]) -> Evaluate:
     return step_by_step(expr, path, operands, prepare_step)
 
 
+def prepare_mlc(expr: str, _path: Steps, operands: list[Array]) -> Evaluate:
+    """As a user calls it, so it finds its own path."""
+    import mlc_einsum
+
+    evaluate: Evaluate = partial(mlc_einsum.einsum, expr, *operands, order="C")
+    is_view = np.may_share_memory(evaluate(), operands[0])
+    return partial(mlc_einsum.plan(expr, *operands), *operands) if is_view else evaluate
+
+
 def median_seconds(evaluate: Evaluate) -> float:
     """As mlc does: one warm-up, then about 0.3 s and at least 3 repetitions."""
     evaluate()
@@ -139,10 +148,14 @@ def main(peer: str, spec_file: str) -> None:
         operands = [np.load(name) for name in spec["inputs"]]
     else:
         operands = [random_array(shape, spec["dtype"], seed) for seed, shape in enumerate(spec["shapes"])]
-    prepare = {"numpy": prepare_numpy, "torch": prepare_torch, "jax": prepare_jax, "tblis": prepare_tblis}[
-        peer
-    ]
-    evaluate = prepare(spec["expr"], [tuple(step) for step in spec["path"]], operands)
+    prepare = {
+        "numpy": prepare_numpy,
+        "torch": prepare_torch,
+        "jax": prepare_jax,
+        "tblis": prepare_tblis,
+        "mlc": prepare_mlc,
+    }
+    evaluate = prepare[peer](spec["expr"], [tuple(step) for step in spec["path"]], operands)
     if "output" in spec:
         np.save(spec["output"], np.asarray(evaluate()))
         print("{}")

@@ -23,7 +23,7 @@ target_compile_features(MachineLearningCompiler INTERFACE cxx_std_17)
 find_package(Threads REQUIRED)
 target_link_libraries(MachineLearningCompiler PRIVATE Threads::Threads)
 if(MLC_USE_OPENMP)
-  target_link_libraries(MachineLearningCompiler PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(MachineLearningCompiler PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 endif()
 
 # Position-independent even when static, so that it can go into a user's shared library or Python module.

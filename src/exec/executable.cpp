@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "exec/clock.h"
+#include "exec/interruption.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
@@ -47,6 +48,10 @@ struct Interpreter {
   int64_t* frame;
   /// Of a step within a fork, one share's time stands for all.
   bool keeps_time;
+  Interruption* interruption;
+
+  /// From then on, loops end and calls are skipped, so the run falls through to its end.
+  bool is_interrupted() const { return interruption != nullptr && interruption->has_come(); }
 
   int64_t operator[](Value value) const { return frame[value.slot] + value.constant; }
 
@@ -75,6 +80,7 @@ struct Interpreter {
   }
 
   void run(const Call& call) const {
+    if (is_interrupted()) return;
     const auto& [first, second, third, fourth] = call.arguments;
     if (call.memo_slot != kZeroSlot) {
       int64_t* memo = frame + call.memo_slot;
@@ -87,7 +93,8 @@ struct Interpreter {
   }
 
   void run(const Loop& loop) const {
-    for (int64_t index = (*this)[loop.begin], end = (*this)[loop.end]; index < end; ++index) {
+    for (int64_t index = (*this)[loop.begin], end = (*this)[loop.end]; index < end && !is_interrupted();
+         ++index) {
       frame[loop.slot] = index;
       run(loop.body);
     }
@@ -141,7 +148,8 @@ struct Interpreter {
       std::copy_n(frame, fork.slot, own_frame);
       own_frame[kFrameSlot] = address_of(own_frame);
       own_frame[fork.slot] = share;
-      const Interpreter own{program, code, arguments, team, own_frame, keeps_time && share == 0};
+      const Interpreter own{program,     code, arguments, team, own_frame, keeps_time && share == 0,
+                            interruption};
       own.run(fork.opening);
       work(own);
       own.run(fork.closing);
@@ -192,7 +200,15 @@ void Executable::interpret(const Body& body, const Arguments& arguments, Team& t
     frame[kFrameSlot] = address_of(frame);
     frame[kWorkspaceSlot] = address_of(arguments.workspace);
     frame[kOutputSlot] = address_of(arguments.output);
-    Interpreter{program_, code_, arguments, team, frame, !arguments.step_seconds.empty()}.run(body);
+    const Interpreter leader{program_,
+                             code_,
+                             arguments,
+                             team,
+                             frame,
+                             !arguments.step_seconds.empty(),
+                             Interruption::of_this_thread()};
+    leader.run(body);
+    if (leader.is_interrupted()) throw Interrupted();
   });
 }
 

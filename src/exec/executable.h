@@ -32,7 +32,7 @@ class Executable {
   /// In the order of the program's functions.
   std::vector<KernelListing> listings() const;
 
-  /// Allocates nothing. The host must be able to run the target.
+  /// Allocates nothing. The host must be able to run the target. See also interruption.h.
   void run(const Arguments& arguments) const {
     Team::run(program_.threads, [&](Team& team) { run(arguments, team); }, program_.longest);
   }

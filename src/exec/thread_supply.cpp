@@ -6,11 +6,13 @@
 // threads. Otherwise they keep one size, and OpenMP starts no thread after the first.
 //
 // The kept threads do not survive a fork(), but libgomp would wait for them. In the child, the thread that
-// forked therefore works alone if it had any. Threads that the child starts get their own.
+// forked therefore works alone if it had any, unless they were dismissed first. Threads that the child starts
+// get their own.
 
 #include "exec/thread_supply.h"
 
 #ifdef _OPENMP
+#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 #include <sched.h>
@@ -37,7 +39,10 @@ struct KeptThreads {
   int size = 1;
   int most_wanted = 1;
   bool has_fixed_size = false;
+  /// Whether it may keep some for the regions of other libraries.
+  bool may_be_more = false;
 };
+constexpr KeptThreads kLostInFork = {.most_wanted = std::numeric_limits<int>::max(), .has_fixed_size = true};
 thread_local KeptThreads kept;
 
 /// So that no two callers count on the same room.
@@ -47,7 +52,7 @@ std::mutex growth;
 std::unique_lock<std::mutex> lock_growth() {
   const auto in_child = [] {
     growth.unlock();
-    if (kept.most_wanted > 1) kept = {.most_wanted = std::numeric_limits<int>::max(), .has_fixed_size = true};
+    if (kept.most_wanted > 1 || kept.may_be_more) kept = kLostInFork;
   };
   [[maybe_unused]] static const int once =
       pthread_atfork([] { growth.lock(); }, [] { growth.unlock(); }, in_child);
@@ -150,6 +155,21 @@ int reserve_region(int wanted) {
   return kept.size;
 }
 
+void dismiss_kept_threads() {
+  // By name, since another library may have loaded a libgomp from before OpenMP 5, which then serves us too.
+  using Pause = int(omp_pause_resource_t);
+  static auto* const pause = reinterpret_cast<Pause*>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  const auto alone = lock_growth();
+  // It would wait for the threads that an earlier fork() left behind.
+  if (kept.most_wanted == kLostInFork.most_wanted) return;
+  if (pause == nullptr || omp_get_level() > 0) {
+    kept.may_be_more = true;
+    return;
+  }
+  pause(omp_pause_soft);
+  kept = {};
+}
+
 #else
 
 int default_thread_count() { return 1; }
@@ -157,6 +177,8 @@ int default_thread_count() { return 1; }
 int obtainable_threads(int wanted) { return wanted; }
 
 int reserve_region(int /*wanted*/) { return 1; }
+
+void dismiss_kept_threads() {}
 
 #endif
 

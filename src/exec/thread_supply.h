@@ -18,4 +18,8 @@ int obtainable_threads(int wanted);
 /// may be larger than that, and is 1 if no region may open.
 int reserve_region(int wanted);
 
+/// Ends the threads that OpenMP keeps for the calling thread, whoever's regions they served. After that, the
+/// child of a fork() can have threads of its own.
+void dismiss_kept_threads();
+
 }  // namespace mlc

@@ -10,6 +10,7 @@
 
 #include "einsum/expression.h"
 #include "exec/team.h"
+#include "runtime/cache_key.h"
 #include "runtime/lru_cache.h"
 #include "runtime/per_thread.h"
 
@@ -20,8 +21,7 @@ using SharedEinsum = std::shared_ptr<const CompiledEinsum>;
 
 struct ThreadCache {
   LruCache<SharedEinsum> plans{16};
-  /// Kept for its capacity.
-  std::vector<uint64_t> key;
+  CacheKey key;
 };
 
 struct ProcessCache {
@@ -35,27 +35,19 @@ ProcessCache& process_cache() {
   return *cache;
 }
 
-/// All that a plan depends on, as bytes in `words`.
-std::string_view write_key(const OneShot& call, int threads, std::vector<uint64_t>& words) {
-  words.assign({static_cast<uint64_t>(threads), static_cast<uint64_t>(call.touches.first),
-                static_cast<uint64_t>(call.touches.last), static_cast<uint64_t>(call.dtype),
-                reinterpret_cast<uintptr_t>(call.check_expression), call.inputs.size(),
-                call.expression.size()});
+std::string_view write_key(const OneShot& call, int threads, CacheKey& key) {
+  key.start(threads, call.touches.first, call.touches.last, call.dtype,
+            reinterpret_cast<uintptr_t>(call.check_expression), call.inputs.size());
   for (const Factor& factor : {call.touches.alpha, call.touches.beta}) {
-    for (const uint64_t bits : std::bit_cast<std::array<uint64_t, 2>>(factor)) words.push_back(bits);
+    for (const uint64_t bits : std::bit_cast<std::array<uint64_t, 2>>(factor)) key.add(bits);
   }
   const auto add_layout = [&](const OperandView& tensor) {
-    words.push_back(tensor.sizes.size() << 32 | tensor.strides.size());
-    for (const uint64_t size : tensor.sizes) words.push_back(size);
-    for (const int64_t stride : tensor.strides) words.push_back(stride);
+    key.add_all(tensor.sizes);
+    key.add_all(tensor.strides);
   };
   for (const OperandView& input : call.inputs) add_layout(input);
   add_layout(call.output);
-
-  const size_t text_offset = words.size() * sizeof(uint64_t);
-  words.resize(words.size() + call.expression.size() / sizeof(uint64_t) + 1);
-  char* bytes = reinterpret_cast<char*>(words.data());
-  return {bytes, text_offset + call.expression.copy(bytes + text_offset, call.expression.size())};
+  return key.finish(call.expression);
 }
 
 SharedEinsum compile_call(const OneShot& call, int threads) {

@@ -11,16 +11,24 @@ struct ThreadWorkspace {
   Buffer buffer;
 };
 
+thread_local bool is_thread_workspace_lent = false;
+
 }  // namespace
 
-std::byte* WorkspacePool::workspace_of_thread() const {
-  ThreadWorkspace* own = bytes_ <= kMostBytesOfThread ? per_thread<ThreadWorkspace>() : nullptr;
+void WorkspacePool::ReturnToThread::operator()(const Buffer* /*workspace*/) const {
+  is_thread_workspace_lent = false;
+}
+
+WorkspacePool::LoanOfThread WorkspacePool::take_from_thread() const {
+  if (bytes_ > kMostBytesOfThread || is_thread_workspace_lent) return nullptr;
+  auto* own = per_thread<ThreadWorkspace>();
   if (own == nullptr) return nullptr;
   if (own->buffer.size() < bytes_) {
     own->buffer = Buffer();  // First, so that the two never exist together.
     own->buffer = Buffer(bytes_);
   }
-  return own->buffer.data();
+  is_thread_workspace_lent = true;
+  return LoanOfThread(&own->buffer);
 }
 
 WorkspacePool::Loan WorkspacePool::take() const {

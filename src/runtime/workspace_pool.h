@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <memory>
 #include <mutex>
 
 #include "support/buffer.h"
@@ -21,7 +22,7 @@ class WorkspacePool {
   template <typename Work>
   void lend(const Work& work) const {
     if (bytes_ == 0) return work(nullptr);
-    if (std::byte* own = workspace_of_thread()) return work(own);
+    if (const LoanOfThread own = take_from_thread()) return work(own->data());
     Loan loan = take();
     work(loan.front().data());
     give_back(loan);
@@ -34,8 +35,14 @@ class WorkspacePool {
   /// A list of one, so that giving it back cannot fail.
   using Loan = std::list<Buffer>;
 
-  /// Null if the thread may not keep so much.
-  std::byte* workspace_of_thread() const;
+  struct ReturnToThread {
+    void operator()(const Buffer* workspace) const;
+  };
+  using LoanOfThread = std::unique_ptr<const Buffer, ReturnToThread>;
+
+  /// Null if the thread may not keep so much, or is using its workspace: an Interruption may run a plan
+  /// within a run.
+  LoanOfThread take_from_thread() const;
   Loan take() const;
   void give_back(Loan& loan) const;
 

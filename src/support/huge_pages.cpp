@@ -1,5 +1,6 @@
 #include "support/huge_pages.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -97,6 +98,12 @@ class SharedPages {
   }
 
  private:
+  /// The child of a fork() must not inherit the lock from a thread that it lacks.
+  SharedPages() {
+    const auto unlock = [] { instance().mutex_.unlock(); };
+    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+  }
+
   /// From start to end. No two touch.
   using Ranges = std::map<std::byte*, std::byte*>;
 

@@ -4,6 +4,7 @@
 
 #include "exec/builder.h"
 #include "exec/executable.h"
+#include "exec/interruption.h"
 #include "isa/host.h"
 #include "support/random.h"
 
@@ -73,6 +74,36 @@ TEST_CASE("a fork runs each task once, for any shares, and ends at a barrier") {
     });
     REQUIRE(program.run(tasks) == std::vector<float>(tasks, kRounds));
   }
+}
+
+TEST_CASE("an interruption ends a run on all threads, and spares the runs that it starts itself") {
+  const auto count_in_fork = [](int64_t tasks) {
+    Counting program;
+    Builder& out = program.out;
+    out.fork(
+        {.shares = 3, .begin = 0, .end = 3}, [](Number) {},
+        [&](Number begin, Number end) {
+          out.loop(begin, end,
+                   [&](Number task) { out.loop(0, tasks, [&](Number) { program.count(task); }); });
+        });
+    return program.run(3);
+  };
+  static int questions = 0;
+  const auto is_wanted = []() noexcept {
+    Counting inner;
+    inner.out.loop(0, 100, [&](Number) { inner.count(0); });
+    return inner.run(1) == std::vector<float>{100} && ++questions == 5;
+  };
+  {
+    Interruption never([]() noexcept { return false; }, {});
+    CHECK(count_in_fork(1000) == std::vector<float>(3, 1000));
+  }
+  {
+    Interruption interruption(is_wanted, {});
+    CHECK_THROWS_AS(count_in_fork(int64_t{1} << 50), Interrupted);
+    CHECK(questions == 5);
+  }
+  CHECK(count_in_fork(10) == std::vector<float>(3, 10));
 }
 
 TEST_CASE("a choice runs the body of its key, or none") {

@@ -148,5 +148,22 @@ TEST_CASE("the child of a fork() runs teams after its parent has") {
   });
 }
 
+TEST_CASE("the child of a fork() has threads of its own if the parent's were dismissed") {
+  as_new_caller([] {
+    if (!is_sure_of_a_helper()) return;
+    CHECK(team_works(3, 20));
+    dismiss_kept_threads();
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      _exit(team_works(3, 20) && reserve_region(3) == 3 ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK(status == 0);
+    CHECK(team_works(4, 20));
+  });
+}
+
 }  // namespace
 }  // namespace mlc

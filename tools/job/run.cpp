@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "io/destination.h"
+#include "io/kernel_files.h"
 #include "job/export.h"
 #include "job/job.h"
-#include "job/kernel_files.h"
 #include "job/memory.h"
 #include "job/saved_spec.h"
 #include "job/tensors.h"

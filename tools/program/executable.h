@@ -1,29 +1,21 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "loops/jit/compiled_program.h"
 #include "program/storage.h"
+#include "stur/executable.h"
 #include "support/buffer.h"
 
 namespace mlc::cli {
 
-/// A STUR program as machine code.
-struct Executable {
+/// The program of a request, for tensors that lie in a Storage.
+struct Executable : stur::Executable {
   /// Throws Failure.
-  explicit Executable(const Request& request);
+  explicit Executable(const Request& request) : stur::Executable(request.program, request.options) {}
 
-  int64_t workspace_bytes() const;
   /// The memory that a run takes: that of its tensors and its workspace.
   int64_t bytes_with(const Storage& storage) const;
-  std::vector<KernelListing> listings() const;
-  /// Preprocessing and all.
   void run_once(const Storage& storage) const;
-
-  stur::Compilation loops;
-  jit::CompiledProgram main;
-  std::optional<jit::CompiledProgram> preprocessing;
 };
 
 /// An executable with its tensors and a workspace, whose pages have been touched.

@@ -11,6 +11,7 @@
 #include "spec/settings.h"
 #include "spec/values.h"
 #include "stur/parse/parse.h"
+#include "stur/sizes.h"
 #include "support/context.h"
 #include "support/read_file.h"
 #include "support/saved_text.h"
@@ -62,7 +63,7 @@ ir::Sizes read_sizes(const Arguments& arguments, const stur::Program& program) {
       const std::string_view item = list.substr(0, list.find(','));
       list.remove_prefix(std::min(item.size() + 1, list.size()));
       const auto [symbol, value] = split_assignment(item, symbols);
-      sizes[symbol] = parse_whole(value, 0, kMaxSymbol);
+      sizes[symbol] = parse_whole(value, 0, stur::kMaxSymbol);
     }
   });
   return sizes;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "io/kernel_files.h"
 #include "isa/host.h"
-#include "job/kernel_files.h"
 #include "job/memory.h"
 #include "job/run.h"
 #include "program/check_program.h"

@@ -1,111 +1,37 @@
 #include "program/sizes.h"
 
-#include <algorithm>
-#include <set>
-
+#include "stur/sizes.h"
 #include "support/text.h"
 
 namespace mlc::cli {
 namespace {
 
-std::set<std::string> symbols_in(const std::vector<ir::Expr>& extents) {
-  std::set<std::string> symbols;
-  for (const ir::Expr& extent : extents) {
-    ir::visit(extent, [&](const ir::Expr& node) {
-      if (node.op() == ir::Op::Variable) symbols.insert(node.name());
-    });
-  }
-  return symbols;
-}
-
-/// By bisection, which also inverts `N * (N + 1) / 2`. Empty unless the value is the only one near it.
-std::optional<int64_t> solve_extent(const ir::Expr& extent, const std::string& symbol, ir::Sizes sizes,
-                                    int64_t wanted) {
-  const auto extent_at = [&](int64_t value) {
-    sizes[symbol] = value;
-    try {
-      return stur::value_of(extent, sizes);
-    } catch (const Failure&) {
-      return kMaxSize;
-    }
-  };
-  const bool grows = extent_at(kMaxSymbol) > extent_at(0);
-  int64_t low = 0;
-  for (int64_t high = kMaxSymbol; low < high;) {
-    const int64_t middle = (low + high) / 2;
-    if (grows ? extent_at(middle) < wanted : extent_at(middle) > wanted) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return extent_at(low) == wanted && extent_at(low + 1) != wanted ? std::optional(low) : std::nullopt;
-}
-
-/// True if the extent has one unset symbol, and settles it.
-bool infer_from_axis(const ir::Expr& extent, int64_t found, ir::Sizes& sizes) {
-  std::set<std::string> unset = symbols_in({extent});
-  std::erase_if(unset, [&](const std::string& symbol) { return sizes.contains(symbol); });
-  bool is_periodic = false;
-  ir::visit(extent, [&](const ir::Expr& node) { is_periodic = is_periodic || node.op() == ir::Op::Modulo; });
-  if (unset.size() != 1 || is_periodic) return false;
-  const std::optional<int64_t> value = solve_extent(extent, *unset.begin(), sizes, found);
-  if (value) sizes[*unset.begin()] = *value;
-  return value.has_value();
-}
-
-[[noreturn]] void refuse_shape(const Request& request, const stur::Tensor& tensor,
-                               const std::string& wanted) {
-  const ArrayFile& file = request.inputs.at(tensor.name);
-  request.program.refuse(tensor.position,
-                         concat("'", file.name, "' has shape ", format_shape(file.header.shape), ", but '",
-                                tensor.name, "' has ", wanted));
-}
+stur::GivenShape shape_in(const ArrayFile& file) { return {concat("'", file.name, "'"), file.header.shape}; }
 
 }  // namespace
 
 void infer_sizes(Request& request) {
-  for (bool has_news = true; has_news;) {
-    has_news = false;
-    for (const auto& [name, file] : request.inputs) {
-      if (is_raw_input(file.name)) continue;
-      const stur::Tensor& tensor = request.program.tensor(name);
-      const Shape& found = file.header.shape;
-      if (found.size() != tensor.shape.size())
-        refuse_shape(request, tensor, concat("rank ", tensor.shape.size()));
-      for (size_t axis = 0; axis < found.size(); ++axis) {
-        if (infer_from_axis(tensor.shape[axis], found[axis], request.options.sizes)) has_news = true;
-      }
-    }
+  std::map<std::string, stur::GivenShape> given;
+  for (const auto& [name, file] : request.inputs) {
+    if (!is_raw_input(file.name)) given[name] = shape_in(file);
   }
+  stur::infer_sizes(request.program, given, request.options.sizes);
 }
 
 void check_sizes(Request& request) {
   const stur::Program& program = request.program;
-  const ir::Sizes& sizes = request.options.sizes;
-  std::vector<std::string> unset = program.symbols;
-  std::erase_if(unset, [&](const std::string& symbol) { return sizes.contains(symbol); });
-  if (!unset.empty()) {
-    program.refuse(
-        program.symbol_positions.at(unset.front()),
-        concat("the symbol '", unset.front(), "' has no value; add --set ", join(unset, "=SIZE,"), "=SIZE"));
-  }
+  stur::check_all_symbols_set(program, request.options.sizes, "add --set");
   for (auto& [name, file] : request.inputs) {
     const stur::Tensor& tensor = program.tensor(name);
-    const Shape shape = request.shape_of(tensor);
     if (is_raw_input(file.name)) {
+      const Shape shape = request.shape_of(tensor);
       try {
         file = open_raw_array(file.name, request.dtype, shape);
       } catch (const Failure& failure) {
         program.refuse(tensor.position, failure.what());
       }
     }
-    if (file.header.shape == shape) continue;
-    const std::string values = join(symbols_in(tensor.shape), ", ", [&](const std::string& symbol) {
-      return concat(symbol, '=', sizes.at(symbol));
-    });
-    refuse_shape(request, tensor,
-                 concat("shape ", format_shape(shape), values.empty() ? "" : " with ", values));
+    stur::check_shape(program, tensor, shape_in(file), request.options.sizes);
   }
 }
 

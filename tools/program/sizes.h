@@ -4,8 +4,6 @@
 
 namespace mlc::cli {
 
-constexpr int64_t kMaxSymbol = int64_t{1} << 40;
-
 /// Sets the symbols that the shapes of the input files determine. Throws Failure for a file of the wrong
 /// rank.
 void infer_sizes(Request& request);

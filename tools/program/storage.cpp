@@ -57,14 +57,4 @@ std::map<std::string, const void*> Storage::arrays() const {
   return addresses;
 }
 
-std::vector<void*> Storage::arguments_of(const ir::Program& loops) const {
-  std::vector<void*> arguments;
-  for (const ir::Array& array : loops.arrays) {
-    if (array.role == ir::Array::Role::Temporary) continue;
-    ensure(arrays_.contains(array.name), "the loops take only tensors that the outputs depend on");
-    arguments.push_back(const_cast<void*>(arrays_.at(array.name).data));
-  }
-  return arguments;
-}
-
 }  // namespace mlc::cli

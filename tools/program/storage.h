@@ -26,7 +26,6 @@ class Storage {
   void fill_random_inputs(uint64_t seed, Spread spread);
 
   std::map<std::string, const void*> arrays() const;
-  std::vector<void*> arguments_of(const ir::Program& loops) const;
 
  private:
   const Request& request_;

@@ -62,12 +62,9 @@ OrderedJson explanation_json(const Explanation& explanation) {
 }
 
 OrderedJson dump_json(const Dump& dump) {
-  OrderedJson kernels = OrderedJson::array();
-  for (const Dump::Kernel& kernel : dump.kernels) {
-    kernels.push_back({{"file", kernel.file}, {"description", kernel.description}, {"bytes", kernel.bytes}});
-    if (!kernel.work.empty()) kernels.back().update({{"arguments", kernel.arguments}, {"work", kernel.work}});
-  }
-  return {{"target", name_of(dump.target)}, {"objdump", facts_of(dump.target).objdump}, {"kernels", kernels}};
+  OrderedJson json = OrderedJson::parse(dump.manifest);
+  json.erase("version");
+  return json;
 }
 
 OrderedJson timing_json(const Report& report) {
@@ -160,10 +157,6 @@ OrderedJson with_version(const OrderedJson& object) {
 
 std::string format_json_report(const Report& report) {
   return json_text(with_version(report_json(report))) + '\n';
-}
-
-std::string format_json_manifest(const Dump& dump) {
-  return json_text(with_version(dump_json(dump)), 2) + '\n';
 }
 
 std::string format_json_info(const HostInfo& host) {

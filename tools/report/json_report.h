@@ -8,11 +8,10 @@
 
 namespace mlc::cli {
 
-/// The `version` of all JSON that mlc writes. Adding a key keeps it; changing or removing one raises it.
+/// The `version` of the JSON that is written here. Adding a key keeps it; changing or removing one raises it.
 constexpr int kFormatVersion = 1;
 
 std::string format_json_report(const Report& report);
-std::string format_json_manifest(const Dump& dump);
 std::string format_json_info(const HostInfo& host);
 
 /// The results of a suite are one object, which is written in pieces: a head, each row, and a tail.

@@ -8,6 +8,7 @@
 
 #include "einsum/compile.h"
 #include "einsum/describe.h"
+#include "io/kernel_files.h"
 #include "job/timing.h"
 #include "reference/verdict.h"
 #include "report/scalar.h"
@@ -26,21 +27,6 @@ struct Explanation {
     for (const double seconds : step_seconds) total += seconds;
     return total > 0 ? step_seconds[step] / total : 0;
   }
-};
-
-struct Dump {
-  struct Kernel {
-    std::string file;
-    std::string description;
-    int64_t bytes = 0;
-    /// Empty for a STUR program.
-    std::vector<std::string> arguments;
-    std::string work;
-  };
-
-  std::string folder;  ///< Ends with a slash.
-  Target target = Target::Neon;
-  std::vector<Kernel> kernels;
 };
 
 /// An einsum as C source.

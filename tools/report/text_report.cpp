@@ -119,9 +119,9 @@ std::string quote_for_shell(const std::string& word) {
 }
 
 std::string describe_dump(const Dump& dump) {
-  std::string text = report_line("dump", concat(format_count(std::ssize(dump.kernels), "kernel"),
-                                                ", listed in ", dump.folder, "manifest.json"));
-  if (dump.kernels.empty()) return text;
+  std::string text = report_line("dump", concat(format_count(dump.kernel_count, "kernel"), ", listed in ",
+                                                dump.folder, "manifest.json"));
+  if (dump.kernel_count == 0) return text;
   return text + report_line("read with", concat(facts_of(dump.target).objdump, ' ',
                                                 quote_for_shell(dump.folder), "*.bin"));
 }

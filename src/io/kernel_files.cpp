@@ -1,4 +1,4 @@
-#include "job/kernel_files.h"
+#include "io/kernel_files.h"
 
 #include <fcntl.h>
 
@@ -8,16 +8,34 @@
 
 #include "io/destination.h"
 #include "io/write_file.h"
-#include "report/json_report.h"
 #include "support/descriptor.h"
 #include "support/failure.h"
 #include "support/json.h"
 #include "support/text.h"
 
-namespace mlc::cli {
+namespace mlc {
 namespace {
 
 constexpr std::string_view kManifestName = "manifest.json";
+/// Adding a key keeps it; changing or removing one raises it.
+constexpr int kManifestVersion = 1;
+
+std::string file_name_of(const KernelListing& kernel) { return kernel.name + ".bin"; }
+
+std::string format_manifest(const std::vector<KernelListing>& kernels, Target target) {
+  using OrderedJson = nlohmann::ordered_json;
+  OrderedJson entries = OrderedJson::array();
+  for (const KernelListing& kernel : kernels) {
+    entries.push_back(
+        {{"file", file_name_of(kernel)}, {"description", kernel.description}, {"bytes", kernel.code.size()}});
+    if (!kernel.work.empty()) entries.back().update({{"arguments", kernel.arguments}, {"work", kernel.work}});
+  }
+  const OrderedJson manifest = {{"version", kManifestVersion},
+                                {"target", name_of(target)},
+                                {"objdump", facts_of(target).objdump},
+                                {"kernels", entries}};
+  return manifest.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
+}
 
 /// The kernels' files of an earlier dump in the folder. None if its manifest is missing or not one of ours.
 std::vector<std::string> earlier_kernel_files(const std::string& folder) {
@@ -46,16 +64,14 @@ Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& k
   std::filesystem::create_directories(folder, error);
   if (error) throw Failure(Cause::WriteFailed, concat("cannot create '", folder, "': ", error.message()));
 
-  Dump dump{.folder = folder.ends_with('/') ? folder : folder + '/', .target = target};
+  Dump dump{folder.ends_with('/') ? folder : folder + '/', target, std::ssize(kernels),
+            format_manifest(kernels, target)};
   std::vector<FileContent> files;
   for (const KernelListing& kernel : kernels) {
-    dump.kernels.push_back(
-        {kernel.name + ".bin", kernel.description, std::ssize(kernel.code), kernel.arguments, kernel.work});
-    files.push_back({.name = dump.folder + dump.kernels.back().file,
+    files.push_back({.name = dump.folder + file_name_of(kernel),
                      .body = {reinterpret_cast<const char*>(kernel.code.data()), kernel.code.size()}});
   }
-  const std::string manifest = format_json_manifest(dump);
-  files.push_back({.name = concat(dump.folder, kManifestName), .body = manifest});
+  files.push_back({.name = concat(dump.folder, kManifestName), .body = dump.manifest});
 
   const std::vector<std::string> earlier_files = earlier_kernel_files(dump.folder);
   write_files(files);
@@ -78,4 +94,4 @@ void add_to_perf_map(const std::vector<KernelListing>& kernels) {
   }
 }
 
-}  // namespace mlc::cli
+}  // namespace mlc

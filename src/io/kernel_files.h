@@ -1,4 +1,4 @@
-// Files that show generated kernels to other tools. Both functions throw Failure.
+// Files that show generated kernels to other tools. Writing them throws Failure.
 
 #pragma once
 
@@ -6,9 +6,16 @@
 #include <vector>
 
 #include "exec/listing.h"
-#include "report/report.h"
+#include "isa/target.h"
 
-namespace mlc::cli {
+namespace mlc {
+
+struct Dump {
+  std::string folder;  ///< Ends with a slash.
+  Target target = Target::Neon;
+  int64_t kernel_count = 0;
+  std::string manifest;  ///< In JSON.
+};
 
 /// Writes NAME.bin for each kernel, and manifest.json: all or none. Creates the folder if need be, and
 /// removes the kernels of an earlier dump from it.
@@ -17,4 +24,4 @@ Dump dump_kernels(const std::string& folder, const std::vector<KernelListing>& k
 /// Adds the kernels' addresses and names to the file in which Linux perf looks for this process's.
 void add_to_perf_map(const std::vector<KernelListing>& kernels);
 
-}  // namespace mlc::cli
+}  // namespace mlc

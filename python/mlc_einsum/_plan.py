@@ -1,0 +1,353 @@
+"""Einsums that are compiled once, and steered."""
+
+import math
+import operator
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._paths import Path, Shape, read_optimize
+from ._tensors import Array, as_output, as_resolved_array, like_operands
+from ._threads import checked_threads
+from ._types import (
+    DType,
+    carrier_of,
+    common_type,
+    from_carrier,
+    is_left_to_numpy,
+    reinterpreted,
+    store,
+    to_carrier,
+)
+
+# The name of the type, the shape, and the strides in elements.
+Form = tuple[str, Shape, tuple[int, ...]]
+
+# Adding a field to _Request, with a default, keeps the version; changing or removing one raises it.
+_PICKLE_VERSION = 1
+_KEPT_VARIANTS = 8
+
+
+@dataclass(frozen=True)
+class _Request:
+    """All that a plan is made from, and all that its pickle holds."""
+
+    expression: str
+    forms: list[Form]
+    """Of the operands that are not constant."""
+    constants: dict[int, Array]
+    dtype: DType
+    is_dtype_fixed: bool
+    conjugated: list[int]
+    alpha: complex
+    beta: complex
+    threads: int | None
+    memory_limit: int | None
+    path: Path
+    schedule: str
+
+
+class _Variant(NamedTuple):
+    """The code for one set of types and strides, and the constants as it reads them."""
+
+    contraction: _core.Contraction
+    constants: dict[int, Array]
+
+    def try_run(self, arrays: tuple[Any, ...], out: Any) -> Array | None:
+        return self.contraction.try_run(_merged(self.constants, arrays) if self.constants else arrays, out)
+
+
+class Plan:
+    """A compiled einsum, as `plan` makes it. Many threads may call it at once.
+
+    Arrays of the planned shapes but of other types or strides get code of their own when they are first met. A pickle
+    holds the path, the constants and a schedule that was given or tuned, but no machine code.
+    """
+
+    def __init__(self, request: _Request, tune_seconds: float = 0) -> None:
+        self._threads = checked_threads(request.threads)
+        self._planned = _compile(request, self._threads, None, tune_seconds)
+        self._request = replace(
+            request, path=self.path, schedule=self.schedule if tune_seconds else request.schedule
+        )
+        self._variants: dict[object, _Variant] = {(request.dtype, tuple(request.forms), None): self._planned}
+        # The last one that took its arguments as they were.
+        self._plain: _Variant | None = None
+
+    def __call__(self, *arrays: Any, out: Any = None) -> Any:
+        """Evaluate on the operands that are not constant. The result is `out`, or a new one in row-major order."""
+        request = self._request
+        if len(arrays) != len(request.forms):
+            raise TypeError(f"the plan takes {len(request.forms)} arrays, but was given {len(arrays)}")
+        if out is None and request.beta != 0:
+            raise ValueError("beta scales what out holds, so the plan needs out")
+        result = self._plain.try_run(arrays, out) if self._plain else None
+        if result is None:
+            result = self._convert_and_run(arrays, out)
+            return like_operands(result, arrays) if out is None else out
+        return result if result.ndim > 0 or out is not None else result[()]
+
+    @property
+    def path(self) -> Path:
+        """The pairs that are multiplied, as opt_einsum writes them."""
+        return [tuple(step) for step in self._planned.contraction.path]
+
+    @property
+    def schedule(self) -> str:
+        """How each step runs, as the text that `plan` takes."""
+        return self._planned.contraction.schedule
+
+    @property
+    def flops(self) -> float:
+        """Of one call, without the steps that depend only on constants."""
+        return self._planned.contraction.flops
+
+    def explain(self) -> str:
+        """Return each step with its schedule, and its loops in pseudocode."""
+        paragraphs = []
+        for number, (operation, flops, schedule, loops) in enumerate(self._planned.contraction.steps(), 1):
+            paragraphs.append(
+                "\n  ".join(
+                    [f"Step {number}: {operation}", f"{flops:,.0f} FLOP", f"schedule: {schedule}", *loops]
+                )
+            )
+        return "\n\n".join(paragraphs)
+
+    def dump(self, folder: str | os.PathLike[str]) -> None:
+        """Write each kernel's machine code, and manifest.json, into a folder. An earlier dump there is replaced."""
+        self._planned.contraction.dump(os.fsencode(folder))
+
+    def __repr__(self) -> str:
+        return f"<Plan {self._request.expression!r} in {self._request.dtype}, {self.flops:.3g} FLOP>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION, **vars(self._request)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fields = dict(state)
+        if (version := fields.pop("version")) != _PICKLE_VERSION:
+            raise ValueError(
+                f"the plan was pickled in version {version}, and this mlc reads {_PICKLE_VERSION}"
+            )
+        request = _Request(**fields)
+        try:
+            Plan.__init__(self, request)
+        except ValueError:  # Another CPU may not allow the schedule.
+            Plan.__init__(self, replace(request, schedule=""))
+
+    def _convert_and_run(self, values: tuple[Any, ...], out: Any) -> Array:
+        request = self._request
+        arrays = [as_resolved_array(value, f"array {number}") for number, value in enumerate(values)]
+        for number, (array, (_, shape, _)) in enumerate(zip(arrays, request.forms, strict=True)):
+            if array.shape != shape:
+                raise ValueError(f"array {number} has shape {array.shape}, but the plan is for {shape}")
+        fixed = request.dtype if request.is_dtype_fixed else None
+        dtype = _type_of([*arrays, *request.constants.values()], fixed, request.alpha, request.beta)
+        carrier = _carrier_of(dtype, [array.shape for array in [*arrays, *request.constants.values()]])
+        stored = tuple(to_carrier(array, dtype, carrier) for array in arrays)
+
+        target = None if out is None else self._checked_output(out, dtype)
+        direct = reinterpreted(target, carrier) if target is not None and target.dtype == dtype else None
+        is_in_place = _core.can_write(direct, carrier)
+        if not is_in_place:
+            direct = target.astype(carrier, order="C") if target is not None and request.beta != 0 else None
+        variant = self._variant_for(dtype, stored, direct)
+        result = variant.try_run(stored, direct)
+        assert result is not None
+        if result.dtype == dtype and all(map(operator.is_, stored, values)) and direct is out:
+            self._plain = variant
+        result = from_carrier(result, dtype)
+        if target is not None and not is_in_place:
+            store(result, target)
+        return result
+
+    def _checked_output(self, out: Any, dtype: DType) -> Array:
+        target = as_output(out)
+        if target.shape != (shape := tuple(self._planned.contraction.shape)):
+            raise ValueError(f"out has shape {target.shape}, but the plan gives {shape}")
+        common_type([], target, dtype, "same_kind")
+        return target
+
+    def _variant_for(self, dtype: DType, arrays: Sequence[Array], out: Array | None) -> _Variant:
+        forms = [_form_of(array) for array in arrays]
+        out = None if out is None or out.flags.c_contiguous else out  # As a new result is.
+        key = (dtype, tuple(forms), None if out is None else out.strides)
+        if (variant := self._variants.get(key)) is not None:
+            return variant
+        request = replace(self._request, dtype=dtype, forms=forms)
+        if request.schedule:
+            with suppress(ValueError):  # It was made for other types or strides.
+                variant = _compile(request, self._threads, out)
+        variant = variant or _compile(replace(request, schedule=""), self._threads, out)
+        # Replaced as a whole, since other threads may be reading it.
+        self._variants = dict([*self._variants.items(), (key, variant)][-_KEPT_VARIANTS:])
+        return variant
+
+
+def plan(
+    expr: str,
+    *arrays_or_shapes: Any,
+    constants: Iterable[int] = (),
+    conj: Iterable[int] = (),
+    alpha: complex = 1,
+    beta: complex = 0,
+    threads: int | None = None,
+    memory_limit: int | None = None,
+    optimize: Any = True,
+    schedule: str | None = None,
+    tune: float | None = None,
+    dtype: DTypeLike | None = None,
+) -> Plan:
+    """Compile `out = alpha * einsum(expr, ...) + beta * out` ahead of its calls.
+
+    Parameters
+    ----------
+    expr
+        Subscripts, or a tree.
+    *arrays_or_shapes
+        For each operand, an array like those that will come, or a shape: a tuple or list of integers.
+    constants
+        The numbers of the operands that stay the same. They are given here and not in the calls, and what depends
+        only on them is done now. They are not copied, and must not change while the plan lives.
+    conj
+        The numbers of the operands that are conjugated.
+    alpha, beta
+        Unless `beta` is 0, each call needs `out`.
+    threads
+        The most that a call uses. By default, `get_num_threads()` as it is now.
+    memory_limit
+        The most bytes of working memory. Larger intermediates are computed in slices.
+    optimize
+        As for `einsum`.
+    schedule
+        How the steps run, such as `"lanes(j); tile(i=4, j=16)"`. The planner chooses what it leaves open.
+    tune
+        Time schedules for about so many seconds, and keep the fastest.
+    dtype
+        The type to compute in. By default, that to which NumPy promotes the operands; shapes alone are planned for
+        float64.
+    """
+    if not isinstance(expr, str):
+        raise TypeError(f"expr must be a string, not {type(expr).__name__}")
+    count = len(arrays_or_shapes)
+    arrays = {
+        number: as_resolved_array(value, f"operand {number}")
+        for number, value in enumerate(arrays_or_shapes)
+        if not _is_shape(value)
+    }
+    shapes = [
+        arrays[number].shape if number in arrays else tuple(map(int, value))
+        for number, value in enumerate(arrays_or_shapes)
+    ]
+    constant = _operand_numbers("constants", constants, count)
+    if missing := [number for number in constant if number not in arrays]:
+        raise ValueError(f"operand {missing[0]} is constant, so it must be an array and not a shape")
+    if not 0 <= (tune or 0) <= _core.MAX_TUNING_SECONDS:
+        raise ValueError(f"the time for tuning must be from 0 seconds to a day, not {tune}")
+    if memory_limit is not None and not 0 <= memory_limit < 2**60:
+        raise ValueError(f"the memory limit must be from 0 to 2**60 bytes, not {memory_limit}")
+
+    common = _type_of(list(arrays.values()) or [np.empty(0, dtype)], dtype, complex(alpha), complex(beta))
+    carrier = _carrier_of(common, shapes)
+    forms = [
+        _form_of(to_carrier(arrays[number], common, carrier))
+        if number in arrays
+        else _row_major(carrier, shapes[number])
+        for number in range(count)
+        if number not in constant
+    ]
+    request = _Request(
+        expression=expr,
+        forms=forms,
+        constants={number: arrays[number] for number in constant},
+        dtype=common,
+        is_dtype_fixed=dtype is not None,
+        conjugated=_operand_numbers("conj", conj, count),
+        alpha=complex(alpha),
+        beta=complex(beta),
+        threads=threads,
+        memory_limit=None if memory_limit is None else int(memory_limit),
+        path=read_optimize(optimize, expr, shapes).path,
+        schedule=schedule or "",
+    )
+    return Plan(request, tune or 0)
+
+
+def _compile(request: _Request, threads: int, out: Array | None, tune_seconds: float = 0) -> _Variant:
+    shapes = [shape for _, shape, _ in request.forms] + [array.shape for array in request.constants.values()]
+    carrier = _carrier_of(request.dtype, shapes)
+    constants = {
+        number: to_carrier(array, request.dtype, carrier) for number, array in request.constants.items()
+    }
+    steering = _core.Steering(
+        conjugated=request.conjugated,
+        constant=list(constants),
+        alpha=request.alpha,
+        beta=request.beta,
+        threads=threads,
+        memory_limit=request.memory_limit,
+        path=request.path,
+        schedule=request.schedule,
+        tune_seconds=tune_seconds,
+    )
+    forms = _merged({number: _form_of(array) for number, array in constants.items()}, request.forms)
+    contraction = _core.Contraction(
+        request.expression, forms, carrier, None if out is None else _form_of(out), steering
+    )
+    contraction.prepare(_merged(constants, [None] * len(request.forms)))
+    return _Variant(contraction, constants)
+
+
+def _type_of(arrays: Sequence[Array], fixed: DTypeLike | None, alpha: complex, beta: complex) -> DType:
+    dtype = common_type(arrays, None, fixed, "same_kind")
+    if dtype.kind == "b" and (alpha != 1 or beta not in (0, 1)):
+        raise TypeError("booleans cannot be scaled; give a dtype")
+    return np.promote_types(dtype, np.complex64) if fixed is None and (alpha.imag or beta.imag) else dtype
+
+
+def _carrier_of(dtype: DType, shapes: Sequence[Shape]) -> str:
+    carrier = None if is_left_to_numpy(dtype) else carrier_of(dtype, [math.prod(shape) for shape in shapes])
+    if carrier is None:
+        raise TypeError(f"this contraction in {dtype} cannot be compiled as a whole; use einsum")
+    return carrier
+
+
+def _merged(constants: dict[int, Any], others: Iterable[Any]) -> tuple[Any, ...]:
+    """`constants` ascend."""
+    operands = list(others)
+    for number, constant in constants.items():
+        operands.insert(number, constant)
+    return tuple(operands)
+
+
+def _is_shape(value: object) -> bool:
+    return isinstance(value, tuple | list) and all(isinstance(size, int | np.integer) for size in value)
+
+
+def _operand_numbers(option: str, numbers: Iterable[int], count: int) -> list[int]:
+    given = [operator.index(number) for number in numbers]
+    if strays := [number for number in given if not -count <= number < count]:
+        raise ValueError(f"{option}: there is no operand {strays[0]} among {count}, counted from 0")
+    return sorted({number % count for number in given})
+
+
+def _form_of(array: Array) -> Form:
+    strides = (
+        stride // array.itemsize if size > 1 else 0
+        for size, stride in zip(array.shape, array.strides, strict=True)
+    )
+    return array.dtype.name, array.shape, tuple(strides)
+
+
+def _row_major(name: str, shape: Shape) -> Form:
+    return (
+        name,
+        shape,
+        tuple(math.prod(shape[axis + 1 :]) if size > 1 else 0 for axis, size in enumerate(shape)),
+    )

@@ -1,0 +1,73 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mlc_einsum import _core, program
+from numpy.testing import assert_array_equal
+
+pytestmark = pytest.mark.skipif(not hasattr(_core, "Program"), reason="built without isl")
+
+SAMPLES = Path(__file__).parents[2] / "samples/stur"
+SYMMETRIC = (SAMPLES / "matvec_symmetric.stur").read_text()
+
+
+@pytest.mark.parametrize(("given", "result"), [("f4", "f4"), (">f8", "f8"), ("i1", "f8"), ("f2", "f4")])
+def test_sizes_and_types_follow_the_arrays(given, result):
+    product = program(SYMMETRIC)
+    assert (sorted(product.inputs), product.outputs, product.symbols) == (
+        ["matrix", "vector"],
+        ["result"],
+        ["N"],
+    )
+    for size in [5, 70, 5, 0]:
+        stored = np.random.default_rng(size).integers(-5, 5, (size, size)).astype(given).T
+        vector = np.arange(size).astype(given)
+        ((name, values),) = product(matrix=stored, vector=vector).items()
+        assert name == "result" and values.dtype == result
+        assert_array_equal(values, (np.tril(stored) + np.tril(stored, -1).T) @ vector.astype(float))
+
+
+def test_symbols_scalars_zeros_and_preprocessing():
+    text = """symbols: N, K
+        @preprocess_start
+        twice(i) := 2 * x(i)
+        @preprocess_end
+        D(i, j) := twice(i) * scale() * (j = i + K)
+        total() := twice(i)
+        x:D(i) := (0 <= i < N)
+        twice:D(i) := (0 <= i < N)
+        D:D(i, j) := (0 <= i < N) * (0 <= j < N)"""
+    outputs = pickle.loads(pickle.dumps(program(text, dtype=np.float32, threads=2)))(
+        x=[1, 2, 3], scale=0.5, K=1
+    )
+    assert_array_equal(outputs.pop("D"), np.diag([1, 2], 1))
+    assert repr(outputs) == repr({"total": np.float32(12)})
+    with pytest.raises(ValueError, match="'K' has no value; call the program with K=SIZE"):
+        program(text)(x=[1, 2, 3], scale=1)
+
+
+def test_text_as_windows_saves_it():
+    saved = "\ufeff" + SYMMETRIC.replace("\n", "\r\n")
+    assert program(saved)(matrix=[[1, 9], [2, 3]], vector=[1, 1])["result"].tolist() == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "words"),
+    [
+        (lambda: program("y(i) := x(i"), ValueError, r"\^"),
+        (lambda: program(SYMMETRIC, dtype=int), TypeError, "float32 or float64"),
+        (lambda: program(SYMMETRIC)(matrix=np.eye(2)), TypeError, "'vector'.* missing"),
+        (lambda: program(SYMMETRIC)(matrix=np.eye(2), vector=[1, 2], M=2), TypeError, "needs no 'M'"),
+        (
+            lambda: program(SYMMETRIC)(matrix=np.eye(2), vector=[1, 2, 3]),
+            ValueError,
+            "'vector' has shape 2 with N=2",
+        ),
+        (lambda: program(SYMMETRIC)(matrix=np.eye(2), vector=[1j, 2]), TypeError, "real numbers"),
+        (lambda: program(SYMMETRIC)(matrix=np.eye(2), vector=[1, 2], N=-1), ValueError, "'N' must be"),
+    ],
+)
+def test_errors_name_their_cause(call, kind, words):
+    with pytest.raises(kind, match=words):
+        call()

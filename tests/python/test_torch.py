@@ -1,0 +1,63 @@
+import multiprocessing
+
+import numpy as np
+import pytest
+from mlc_einsum import einsum, plan, tensordot, transpose
+
+torch = pytest.importorskip("torch")
+
+A = torch.arange(12.0).reshape(3, 4) % 3
+TYPES = "float16 bfloat16 float32 float64 complex64 complex128 int8 uint8 int16 int32 int64".split()
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_tensors_give_a_tensor_of_their_type(name):
+    dtype = getattr(torch, name)
+    a = A.to(dtype)
+    expected = (A @ A.T).to(dtype)
+    out = torch.zeros(3, 3, dtype=dtype).T
+    for result in [
+        einsum("ij,jk", a, a.T),
+        plan("ij,kj", a, a, constants=[0])(a),
+        tensordot(a, a.T, 1),
+        einsum("ij,kj", a, a, out=out),
+    ]:
+        assert result.dtype == dtype and torch.equal(result, expected)
+    assert result is out
+    assert torch.equal(einsum("ij,ij", a, a), (A * A).sum().to(dtype))
+    assert einsum("ij->ji", a).data_ptr() == transpose(a).data_ptr() == a.data_ptr()
+
+
+def test_odd_tensors():
+    assert einsum("ij,kj", A > 1, A > 1).dtype == torch.bool
+    assert einsum("ij,kj", A[:0], A).shape == (0, 3)
+    assert einsum("ij->ji", torch.empty(0, 3)).shape == (3, 0)
+    assert torch.equal(einsum("ij,j", A, np.ones(4, np.float32)), A.sum(1))
+    assert torch.equal(einsum("ij,ij->i", A, A[0].expand(3, 4)), A @ A[0])
+    z = A + 1j * A.flip(0)
+    assert torch.equal(einsum("ij,jk", z, z.mH), z @ z.mH)
+    assert torch.equal(einsum("ij->ji", z.conj()), z.mH)
+    assert torch.equal(einsum("ij,kj", z.conj().imag, A), -z.imag @ A.T)
+    assert torch.equal(plan("ij,jk", z, z.T)(z, z.mH), z @ z.mH)
+
+
+def test_gradients_and_devices_are_refused():
+    with pytest.raises(TypeError, match="operand 1 requires a gradient"):
+        einsum("ij,kj", A, torch.nn.Parameter(A))
+    with pytest.raises(TypeError, match="operand 0 is on the device meta"):
+        einsum("ij,kj", A.to("meta"), A)
+    with pytest.raises(TypeError, match="to_dense"):
+        einsum("ij,kj", A.to_sparse(), A)
+
+
+def multiply_ones():
+    return einsum("ij,jk", np.ones((900, 900)), np.ones((900, 900)))[0, 0]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_turns_with_the_threads_of_torch_and_a_fork():
+    large = torch.ones(900, 900)
+    for _ in range(3):
+        assert multiply_ones() == (large @ large).relu()[0, 0] == 900
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(multiply_ones).get(timeout=120) == 900
