@@ -24,14 +24,7 @@ SWEEP_STEPS: dict[str, Callable[[int, int, int, int], list[tuple[int, ...]]]] = 
     "asb,btc->astc": lambda a, b, c, d: [(a, 2, b), (b, 2, c)],
     "awb,bsc->awsc": lambda a, b, c, d: [(a, 5, b), (b, 2, c)],
     "ab,asc,bsd->cd": lambda a, b, c, d: [(a, b), (a, 2, c), (b, 2, d)],
-    "awb,asc,wvst,btd->cvd": lambda a, b, c, d: [(a, 5, b), (a, 2, c), (5, 5, 2, 2), (b, 2, d)],
-    "awb,bstd,wvsp,vutq,cud->apqc": lambda a, b, c, d: [
-        (a, 5, a),
-        (a, 2, 2, c),
-        (5, 5, 2, 2),
-        (5, 5, 2, 2),
-        (c, 5, c),
-    ],
+    "awb,bsc,wvst->avtc": lambda a, b, c, d: [(a, 5, b), (b, 2, c), (5, 5, 2, 2)],
 }
 
 

@@ -3,7 +3,6 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
-#include <variant>
 
 #include "binding/threads.h"
 #include "runtime/cache_key.h"
@@ -15,9 +14,17 @@ namespace {
 /// Enough for the shapes that one sweep of a tensor network meets.
 constexpr size_t kKeptCalls = 1024;
 
-using ViewAxes = std::vector<int>;
-/// A run holds on to its contraction, which other threads may drop from the cache meanwhile.
-using Recipe = std::variant<ViewAxes, std::shared_ptr<const Contraction>>;
+/// Shapes that come only a few times keep their draft, which is quicker to compile. Others get its revision.
+constexpr int kCallsOfDraft = 8;
+
+/// A view, or else a contraction.
+struct Recipe {
+  std::vector<int> axes_of_view;
+  /// A run holds on to it, since other threads may drop it from the cache meanwhile.
+  std::shared_ptr<const Contraction> contraction;
+  /// Until the draft is replaced; 0 if it is none.
+  int calls_left = 0;
+};
 
 /// Guarded by the GIL. Never destroyed, since daemon threads may run while the process exits.
 struct KeptCalls {
@@ -45,29 +52,36 @@ std::string_view write_key(const Call& call, int threads, CacheKey& key) {
   return key.finish(call.expression);
 }
 
-Recipe make_recipe(const Call& call, int threads) {
+Recipe make_recipe(const Call& call, int threads, Drafting drafting) {
   std::vector<Form> inputs;
   for (const Array& operand : call.operands) inputs.push_back(form_of(operand));
   const std::optional<Form> output =
       call.out.object != nullptr ? std::optional(form_of(call.out)) : std::nullopt;
   Signature signature = bind_forms(call.expression, std::move(inputs), call.dtype, output, call.order);
   if (!output && call.conjugated.empty()) {
-    if (std::optional<ViewAxes> axes = axes_of_view(signature.tree)) return *std::move(axes);
+    if (auto axes = axes_of_view(signature.tree)) return {.axes_of_view = *std::move(axes)};
   }
-  return std::make_shared<const Contraction>(std::move(signature), Steering{.conjugated = call.conjugated,
-                                                                            .threads = threads,
-                                                                            .memory_limit = call.memory_limit,
-                                                                            .path = call.path});
+  const Steering steering{.conjugated = call.conjugated,
+                          .threads = threads,
+                          .memory_limit = call.memory_limit,
+                          .path = call.path,
+                          .drafting = drafting};
+  return {.contraction = std::make_shared<const Contraction>(std::move(signature), steering),
+          .calls_left = drafting == Drafting::Draft ? kCallsOfDraft : 0};
 }
 
-Recipe find_recipe(const Call& call) {
+/// It lasts until the GIL is next given away.
+const Recipe& find_recipe(const Call& call) {
   KeptCalls& kept = KeptCalls::instance();
   const int threads = default_threads();
   const std::string_view key = write_key(call, threads, kept.key);
-  if (const Recipe* known = kept.recipes.find(key)) return *known;
+  Recipe* const known = kept.recipes.find(key);
+  if (known != nullptr && (known->calls_left == 0 || --known->calls_left > 0)) return *known;
   // Other threads write their keys while this one compiles.
   const std::string own_key(key);
-  return kept.recipes.insert(own_key, make_recipe(call, threads));
+  const Drafting drafting = known == nullptr ? Drafting::Draft : Drafting::Revision;
+  Recipe made = make_recipe(call, threads, call.memory_limit ? Drafting::None : drafting);
+  return kept.recipes.insert(own_key, {}) = std::move(made);
 }
 
 std::optional<Order> read_order(nb::handle order) {
@@ -79,13 +93,12 @@ std::optional<Order> read_order(nb::handle order) {
 }  // namespace
 
 nb::object run_call(const Call& call) {
-  const Recipe recipe = find_recipe(call);
-  if (const auto* axes = std::get_if<ViewAxes>(&recipe))
-    return rearranged(call.operands.front().object, *axes);
-  const Contraction& contraction = *std::get<1>(recipe);
-  nb::object result = contraction.run(call.operands, call.out);
+  const Recipe& recipe = find_recipe(call);
+  if (!recipe.contraction) return rearranged(call.operands.front().object, recipe.axes_of_view);
+  const std::shared_ptr<const Contraction> contraction = recipe.contraction;
+  nb::object result = contraction->run(call.operands, call.out);
   // The user cannot drop a kept call, so it may not sit on much memory.
-  contraction.einsum().trim_workspaces();
+  contraction->einsum().trim_workspaces();
   return result;
 }
 

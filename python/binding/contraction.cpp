@@ -19,6 +19,7 @@ CompileOptions options_of(const Signature& signature, const Steering& steering) 
       .touches = {.first = Touch::None, .alpha = Factor(steering.alpha), .beta = Factor(steering.beta)},
       .path = to_path(steering.path),
       .schedule = steering.schedule,
+      .drafting = steering.drafting,
       .memory_limit = steering.memory_limit,
       .output_strides = signature.output.strides};
   for (const Form& input : signature.inputs) options.inputs.push_back({input.strides, input.dtype});

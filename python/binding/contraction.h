@@ -25,6 +25,7 @@ struct Steering {
   PathSteps path;
   std::string schedule;
   double tune_seconds = 0;
+  Drafting drafting = Drafting::None;
 };
 
 /// With no steps, mlc searches.

@@ -60,10 +60,11 @@ ir::Sizes settle_sizes(const stur::Program& program, const ShapesByName& inputs,
 std::unique_ptr<SizedProgram> compile_program(const stur::Program& program, const ShapesByName& inputs,
                                               const ir::Sizes& symbols, bool is_float32, int threads,
                                               const std::string& schedule, bool only_computation) {
-  const Profile& profile = default_profile();
+  const Machine machine{default_profile().runnable_target(), default_profile(), threads};
+  const ir::Sizes sizes = settle_sizes(program, inputs, symbols);
   const stur::Options options{.type = is_float32 ? ir::Type::Float32 : ir::Type::Float64,
-                              .sizes = settle_sizes(program, inputs, symbols),
-                              .machine = {profile.runnable_target(), profile, threads},
+                              .sizes = sizes,
+                              .machine = machine,
                               .only_computation = only_computation,
                               .schedule = schedule};
   std::unique_ptr<SizedProgram> sized;

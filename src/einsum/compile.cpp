@@ -19,6 +19,8 @@ void validate(const CompileOptions& options) {
     throw Failure(Cause::InvalidOption, concat("relu is not defined for ", name_of(options.dtype),
                                                ": complex numbers have no order"));
   }
+  ensure(options.drafting == Drafting::None || (options.schedule.empty() && !options.memory_limit),
+         "a draft is not steered");
   if (options.threads < 1) {
     throw Failure(Cause::InvalidOption, concat("the thread count must be at least 1, not ", options.threads));
   }

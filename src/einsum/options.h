@@ -7,6 +7,7 @@
 
 #include "einsum/path.h"
 #include "machine/profile.h"
+#include "op/machine.h"
 #include "support/dtype.h"
 #include "support/shape.h"
 #include "support/touch.h"
@@ -41,6 +42,8 @@ struct CompileOptions {
   /// Directives for the steps, as docs/steering.md describes them.
   std::string schedule;
   bool optimize = true;
+  /// For the short steps. Not with a schedule or a memory limit.
+  Drafting drafting = Drafting::None;
   /// A cap on Plan::workspace_bytes, and on each intermediate that is kept of the constants.
   std::optional<int64_t> memory_limit;
   /// It may end before the last input.

@@ -91,6 +91,8 @@ struct Kernel {
   PerOperand<int64_t> prefetched_lines{};
   /// Only for real types. It is applied in registers, and takes none from the tile.
   std::optional<ElementFunction> function{};
+  /// Of the innermost sum. It multiplies the code, and leaves the order of the additions alone.
+  bool unrolls = true;
 
   bool streams() const { return stores >= Stores::StreamedRows; }
   auto operator<=>(const Kernel&) const = default;

@@ -8,6 +8,15 @@
 
 namespace mlc {
 
+/// How a short operation is compiled where it may well run only once.
+enum class Drafting : uint8_t {
+  None,
+  /// The first schedule that fits, in few kernels that are not unrolled.
+  Draft,
+  /// The best schedule that adds in the draft's order, and so gives its bits.
+  Revision,
+};
+
 /// What is planned for. Every estimate gets its figures from here, and none from the host.
 struct Machine {
   Target target = Target::Neon;
@@ -18,6 +27,7 @@ struct Machine {
   int64_t most_buffer_bytes = profile.caches.l2;
   int64_t most_partial_sum_bytes = 4 * profile.caches.l2;
   int64_t most_panel_bytes = profile.caches.last_level();
+  Drafting drafting = Drafting::None;
 
   const TargetFacts& facts() const { return facts_of(target); }
   const Caches& caches() const { return profile.caches; }

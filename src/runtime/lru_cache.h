@@ -18,7 +18,7 @@ class LruCache {
   LruCache& operator=(const LruCache&) = delete;
 
   /// Null if the key is unknown. Allocates nothing.
-  const Value* find(std::string_view key) {
+  Value* find(std::string_view key) {
     // A call in a loop need not even be hashed.
     if (!entries_.empty() && entries_.front().first == key) return &entries_.front().second;
     const auto place = places_.find(key);
@@ -28,8 +28,8 @@ class LruCache {
   }
 
   /// Gives the key's value, which is the earlier one if there is one.
-  const Value& insert(std::string_view key, Value value) {
-    if (const Value* earlier = find(key)) return *earlier;
+  Value& insert(std::string_view key, Value value) {
+    if (Value* earlier = find(key)) return *earlier;
     Entries added;
     added.emplace_back(key, std::move(value));
     places_.emplace(added.front().first, added.begin());

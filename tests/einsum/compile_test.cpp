@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <map>
 #include <set>
 
 #include "einsum/bind.h"
@@ -71,6 +72,35 @@ TEST_CASE("the bits do not depend on the thread count") {
       }
     }
   }
+}
+
+TEST_CASE("a draft is right and has less code, and its revision has its bits on any threads") {
+  std::vector<RandomExpression> cases = {{"ki,kj->ij", {{20'001, 5}, {20'001, 7}}},
+                                         {"ij,j->i", {{301, 1201}, {1201}}},
+                                         {"ikl,lkj->ij", {{70, 29, 41}, {41, 29, 90}}},
+                                         {"ab,asc,bsd->cd", {{117, 83}, {117, 2, 171}, {83, 2, 99}}}};
+  for (uint64_t seed = 0; seed < 200 / kSampling; ++seed) cases.push_back(draw(seed));
+  const Profile small_caches = profile_with({4 << 10, 32 << 10, 256 << 10}, "zen4");
+  std::map<Drafting, size_t> code_bytes;
+  for (const Target target : runnable_targets()) {
+    for (size_t number = 0; const RandomExpression& each : cases) {
+      INFO(name_of(target), " ", each.describe());
+      const Profile& profile = ++number % 3 == 0 ? small_caches : default_profile();
+      Job job(each.text, each.shapes, kFloatingDTypes[number % kFloatingDTypes.size()]);
+      job.run({.target = target, .profile = profile, .drafting = Drafting::Draft});
+      REQUIRE(job.is_right());
+      const std::vector<std::byte> first = job.output_bits();
+      for (const Drafting drafting : {Drafting::Draft, Drafting::Revision}) {
+        for (const int threads : {2, 16}) {
+          const Plan& plan =
+              job.run({.target = target, .profile = profile, .threads = threads, .drafting = drafting});
+          code_bytes[drafting] += plan.executable.program().code.size();
+          REQUIRE(job.output_bits() == first);
+        }
+      }
+    }
+  }
+  CHECK(code_bytes[Drafting::Draft] < code_bytes[Drafting::Revision]);
 }
 
 TEST_CASE("the bits stay the same where more threads share other panels") {

@@ -53,14 +53,15 @@ def test_many_threads_share_the_cache_and_a_plan():
     """)
 
 
-def test_results_do_not_depend_on_the_threads():
+def test_results_depend_neither_on_the_threads_nor_on_earlier_calls():
     run("""
         noise = np.random.default_rng(1).random((40, 100_000), np.float32)
+        short = noise[:, :700]
         results = set()
         for threads in [1, 2, 5]:
             mlc_einsum.set_num_threads(threads)
             assert mlc_einsum.get_num_threads() == threads
-            results.add(einsum("ik,jk", noise, noise).tobytes())
+            results |= {einsum("ik,jk", noise, noise).tobytes() + einsum("ik,jk", short, short).tobytes() for _ in range(12)}
         assert len(results) == 1
     """)
 

@@ -17,6 +17,7 @@
 #include "einsum/planning/node_operation.h"
 #include "einsum/planning/steering.h"
 #include "einsum/planning/workspace.h"
+#include "op/model/rough.h"
 #include "support/arithmetic.h"
 #include "support/context.h"
 
@@ -27,6 +28,8 @@ using exec::Number;
 
 enum SlicePlace : uint8_t { kOpensSum = 1, kClosesSum = 2 };
 constexpr int64_t kSlicePlaces = 4;
+/// A longer step loses more in one run of a draft than it saves in compiling.
+constexpr double kMostCyclesOfDraft = 6e6;
 
 /// How a step goes from slice to slice.
 struct SliceWalk {
@@ -272,6 +275,7 @@ class PlanBuilder {
 
     Machine machine = machine_;
     machine.threads /= stage.threads;
+    machine.drafting = drafting_of(full.op);
     const Touches touches = full.op.touches;
     if (walk.adds_up_slices) full.op.touches = touches.of_part(false, true);
     const std::vector<Operation> by_edges = slice_operation(step, full.op, walk.slices);
@@ -296,6 +300,12 @@ class PlanBuilder {
       if (stage.slices_per_sum > 2) add(edges * kSlicePlaces, add_lowered(plan, machine));
     }
     return walk;
+  }
+
+  Drafting drafting_of(const Operation& op) const {
+    if (options_.drafting == Drafting::None) return Drafting::None;
+    const bool is_short = rough_cycles(op, machine_) * static_cast<double>(op.repeats) < kMostCyclesOfDraft;
+    return is_short ? options_.drafting : Drafting::None;
   }
 
   int add_steered(size_t step, const Operation& op, const Machine& machine) {

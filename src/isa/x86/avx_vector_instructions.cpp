@@ -167,7 +167,7 @@ class VectorEncoder {
     if (to != from) to.bank == Bank::Mask ? x_.kmovw(opmask(to), opmask(from)) : x_.vmovaps(to_, a_);
   }
 
-  void load(const Xbyak::Address& from) {
+  [[gnu::flatten]] void load(const Xbyak::Address& from) {
     if (in_.result.bank == Bank::Mask) return x_.kmovw(opmask(in_.result), from);
     if (in_.operands[1].bank == Bank::Mask) {
       const Xmm lanes = to_ | opmask(in_.operands[1]) | x_.T_z;
@@ -264,7 +264,7 @@ class VectorEncoder {
     if (to_bytes) is_signed ? x_.vpacksswb(packed, packed, packed) : x_.vpackuswb(packed, packed, packed);
   }
 
-  void broadcast(const Xbyak::Operand& from) {
+  [[gnu::flatten]] void broadcast(const Xbyak::Operand& from) {
     if (!is_wide_) return x_.vbroadcastss(to_, from);
     bytes_ <= 16 ? x_.vmovddup(to_, from) : x_.vbroadcastsd(wide(in_.result, bytes_), from);
   }
@@ -333,7 +333,7 @@ class VectorEncoder {
     accumulate(a_, b_);
   }
 
-  void accumulate(const Xmm& left, const Xbyak::Operand& right) {
+  [[gnu::flatten]] void accumulate(const Xmm& left, const Xbyak::Operand& right) {
     is_wide_ ? x_.vfmadd231pd(to_, left, right) : x_.vfmadd231ps(to_, left, right);
   }
 

@@ -137,6 +137,7 @@ class VariantGenerator {
       if (nest_.buffered[input]) kernels[input] = layout.transfer_kernel(input);
     }
     kernels[kMain].emplace(layout.main_kernel()).touches = touches.first;
+    kernels[kMain]->unrolls = machine_.drafting != Drafting::Draft;
     if (touches.second) kernels[kUnpack].emplace(layout.transfer_kernel(kC)).touches = *touches.second;
     for (const Phase phase : kPhases) {
       if (std::optional<Kernel>& kernel = kernels[phase]) add_phase(phase, *kernel, lines, variant);

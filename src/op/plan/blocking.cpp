@@ -16,6 +16,7 @@ namespace {
 
 /// A change must save this much to be worth another round.
 constexpr double kLeastGain = 0.003;
+constexpr double kLeastGainOfDraft = 0.03;
 
 struct Resize {
   int axis = -1;
@@ -91,9 +92,9 @@ class BlockSearch {
     return true;
   }
 
-  bool improve(Moves moves) {
+  bool improve(Moves moves, double least_gain = kLeastGain) {
     return make_best(std::move(moves), [&](const Estimate& after) {
-      const bool is_better = after.cycles < (1 - kLeastGain) * now_.cycles && after.excess <= now_.excess;
+      const bool is_better = after.cycles < (1 - least_gain) * now_.cycles && after.excess <= now_.excess;
       return is_better ? std::optional(after.cycles) : std::nullopt;
     });
   }
@@ -188,6 +189,25 @@ void polish_blocks(Candidate& candidate, const Problem& problem) {
     }
   }
   search.feed_partials();
+}
+
+void fit_blocks_roughly(Candidate& candidate, const Problem& problem) {
+  BlockSearch search(candidate, problem);
+  search.remove_excess(Along::All);
+  // The revision can cut C further, but not the sums.
+  while (search.improve(search.cuts({2}, Along::Sums), kLeastGainOfDraft)) {
+  }
+  search.feed_partials();
+}
+
+void balance_blocks_roughly(Candidate& candidate, const Problem& problem) {
+  // A share that is this much longer than the mean costs less than the kernels of another cut.
+  constexpr double kEvenEnough = 1.15;
+  BlockSearch search(candidate, problem);
+  const double threads = candidate.schedule.threads;
+  while (search.now().cycles > kEvenEnough * search.now().evenly_shared_cycles &&
+         search.improve(search.cuts({threads}, Along::Results))) {
+  }
 }
 
 void balance_blocks(Candidate& candidate, const Problem& problem) {

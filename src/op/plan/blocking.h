@@ -15,4 +15,8 @@ void polish_blocks(Candidate& candidate, const Problem& problem);
 /// Cuts blocks of C for as long as that evens out the threads' shares. The sums stay as they are.
 void balance_blocks(Candidate& candidate, const Problem& problem);
 
+/// These two make only the cuts that a draft cannot do without.
+void fit_blocks_roughly(Candidate& candidate, const Problem& problem);
+void balance_blocks_roughly(Candidate& candidate, const Problem& problem);
+
 }  // namespace mlc

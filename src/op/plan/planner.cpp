@@ -7,6 +7,9 @@
 //   5. for the best, threads.
 //
 // Threads come last and leave the sums alone, so that the bits of a result do not depend on them.
+//
+// A draft ends after round 2, with blocks that merely fit. Its revision is a full search, with the draft's
+// sums as wishes.
 
 #include "op/plan/planner.h"
 
@@ -116,12 +119,15 @@ Candidate retiled(const Candidate& candidate, const Machine& machine, TileChoice
   return changed.cycles < kUnbeaten ? changed : candidate;
 }
 
+int threads_for(double cycles, const Machine& machine) {
+  return static_cast<int>(std::clamp<double>(cycles / machine.prices().work_of_thread, 1, machine.threads));
+}
+
 void share_among_threads(Candidate& candidate, const Problem& problem) {
   const Machine& machine = problem.machine;
   const double alone = estimate(candidate.nest(), machine).cycles;
   const std::optional<int>& wished = problem.wishes.threads;
-  const auto threads = static_cast<int>(
-      std::clamp<double>(wished ? *wished : alone / machine.prices().work_of_thread, 1, machine.threads));
+  const int threads = wished ? std::clamp(*wished, 1, machine.threads) : threads_for(alone, machine);
   if (threads == 1) return;
   Candidate shared = candidate;
   shared.schedule.threads = threads;
@@ -145,13 +151,10 @@ void share_among_threads(Candidate& candidate, const Problem& problem) {
   candidate = std::move(shared);
 }
 
-}  // namespace
-
-Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& machine,
-                         const Wishes& wishes) {
-  const Problem problem{op, machine, wishes};
+Candidate search_schedule(int64_t partials, const Problem& problem) {
+  const Machine& machine = problem.machine;
   std::vector<Candidate> field = rank_lanes(problem, kSlack);
-  const Effort effort = effort_for(field.front().cycles * static_cast<double>(op.repeats));
+  const Effort effort = effort_for(field.front().cycles * static_cast<double>(problem.op.repeats));
   field = fit_best(std::move(field), effort.fitted, partials, problem);
 
   keep_best(field, std::max<size_t>(effort.polished, 1));
@@ -168,10 +171,57 @@ Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& m
   best.schedule.partials = std::min(partials, best.nest().sum_blocks);
   choose_panels(best, problem);
   share_among_threads(best, problem);
-  if (const auto objection = objection_to_blocks(best.nest(), wishes)) {
-    throw Failure(Cause::IllegalSchedule, *objection);
+  return std::move(best);
+}
+
+/// For one thread.
+Candidate draft_schedule(int64_t partials, const Problem& problem) {
+  // As a part of the time. A buffer needs kernels of its own, and the model has yet to see its blocks.
+  constexpr double kPriceOfBuffer = 0.15;
+  std::vector<Candidate> field = rank_lanes(problem, 1);
+  keep_best(field, 2);
+  Candidate draft = std::ranges::min(rank_variants(field, problem), {}, [&](const Candidate& each) {
+    return each.cycles *
+           (1 + kPriceOfBuffer * static_cast<double>(std::ranges::count(each.schedule.packed, true)));
+  });
+  draft.schedule.partials = partials;
+  fit_blocks_roughly(draft, problem);
+  draft.schedule.partials = std::min(partials, draft.nest().sum_blocks);
+  return draft;
+}
+
+/// All that fixes the order of the additions, but for the count of partial sums.
+Wishes wishes_for_same_bits(const Operation& op, const Schedule& schedule) {
+  Wishes wishes{.lanes = schedule.lanes};
+  for (const int axis : schedule.loop_order) {
+    if (!op.axes[axis].is_sum()) continue;
+    wishes.order.push_back(axis);
+    wishes.tile[axis] = schedule.tile[axis];
   }
-  return std::move(best.schedule);
+  for (int axis = 0; axis < std::ssize(op.axes); ++axis) {
+    if (op.axes[axis].is_sum()) wishes.block[axis] = schedule.block[axis];
+  }
+  return wishes;
+}
+
+}  // namespace
+
+Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& machine,
+                         const Wishes& wishes) {
+  const Problem problem{op, machine, wishes};
+  if (machine.drafting == Drafting::None) {
+    Candidate best = search_schedule(partials, problem);
+    if (const auto objection = objection_to_blocks(best.nest(), wishes))
+      throw Failure(Cause::IllegalSchedule, *objection);
+    return std::move(best.schedule);
+  }
+  Candidate draft = draft_schedule(partials, problem);
+  if (machine.drafting == Drafting::Revision)
+    return search_schedule(draft.schedule.partials, {op, machine, wishes_for_same_bits(op, draft.schedule)})
+        .schedule;
+  draft.schedule.threads = threads_for(draft.cycles, machine);
+  if (draft.schedule.threads > 1) balance_blocks_roughly(draft, problem);
+  return std::move(draft.schedule);
 }
 
 std::vector<Schedule> promising_outlines(const Operation& op, const Machine& machine) {
