@@ -5,11 +5,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 mlc_sources_of(sources binding)
-nanobind_add_module(mlc_python NOSTRIP NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(mlc_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 mlc_configure_target(mlc_python)
-set_target_properties(mlc_python PROPERTIES OUTPUT_NAME _core)
+set_target_properties(mlc_python PROPERTIES OUTPUT_NAME _native)
 target_include_directories(mlc_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(mlc_python PRIVATE MLC_VERSION="${PROJECT_VERSION}")
 set(layers mlc_io)
 if(ISL_FOUND)
   list(APPEND layers mlc_stur)

@@ -23,6 +23,17 @@ install_packages() {
     apt-get -qq install --no-install-recommends "${missing[@]}" >&2
 }
 
+# Makes a Python environment with these packages from PyPI, unless the folder holds that already.
+make_venv() {
+  local folder=$1 packages=("${@:2}")
+  [[ $(cat "$folder/packages" 2>/dev/null) != "${packages[*]}" ]] || return 0
+  install_packages python3-venv python3-dev
+  echo "Installing ${packages[*]} into $folder" >&2
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install --quiet "${packages[@]}" >&2
+  echo "${packages[*]}" >"$folder/packages"
+}
+
 # Unpacks the packages of an architecture into a folder. This apt keeps its lists apart from the system's, so it
 # needs no root, and unlike multiarch it forces no upgrades on the host.
 unpack_packages() (

@@ -5,6 +5,7 @@ Run it with a Python that has mlc_einsum, and for `torch` and `ccsd`, PyTorch an
 """
 
 import argparse
+import importlib
 import multiprocessing
 import resource
 import statistics
@@ -17,7 +18,7 @@ from typing import Any
 import numpy as np
 
 Einsum = Callable[..., Any]
-ROUNDS = 5
+ROUNDS = 7
 # The shapes for the bond sizes a, b, c and d. The sites have 2 states, and the operator has a bond of 5.
 SWEEP_STEPS: dict[str, Callable[[int, int, int, int], list[tuple[int, ...]]]] = {
     "ab,bc->ac": lambda a, b, c, d: [(a, b), (b, c)],
@@ -97,6 +98,8 @@ def time_beside_torch(role: str, size: int) -> tuple[float, float]:
     """The mean seconds of our product, and of PyTorch's."""
     a = np.ones((size, size), np.float32)
     work: list[Callable[[], Any]] = [lambda: None, lambda: None]
+    if role != "torch alone":
+        work[0] = partial(load("mlc"), "ij,jk", a, a)
     if role != "mlc alone":
         import torch
 
@@ -104,8 +107,6 @@ def time_beside_torch(role: str, size: int) -> tuple[float, float]:
         product = partial(torch.matmul, tensor, tensor)
         product()
         work[1] = work[1] if role == "torch imported" else product
-    if role != "torch alone":
-        work[0] = partial(load("mlc"), "ij,jk", a, a)
     times = []
     deadline = time.perf_counter() + 1
     while time.perf_counter() < deadline:
@@ -125,8 +126,6 @@ def beside_torch() -> None:
 
 def time_ccsd(engine: str, module: str) -> tuple[float, float]:
     """The seconds and the correlation energy."""
-    import importlib
-
     from pyscf import gto, lib, scf
 
     water = gto.M(atom="O 0 0 0.1173; H 0 0.7572 -0.4692; H 0 -0.7572 -0.4692", basis="cc-pvtz", verbose=0)

@@ -41,6 +41,11 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("suites", nargs="+", type=Path, help="suites in the format of mlc bench")
     add("--mlc", default=str(Path(__file__).parents[1] / "build/release/mlc"), help="the executable")
+    add(
+        "--python",
+        action="store_true",
+        help="time the module mlc_einsum, and leave all allocators at their defaults",
+    )
     add("--peers", nargs="*", choices=PYTHON_PEERS, default=PYTHON_PEERS, help="default: all four")
     add("--engine", action="append", default=[], type=external_engine, metavar="NAME=COMMAND")
     add("--filter", action="append", default=[], help="as for mlc bench")
@@ -56,7 +61,8 @@ def parse_arguments() -> argparse.Namespace:
 def race(arguments: argparse.Namespace) -> list[Result]:
     mlc = mlc_engine(arguments.mlc)
     peers = [python_peer(name) for name in arguments.peers] + arguments.engine
-    peers = [replace(peer, timeout=arguments.timeout) for peer in peers]
+    peers = [replace(peer, timeout=arguments.timeout, tunes_allocator=not arguments.python) for peer in peers]
+    module = replace(python_peer("mlc"), tunes_allocator=False) if arguments.python else None
     cases = [
         case for suite in arguments.suites for case in read_cases(suite, arguments.filter, arguments.threads)
     ]
@@ -69,7 +75,9 @@ def race(arguments: argparse.Namespace) -> list[Result]:
     results: list[Result] = []
     for case in cases:
         threads = case.spec.get("threads") or os.cpu_count() or 1
-        results.append(run_contest(case, mlc, peers, threads, arguments.rounds, not arguments.no_compare))
+        results.append(
+            run_contest(case, mlc, peers, threads, arguments.rounds, not arguments.no_compare, module)
+        )
         print(format_result(results[-1], names), flush=True)
         if arguments.json:
             arguments.json.write_text(to_json(results, cpu, arguments.rounds), encoding="utf-8")

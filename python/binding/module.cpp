@@ -187,7 +187,6 @@ void define_module(nb::module_& module) {
   // Daemon threads and global plans outlive the module.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_failure);
-  module.attr("VERSION") = MLC_VERSION;
   module.attr("MAX_TUNING_SECONDS") = kMostTuningSeconds;
   define_arrays(module);
   define_calls(module);
@@ -199,4 +198,4 @@ void define_module(nb::module_& module) {
 }  // namespace
 }  // namespace mlc::python
 
-NB_MODULE(_core, module) { mlc::python::define_module(module); }
+NB_MODULE(_native, module) { mlc::python::define_module(module); }

@@ -5,7 +5,6 @@
 array([12, 34])
 """
 
-from . import _core
 from ._einsum import einsum
 from ._path_report import einsum_path
 from ._plan import Plan, plan
@@ -13,7 +12,6 @@ from ._program import Program, program
 from ._tensordot import tensordot, transpose
 from ._threads import get_num_threads, set_num_threads
 
-__version__: str = _core.VERSION
 __all__ = [
     "Plan",
     "Program",
@@ -29,3 +27,11 @@ __all__ = [
 
 # Pickles and tracebacks name these by their public place.
 Plan.__module__ = Program.__module__ = __name__
+
+
+def __getattr__(name: str) -> str:
+    if name != "__version__":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib.metadata import version  # Slow to import.
+
+    return version("mlc-einsum")

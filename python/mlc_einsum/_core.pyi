@@ -10,7 +10,6 @@ _Shape = Sequence[int]
 _Path = Sequence[Sequence[int]]
 _Form = tuple[str, _Shape, Sequence[int]]
 
-VERSION: str
 MAX_SYMBOL: int
 MAX_THREADS: int
 MAX_TUNING_SECONDS: float

@@ -6,7 +6,7 @@ import os
 from . import _core
 
 # Threads do not survive a fork, and OpenMP would wait for them in the child.
-os.register_at_fork(before=_core.dismiss_threads)
+os.register_at_fork(before=lambda: _core.dismiss_threads())
 
 
 def set_num_threads(n: int) -> None:

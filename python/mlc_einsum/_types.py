@@ -27,14 +27,18 @@ def common_type(arrays: Sequence[Array], out: Array | None, dtype: DTypeLike | N
         raise (ValueError if isinstance(casting, str) else TypeError)(
             f"casting must be one of {_CASTINGS}, not {casting!r}"
         )
-    everything = arrays if out is None else [*arrays, out]
-    common: DType = np.result_type(*everything) if dtype is None else np.dtype(dtype)
-    for number, array in enumerate(everything):
+    # NumPy 1 looks at the values of scalars, but not at that of `out`.
+    promoted: Sequence[Any] = arrays if out is None else [*arrays, out.dtype]
+    common: DType = np.result_type(*promoted) if dtype is None else np.dtype(dtype)
+    for number, array in enumerate(arrays):
         if array.dtype != common and not np.can_cast(array, common, casting):
-            name = f"operand {number}" if number < len(arrays) else "out"
-            raise TypeError(f"{name} cannot be cast from {array.dtype} to {common} by the rule '{casting}'")
-    if out is not None and not np.can_cast(common, out.dtype, casting):
-        raise TypeError(f"the result cannot be cast from {common} to {out.dtype} by the rule '{casting}'")
+            raise TypeError(
+                f"operand {number} cannot be cast from {array.dtype} to {common} by the rule '{casting}'"
+            )
+    # NumPy reads `out` as well.
+    for source, target in [] if out is None else [(common, out.dtype), (out.dtype, common)]:
+        if not np.can_cast(source, target, casting):
+            raise TypeError(f"out cannot be cast from {source} to {target} by the rule '{casting}'")
     return common
 
 

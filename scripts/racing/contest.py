@@ -27,8 +27,15 @@ CHUNK = 1 << 20
 
 
 def run_contest(
-    case: Case, mlc: Engine, peers: list[Engine], threads: int, rounds: int, compare: bool
+    case: Case,
+    mlc: Engine,
+    peers: list[Engine],
+    threads: int,
+    rounds: int,
+    compare: bool,
+    module: Engine | None = None,
 ) -> Result:
+    """With `module`, that is timed in the executable's place, and is given what the peers are."""
     result = Result(case.suite, case.name, threads)
     own_spec = {key: value for key, value in case.spec.items() if key != "reps"} | {"threads": threads}
     with tempfile.TemporaryDirectory(prefix="mlc-race-") as name:
@@ -38,6 +45,8 @@ def run_contest(
             if report["dtype"] not in TOLERANCE:
                 raise EngineError(f"a race cannot honour {report['dtype']}, which the peers sum differently")
             peer_spec = spec_for_peers(own_spec, report["shapes"], report["dtype"])
+            if module:
+                mlc, own_spec = module, peer_spec
             if compare:
                 compare_results(mlc, own_spec, peers, peer_spec, folder, result)
         except EngineError as error:

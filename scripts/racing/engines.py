@@ -15,7 +15,9 @@ from typing import Any
 from racing.suite import Spec
 
 # Huge pages, and freed memory kept for the next call: page faults would halve the peers' speed.
-ALLOCATOR_TUNING = "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736"
+ALLOCATOR_TUNING = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736"
+}
 # These would hold OpenBLAS to kernels for an older CPU.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "TBLIS_NUM_THREADS")
@@ -31,6 +33,7 @@ class Engine:
     command: list[str]
     timeout: float | None = None
     """The seconds that one run may take."""
+    tunes_allocator: bool = True
 
     def run(self, spec: Spec, folder: Path) -> dict[str, Any]:
         """Return the report, which is the last line printed."""
@@ -38,7 +41,7 @@ class Engine:
         spec_file.write_text(json.dumps(spec))
         with subprocess.Popen(
             [*self.command, str(spec_file)],
-            env=environment(spec["threads"]),
+            env=environment(spec["threads"]) | (ALLOCATOR_TUNING if self.tunes_allocator else {}),
             preexec_fn=lambda: confine_to_cores(spec["threads"]),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -78,7 +81,7 @@ def python_peer(name: str) -> Engine:
 
 def environment(threads: int) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
-    return inherited | dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"GLIBC_TUNABLES": ALLOCATOR_TUNING}
+    return inherited | dict.fromkeys(THREAD_VARIABLES, str(threads))
 
 
 def confine_to_cores(count: int) -> None:

@@ -127,6 +127,17 @@ void grow(int wanted) {
   sched_yield();
 }
 
+using Pause = int(omp_pause_resource_t);
+
+/// In the runtime that serves us. That may be another library's copy, and from before OpenMP 5, which lacks
+/// it.
+Pause* find_pause() {
+  Dl_info runtime{};
+  if (dladdr(reinterpret_cast<void*>(&omp_get_level), &runtime) == 0) return nullptr;
+  void* const library = dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  return library != nullptr ? reinterpret_cast<Pause*>(dlsym(library, "omp_pause_resource_all")) : nullptr;
+}
+
 }  // namespace
 
 int default_thread_count() {
@@ -156,9 +167,7 @@ int reserve_region(int wanted) {
 }
 
 void dismiss_kept_threads() {
-  // By name, since another library may have loaded a libgomp from before OpenMP 5, which then serves us too.
-  using Pause = int(omp_pause_resource_t);
-  static auto* const pause = reinterpret_cast<Pause*>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  static Pause* const pause = find_pause();
   const auto alone = lock_growth();
   // It would wait for the threads that an earlier fork() left behind.
   if (kept.most_wanted == kLostInFork.most_wanted) return;

@@ -11,7 +11,7 @@ namespace mlc {
 /// How a short operation is compiled where it may well run only once.
 enum class Drafting : uint8_t {
   None,
-  /// The first schedule that fits, in few kernels that are not unrolled.
+  /// The first schedule that fits, in few kernels that neither unroll nor prefetch by lists.
   Draft,
   /// The best schedule that adds in the draft's order, and so gives its bits.
   Revision,

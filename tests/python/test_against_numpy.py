@@ -9,6 +9,8 @@ from mlc_einsum import einsum, einsum_path, plan, tensordot, transpose
 
 FIRST_SEED, SEED_COUNT = map(int, os.environ.get("MLC_SEEDS", "0,12").split(","))
 SEEDS = range(FIRST_SEED, FIRST_SEED + SEED_COUNT)
+# NumPy 1 promotes scalars by their values, and its einsum then refuses some of its own choices.
+LEAST_RANK = 0 if np.lib.NumpyVersion(np.__version__) >= "2.0.0" else 1
 TYPES = [np.dtype(code) for code in "? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split()]
 STORAGES = [
     "plain",
@@ -34,7 +36,7 @@ def draw_expression(random):
     batch = [pick(random, [1, 2, 3]) for _ in range(random.integers(3))]
     terms, shapes = [], []
     for _ in range(pick(random, [1, 2, 2, 2, 3, 4])):
-        labels = [pick(random, "abcXY") for _ in range(random.integers(4))]
+        labels = [pick(random, "abcXY") for _ in range(random.integers(LEAST_RANK, 4))]
         own = {label: 1 if random.random() < 0.05 else sizes[label] for label in sorted(set(labels))}
         shape = [own[label] for label in labels]
         if random.random() < 0.2:

@@ -16,6 +16,7 @@ def test_trees_lists_and_numbers():
     assert_array_equal(einsum("[[0,1],[1,2]->[0,2]],[2,99]->[99,0]", A, B, C), (A @ B @ C).T)
     assert einsum("[i,j]->[j,i]", A).base is A.base
     assert repr(einsum("i,,i", [1, 2], 3, (4, 5))) == repr(np.int64(42))
+    assert einsum(",ij", 2.5, np.float32(A)).dtype == np.einsum(",ij", 2.5, np.float32(A)).dtype
     assert_array_equal(einsum(b"ij,jk", A, B), A @ B)
     assert einsum("i...->i", A).tolist() == [3, 12]
 

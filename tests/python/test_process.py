@@ -4,8 +4,9 @@ import subprocess
 import sys
 import sysconfig
 import textwrap
-from importlib.metadata import version
 from pathlib import Path
+
+import mlc_einsum
 
 PRELUDE = """
 import gc, multiprocessing, os, signal, sys, threading, time
@@ -133,5 +134,5 @@ def test_memory_stays_flat_on_changing_shapes():
 
 def test_the_package_brings_the_command():
     command = Path(sysconfig.get_path("scripts")) / "mlc"
-    assert version("mlc-einsum") in subprocess.check_output([command, "--version"], text=True)
+    assert mlc_einsum.__version__ in subprocess.check_output([command, "--version"], text=True)
     subprocess.run([command, "einsum", "ij,jk", "--dims", "9,8,7", "--reps", "1", "--check"], check=True)

@@ -1,4 +1,5 @@
-import multiprocessing
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -50,14 +51,28 @@ def test_gradients_and_devices_are_refused():
         einsum("ij,kj", A.to_sparse(), A)
 
 
-def multiply_ones():
-    return einsum("ij,jk", np.ones((900, 900)), np.ones((900, 900)))[0, 0]
+TURNS = """
+import multiprocessing, sys
+import numpy as np
+
+def with_mlc():
+    from mlc_einsum import einsum
+    assert einsum("ij,jk", np.ones((900, 900)), np.ones((900, 900)))[0, 0] == 900
+
+def with_torch():
+    import torch
+    assert (torch.ones(900, 900) @ torch.ones(900, 900)).relu()[0, 0] == 900
+
+def with_import():
+    import mlc_einsum
+
+for turn in sys.argv[1:]:
+    globals()[f"with_{turn}"]()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.apply_async(with_mlc).get(timeout=100)
+"""
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_turns_with_the_threads_of_torch_and_a_fork():
-    large = torch.ones(900, 900)
-    for _ in range(3):
-        assert multiply_ones() == (large @ large).relu()[0, 0] == 900
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(multiply_ones).get(timeout=120) == 900
+@pytest.mark.parametrize("turns", ["mlc torch mlc torch", "torch mlc torch", "import torch", "torch"])
+def test_turns_with_the_threads_of_torch_and_then_a_fork(turns):
+    subprocess.run([sys.executable, "-c", TURNS, *turns.split()], check=True, timeout=200)

@@ -196,7 +196,8 @@ class VariantGenerator {
   }
 
   Lines lines_to_prefetch(const BlockLayout& layout, Operand operand, unsigned edges) const {
-    if (!is_prefetched(transfers_[operand])) return {};
+    // A list takes longer to write than it saves in one run.
+    if (!is_prefetched(transfers_[operand]) || machine_.drafting == Drafting::Draft) return {};
     const Kernel main = layout.main_kernel();
     if (tile_steps(main) > kMostStepsWithPrefetches) return {};
     if (transfers_[operand] == Transfer::PrefetchedBySlab) {

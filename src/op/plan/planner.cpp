@@ -219,7 +219,9 @@ Schedule choose_schedule(const Operation& op, int64_t partials, const Machine& m
   if (machine.drafting == Drafting::Revision)
     return search_schedule(draft.schedule.partials, {op, machine, wishes_for_same_bits(op, draft.schedule)})
         .schedule;
-  draft.schedule.threads = threads_for(draft.cycles, machine);
+  // Sharing it takes another kernel for the last block, and wakes threads that may be asleep.
+  constexpr double kLeastCyclesToShare = 3e5;
+  if (draft.cycles >= kLeastCyclesToShare) draft.schedule.threads = threads_for(draft.cycles, machine);
   if (draft.schedule.threads > 1) balance_blocks_roughly(draft, problem);
   return std::move(draft.schedule);
 }
