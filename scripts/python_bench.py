@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Time mlc_einsum as Python programs use it. docs/performance.md has the results.
 
-Run it with a Python that has mlc_einsum, and for `torch` and `ccsd`, PyTorch and PySCF. Contenders take turns.
+Run it with a Python that has mlc_einsum, and for `torch` and `ccsd`, PyTorch and PySCF. Contenders take
+turns.
 """
 
 import argparse
@@ -77,9 +78,7 @@ def sweep() -> None:
             for seed in range(ROUNDS)
         ]
         ours, theirs = (statistics.median(seconds) for seconds in zip(*rounds, strict=True))
-        print(
-            f"{expression:30} mlc {ours * 1e6:5.0f} us, NumPy {theirs * 1e6:5.0f} us: {ours / theirs:.2f}x the time"
-        )
+        print(f"{expression:30} mlc {ours * 1e6:5.0f} us, NumPy {theirs * 1e6:5.0f} us: {ours / theirs:.2f}x")
 
 
 def memory() -> None:
@@ -89,9 +88,8 @@ def memory() -> None:
         rows, terms, columns = (call // 100**digit % 100 + 1 for digit in (1, 0, 2))
         einsum("ij,jk", noise[:rows, :terms], noise[:terms, :columns])
         if call % 100_000 == 99_999:
-            print(
-                f"{call + 1:9,} calls: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.1f} MiB at most"
-            )
+            mebibytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+            print(f"{call + 1:9,} calls: {mebibytes:.1f} MiB at most")
 
 
 def time_beside_torch(role: str, size: int) -> tuple[float, float]:
@@ -144,9 +142,8 @@ def ccsd() -> None:
             [in_new_process(time_ccsd, engine, module) for engine in ("mlc", "PySCF")] for _ in range(ROUNDS)
         ]
         for engine, runs in zip(("mlc", "PySCF"), zip(*rounds, strict=True), strict=True):
-            print(
-                f"{module:5} {engine:5} {statistics.median(seconds for seconds, _ in runs):.2f} s, energy {runs[0][1]:.12f}"
-            )
+            seconds, energies = zip(*runs, strict=True)
+            print(f"{module:5} {engine:5} {statistics.median(seconds):.2f} s, energy {energies[0]:.12f}")
 
 
 if __name__ == "__main__":

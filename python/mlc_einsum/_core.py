@@ -1,7 +1,7 @@
 """The extension module, which is loaded when it is first used. _core.pyi describes it.
 
-By then a program has imported PyTorch if it is going to, and the loader gives us PyTorch's OpenMP instead of our own.
-The idle threads of two runtimes would take the cores from each other.
+By then a program has imported PyTorch if it is going to, and the loader gives us PyTorch's OpenMP instead of
+our own. The idle threads of two runtimes would take the cores from each other.
 """
 
 import importlib

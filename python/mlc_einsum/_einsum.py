@@ -41,7 +41,8 @@ def einsum(
     *operands
         Subscripts and then the operands, as in `einsum("ij,jk->ik", a, b)`; or each operand with a list of
         integers, as in `einsum(a, [0, 1], b, [1, 2], [0, 2])`. The subscripts may also be a tree, such as
-        `"[[i,j],[j,k]->[i,k]],[k]->[i]"`. An operand is an array, a CPU tensor of PyTorch or JAX, a list or a number.
+        `"[[i,j],[j,k]->[i,k]],[k]->[i]"`. An operand is an array, a CPU tensor of PyTorch or JAX, a list or a
+        number.
     out
         The array or PyTorch tensor that gets the result. It may overlap an operand.
     dtype
@@ -51,13 +52,13 @@ def einsum(
     casting
         Which conversions are allowed: "no", "equiv", "safe", "same_kind" or "unsafe".
     optimize
-        mlc searches for a good order of the products whatever this says, unless it is a path, or an optimizer or a
-        tree of opt_einsum or cotengra.
+        mlc searches for a good order of the products whatever this says, unless it is a path, or an optimizer
+        or a tree of opt_einsum or cotengra.
 
     Returns
     -------
-    `out` if it is given. Otherwise a PyTorch tensor if an operand is one, a NumPy scalar for rank 0, or an array.
-    That is a view if there is one operand and nothing is summed.
+    `out` if it is given. Otherwise a PyTorch tensor if an operand is one, a NumPy scalar for rank 0, or an
+    array. That is a view if there is one operand and nothing is summed.
     """
     if dtype is None and casting == "safe" and (optimize is True or optimize is False):
         result = _core.try_plain_call(operands, out, order)

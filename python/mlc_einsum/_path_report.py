@@ -10,10 +10,11 @@ from ._types import carrier_of, common_type, is_left_to_numpy
 
 
 def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
-    """Return the order in which `einsum` multiplies these operands, and a report on it, as numpy.einsum_path does.
+    """Return the order in which `einsum` multiplies these operands, and a report, as NumPy does.
 
-    The path is `["einsum_path", (1, 2), (0, 1)]` or the like, and both mlc and NumPy take it as `optimize`. Every
-    name of a search gives mlc's own, which weighs memory traffic as well as FLOPs. `optimize=False` gives one step.
+    The path is `["einsum_path", (1, 2), (0, 1)]` or the like, and both mlc and NumPy take it as `optimize`.
+    Every name of a search gives mlc's own, which weighs memory traffic as well as FLOPs. `optimize=False`
+    gives one step.
     """
     expression, values = split_arguments(operands)
     arrays = [as_array(value, f"operand {number}") for number, value in enumerate(values)]

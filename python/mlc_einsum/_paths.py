@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 
 class Network(NamedTuple):
-    """An expression with sizes. Labels are numbers; one that is broadcast, or reused in a tree, counts as another."""
+    """An expression with sizes. A label that is broadcast, or reused in a tree, gets another number."""
 
     inputs: list[list[int]]
     output: list[int]

@@ -56,7 +56,7 @@ class _Request:
 class _Variant(NamedTuple):
     """The code for one set of types and strides, and the constants as it reads them."""
 
-    contraction: _core.Contraction
+    contraction: "_core.Contraction"
     constants: dict[int, Array]
 
     def try_run(self, arrays: tuple[Any, ...], out: Any) -> Array | None:
@@ -66,8 +66,8 @@ class _Variant(NamedTuple):
 class Plan:
     """A compiled einsum, as `plan` makes it. Many threads may call it at once.
 
-    Arrays of the planned shapes but of other types or strides get code of their own when they are first met. A pickle
-    holds the path, the constants and a schedule that was given or tuned, but no machine code.
+    Arrays of the planned shapes but of other types or strides get code of their own when they are first met.
+    A pickle holds the path, the constants and a schedule that was given or tuned, but no machine code.
     """
 
     def __init__(self, request: _Request, tune_seconds: float = 0) -> None:
@@ -81,7 +81,7 @@ class Plan:
         self._plain: _Variant | None = None
 
     def __call__(self, *arrays: Any, out: Any = None) -> Any:
-        """Evaluate on the operands that are not constant. The result is `out`, or a new one in row-major order."""
+        """Evaluate on the operands that are not constant, into `out` or a new row-major array."""
         request = self._request
         if len(arrays) != len(request.forms):
             raise TypeError(f"the plan takes {len(request.forms)} arrays, but was given {len(arrays)}")
@@ -120,7 +120,7 @@ class Plan:
         return "\n\n".join(paragraphs)
 
     def dump(self, folder: str | os.PathLike[str]) -> None:
-        """Write each kernel's machine code, and manifest.json, into a folder. An earlier dump there is replaced."""
+        """Write each kernel's machine code and manifest.json into a folder, in place of an earlier dump."""
         self._planned.contraction.dump(os.fsencode(folder))
 
     def __repr__(self) -> str:
@@ -213,8 +213,8 @@ def plan(
     *arrays_or_shapes
         For each operand, an array like those that will come, or a shape: a tuple or list of integers.
     constants
-        The numbers of the operands that stay the same. They are given here and not in the calls, and what depends
-        only on them is done now. They are not copied, and must not change while the plan lives.
+        The numbers of the operands that stay the same. They are given here and not in the calls, and what
+        depends only on them is done now. They are not copied, and must not change while the plan lives.
     conj
         The numbers of the operands that are conjugated.
     alpha, beta
@@ -230,8 +230,8 @@ def plan(
     tune
         Time schedules for about so many seconds, and keep the fastest.
     dtype
-        The type to compute in. By default, that to which NumPy promotes the operands; shapes alone are planned for
-        float64.
+        The type to compute in. By default, that to which NumPy promotes the operands; shapes alone are
+        planned for float64.
     """
     if not isinstance(expr, str):
         raise TypeError(f"expr must be a string, not {type(expr).__name__}")

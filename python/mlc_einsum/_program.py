@@ -24,9 +24,7 @@ class Program:
         self, text: str, dtype: DTypeLike | None, threads: int | None, schedule: str, only_computation: bool
     ) -> None:
         if not hasattr(_core, "Program"):
-            raise RuntimeError(
-                "this mlc was built without isl, which STUR needs; install isl 0.25 or later, and build mlc again"
-            )
+            raise RuntimeError("STUR needs isl 0.25 or later; install it, and build mlc again")
         if dtype is not None and np.dtype(dtype) not in (np.float32, np.float64):
             raise TypeError(f"STUR programs run in float32 or float64, not {np.dtype(dtype)}")
         self._arguments = (text, dtype, threads, schedule, only_computation)
@@ -70,7 +68,7 @@ class Program:
 
         # A run leaves structural zeros alone, so pages that hold nothing else are never touched.
         results = {name: np.zeros(shape, dtype) for name, shape in sized.results.items()}
-        sized.run({name: np.require(array, dtype, "CA") for name, array in arrays.items()} | results)
+        sized.run({name: np.require(array, dtype, ["C", "A"]) for name, array in arrays.items()} | results)
         return {name: like_operands(results[name], arguments.values()) for name in self.outputs}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -105,7 +103,8 @@ def program(
     text
         The rules and declarations.
     dtype
-        float32 or float64. By default float32 if that holds the inputs and one is a float, and otherwise float64.
+        float32 or float64. By default float32 if that holds the inputs and one is a float, and otherwise
+        float64.
     threads
         The most that a call uses. By default, `get_num_threads()` as it is now.
     schedule

@@ -50,7 +50,5 @@ def _spell_label(label: Any) -> str:
     if not hasattr(label, "__index__"):
         raise TypeError(f"a subscript must be an integer or an ellipsis, not {label!r}")
     if not 0 <= operator.index(label) < len(_LETTERS):
-        raise ValueError(
-            f"subscript {label} is not from 0 to {len(_LETTERS) - 1}; a tree such as '[0,99],[99]->[0]' takes any"
-        )
+        raise ValueError(f"subscript {label} is not from 0 to {len(_LETTERS) - 1}; a tree takes any")
     return _LETTERS[label]

@@ -15,8 +15,8 @@ from ._tensors import as_array, is_torch
 def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> Any:
     """Sum the product of `a` and `b` over pairs of axes, as numpy.tensordot does.
 
-    `axes` is a count, for so many last axes of `a` and first ones of `b`; or the axes of `a` and those of `b`.
-    The result has the other axes of `a` and then those of `b`, in row-major order.
+    `axes` is a count, for so many last axes of `a` and first ones of `b`; or the axes of `a` and those of
+    `b`. The result has the other axes of `a` and then those of `b`, in row-major order.
     """
     a, b = _with_shape(a), _with_shape(b)
     if isinstance(axes, Iterable):
@@ -31,7 +31,7 @@ def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> 
 
 
 def transpose(a: Any, axes: Sequence[int] | None = None) -> Any:
-    """Return a view whose axis i is axis `axes[i]` of `a`, as numpy.transpose does. By default, the axes are reversed."""
+    """Return a view whose axis i is axis `axes[i]` of `a`, or with all reversed, as numpy.transpose does."""
     if is_torch(a):
         return a.permute(tuple(reversed(range(a.ndim)) if axes is None else map(operator.index, axes)))
     return as_array(a, "a").transpose(axes)

@@ -1,7 +1,7 @@
 """NumPy's element types, on an engine that has fewer.
 
-A type that the engine lacks is computed in a *carrier*. Integers wrap, so a wider or a signed one gives the same low
-bits. A boolean sum is true if any term is, so floats count the true terms.
+A type that the engine lacks is computed in a *carrier*. Integers wrap, so a wider or a signed one gives the
+same low bits. A boolean sum is true if any term is, so floats count the true terms.
 """
 
 import math
@@ -28,7 +28,7 @@ def common_type(arrays: Sequence[Array], out: Array | None, dtype: DTypeLike | N
             f"casting must be one of {_CASTINGS}, not {casting!r}"
         )
     # NumPy 1 looks at the values of scalars, but not at that of `out`.
-    promoted: Sequence[Any] = arrays if out is None else [*arrays, out.dtype]
+    promoted: list[Any] = [*arrays] if out is None else [*arrays, out.dtype]
     common: DType = np.result_type(*promoted) if dtype is None else np.dtype(dtype)
     for number, array in enumerate(arrays):
         if array.dtype != common and not np.can_cast(array, common, casting):
@@ -48,7 +48,7 @@ def is_left_to_numpy(dtype: DType) -> bool:
 
 
 def carrier_of(dtype: DType, sizes: Sequence[int]) -> str | None:
-    """The name of the type. None for booleans if operands of these sizes may give more terms than floats count."""
+    """Its name. None for booleans if operands of these sizes may give more terms than floats count."""
     if dtype.kind != "b":
         return _carrier_of_numbers(dtype)
     bits = sum(math.log2(size) for size in sizes if size > 0)

@@ -1,4 +1,4 @@
-"""NumPy, PyTorch, JAX, TBLIS or mlc's module as an engine of the race: peer.py numpy|torch|jax|tblis|mlc SPEC.json
+"""A library as an engine of the race: peer.py numpy|torch|jax|tblis|mlc SPEC.json
 
 Each peer gets its path in advance, and delivers a new, C-contiguous result.
 """

@@ -80,7 +80,8 @@ class ContractionWriter {
     out_.prefetch_share(KernelWriter::Place::Tile);
 
     for (int sum = 0; sum < sums_.count; ++sum) code_.compute(Opcode::Constant, sums_[sum]);
-    const auto unroll = std::bit_floor<unsigned>(std::clamp(kUnrolledFmas / sums_.count, 1, kernel_.unrolls ? kMostUnroll : 1));
+    const int most_unroll = kernel_.unrolls ? kMostUnroll : 1;
+    const auto unroll = std::bit_floor<unsigned>(std::clamp(kUnrolledFmas / sums_.count, 1, most_unroll));
     out_.walk(sums.first(sums.size() - 1), std::span(sizes_).subspan(free_count_), [&] {
       out_.walk_unrolled(sums.back(), unroll, [&](int64_t size, Run run) {
         sizes_.back() = size;

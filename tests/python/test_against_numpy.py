@@ -5,13 +5,14 @@ import warnings
 
 import numpy as np
 import pytest
+
 from mlc_einsum import einsum, einsum_path, plan, tensordot, transpose
 
 FIRST_SEED, SEED_COUNT = map(int, os.environ.get("MLC_SEEDS", "0,12").split(","))
 SEEDS = range(FIRST_SEED, FIRST_SEED + SEED_COUNT)
 # NumPy 1 promotes scalars by their values, and its einsum then refuses some of its own choices.
 LEAST_RANK = 0 if np.lib.NumpyVersion(np.__version__) >= "2.0.0" else 1
-TYPES = [np.dtype(code) for code in "? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split()]
+TYPES = [np.dtype(code) for code in "?bBhHiIlLefdFD"]
 STORAGES = [
     "plain",
     "plain",

@@ -1,8 +1,9 @@
 import doctest
 from pathlib import Path
 
-import mlc_einsum
 import pytest
+
+import mlc_einsum
 
 ROOT = Path(__file__).parents[2]
 

@@ -4,8 +4,9 @@ from fractions import Fraction
 import ml_dtypes
 import numpy as np
 import pytest
-from mlc_einsum import _einsum, einsum, einsum_path, tensordot
 from numpy.testing import assert_array_equal
+
+from mlc_einsum import _einsum, einsum, einsum_path, tensordot
 
 A = np.arange(6.0).reshape(2, 3)
 B = np.arange(12.0).reshape(3, 4)
@@ -21,7 +22,7 @@ def test_trees_lists_and_numbers():
     assert einsum("i...->i", A).tolist() == [3, 12]
 
 
-@pytest.mark.parametrize("code", "i1 u1 i2 u2 i4 u4 i8 u8".split())
+@pytest.mark.parametrize("code", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
 def test_integers_wrap(code):
     limits = np.iinfo(code)
     a = np.random.default_rng(1).integers(limits.min, limits.max, (37, 41), code, endpoint=True)

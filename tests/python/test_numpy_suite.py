@@ -3,9 +3,10 @@
 import importlib
 from unittest import mock
 
-import mlc_einsum
 import numpy as np
 import pytest
+
+import mlc_einsum
 
 CORE = "numpy._core" if np.lib.NumpyVersion(np.__version__) >= "2.0.0" else "numpy.core"
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from mlc_einsum import einsum, einsum_path, plan
 from numpy.testing import assert_allclose, assert_array_equal
+
+from mlc_einsum import einsum, einsum_path, plan
 
 RING = "abx,bcy,cdz,dex,efy,fag->zg"
 TENSORS = list(np.random.default_rng(1).random((6, 4, 4, 4)))

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mlc_einsum import plan
 from numpy.testing import assert_array_equal
+
+from mlc_einsum import plan
 
 A = np.arange(1200.0).reshape(30, 40) % 7
 B = np.arange(2000.0).reshape(40, 50) % 5

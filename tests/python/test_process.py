@@ -1,4 +1,4 @@
-"""Threads, forks, signals and memory. A fault here would hang or kill the process, so each test has its own."""
+"""Threads, forks, signals and memory. A fault would hang or kill the process, so each test has its own."""
 
 import subprocess
 import sys
@@ -47,7 +47,8 @@ def test_many_threads_share_the_cache_and_a_plan():
             rows, columns = np.random.default_rng(seed).integers(1, 60, 2)
             part = einsum("ij,jk", square[:rows], square[:, :columns])
             operand = np.asfortranarray(square) if seed % 3 else square
-            return np.array_equal(part, expected[:rows, :columns]) and (seed % 20 or np.array_equal(planned(operand), expected))
+            assert np.array_equal(part, expected[:rows, :columns])
+            return seed % 20 or np.array_equal(planned(operand), expected)
 
         with ThreadPoolExecutor(6) as pool:
             assert all(pool.map(work, range(4000)))
@@ -62,7 +63,8 @@ def test_results_depend_neither_on_the_threads_nor_on_earlier_calls():
         for threads in [1, 2, 5]:
             mlc_einsum.set_num_threads(threads)
             assert mlc_einsum.get_num_threads() == threads
-            results |= {einsum("ik,jk", noise, noise).tobytes() + einsum("ik,jk", short, short).tobytes() for _ in range(12)}
+            for _ in range(12):
+                results.add(einsum("ik,jk", noise, noise).tobytes() + einsum("ik,jk", short, short).tobytes())
         assert len(results) == 1
     """)
 
@@ -130,6 +132,11 @@ def test_memory_stays_flat_on_changing_shapes():
         warm = peak_after(range(4000, 8000))
         assert peak_after(range(8000, 20_000)) < 1.1 * warm
     """)
+
+
+def test_the_import_leaves_it_open_whose_openmp_is_used():
+    script = "import sys; from mlc_einsum import *; assert 'mlc_einsum._native' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_the_package_brings_the_command():

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mlc_einsum import _core, program
 from numpy.testing import assert_array_equal
+
+from mlc_einsum import _core, program
 
 pytestmark = pytest.mark.skipif(not hasattr(_core, "Program"), reason="built without isl")
 

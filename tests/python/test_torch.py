@@ -3,12 +3,13 @@ import sys
 
 import numpy as np
 import pytest
+
 from mlc_einsum import einsum, plan, tensordot, transpose
 
 torch = pytest.importorskip("torch")
 
 A = torch.arange(12.0).reshape(3, 4) % 3
-TYPES = "float16 bfloat16 float32 float64 complex64 complex128 int8 uint8 int16 int32 int64".split()
+TYPES = ["half", "bfloat16", "float", "double", "cfloat", "cdouble", "int8", "uint8", "short", "int", "long"]
 
 
 @pytest.mark.parametrize("name", TYPES)
