@@ -80,10 +80,10 @@ struct Blueprint {
       throw Failure(Cause::LimitExceeded, concat("NumPy's arrays cannot have ", rank, " axes"));
   }
 
-  nb::object build(PyTypeObject* kind = &PyArray_Type, PyObject* parent = nullptr) const {
-    return own(PyArray_NewFromDescr(kind, reinterpret_cast<PyArray_Descr*>(type.inc_ref().ptr()),
+  nb::object build() const {
+    return own(PyArray_NewFromDescr(&PyArray_Type, reinterpret_cast<PyArray_Descr*>(type.inc_ref().ptr()),
                                     static_cast<int>(rank), shape.data(), byte_strides.data(), data,
-                                    is_writable ? NPY_ARRAY_WRITEABLE : 0, parent));
+                                    is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   }
 };
 
@@ -182,7 +182,7 @@ nb::object rearranged(nb::handle array, const std::vector<int>& targets) {
     view.shape[targets[axis]] = PyArray_DIM(source, axis);
     view.byte_strides[targets[axis]] += PyArray_STRIDE(source, axis);
   }
-  return kept_alive_by(array, view.build(Py_TYPE(array.ptr()), array.ptr()));
+  return kept_alive_by(array, view.build());
 }
 
 nb::object scalar_or_array(nb::object array) { return own(PyArray_Return(as_ndarray(array.release()))); }
@@ -193,6 +193,7 @@ nb::object from_dlpack(nb::handle capsule, bool is_writable) {
   const nb::object type = numpy_type(tensor->dtype());
   Blueprint view(type, tensor->ndim());
   view.data = const_cast<void*>(tensor->data());
+  if (view.data == nullptr && tensor->size() > 0) throw Failure(Cause::WrongType, "the tensor has no data");
   // An empty tensor may have no address, and then this flag would ask for Fortran's order.
   view.is_writable = is_writable && view.data != nullptr;
   for (size_t axis = 0; axis < view.rank; ++axis) {

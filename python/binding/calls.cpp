@@ -24,6 +24,12 @@ struct Recipe {
   std::shared_ptr<const Contraction> contraction;
   /// Until the draft is replaced; 0 if it is none.
   int calls_left = 0;
+
+  /// Whether this call is the one to replace the draft.
+  bool count_call() {
+    if (calls_left == 0) return false;
+    return --calls_left == 0;
+  }
 };
 
 /// Guarded by the GIL. Never destroyed, since daemon threads may run while the process exits.
@@ -76,7 +82,7 @@ const Recipe& find_recipe(const Call& call) {
   const int threads = default_threads();
   const std::string_view key = write_key(call, threads, kept.key);
   Recipe* const known = kept.recipes.find(key);
-  if (known != nullptr && (known->calls_left == 0 || --known->calls_left > 0)) return *known;
+  if (known != nullptr && !known->count_call()) return *known;
   // Other threads write their keys while this one compiles.
   const std::string own_key(key);
   const Drafting drafting = known == nullptr ? Drafting::Draft : Drafting::Revision;

@@ -176,10 +176,12 @@ void define_contractions(nb::module_& module) {
 }
 
 void define_threads(nb::module_& module) {
+  note_main_thread();
   module.attr("MAX_THREADS") = kMostThreads;
   module.def("set_default_threads", set_default_threads);
   module.def("default_threads", default_threads);
   module.def("dismiss_threads", dismiss_kept_threads);
+  module.def("forgo_threads", forgo_threads);
 }
 
 void define_module(nb::module_& module) {

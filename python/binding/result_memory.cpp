@@ -1,10 +1,12 @@
-// An allocator as NEP 49 describes them. The line before an array's elements holds the Buffer that owns both.
+// An allocator as NEP 49 describes them. The line before an array's elements holds the Block that owns both.
 
 #include "binding/result_memory.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdlib>
 #include <cstring>
-#include <memory>
+#include <new>
 
 #include "binding/numpy_api.h"
 #include "support/arithmetic.h"
@@ -13,22 +15,41 @@
 namespace mlc::python {
 namespace {
 
-static_assert(sizeof(Buffer) <= kCacheLineBytes);
+/// One survivor keeps a whole huge page resident. So arrays of less than two such pages share them only up to
+/// this total, which is enough for the temporaries of a loop.
+constexpr int64_t kMostSharingBytes = 32 << 20;
+constexpr int64_t kLeastBytesAlone = 4 << 20;
+std::atomic<int64_t> sharing_bytes = 0;
 
-Buffer& owner_of(void* elements) {
-  return *reinterpret_cast<Buffer*>(static_cast<std::byte*>(elements) - kCacheLineBytes);
+struct Block {
+  /// Empty if the memory is malloc's.
+  Buffer buffer;
+  size_t element_bytes = 0;
+
+  int64_t shared_bytes() const { return buffer.size() < kLeastBytesAlone ? buffer.size() : 0; }
+};
+static_assert(sizeof(Block) <= kCacheLineBytes);
+
+Block* block_of(void* elements) {
+  return reinterpret_cast<Block*>(static_cast<std::byte*>(elements) - kCacheLineBytes);
 }
 
 void* allocate(void* /*context*/, size_t bytes) noexcept {
   if (bytes > kMaxSize) return nullptr;
+  const int64_t total = round_up(static_cast<int64_t>(bytes), kCacheLineBytes) + kCacheLineBytes;
+  Block block{.element_bytes = bytes};
   try {
-    Buffer buffer(static_cast<int64_t>(bytes) + kCacheLineBytes);
-    std::byte* const elements = buffer.data() + kCacheLineBytes;
-    std::construct_at(&owner_of(elements), std::move(buffer));
-    return elements;
+    if (total >= kLeastBytesAlone || sharing_bytes + total <= kMostSharingBytes) block.buffer = Buffer(total);
   } catch (const std::exception&) {
     return nullptr;
   }
+  auto* const start = block.buffer.data() != nullptr
+                          ? block.buffer.data()
+                          : static_cast<std::byte*>(std::aligned_alloc(kCacheLineBytes, total));
+  if (start == nullptr) return nullptr;
+  sharing_bytes += block.shared_bytes();
+  new (start) Block(std::move(block));
+  return start + kCacheLineBytes;
 }
 
 void* allocate_zeros(void* context, size_t count, size_t size) noexcept {
@@ -37,13 +58,16 @@ void* allocate_zeros(void* context, size_t count, size_t size) noexcept {
 }
 
 void release(void* /*context*/, void* elements, size_t /*bytes*/) noexcept {
-  if (elements != nullptr) Buffer{std::move(owner_of(elements))};
+  if (elements == nullptr) return;
+  const Block block = std::move(*block_of(elements));
+  sharing_bytes -= block.shared_bytes();
+  if (block.buffer.data() == nullptr) std::free(block_of(elements));
 }
 
 void* reallocate(void* context, void* old, size_t bytes) noexcept {
   void* const elements = allocate(context, bytes);
   if (elements == nullptr || old == nullptr) return elements;
-  std::memcpy(elements, old, std::min<size_t>(bytes, owner_of(old).size() - kCacheLineBytes));
+  std::memcpy(elements, old, std::min(bytes, block_of(old)->element_bytes));
   release(context, old, 0);
   return elements;
 }

@@ -1,9 +1,11 @@
 #include "binding/threads.h"
 
 #include <nanobind/nanobind.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <exception>
+#include <optional>
 
 #include "exec/interruption.h"
 #include "exec/thread_supply.h"
@@ -13,6 +15,8 @@ namespace {
 
 /// Guarded by the GIL.
 int chosen_threads = 0;
+/// The only one that runs signal handlers.
+unsigned long main_thread = 0;
 
 /// Before Python 3.14, a daemon thread that asks for the GIL of an exiting interpreter is unwound, which C++
 /// frames do not survive. So it waits here for the end of the process, as it does in later versions.
@@ -33,6 +37,12 @@ bool has_signal_raised() noexcept {
 
 }  // namespace
 
+void note_main_thread() {
+  main_thread = nanobind::cast<unsigned long>(
+      nanobind::module_::import_("threading").attr("main_thread")().attr("ident"));
+  pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
+}
+
 void set_default_threads(int count) { chosen_threads = count; }
 
 int default_threads() { return chosen_threads > 0 ? chosen_threads : default_thread_count(); }
@@ -41,7 +51,8 @@ void run_without_gil(const std::function<void()>& work) {
   std::exception_ptr failure;
   PyThreadState* const state = PyEval_SaveThread();
   try {
-    exec::Interruption interruption(has_signal_raised);
+    std::optional<exec::Interruption> interruption;
+    if (PyThread_get_thread_ident() == main_thread) interruption.emplace(has_signal_raised);
     work();
   } catch (...) {
     failure = std::current_exception();

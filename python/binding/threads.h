@@ -6,6 +6,9 @@
 
 namespace mlc::python {
 
+/// Must come before any job.
+void note_main_thread();
+
 /// 0 stands for the machine's default.
 void set_default_threads(int count);
 int default_threads();

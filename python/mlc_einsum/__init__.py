@@ -5,6 +5,10 @@
 array([12, 34])
 """
 
+from typing import Any
+
+import numpy
+
 from ._einsum import einsum
 from ._path_report import einsum_path
 from ._plan import Plan, plan
@@ -29,7 +33,13 @@ __all__ = [
 Plan.__module__ = Program.__module__ = __name__
 
 
-def __getattr__(name: str) -> str:
+# quimb and cotengra ask their backend for these too, between the contractions.
+_FROM_NUMPY = ("abs", "array", "asarray", "log10", "max", "reshape", "stack")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _FROM_NUMPY:
+        return getattr(numpy, name)
     if name != "__version__":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib.metadata import version  # Slow to import.

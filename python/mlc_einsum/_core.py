@@ -25,7 +25,7 @@ def _load() -> ModuleType:
     may_hang = _has_inherited_openmp()
     native = importlib.import_module("._native", __package__)
     if may_hang:
-        native.set_default_threads(1)
+        native.forgo_threads()
     return native
 
 
@@ -33,6 +33,6 @@ def _has_inherited_openmp() -> bool:
     """Whether we come after a fork, too late to dismiss the threads that GCC's OpenMP would wait for."""
     try:
         flags = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6])
-        return flags & _FORKED_WITHOUT_EXEC != 0 and b"/libgomp.so" in Path("/proc/self/maps").read_bytes()
+        return flags & _FORKED_WITHOUT_EXEC != 0 and b"/libgomp" in Path("/proc/self/maps").read_bytes()
     except OSError:
         return False

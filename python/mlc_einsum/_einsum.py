@@ -13,11 +13,12 @@ from ._subscripts import split_arguments, write_expression
 from ._tensors import Array, as_array, as_output, is_lazy_conjugate, like_operands
 from ._types import (
     DType,
+    as_carrier_in_place,
     carrier_of,
+    check_casting,
     common_type,
     from_carrier,
     is_left_to_numpy,
-    reinterpreted,
     store,
     to_carrier,
 )
@@ -71,18 +72,17 @@ def einsum(
     target = None if out is None else as_output(out)
     layout = _read_order(order, arrays)
     wish = read_optimize(optimize, expression, [array.shape for array in arrays])
-    if len(arrays) == 1 and out is None and not conjugated:
-        common_type(
-            [], None, object if dtype is None else dtype, casting
-        )  # NumPy checks both, and then ignores them.
-        if (view := _core.try_view(expression, arrays[0])) is not None:
-            return like_operands(view, values)
+    check_casting(casting)
+    wanted = None if dtype is None else np.dtype(dtype)
+    # As in NumPy, a view heeds neither the type nor the order.
+    may_be_view = len(arrays) == 1 and out is None and not conjugated
+    if may_be_view and (view := _core.try_view(expression, arrays[0])) is not None:
+        return like_operands(view, values)
 
-    # With a search or a path, NumPy stores into `out` whatever its type.
-    is_out_checked = isinstance(optimize, bool) or (
-        target is not None and dtype is None and np.can_cast(np.result_type(*arrays), target.dtype)
-    )
-    common = common_type(arrays, target if is_out_checked else None, dtype, casting)
+    # With a named search or a path, NumPy stores into `out` whatever its type.
+    common = common_type(arrays, target if isinstance(optimize, bool) else None, wanted, casting)
+    if target is not None and wanted is None and np.can_cast(common, target.dtype):
+        common = np.promote_types(common, target.dtype)
     result = _contract(expression, arrays, target, common, layout, conjugated, wish)
     return like_operands(result, values) if out is None else out
 
@@ -115,8 +115,7 @@ def _contract(
         result = _pair_by_pair(expression, arrays, order, wish.path)
     else:
         stored = tuple(to_carrier(array, dtype, carrier) for array in arrays)
-        direct = reinterpreted(out, carrier) if out is not None and out.dtype == dtype else None
-        direct = direct if _core.can_write(direct, carrier) else None
+        direct = as_carrier_in_place(out, dtype, carrier)
         limit = (
             None
             if wish.most_elements is None
@@ -134,16 +133,12 @@ def _contract(
 def _by_numpy(expression: str, arrays: Sequence[Array], dtype: DType, order: Any, path: Path) -> Array:
     shapes = [array.shape for array in arrays]
     network = Network.of(expression, shapes)
-    if "[" in expression or not expression.isascii():
-        expression, path = (
-            write_expression(network.inputs, network.output),
-            search(expression, shapes, "float64", path),
-        )
+    if "[" in expression:
+        path = search(expression, shapes, "float64", path)
+    expression = write_expression(network.inputs, network.output)
     # Objects need not commute, so they keep their order unless a path says otherwise.
     optimize: Any = ["einsum_path", *path] if path else dtype.kind != "O" and len(arrays) > 2
-    result = numpy_einsum(
-        expression, *[array.astype(dtype, copy=False) for array in arrays], order=order, optimize=optimize
-    )
+    result = numpy_einsum(expression, *arrays, dtype=dtype, casting="unsafe", order=order, optimize=optimize)
     if network.output:
         return np.asarray(result)
     scalar = np.empty((), dtype)

@@ -92,12 +92,15 @@ def replace_by_product(pending: list[Any], places: tuple[int, ...], product: Any
 
 
 def _ask(optimizer: Any, network: Network) -> Any:
-    """By opt_einsum's protocol, which cotengra follows."""
+    """By the protocol of cotengra, or else by that of opt_einsum."""
     if len(network.inputs) <= 2:
         return [range(len(network.inputs))]
-    inputs = [frozenset(map(letter, labels)) for labels in network.inputs]
+    inputs = [tuple(map(letter, labels)) for labels in network.inputs]
+    output = tuple(map(letter, network.output))
     sizes = {letter(label): extent for label, extent in enumerate(network.extents)}
-    return optimizer(inputs, frozenset(map(letter, network.output)), sizes, None)
+    if hasattr(optimizer, "search"):
+        return optimizer.search(inputs, output, sizes).get_path()
+    return optimizer([frozenset(labels) for labels in inputs], frozenset(output), sizes, None)
 
 
 def _checked(steps: Iterable[Iterable[int]], expression: str, operands: int) -> Path:

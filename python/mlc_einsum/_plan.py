@@ -17,11 +17,12 @@ from ._tensors import Array, as_output, as_resolved_array, like_operands
 from ._threads import checked_threads
 from ._types import (
     DType,
+    as_carrier_in_place,
     carrier_of,
+    check_cast,
     common_type,
     from_carrier,
     is_left_to_numpy,
-    reinterpreted,
     store,
     to_carrier,
 )
@@ -147,32 +148,33 @@ class Plan:
         for number, (array, (_, shape, _)) in enumerate(zip(arrays, request.forms, strict=True)):
             if array.shape != shape:
                 raise ValueError(f"array {number} has shape {array.shape}, but the plan is for {shape}")
+        target = None if out is None else as_output(out)
         fixed = request.dtype if request.is_dtype_fixed else None
-        dtype = _type_of([*arrays, *request.constants.values()], fixed, request.alpha, request.beta)
+        own_dtype = _type_of([*arrays, *request.constants.values()], fixed, request.alpha, request.beta)
+        dtype = own_dtype if target is None else self._type_with_output(own_dtype, target)
         carrier = _carrier_of(dtype, [array.shape for array in [*arrays, *request.constants.values()]])
         stored = tuple(to_carrier(array, dtype, carrier) for array in arrays)
 
-        target = None if out is None else self._checked_output(out, dtype)
-        direct = reinterpreted(target, carrier) if target is not None and target.dtype == dtype else None
-        is_in_place = _core.can_write(direct, carrier)
-        if not is_in_place:
-            direct = target.astype(carrier, order="C") if target is not None and request.beta != 0 else None
+        direct = as_carrier_in_place(target, dtype, carrier)
+        is_in_place = direct is not None
+        if target is not None and not is_in_place and request.beta != 0:
+            check_cast("out, which beta scales,", target.dtype, dtype, "same_kind")
+            direct = target.astype(carrier, order="C")
         variant = self._variant_for(dtype, stored, direct)
         result = variant.try_run(stored, direct)
         assert result is not None
-        if result.dtype == dtype and all(map(operator.is_, stored, values)) and direct is out:
+        if result.dtype == dtype == own_dtype and all(map(operator.is_, stored, values)) and direct is out:
             self._plain = variant
         result = from_carrier(result, dtype)
         if target is not None and not is_in_place:
             store(result, target)
         return result
 
-    def _checked_output(self, out: Any, dtype: DType) -> Array:
-        target = as_output(out)
-        if target.shape != (shape := tuple(self._planned.contraction.shape)):
-            raise ValueError(f"out has shape {target.shape}, but the plan gives {shape}")
-        common_type([], target, dtype, "same_kind")
-        return target
+    def _type_with_output(self, dtype: DType, out: Array) -> DType:
+        if out.shape != (shape := tuple(self._planned.contraction.shape)):
+            raise ValueError(f"out has shape {out.shape}, but the plan gives {shape}")
+        check_cast("the result", dtype, out.dtype, "same_kind")
+        return dtype if self._request.is_dtype_fixed else np.promote_types(dtype, out.dtype)
 
     def _variant_for(self, dtype: DType, arrays: Sequence[Array], out: Array | None) -> _Variant:
         forms = [_form_of(array) for array in arrays]
@@ -230,11 +232,11 @@ def plan(
     tune
         Time schedules for about so many seconds, and keep the fastest.
     dtype
-        The type to compute in. By default, that to which NumPy promotes the operands; shapes alone are
+        The type to compute in. By default, that to which NumPy promotes the operands and `out`; shapes alone are
         planned for float64.
     """
-    if not isinstance(expr, str):
-        raise TypeError(f"expr must be a string, not {type(expr).__name__}")
+    if not isinstance(expr, str) or not isinstance(schedule, str | None):
+        raise TypeError("expr and schedule must be strings")
     count = len(arrays_or_shapes)
     arrays = {
         number: as_resolved_array(value, f"operand {number}")
@@ -253,7 +255,8 @@ def plan(
     if memory_limit is not None and not 0 <= memory_limit < 2**60:
         raise ValueError(f"the memory limit must be from 0 to 2**60 bytes, not {memory_limit}")
 
-    common = _type_of(list(arrays.values()) or [np.empty(0, dtype)], dtype, complex(alpha), complex(beta))
+    fixed = None if dtype is None else np.dtype(dtype)
+    common = _type_of(list(arrays.values()) or [np.empty(0, fixed)], fixed, complex(alpha), complex(beta))
     carrier = _carrier_of(common, shapes)
     forms = [
         _form_of(to_carrier(arrays[number], common, carrier))
@@ -304,7 +307,7 @@ def _compile(request: _Request, threads: int, out: Array | None, tune_seconds: f
     return _Variant(contraction, constants)
 
 
-def _type_of(arrays: Sequence[Array], fixed: DTypeLike | None, alpha: complex, beta: complex) -> DType:
+def _type_of(arrays: Sequence[Array], fixed: DType | None, alpha: complex, beta: complex) -> DType:
     dtype = common_type(arrays, None, fixed, "same_kind")
     if dtype.kind == "b" and (alpha != 1 or beta not in (0, 1)):
         raise TypeError("booleans cannot be scaled; give a dtype")
@@ -331,10 +334,12 @@ def _is_shape(value: object) -> bool:
 
 
 def _operand_numbers(option: str, numbers: Iterable[int], count: int) -> list[int]:
-    given = [operator.index(number) for number in numbers]
+    given = list(numbers)
+    if any(isinstance(number, bool) or not hasattr(number, "__index__") for number in given):
+        raise TypeError(f"{option} takes the numbers of operands, such as (0, 2), not {given}")
     if strays := [number for number in given if not -count <= number < count]:
         raise ValueError(f"{option}: there is no operand {strays[0]} among {count}, counted from 0")
-    return sorted({number % count for number in given})
+    return sorted({int(number) % count for number in given})
 
 
 def _form_of(array: Array) -> Form:

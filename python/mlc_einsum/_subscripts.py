@@ -47,7 +47,7 @@ def _spell_sublist(sublist: Any) -> str:
 
 
 def _spell_label(label: Any) -> str:
-    if not hasattr(label, "__index__"):
+    if isinstance(label, bool) or not hasattr(label, "__index__"):
         raise TypeError(f"a subscript must be an integer or an ellipsis, not {label!r}")
     if not 0 <= operator.index(label) < len(_LETTERS):
         raise ValueError(f"subscript {label} is not from 0 to {len(_LETTERS) - 1}; a tree takes any")

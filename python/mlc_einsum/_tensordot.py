@@ -1,7 +1,7 @@
 """The functions beside einsum that a backend of opt_einsum needs."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,15 +12,15 @@ from ._subscripts import write_expression
 from ._tensors import as_array, is_torch
 
 
-def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> Any:
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     """Sum the product of `a` and `b` over pairs of axes, as numpy.tensordot does.
 
     `axes` is a count, for so many last axes of `a` and first ones of `b`; or the axes of `a` and those of
     `b`. The result has the other axes of `a` and then those of `b`, in row-major order.
     """
     a, b = _with_shape(a), _with_shape(b)
-    if isinstance(axes, Iterable):
-        of_a, of_b = (tuple(side) if isinstance(side, Iterable) else (side,) for side in axes)
+    if np.iterable(axes):
+        of_a, of_b = (tuple(map(operator.index, side if np.iterable(side) else [side])) for side in axes)
     else:
         of_a, of_b = tuple(range(-axes, 0)), tuple(range(axes))
     summed_a, summed_b = [a.shape[axis] for axis in of_a], [b.shape[axis] for axis in of_b]

@@ -28,7 +28,7 @@ def is_lazy_conjugate(value: Any) -> bool:
 def as_array(value: Any, name: str) -> Array:
     """`name` is for messages. Of a lazy conjugate, this gives the elements as they are stored."""
     if isinstance(value, np.ndarray):
-        return value
+        return np.asarray(value)
     if is_torch(value):
         return _from_torch(value, name)
     if not hasattr(value, "__dlpack_device__") or isinstance(value, np.generic):
@@ -48,11 +48,15 @@ def as_resolved_array(value: Any, name: str) -> Array:
 def as_output(out: Any) -> Array:
     if not isinstance(out, np.ndarray) and not is_torch(out):
         raise TypeError(f"out must be a NumPy array or a PyTorch tensor, not {type(out).__name__}")
-    if is_torch(out) and (out.is_conj() or out.is_neg()):
-        raise ValueError("out is a lazily conjugated or negated view, which cannot be written")
     array = as_array(out, "out")
+    if is_torch(out) and array.size > 0 and (out.is_conj() or out.is_neg() or out.data_ptr() == 0):
+        raise ValueError("out is a lazy conjugate, negation or zero, which cannot be written")
     if array.size > 0 and not array.flags.writeable:
         raise ValueError("out is read-only")
+    if is_torch(out) and not out.is_inference():
+        sys.modules["torch"].autograd.graph.increment_version(
+            out
+        )  # In case a backward pass needs its old values.
     return array
 
 
@@ -73,7 +77,8 @@ def to_torch(array: Array) -> Any:
 
 
 def _from_torch(tensor: Any, name: str) -> Array:
-    if tensor.requires_grad:
+    torch = sys.modules["torch"]
+    if tensor.requires_grad or torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
         raise TypeError(
             f"{name} requires a gradient, which mlc cannot give; if you need none, pass tensor.detach()"
         )
@@ -81,8 +86,9 @@ def _from_torch(tensor: Any, name: str) -> Array:
         raise TypeError(
             f"{name} is on the device {tensor.device}, and mlc runs only on the CPU; pass tensor.cpu()"
         )
-    torch = sys.modules["torch"]
     if tensor.layout != torch.strided:
         raise TypeError(f"{name} has the layout {tensor.layout}; pass tensor.to_dense()")
     stored = (tensor.conj() if tensor.is_conj() else tensor).resolve_neg()
+    if stored.data_ptr() == 0:  # Autograd's zeros have no memory.
+        stored = stored.clone()
     return _core.from_dlpack(torch.utils.dlpack.to_dlpack(stored), True)

@@ -21,25 +21,30 @@ _OWN_CARRIERS = ("float16", "bfloat16", "float32", "float64", "complex64", "comp
 _CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
 
 
-def common_type(arrays: Sequence[Array], out: Array | None, dtype: DTypeLike | None, casting: Any) -> DType:
-    """The type that NumPy computes in. Raises unless `casting` allows the ways into and out of it."""
+def check_casting(casting: object) -> None:
     if casting not in _CASTINGS:
-        raise (ValueError if isinstance(casting, str) else TypeError)(
-            f"casting must be one of {_CASTINGS}, not {casting!r}"
-        )
-    # NumPy 1 looks at the values of scalars, but not at that of `out`.
-    promoted: list[Any] = [*arrays] if out is None else [*arrays, out.dtype]
-    common: DType = np.result_type(*promoted) if dtype is None else np.dtype(dtype)
+        error = ValueError if isinstance(casting, str) else TypeError
+        raise error(f"casting must be one of {_CASTINGS}, not {casting!r}")
+
+
+def check_cast(name: str, source: Array | DType, target: DType, casting: Any) -> None:
+    if not np.can_cast(source, target, casting):
+        source_type = source.dtype if isinstance(source, np.ndarray) else source
+        raise TypeError(f"{name} cannot be cast from {source_type} to {target} by the rule '{casting}'")
+
+
+def common_type(arrays: Sequence[Array], out: Array | None, dtype: DType | None, casting: str) -> DType:
+    """The type that NumPy computes in. Raises unless `casting` allows the ways into and out of it."""
+    if dtype is None:
+        # NumPy 1 looks at the values of scalars, but not at that of `out`.
+        dtype = np.result_type(*arrays) if out is None else np.result_type(*arrays, out.dtype)
     for number, array in enumerate(arrays):
-        if array.dtype != common and not np.can_cast(array, common, casting):
-            raise TypeError(
-                f"operand {number} cannot be cast from {array.dtype} to {common} by the rule '{casting}'"
-            )
-    # NumPy reads `out` as well.
-    for source, target in [] if out is None else [(common, out.dtype), (out.dtype, common)]:
-        if not np.can_cast(source, target, casting):
-            raise TypeError(f"out cannot be cast from {source} to {target} by the rule '{casting}'")
-    return common
+        if array.dtype != dtype:
+            check_cast(f"operand {number}", array, dtype, casting)
+    if out is not None:
+        check_cast("the result", dtype, out.dtype, casting)
+        check_cast("out", out.dtype, dtype, casting)  # NumPy reads it as well.
+    return dtype
 
 
 def is_left_to_numpy(dtype: DType) -> bool:
@@ -68,16 +73,17 @@ def to_carrier(array: Array, dtype: DType, carrier: str) -> Array:
     """An operand as the engine can read it: the same memory, wherever kernels can widen its elements."""
     if array.dtype != dtype and not np.can_cast(array.dtype, dtype):
         array = _converted(array, dtype)
-    array = reinterpreted(array, carrier)
-    if array.dtype.kind == "b":
+    array = _reinterpreted(array, carrier)
+    # Any byte but 0 is true, and some libraries write 255.
+    if array.dtype.kind == "b" and _distinct(array).view(np.uint8).max(initial=0) <= 1:
         array = array.view(np.uint8)
     return array if _core.can_read(array, carrier) else _converted(array, carrier)
 
 
-def reinterpreted(array: Array, carrier: str) -> Array:
-    """Unsigned integers as the carrier, if that has their size."""
-    is_twin = array.dtype.kind == "u" and array.dtype.isnative and carrier == f"int{8 * array.itemsize}"
-    return array.view(carrier) if is_twin else array
+def as_carrier_in_place(out: Array | None, dtype: DType, carrier: str) -> Array | None:
+    """`out` as the engine writes it, or None if the result must go through a temporary."""
+    view = _reinterpreted(out, carrier) if out is not None and out.dtype == dtype else None
+    return view if _core.can_write(view, carrier) else None
 
 
 def from_carrier(result: Array, dtype: DType) -> Array:
@@ -93,10 +99,22 @@ def store(result: Array, out: Array) -> None:
     np.copyto(out, result, casting="unsafe")
 
 
+def _reinterpreted(array: Array, carrier: str) -> Array:
+    """Unsigned integers as the carrier, if that has their size."""
+    is_twin = array.dtype.kind == "u" and array.dtype.isnative and carrier == f"int{8 * array.itemsize}"
+    return array.view(carrier) if is_twin else array
+
+
 def _converted(array: Array, dtype: DTypeLike) -> Array:
     """An axis that is broadcast stays so."""
-    array = np.asarray(array)
-    if 0 not in array.strides:
-        return array.astype(dtype)
-    distinct = array[tuple(slice(None if stride else 1) for stride in array.strides)]
-    return np.broadcast_to(distinct.astype(dtype), array.shape)
+    converted = _distinct(array).astype(dtype)
+    return converted if converted.shape == array.shape else np.broadcast_to(converted, array.shape)
+
+
+def _distinct(array: Array) -> Array:
+    """With one index along each axis that is broadcast."""
+    return (
+        array[tuple(slice(None if stride else 1) for stride in array.strides)]
+        if 0 in array.strides
+        else array
+    )

@@ -18,6 +18,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <limits>
 #include <mutex>
@@ -44,6 +45,8 @@ struct KeptThreads {
 };
 constexpr KeptThreads kLostInFork = {.most_wanted = std::numeric_limits<int>::max(), .has_fixed_size = true};
 thread_local KeptThreads kept;
+
+std::atomic<bool> has_forgone_threads = false;
 
 /// So that no two callers count on the same room.
 std::mutex growth;
@@ -156,6 +159,7 @@ int obtainable_threads(int wanted) {
 }
 
 int reserve_region(int wanted) {
+  if (has_forgone_threads.load(std::memory_order_relaxed)) return 1;
   // Inside the caller's own parallel region, OpenMP starts no threads unless nesting is enabled.
   if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
   wanted = std::min(wanted, omp_get_thread_limit());
@@ -170,7 +174,7 @@ void dismiss_kept_threads() {
   static Pause* const pause = find_pause();
   const auto alone = lock_growth();
   // It would wait for the threads that an earlier fork() left behind.
-  if (kept.most_wanted == kLostInFork.most_wanted) return;
+  if (kept.most_wanted == kLostInFork.most_wanted || has_forgone_threads) return;
   if (pause == nullptr || omp_get_level() > 0) {
     kept.may_be_more = true;
     return;
@@ -178,6 +182,8 @@ void dismiss_kept_threads() {
   pause(omp_pause_soft);
   kept = {};
 }
+
+void forgo_threads() { has_forgone_threads = true; }
 
 #else
 
@@ -188,6 +194,8 @@ int obtainable_threads(int wanted) { return wanted; }
 int reserve_region(int /*wanted*/) { return 1; }
 
 void dismiss_kept_threads() {}
+
+void forgo_threads() {}
 
 #endif
 

@@ -22,4 +22,7 @@ int reserve_region(int wanted);
 /// child of a fork() can have threads of its own.
 void dismiss_kept_threads();
 
+/// From now on, no region opens in this process: it is the child of a fork() that we did not see coming.
+void forgo_threads();
+
 }  // namespace mlc

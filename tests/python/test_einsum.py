@@ -39,6 +39,22 @@ def test_booleans_do_not_overflow(steps):
     assert_array_equal(reached, graph)
 
 
+def test_any_byte_but_zero_is_true():
+    mask = np.array([0, 2, 255], np.uint8).view(bool)
+    assert einsum("i,i", mask, [5, 6, 7]) == 13
+    assert einsum("i,i->i", mask, mask).view(np.uint8).tolist() == [0, 1, 1]
+
+
+def test_subclasses_give_plain_arrays():
+    masked = np.ma.masked_greater(A, 3)
+    for result in [
+        einsum("ij->ji", masked),
+        einsum("ij,", masked.astype("i2"), 1).T,
+        einsum("ji", masked > 9),
+    ]:
+        assert type(result) is np.ndarray and result.shape == (3, 2)
+
+
 def test_bfloat16_is_summed_in_float32():
     ones = np.ones((2, 1024), ml_dtypes.bfloat16)
     assert einsum("ij,j", ones, ones[0]).dtype == ml_dtypes.bfloat16
@@ -50,6 +66,7 @@ def test_only_objects_and_long_doubles_go_to_numpy(monkeypatch):
     thirds = np.array([Fraction(1, 3)] * 3)
     assert einsum("[i],[i]->[]", thirds, thirds) == Fraction(1, 3)
     assert einsum("ij,jk", A.astype(np.longdouble), B).dtype == np.longdouble
+    assert einsum("...i,...i->i", A.astype(np.longdouble), A).tolist() == [9, 17, 29]
     monkeypatch.setattr(_einsum, "numpy_einsum", None)
     for code in "?bBhHiIlLqQefdFD":
         assert_array_equal(einsum("ij,jk", A.astype(code), B.astype(code)), A.astype(code) @ B.astype(code))

@@ -46,7 +46,11 @@ def test_the_optimizers_and_trees_of_cotengra():
     expected = np.einsum(RING, *TENSORS, optimize=True)
     optimizer = cotengra.HyperOptimizer(methods=["greedy"], max_repeats=4, parallel=False)
     assert_allclose(einsum(RING, *TENSORS, optimize=optimizer), expected)
+    assert_allclose(einsum(RING, *TENSORS, optimize=cotengra.GreedyOptimizer()), expected)
     tree = cotengra.einsum_tree(RING, *[each.shape for each in TENSORS])
+    sliced = tree.remove_ind("z").remove_ind("c")
+    mantissa, exponent = sliced.contract(TENSORS, backend="mlc_einsum", strip_exponent=True)
+    assert_allclose(mantissa * 10**exponent, expected)
     assert [set(step) for step in plan(RING, *TENSORS, optimize=tree).path] == [
         set(step) for step in tree.get_path()
     ]
@@ -60,3 +64,7 @@ def test_quimb_contracts_with_mlc_as_its_backend():
     assert_allclose(
         norm.contract(all, optimize="greedy", backend="mlc_einsum"), norm.contract(all, optimize="greedy")
     )
+    circuit = tensor.Circuit(3)
+    circuit.h(0)
+    circuit.cx(0, 1)
+    assert_allclose(circuit.amplitude("110", backend="mlc_einsum"), 0.5**0.5)

@@ -41,11 +41,20 @@ def test_factors(dtype):
         assert_array_equal(planned(a, b, out=out), 2 * (A @ B) + 3 * start)
 
 
+def test_a_wider_out_widens_the_sum():
+    small = np.full(4, 100, np.int8)
+    assert plan("i,i", small, small, beta=1)(small, small, out=np.full((), 1000)) == 41_000
+    single = np.ones(4, np.float32)
+    planned = plan("i,i", single, single)
+    assert planned(single, single, out=np.zeros(())) == 4 and planned(single, single).dtype == np.float32
+
+
 def test_the_type_follows_the_arrays_unless_it_is_fixed():
     single = A.astype(np.float32)
     assert plan("ij->ji", A.shape)(single).dtype == np.float32
     assert plan("ij->ji", A.shape, dtype=np.float32)(A).dtype == np.float32
     assert_array_equal(plan("ij->ji", A, alpha=1j)(A), 1j * A.T)
+    assert_array_equal(plan("ij->ji", A)(A, out=np.zeros((40, 30), complex)), A.T)
     assert plan("ij->ji", A)(A).flags.c_contiguous
 
 

@@ -6,6 +6,8 @@ import sysconfig
 import textwrap
 from pathlib import Path
 
+import pytest
+
 import mlc_einsum
 
 PRELUDE = """
@@ -131,6 +133,22 @@ def test_memory_stays_flat_on_changing_shapes():
 
         warm = peak_after(range(4000, 8000))
         assert peak_after(range(8000, 20_000)) < 1.1 * warm
+    """)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_few_surviving_results_keep_little_memory(monkeypatch):
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "100000")  # Or malloc may keep as much.
+    run("""
+        def resident():
+            with open("/proc/self/statm") as figures:
+                return int(figures.read().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+        before = resident()
+        results = [einsum("i,j", square[0], square[1, :130]) for _ in range(1500)]
+        whole = resident() - before
+        results = results[::7]
+        assert resident() - before < whole / 2
     """)
 
 

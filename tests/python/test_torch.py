@@ -43,6 +43,20 @@ def test_odd_tensors():
     assert torch.equal(plan("ij,jk", z, z.T)(z, z.mH), z @ z.mH)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_autograd_is_not_misled():
+    weights = torch.ones(3, 4, requires_grad=True)
+    (zeros,) = torch.autograd.grad(torch.sgn(weights).sum(), weights)
+    assert einsum("ij,ij", zeros, A) == 0
+    saved = A.clone()
+    loss = (weights * saved).sum()
+    einsum("ij,ij->ij", A, A, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(TypeError, match="gradient"):
+        einsum("ij,ij", torch.autograd.forward_ad.make_dual(A, A), A)
+
+
 def test_gradients_and_devices_are_refused():
     with pytest.raises(TypeError, match="operand 1 requires a gradient"):
         einsum("ij,kj", A, torch.nn.Parameter(A))
@@ -57,7 +71,8 @@ import multiprocessing, sys
 import numpy as np
 
 def with_mlc():
-    from mlc_einsum import einsum
+    from mlc_einsum import einsum, set_num_threads
+    set_num_threads(2)
     assert einsum("ij,jk", np.ones((900, 900)), np.ones((900, 900)))[0, 0] == 900
 
 def with_torch():
