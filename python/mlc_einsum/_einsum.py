@@ -116,11 +116,7 @@ def _contract(
     else:
         stored = tuple(to_carrier(array, dtype, carrier) for array in arrays)
         direct = as_carrier_in_place(out, dtype, carrier)
-        limit = (
-            None
-            if wish.most_elements is None
-            else max(wish.most_elements * dtype.itemsize, _LEAST_MEMORY_LIMIT)
-        )
+        limit = _memory_limit(wish, dtype)
         result = _core.einsum(expression, stored, direct, carrier, order, conjugated, wish.path, limit)
         if direct is not None:
             return direct
@@ -128,6 +124,12 @@ def _contract(
     if out is not None:
         store(result, out)
     return result
+
+
+def _memory_limit(wish: Wish, dtype: DType) -> int | None:
+    if wish.most_elements is None:
+        return None
+    return max(wish.most_elements * dtype.itemsize, _LEAST_MEMORY_LIMIT)
 
 
 def _by_numpy(expression: str, arrays: Sequence[Array], dtype: DType, order: Any, path: Path) -> Array:

@@ -1,67 +1,33 @@
 """Einsums that are compiled once, and steered."""
 
-import math
 import operator
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._paths import Path, Shape, read_optimize
+from ._paths import Path, read_optimize
 from ._tensors import Array, as_output, as_resolved_array, like_operands
 from ._threads import checked_threads
 from ._types import (
     DType,
     as_carrier_in_place,
-    carrier_of,
     check_cast,
     common_type,
     from_carrier,
-    is_left_to_numpy,
     store,
     to_carrier,
 )
+from ._variant import Request, Variant, carrier_of_plan, compile_variant, form_of, row_major_form
 
-# The name of the type, the shape, and the strides in elements.
-Form = tuple[str, Shape, tuple[int, ...]]
-
-# Adding a field to _Request, with a default, keeps the version; changing or removing one raises it.
+# Adding a field to Request, with a default, keeps the version; changing or removing one raises it.
 _PICKLE_VERSION = 1
 _KEPT_VARIANTS = 8
-
-
-@dataclass(frozen=True)
-class _Request:
-    """All that a plan is made from, and all that its pickle holds."""
-
-    expression: str
-    forms: list[Form]
-    """Of the operands that are not constant."""
-    constants: dict[int, Array]
-    dtype: DType
-    is_dtype_fixed: bool
-    conjugated: list[int]
-    alpha: complex
-    beta: complex
-    threads: int | None
-    memory_limit: int | None
-    path: Path
-    schedule: str
-
-
-class _Variant(NamedTuple):
-    """The code for one set of types and strides, and the constants as it reads them."""
-
-    contraction: "_core.Contraction"
-    constants: dict[int, Array]
-
-    def try_run(self, arrays: tuple[Any, ...], out: Any) -> Array | None:
-        return self.contraction.try_run(_merged(self.constants, arrays) if self.constants else arrays, out)
 
 
 class Plan:
@@ -71,15 +37,15 @@ class Plan:
     A pickle holds the path, the constants and a schedule that was given or tuned, but no machine code.
     """
 
-    def __init__(self, request: _Request, tune_seconds: float = 0) -> None:
+    def __init__(self, request: Request, tune_seconds: float = 0) -> None:
         self._threads = checked_threads(request.threads)
-        self._planned = _compile(request, self._threads, None, tune_seconds)
+        self._planned = compile_variant(request, self._threads, None, tune_seconds)
         self._request = replace(
             request, path=self.path, schedule=self.schedule if tune_seconds else request.schedule
         )
-        self._variants: dict[object, _Variant] = {(request.dtype, tuple(request.forms), None): self._planned}
+        self._variants: dict[object, Variant] = {(request.dtype, tuple(request.forms), None): self._planned}
         # The last one that took its arguments as they were.
-        self._plain: _Variant | None = None
+        self._plain: Variant | None = None
 
     def __call__(self, *arrays: Any, out: Any = None) -> Any:
         """Evaluate on the operands that are not constant, into `out` or a new row-major array."""
@@ -111,14 +77,11 @@ class Plan:
 
     def explain(self) -> str:
         """Return each step with its schedule, and its loops in pseudocode."""
-        paragraphs = []
+        lines = []
         for number, (operation, flops, schedule, loops) in enumerate(self._planned.contraction.steps(), 1):
-            paragraphs.append(
-                "\n  ".join(
-                    [f"Step {number}: {operation}", f"{flops:,.0f} FLOP", f"schedule: {schedule}", *loops]
-                )
-            )
-        return "\n\n".join(paragraphs)
+            details = [f"{flops:,.0f} FLOP", f"schedule: {schedule}", *loops]
+            lines += [f"Step {number}: {operation}", *(f"  {detail}" for detail in details), ""]
+        return "\n".join(lines[:-1])
 
     def dump(self, folder: str | os.PathLike[str]) -> None:
         """Write each kernel's machine code and manifest.json into a folder, in place of an earlier dump."""
@@ -136,7 +99,7 @@ class Plan:
             raise ValueError(
                 f"the plan was pickled in version {version}, and this mlc reads {_PICKLE_VERSION}"
             )
-        request = _Request(**fields)
+        request = Request(**fields)
         try:
             Plan.__init__(self, request)
         except ValueError:  # Another CPU may not allow the schedule.
@@ -152,7 +115,7 @@ class Plan:
         fixed = request.dtype if request.is_dtype_fixed else None
         own_dtype = _type_of([*arrays, *request.constants.values()], fixed, request.alpha, request.beta)
         dtype = own_dtype if target is None else self._type_with_output(own_dtype, target)
-        carrier = _carrier_of(dtype, [array.shape for array in [*arrays, *request.constants.values()]])
+        carrier = carrier_of_plan(dtype, [array.shape for array in [*arrays, *request.constants.values()]])
         stored = tuple(to_carrier(array, dtype, carrier) for array in arrays)
 
         direct = as_carrier_in_place(target, dtype, carrier)
@@ -176,8 +139,8 @@ class Plan:
         check_cast("the result", dtype, out.dtype, "same_kind")
         return dtype if self._request.is_dtype_fixed else np.promote_types(dtype, out.dtype)
 
-    def _variant_for(self, dtype: DType, arrays: Sequence[Array], out: Array | None) -> _Variant:
-        forms = [_form_of(array) for array in arrays]
+    def _variant_for(self, dtype: DType, arrays: Sequence[Array], out: Array | None) -> Variant:
+        forms = [form_of(array) for array in arrays]
         out = None if out is None or out.flags.c_contiguous else out  # As a new result is.
         key = (dtype, tuple(forms), None if out is None else out.strides)
         if (variant := self._variants.get(key)) is not None:
@@ -185,8 +148,8 @@ class Plan:
         request = replace(self._request, dtype=dtype, forms=forms)
         if request.schedule:
             with suppress(ValueError):  # It was made for other types or strides.
-                variant = _compile(request, self._threads, out)
-        variant = variant or _compile(replace(request, schedule=""), self._threads, out)
+                variant = compile_variant(request, self._threads, out)
+        variant = variant or compile_variant(replace(request, schedule=""), self._threads, out)
         # Replaced as a whole, since other threads may be reading it.
         self._variants = dict([*self._variants.items(), (key, variant)][-_KEPT_VARIANTS:])
         return variant
@@ -232,8 +195,8 @@ def plan(
     tune
         Time schedules for about so many seconds, and keep the fastest.
     dtype
-        The type to compute in. By default, that to which NumPy promotes the operands and `out`; shapes alone are
-        planned for float64.
+        The type to compute in. By default, that to which NumPy promotes the operands and `out`; shapes
+        alone are planned for float64.
     """
     if not isinstance(expr, str) or not isinstance(schedule, str | None):
         raise TypeError("expr and schedule must be strings")
@@ -257,15 +220,15 @@ def plan(
 
     fixed = None if dtype is None else np.dtype(dtype)
     common = _type_of(list(arrays.values()) or [np.empty(0, fixed)], fixed, complex(alpha), complex(beta))
-    carrier = _carrier_of(common, shapes)
+    carrier = carrier_of_plan(common, shapes)
     forms = [
-        _form_of(to_carrier(arrays[number], common, carrier))
+        form_of(to_carrier(arrays[number], common, carrier))
         if number in arrays
-        else _row_major(carrier, shapes[number])
+        else row_major_form(carrier, shapes[number])
         for number in range(count)
         if number not in constant
     ]
-    request = _Request(
+    request = Request(
         expression=expr,
         forms=forms,
         constants={number: arrays[number] for number in constant},
@@ -282,51 +245,11 @@ def plan(
     return Plan(request, tune or 0)
 
 
-def _compile(request: _Request, threads: int, out: Array | None, tune_seconds: float = 0) -> _Variant:
-    shapes = [shape for _, shape, _ in request.forms] + [array.shape for array in request.constants.values()]
-    carrier = _carrier_of(request.dtype, shapes)
-    constants = {
-        number: to_carrier(array, request.dtype, carrier) for number, array in request.constants.items()
-    }
-    steering = _core.Steering(
-        conjugated=request.conjugated,
-        constant=list(constants),
-        alpha=request.alpha,
-        beta=request.beta,
-        threads=threads,
-        memory_limit=request.memory_limit,
-        path=request.path,
-        schedule=request.schedule,
-        tune_seconds=tune_seconds,
-    )
-    forms = _merged({number: _form_of(array) for number, array in constants.items()}, request.forms)
-    contraction = _core.Contraction(
-        request.expression, forms, carrier, None if out is None else _form_of(out), steering
-    )
-    contraction.prepare(_merged(constants, [None] * len(request.forms)))
-    return _Variant(contraction, constants)
-
-
 def _type_of(arrays: Sequence[Array], fixed: DType | None, alpha: complex, beta: complex) -> DType:
     dtype = common_type(arrays, None, fixed, "same_kind")
     if dtype.kind == "b" and (alpha != 1 or beta not in (0, 1)):
         raise TypeError("booleans cannot be scaled; give a dtype")
     return np.promote_types(dtype, np.complex64) if fixed is None and (alpha.imag or beta.imag) else dtype
-
-
-def _carrier_of(dtype: DType, shapes: Sequence[Shape]) -> str:
-    carrier = None if is_left_to_numpy(dtype) else carrier_of(dtype, [math.prod(shape) for shape in shapes])
-    if carrier is None:
-        raise TypeError(f"this contraction in {dtype} cannot be compiled as a whole; use einsum")
-    return carrier
-
-
-def _merged(constants: dict[int, Any], others: Iterable[Any]) -> tuple[Any, ...]:
-    """`constants` ascend."""
-    operands = list(others)
-    for number, constant in constants.items():
-        operands.insert(number, constant)
-    return tuple(operands)
 
 
 def _is_shape(value: object) -> bool:
@@ -340,19 +263,3 @@ def _operand_numbers(option: str, numbers: Iterable[int], count: int) -> list[in
     if strays := [number for number in given if not -count <= number < count]:
         raise ValueError(f"{option}: there is no operand {strays[0]} among {count}, counted from 0")
     return sorted({int(number) % count for number in given})
-
-
-def _form_of(array: Array) -> Form:
-    strides = (
-        stride // array.itemsize if size > 1 else 0
-        for size, stride in zip(array.shape, array.strides, strict=True)
-    )
-    return array.dtype.name, array.shape, tuple(strides)
-
-
-def _row_major(name: str, shape: Shape) -> Form:
-    return (
-        name,
-        shape,
-        tuple(math.prod(shape[axis + 1 :]) if size > 1 else 0 for axis, size in enumerate(shape)),
-    )
