@@ -27,11 +27,9 @@ def is_lazy_conjugate(value: Any) -> bool:
 
 def as_array(value: Any, name: str) -> Array:
     """`name` is for messages. Of a lazy conjugate, this gives the elements as they are stored."""
-    if isinstance(value, np.ndarray):
-        return np.asarray(value)
     if is_torch(value):
         return _from_torch(value, name)
-    if not hasattr(value, "__dlpack_device__") or isinstance(value, np.generic):
+    if isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__dlpack_device__"):
         return np.asarray(value)
     if value.__dlpack_device__()[0] not in (_DLPACK_CPU, _DLPACK_PINNED):
         raise TypeError(
@@ -54,9 +52,8 @@ def as_output(out: Any) -> Array:
     if array.size > 0 and not array.flags.writeable:
         raise ValueError("out is read-only")
     if is_torch(out) and not out.is_inference():
-        sys.modules["torch"].autograd.graph.increment_version(
-            out
-        )  # In case a backward pass needs its old values.
+        # A backward pass that needs its old values must fail.
+        sys.modules["torch"].autograd.graph.increment_version(out)
     return array
 
 

@@ -113,8 +113,6 @@ def _converted(array: Array, dtype: DTypeLike) -> Array:
 
 def _distinct(array: Array) -> Array:
     """With one index along each axis that is broadcast."""
-    return (
-        array[tuple(slice(None if stride else 1) for stride in array.strides)]
-        if 0 in array.strides
-        else array
-    )
+    if 0 not in array.strides:
+        return array
+    return array[tuple(slice(None if stride else 1) for stride in array.strides)]
