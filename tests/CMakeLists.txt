@@ -7,6 +7,9 @@ target_compile_definitions(mlc_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERT
 if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_definitions(mlc_test_main PUBLIC MLC_TESTS_RUN_SLOWLY)
 endif()
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  target_compile_definitions(mlc_test_main PUBLIC MLC_THREAD_SANITIZER)
+endif()
 # What compiled_source.h needs to try out emitted source.
 if(NOT CMAKE_CROSSCOMPILING)
   set(host_compiler ${CMAKE_CXX_COMPILER})
@@ -49,6 +52,8 @@ if(ISL_FOUND)
 endif()
 mlc_test_layer(tools mlc_tools mlc_json ZLIB::ZLIB)
 add_dependencies(test_tools mlc)
+# The longest test starts first, so that the others run beside it.
+set_tests_properties(tools PROPERTIES COST 1000)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(test_tools PRIVATE MLC_COMMAND="${emulator} '$<TARGET_FILE:mlc>'"
                                               MLC_SAMPLES="${PROJECT_SOURCE_DIR}/samples")

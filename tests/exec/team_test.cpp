@@ -17,6 +17,12 @@
 namespace mlc {
 namespace {
 
+#ifdef MLC_THREAD_SANITIZER
+constexpr bool kHasThreadSanitizer = true;
+#else
+constexpr bool kHasThreadSanitizer = false;
+#endif
+
 bool is_sure_of_a_helper() {
   const bool is_sure = reserve_region(2) > 1 && std::getenv("OMP_DYNAMIC") == nullptr;
   if (!is_sure) MESSAGE("skipped: this needs OpenMP, and that it gives a second thread");
@@ -149,6 +155,10 @@ TEST_CASE("the child of a fork() runs teams after its parent has") {
 }
 
 TEST_CASE("the child of a fork() has threads of its own if the parent's were dismissed") {
+  if (kHasThreadSanitizer) {
+    MESSAGE("skipped: ThreadSanitizer cannot start threads in the child of a process that had several");
+    return;
+  }
   as_new_caller([] {
     if (!is_sure_of_a_helper()) return;
     CHECK(team_works(3, 20));
