@@ -9,8 +9,13 @@ function(mlc_configure_target target)
 endfunction()
 
 # For code with no hot loop, where higher levels cost far more time in the compiler than they win back.
+# With a sanitizer's checks in the code, so does the first level.
 function(mlc_optimize_lightly target scope)
-  target_compile_options(${target} ${scope} $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_compile_options(${target} ${scope} -O0)
+  else()
+    target_compile_options(${target} ${scope} $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endif()
 endfunction()
 
 # Matches the sources that need isl, in the folders that are built without it too.
