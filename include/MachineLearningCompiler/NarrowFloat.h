@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <cstring>
 
+#include "Export.h"
+
 namespace mlc {
 namespace detail {
 
 /// A sign, an exponent and a fraction, laid out as in IEEE 754.
 template <int FractionBits>
-class NarrowFloat {
+class MLC_API NarrowFloat {
  public:
   uint16_t bits;
 
@@ -62,12 +64,12 @@ class NarrowFloat {
 }  // namespace detail
 
 /// IEEE 754's binary16: 11 digits, up to 65504.
-struct Float16 : detail::NarrowFloat<10> {
+struct MLC_API Float16 : detail::NarrowFloat<10> {
   using NarrowFloat::NarrowFloat;
 };
 
 /// The upper half of a float: 8 digits, with all of its range.
-struct BFloat16 : detail::NarrowFloat<7> {
+struct MLC_API BFloat16 : detail::NarrowFloat<7> {
   using NarrowFloat::NarrowFloat;
 };
 

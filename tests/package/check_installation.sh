@@ -24,6 +24,13 @@ read -ra flags <<<"${CXXFLAGS:-} $(pkg-config --cflags --libs "$package")"
 "${CXX:-c++}" -std=c++17 example/main.cpp "${flags[@]}" -o by_pkg_config
 LD_LIBRARY_PATH=$(pkg-config --variable=libdir "$package") ./by_pkg_config
 
+# A plan is hidden if its element type is. The static library shows what a shared one would fail to export.
+if [[ $(uname) == Linux ]]; then
+  plans=$(find moved -type f -name 'libMachineLearningCompiler*' -exec readelf --wide --syms --demangle {} + |
+    grep ' mlc::EinsumPlan<.*>::execute() const$')
+  [[ $plans != *HIDDEN* ]]
+fi
+
 [[ -e moved/bin/mlc ]] || exit 0
 moved/bin/mlc einsum "ik,kj->ij" --dims 20,30,40 --reps 1 --check
 grep -Fx -A1 '.B \-\-dims SIZES' moved/share/man/man1/mlc.1 | grep '^Sizes'
