@@ -9,9 +9,9 @@ function(mlc_configure_target target)
 endfunction()
 
 # For code with no hot loop, where higher levels cost far more time in the compiler than they win back.
-# With a sanitizer's checks in the code, so does the first level.
+# Under a sanitizer so does the first level, except for a fuzzer, to which every loop is hot.
 function(mlc_optimize_lightly target scope)
-  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT MLC_BUILD_FUZZERS)
     target_compile_options(${target} ${scope} -O0)
   else()
     target_compile_options(${target} ${scope} $<$<NOT:$<CONFIG:Debug>>:-O1>)
