@@ -24,11 +24,23 @@ struct Access {
   std::vector<std::string> indices;
 };
 
+/// One link of a chain: Less, LessOrEqual, Equal or NotEqual of integers in variables and symbols.
+struct Comparison {
+  ir::Expr holds;
+  Position position = 0;
+};
+
 /// An element-wise function of a sum, whose products sum their own variables. Where an outer variable indexes
 /// an axis in here, a comparison in the outer product keeps it within that axis.
 struct Call {
   ir::Op function = ir::Op::Exp;
   std::vector<Product> argument;
+  /// Of a Min or a Max of two.
+  std::vector<Product> second;
+  /// A Min or a Max of one is over the values of `searched` that meet `range`, which also keeps them within
+  /// the axes that they index.
+  std::vector<std::string> searched;
+  std::vector<Comparison> range;
 };
 
 /// The value of a symbol.
@@ -39,12 +51,6 @@ struct SymbolValue {
 struct Factor {
   std::variant<double, SymbolValue, Access, Call> value;
   bool is_inverted = false;
-  Position position = 0;
-};
-
-/// One link of a chain: Less, LessOrEqual, Equal or NotEqual of integers in variables and symbols.
-struct Comparison {
-  ir::Expr holds;
   Position position = 0;
 };
 
@@ -63,6 +69,15 @@ struct Rule {
   Position position = 0;
 };
 
+/// An array that holds only some elements of an input or an output: those of its `unique`.
+struct Packing {
+  /// For the axes of the tensor.
+  std::vector<std::string> variables;
+  /// Where an element lies in the array, in those variables and in symbols. No two lie in one place.
+  std::vector<ir::Expr> indices;
+  std::vector<ir::Expr> shape;
+};
+
 struct Tensor {
   std::string name;
   /// From `:D`, in terms of symbols. None is negative.
@@ -73,6 +88,7 @@ struct Tensor {
   std::optional<Rule> unique;
   /// `:R`, on an element's indices and then those of its source. The factors are the coefficient.
   std::optional<Rule> redundancy;
+  std::optional<Packing> packing;
   /// From `iters`: variables of the definition, outermost first.
   std::vector<std::string> loop_order;
   bool is_output = false;
