@@ -100,6 +100,9 @@ MLC_API Expr exp(const Expr& value);
 MLC_API Expr log(const Expr& value);
 MLC_API Expr tanh(const Expr& value);
 MLC_API Expr sigmoid(const Expr& value);
+MLC_API Expr erf(const Expr& value);
+/// The exact one: x (1 + erf(x / sqrt 2)) / 2.
+MLC_API Expr gelu(const Expr& value);
 
 /// A size that is given when the nest is compiled, and is an argument of emitted source.
 MLC_API Expr symbol(const std::string& name);
@@ -117,11 +120,14 @@ class MLC_API Axis : public Expr {
 };
 
 /// Reductions, outermost axis first. They may stand anywhere in an expression, and their bounds may depend on
-/// other axes. The terms are combined in any order. With none, the result is 0, or the type's lowest value.
+/// other axes. The terms are combined in any order. With none, the result is 0, or the type's lowest or
+/// highest value.
 MLC_API Expr sum_over(const std::vector<Axis>& axes, const Expr& term);
 MLC_API Expr max_over(const std::vector<Axis>& axes, const Expr& term);
+MLC_API Expr min_over(const std::vector<Axis>& axes, const Expr& term);
 inline Expr sum_over(const Axis& axis, const Expr& term) { return sum_over(std::vector<Axis>{axis}, term); }
 inline Expr max_over(const Axis& axis, const Expr& term) { return max_over(std::vector<Axis>{axis}, term); }
+inline Expr min_over(const Axis& axis, const Expr& term) { return min_over(std::vector<Axis>{axis}, term); }
 
 /// A named, row-major tensor. It holds no data.
 class MLC_API TensorExpr {

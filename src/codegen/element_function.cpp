@@ -1,12 +1,15 @@
 // exp splits its argument into a power of two and a small rest, log does the reverse, and a Taylor series
-// serves the rest. tanh and sigmoid build on exp. Special arguments are clamped or selected, lane by lane.
+// serves the rest. tanh and sigmoid build on exp, and so do erf and gelu, through a polynomial for the
+// logarithm of erfc. Special arguments are clamped or selected, lane by lane.
 
 #include "codegen/element_function.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <span>
 
 #include "codegen/vector_math.h"
 
@@ -15,7 +18,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// What the functions need to know of a type. Every polynomial is a Taylor series, cut off where the next
+/// What the functions need to know of a type. Their Taylor series are cut off where the next
 /// term stays below a fifth of the last place.
 struct Precision {
   int fraction_bits;
@@ -34,6 +37,31 @@ const Precision& precision_of(const VectorMath& math) {
   static constexpr Precision kSingle = {23, 127, 7, 4, 0x1.62e4p-1, 0x1.7f7d1cf79abcap-20};
   static constexpr Precision kDouble = {52, 1023, 13, 9, 0x1.62e42fee00000p-1, 0x1.a39ef35793c76p-33};
   return math.is_wide() ? kDouble : kSingle;
+}
+
+/// erfc(a) = exp(-a P(a)) for 0 <= a <= limit, beyond which erf rounds to 1.
+struct TailFit {
+  double limit;
+  /// Of P, from the constant term up.
+  std::span<const double> coefficients;
+
+  int degree() const { return static_cast<int>(coefficients.size()) - 1; }
+};
+
+/// The coefficients come from Remez's exchange for -log(erfc a) / a, with the weight a max(erfc a, floor) /
+/// erf a, which makes the relative error of erf least. Floors of 1e-6 and 1e-14 keep the tail from going
+/// astray.
+TailFit tail_fit_of(const VectorMath& math) {
+  static constexpr std::array kSingle = {1.128379228,     0.6366149914,   0.1028310856,     -0.01938712072,
+                                         0.0003218342541, 0.001150627047, -0.0003391010242, 3.414054885e-05};
+  static constexpr std::array kDouble = {
+      1.1283791670955126,      0.636619772367623,       0.10277260329939117,     -0.019128446947767812,
+      -0.00020919541325762722, 0.0016962118536702395,   -0.000590153134291789,   2.5976303556410517e-05,
+      6.423881325027824e-05,   -2.923059768406626e-05,  2.667059246182535e-06,   3.7029443679885335e-06,
+      -2.545863163315456e-06,  9.303410824028462e-07,   -2.1394364012891086e-07, 2.465708896702528e-08,
+      2.5891549978709246e-09,  -1.877691135349396e-09,  4.4499021205236087e-10,  -6.366870751275461e-11,
+      5.7804804550613835e-12,  -3.0897029368592133e-13, 7.449036593921078e-15};
+  return math.is_wide() ? TailFit{6, kDouble} : TailFit{4, kSingle};
 }
 
 /// The sum of coefficient(k) * x^(k - first), for k from `first` to `last`.
@@ -134,18 +162,26 @@ Register log_of(const VectorMath& math, Register x) {
   return math.select(math.compare(Opcode::Equal, x, math.real(kInfinity)), x, finite);
 }
 
-/// tanh |x| = m / (m + 2) with m = exp(2 |x|) - 1, which is formed without a cancellation near 0.
-Register tanh_of(const VectorMath& math, Register x) {
-  constexpr double kSaturated = 20;
+/// exp(x) - 1 without a cancellation near 0, where exp(x) is a normal number.
+Register exp_less_one(const VectorMath& math, Register x) {
   const Precision& precision = precision_of(math);
-  const Register magnitude = math.apply(Opcode::Min, math.real(kSaturated), math.abs(x));
-  const auto [n, biased, rest] = reduce_by_ln2(math, math.add(magnitude, magnitude), precision.bias);
+  const auto [n, biased, rest] = reduce_by_ln2(math, x, precision.bias);
   const Register series = polynomial(math, rest, 2, precision.exp_degree, inverse_factorial);
   const Register rest_less_one = math.multiply_add(math.multiply(rest, rest), series, rest);
   const Register scale = power_of_two(math, biased);
-  const Register m = math.multiply_add(scale, rest_less_one, math.subtract(scale, math.real(1)));
-  const Register result = math.divide(m, math.add(m, math.real(2)));
-  return math.apply(Opcode::Or, result, math.apply(Opcode::And, x, math.real(-0.0)));
+  return math.multiply_add(scale, rest_less_one, math.subtract(scale, math.real(1)));
+}
+
+Register with_sign_of(const VectorMath& math, Register x, Register magnitude) {
+  return math.apply(Opcode::Or, magnitude, math.apply(Opcode::And, x, math.real(-0.0)));
+}
+
+/// tanh |x| = m / (m + 2) with m = exp(2 |x|) - 1.
+Register tanh_of(const VectorMath& math, Register x) {
+  constexpr double kSaturated = 20;
+  const Register magnitude = math.apply(Opcode::Min, math.real(kSaturated), math.abs(x));
+  const Register m = exp_less_one(math, math.add(magnitude, magnitude));
+  return with_sign_of(math, x, math.divide(m, math.add(m, math.real(2))));
 }
 
 /// From exp(-|x|), which cannot overflow.
@@ -156,6 +192,37 @@ Register sigmoid_of(const VectorMath& math, Register x) {
   const Register one = math.real(1);
   const Register numerator = math.select(math.compare(Opcode::Less, x, math.real(0)), e, one);
   return math.divide(numerator, math.add(e, one));
+}
+
+Register erf_of(const VectorMath& math, Register x) {
+  const TailFit fit = tail_fit_of(math);
+  const Register a = math.apply(Opcode::Min, math.real(fit.limit), math.abs(x));
+  const Register slope = polynomial(math, a, 0, fit.degree(), [&](int k) { return -fit.coefficients[k]; });
+  return with_sign_of(math, x, math.abs(exp_less_one(math, math.multiply(a, slope))));
+}
+
+/// max(x, 0) + t Phi(t) with t = -|x| and Phi(t) = erfc(-t / sqrt 2) / 2. It follows matrix products, where
+/// each instruction counts, so all factors are folded into the coefficients, and the exponential has the
+/// base 2.
+Register gelu_of(const VectorMath& math, Register x) {
+  using std::numbers::ln2, std::numbers::sqrt2;
+  const Precision& precision = precision_of(math);
+  const TailFit fit = tail_fit_of(math);
+  const Register minus_zero = math.real(-0.0);
+  const Register negative = math.apply(Opcode::Or, x, minus_zero);
+  const Register is_near = math.compare(Opcode::Less, math.real(-sqrt2 * fit.limit), negative);
+  const Register t = math.select(is_near, negative, minus_zero);
+
+  // 2 Phi(t) = 2^(t * slope) = 2^(n + rest), and one less in the bias halves it.
+  const Register slope = polynomial(
+      math, t, 0, fit.degree(), [&](int k) { return -fit.coefficients[k] / std::pow(-sqrt2, k + 1) / ln2; });
+  const Register shifter = math.real(precision.rounder() + precision.bias - 1);
+  const Register biased = math.multiply_add(t, slope, shifter);
+  const Register rest = math.multiply_add(t, slope, math.subtract(shifter, biased));
+  const Register series = polynomial(math, rest, 0, precision.exp_degree - 1,
+                                     [](int k) { return std::pow(ln2, k) * inverse_factorial(k); });
+  const Register phi = math.multiply(series, power_of_two(math, biased));
+  return math.multiply_add(t, phi, math.apply(Opcode::Max, minus_zero, x));
 }
 
 }  // namespace
@@ -176,8 +243,12 @@ Register apply_function(const VectorMath& math, ElementFunction function, Regist
       return log_of(math, x);
     case ElementFunction::Tanh:
       return tanh_of(math, x);
-    default:
+    case ElementFunction::Sigmoid:
       return sigmoid_of(math, x);
+    case ElementFunction::Erf:
+      return erf_of(math, x);
+    default:
+      return gelu_of(math, x);
   }
 }
 

@@ -51,6 +51,10 @@ void InlinedFunction::compile(int registers) {
   builder.store({Store, math.format(), {}, {isa::kFrame, {}, definition_(math, argument)}}, 0);
   const jit::AllocatedCode allocated = allocate_registers(builder.finish(), facts, 0);
   instructions_.assign(allocated.instructions.begin() + 1, allocated.instructions.end() - 1);
+  // A multiply-add may have to leave its result where its addend is.
+  const isa::Register result = instructions_.back().result;
+  if (isa::multiplies_and_adds(instructions_.back().opcode) && facts.overwrites_addend)
+    instructions_.push_back({Move, math.format(), result, {result}});
   instructions_.back().result.number = 0;
   registers_ = 0;
 

@@ -1,6 +1,7 @@
 #include <MachineLearningCompiler/Loops.h>
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <numeric>
 #include <thread>
 
@@ -80,6 +81,22 @@ TEST_CASE("compute takes a function of any number of indices") {
   double scalar = 0;
   CHECK_OK(LoopNest({compute("Y", {}, [] { return 2.5; })}).compile().run({{"Y", &scalar, 1}}));
   CHECK(scalar == 2.5);
+}
+
+TEST_CASE("min_over reaches the lowest integer, keeps NaN, and starts from the highest value") {
+  const Axis i("i", 4), k("k", i);
+  const auto least_before = [&](Type type, auto terms) {
+    const LoopNest nest({compute("Y", {i}, min_over(k, placeholder("A", type, {4})(k)))});
+    auto least = terms;
+    CHECK_OK(nest.compile().run({{"A", terms}, {"Y", least}}));
+    return least;
+  };
+  using Ints = std::vector<int32_t>;
+  using Longs = std::vector<int64_t>;
+  CHECK(least_before(Type::Int32, Ints{5, INT32_MIN, 7, 0}) == Ints{INT32_MAX, 5, INT32_MIN, INT32_MIN});
+  CHECK(least_before(Type::Int64, Longs{5, INT64_MIN, 7, 0}) == Longs{INT64_MAX, 5, INT64_MIN, INT64_MIN});
+  CHECK(least_before(Type::Float32, Floats{5, 7, -2, 0}) == Floats{INFINITY, 5, 5, -2});
+  CHECK(std::isnan(least_before(Type::Float32, Floats{5, NAN, -2, 0}).back()));
 }
 
 TEST_CASE("a fault travels to the nest, and its message names the tensor") {

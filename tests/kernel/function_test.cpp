@@ -21,11 +21,19 @@ namespace {
 using Kind = Kernel::Kind;
 using enum ElementFunction;
 
-constexpr std::array kFunctions = {Negate, Abs, Relu, Sqrt, Exp, Log, Tanh, Sigmoid};
+constexpr std::array kFunctions = {Negate, Abs, Relu, Sqrt, Exp, Log, Tanh, Sigmoid, Erf, Gelu};
 
 long double scalar_function(ElementFunction function, long double x) {
-  const std::array results = {-x,          std::abs(x), x < 0 ? 0 : x, std::sqrt(x),
-                              std::exp(x), std::log(x), std::tanh(x),  1 / (1 + std::exp(-x))};
+  const std::array results = {-x,
+                              std::abs(x),
+                              x < 0 ? 0 : x,
+                              std::sqrt(x),
+                              std::exp(x),
+                              std::log(x),
+                              std::tanh(x),
+                              1 / (1 + std::exp(-x)),
+                              std::erf(x),
+                              x / 2 * std::erfc(-x / std::sqrt(2.0L))};
   return results[static_cast<size_t>(function)];
 }
 
@@ -63,11 +71,12 @@ struct Tensor {
   Real* data;
 };
 
+/// Relative to the expected value, or to `least_scale` if that is more.
 template <typename Real>
-bool is_close(Real actual, Real expected) {
+bool is_close(Real actual, Real expected, Real least_scale) {
   if (std::isnan(expected)) return std::isnan(actual);
-  return actual == expected ||
-         std::abs(actual - expected) <= 4 * std::numeric_limits<Real>::epsilon() * std::abs(expected);
+  return actual == expected || std::abs(actual - expected) <= 4 * std::numeric_limits<Real>::epsilon() *
+                                                                  std::max(std::abs(expected), least_scale);
 }
 
 template <typename Real>
@@ -92,7 +101,9 @@ void require_right(Kernel kernel, Target target, Random& random) {
 
   ExecutableMemory(generate(kernel, target).code)
       .function_at<KernelFunction>(0)(a.data, b.data, c.data, nullptr);
-  REQUIRE(std::ranges::equal(std::span(c.data, c.size), expected, is_close<Real>));
+  const Real least_scale = kernel.function == Gelu ? 1 : 0;
+  REQUIRE(std::ranges::equal(std::span(c.data, c.size), expected,
+                             [&](Real actual, Real exact) { return is_close(actual, exact, least_scale); }));
 }
 
 /// `make` gets the lanes and the registers of the target.

@@ -222,6 +222,8 @@ Expr exp(const Expr& value) { return unary(Op::Exp, value); }
 Expr log(const Expr& value) { return unary(Op::Log, value); }
 Expr tanh(const Expr& value) { return unary(Op::Tanh, value); }
 Expr sigmoid(const Expr& value) { return unary(Op::Sigmoid, value); }
+Expr erf(const Expr& value) { return unary(Op::Erf, value); }
+Expr gelu(const Expr& value) { return unary(Op::Gelu, value); }
 
 Expr symbol(const std::string& name) { return variable_named(name, true); }
 
@@ -236,5 +238,11 @@ Axis::Axis(const std::string& name, const Expr& begin, const Expr& end) : Expr(v
 
 Expr sum_over(const std::vector<Axis>& axes, const Expr& term) { return reduce(ir::Update::Add, axes, term); }
 Expr max_over(const std::vector<Axis>& axes, const Expr& term) { return reduce(ir::Update::Max, axes, term); }
+
+Expr min_over(const std::vector<Axis>& axes, const Expr& term) {
+  // The lowest integer has no negative, but it has a complement.
+  const auto mirrored = [](const Expr& value) { return value.type() >= Type::Float32 ? -value : -1 - value; };
+  return mirrored(max_over(axes, mirrored(term)));
+}
 
 }  // namespace mlc::loops

@@ -106,10 +106,10 @@ std::string_view name_of(Type type) {
 
 std::string_view name_of(Op op) {
   constexpr auto kNames = std::to_array<std::string_view>(
-      {"constant", "variable", "load", "cast", "select", "+",   "-",   "*",    "/",
-       "%",        "min",      "max",  "<",    "<=",     "==",  "!=",  "&&",   "||",
-       "!",        "-",        "abs",  "relu", "sqrt",   "exp", "log", "tanh", "sigmoid"});
-  static_assert(kNames.size() == static_cast<size_t>(Op::Sigmoid) + 1);
+      {"constant", "variable", "load", "cast", "select", "+",    "-",       "*",   "/",   "%",
+       "min",      "max",      "<",    "<=",   "==",     "!=",   "&&",      "||",  "!",   "-",
+       "abs",      "relu",     "sqrt", "exp",  "log",    "tanh", "sigmoid", "erf", "gelu"});
+  static_assert(kNames.size() == static_cast<size_t>(Op::Gelu) + 1);
   return kNames[static_cast<size_t>(op)];
 }
 

@@ -50,6 +50,8 @@ enum class Op : uint8_t {
   Log,
   Tanh,
   Sigmoid,
+  Erf,
+  Gelu,  ///< x Phi(x), with the distribution function Phi of the standard normal.
 };
 
 /// The operator, such as "+", or the function, such as "exp".

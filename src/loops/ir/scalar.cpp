@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "support/failure.h"
 
@@ -75,6 +76,10 @@ double calculate_real(Op op, double left, double right) {
       return std::log(left);
     case Op::Tanh:
       return std::tanh(left);
+    case Op::Erf:
+      return std::erf(left);
+    case Op::Gelu:
+      return left == -HUGE_VAL ? -0.0 : left / 2 * std::erfc(-left / std::numbers::sqrt2);
     default:
       ensure(op == Op::Sigmoid, "an operation on reals");
       return 1 / (1 + std::exp(-left));

@@ -73,12 +73,14 @@ ExpressionWriter::Text ExpressionWriter::write(const Expr& expr, Use use) {
     case Op::Max:
     case Op::Relu:
     case Op::Sigmoid:
+    case Op::Gelu:
       return call(file_.helper(name), expr.operands(), use);
     case Op::Abs:
     case Op::Sqrt:
     case Op::Exp:
     case Op::Log:
     case Op::Tanh:
+    case Op::Erf:
       return call(is_real(expr.type()) ? "std::" + name : file_.helper(name), expr.operands(), use);
     default:
       return write_operator(expr, use);

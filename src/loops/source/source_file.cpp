@@ -26,6 +26,10 @@ template <class A, class B> @auto max(A a, B b) -> decltype(a + b) { return a > 
 )"},
     {"sigmoid", {}, R"(template <class T> @T sigmoid(T x) { return 1 / (1 + std::exp(-x)); }
 )"},
+    {"gelu",
+     {},
+     R"(template <class T> @T gelu(T x) { return x < -40 ? -T(0) : x / 2 * std::erfc(x * T(-0.7071067811865475244)); }
+)"},
     {"add", {}, R"(// Wraps around.
 template <class A, class B> @auto add(A a, B b) { return decltype(a + b)(uint64_t(a) + uint64_t(b)); }
 )"},

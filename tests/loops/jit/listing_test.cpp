@@ -30,7 +30,8 @@ TEST_CASE("the JIT's code is nothing but instructions, for every target") {
     Expr value =
         choose(less(at(a, {299 - i}), at(a, {2 * i})), at(a, {i + 7}) / at(a, {0}), Expr::cast(type, i / 3));
     if (is_real(type)) {
-      for (const Op op : {Op::Exp, Op::Log, Op::Tanh, Op::Sigmoid, Op::Sqrt}) value = unary(op, value);
+      for (const Op op : {Op::Exp, Op::Log, Op::Tanh, Op::Sigmoid, Op::Erf, Op::Gelu, Op::Sqrt})
+        value = unary(op, value);
     }
     for (const LoopKind kind : kScalarAndVector)
       body.push_back(loop(i, j, {update(at(y, {i}), value, Update::Max)}, kind));

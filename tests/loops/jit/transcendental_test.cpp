@@ -13,11 +13,14 @@ struct Function {
   double most_error;
 };
 
-constexpr std::array<Function, 4> kFunctions = {{
+constexpr std::array<Function, 6> kFunctions = {{
     {Op::Exp, [](long double x) { return std::exp(x); }, 1},
     {Op::Log, [](long double x) { return std::log(x); }, 1},
     {Op::Tanh, [](long double x) { return std::tanh(x); }, 3},
     {Op::Sigmoid, [](long double x) { return 1 / (1 + std::exp(-x)); }, 3},
+    {Op::Erf, [](long double x) { return std::erf(x); }, 4},
+    {Op::Gelu,
+     [](long double x) { return x == -HUGE_VALL ? -0.0L : x / 2 * std::erfc(-x / std::sqrt(2.0L)); }, 2},
 }};
 
 /// Special values, any bits at all, and numbers of the sizes at which the functions change.
@@ -43,15 +46,16 @@ std::vector<Real> sample_arguments() {
   return arguments;
 }
 
+/// The places are those of `scale`.
 template <typename Real>
-double error_in_last_places(Real actual, long double exact) {
+double error_in_last_places(Real actual, long double exact, long double scale) {
   using Limits = std::numeric_limits<Real>;
   const auto rounded = static_cast<Real>(exact);
   if (std::isnan(rounded)) return std::isnan(actual) ? 0 : HUGE_VAL;
   if (std::isnan(actual) || std::signbit(actual) != std::signbit(rounded)) return HUGE_VAL;
   if (std::isinf(rounded) || exact == 0) return actual == rounded ? 0 : HUGE_VAL;
   const long double place =
-      std::ldexp(1.0L, std::max(std::ilogb(exact), Limits::min_exponent - 1) - (Limits::digits - 1));
+      std::ldexp(1.0L, std::max(std::ilogb(scale), Limits::min_exponent - 1) - (Limits::digits - 1));
   return static_cast<double>(std::abs(actual - exact) / place);
 }
 
@@ -76,7 +80,8 @@ TEST_CASE_TEMPLATE("the JIT's transcendentals keep their bounds everywhere", Rea
         run_compiled(program, std::array<void*, 2>{arguments.data(), results.data()}, target);
         std::pair<double, Real> worst{};
         for (int64_t n = 0; n < count; ++n) {
-          const double error = error_in_last_places(results[n], exact[n]);
+          const long double scale = function.op == Op::Gelu && arguments[n] < 0 ? arguments[n] : exact[n];
+          const double error = error_in_last_places(results[n], exact[n], scale);
           if (error > worst.first) worst = {error, arguments[n]};
         }
         CHECK_MESSAGE(worst.first <= function.most_error, name_of(function.op), "(", worst.second, ") on ",

@@ -74,7 +74,7 @@ Program every_operation(Type type, LoopKind kind) {
   for (const Op op : {Op::LessOrEqual, Op::Equal, Op::NotEqual})
     results.push_back(Expr::cast(type, Expr::apply(op, {a, b})));
   if (is_integer(type)) results.push_back(a % b);
-  for (const Op op : {Op::Sqrt, Op::Exp, Op::Log, Op::Tanh, Op::Sigmoid}) {
+  for (const Op op : {Op::Sqrt, Op::Exp, Op::Log, Op::Tanh, Op::Sigmoid, Op::Erf, Op::Gelu}) {
     if (is_real(type)) results.push_back(unary(op, a));
   }
   const Array y = output("Y", {std::ssize(results), 16, 16}, type);

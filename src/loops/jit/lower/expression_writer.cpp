@@ -18,7 +18,7 @@ namespace {
 constexpr ElementFunction element_function_of(Op op) {
   return static_cast<ElementFunction>(static_cast<int>(op) - static_cast<int>(Op::Negate));
 }
-static_assert(element_function_of(Op::Sigmoid) == ElementFunction::Sigmoid);
+static_assert(element_function_of(Op::Gelu) == ElementFunction::Gelu);
 
 }  // namespace
 
