@@ -11,27 +11,6 @@ namespace mlc::stur {
 namespace brute_force {
 namespace {
 
-/// Boxes that follow one another in memory. There are several even of a small tensor, so that the first ones
-/// tell early whether the rest are within reach.
-std::vector<std::vector<Interval>> slabs_of(const Shape& shape) {
-  constexpr double kLeastSlabs = 8;
-  const std::vector<Interval> whole = box_of(shape);
-  const double most = std::clamp<double>(volume_of(whole) / kLeastSlabs, 1 << 10, 1 << 21);
-  std::vector<std::vector<Interval>> slabs;
-  for (std::vector<std::vector<Interval>> pending = {whole}; !pending.empty();) {
-    const std::vector<Interval> box = std::move(pending.back());
-    pending.pop_back();
-    if (volume_of(box) > most) {
-      const auto [lower, upper] =
-          halves_of(box, std::ranges::find_if_not(box, &Interval::is_point) - box.begin());
-      pending.insert(pending.end(), {upper, lower});
-    } else if (volume_of(box) > 0) {
-      slabs.push_back(box);
-    }
-  }
-  return slabs;
-}
-
 template <typename Attempt>
 bool within_limit(const Attempt& attempt) {
   try {
@@ -74,7 +53,10 @@ class Checker {
   /// Calls `visit(values)` for the elements in row-major order. Gives up once the rest look out of reach.
   template <typename Visit>
   bool for_each_slab(DenseTensor& tensor, const Visit& visit) {
-    const std::vector<std::vector<Interval>> slabs = slabs_of(tensor.shape());
+    // Even a small tensor has several, so that the first ones tell early whether the rest are within reach.
+    constexpr double kLeastSlabs = 8;
+    const std::vector<Interval> whole = box_of(tensor.shape());
+    const auto slabs = slabs_of(whole, std::clamp<double>(volume_of(whole) / kLeastSlabs, 1 << 10, 1 << 21));
     const double start = context_.work.spent;
     double shares = 2;
     return within_limit([&] {

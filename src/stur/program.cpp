@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stur/sets/algebra.h"
 #include "support/arithmetic.h"
 #include "support/scanner.h"
 #include "support/text.h"
@@ -34,9 +35,31 @@ void visit_factors(const std::vector<Product>& products, const std::function<voi
   for (const Product& product : products) {
     for (const Factor& factor : product.factors) {
       visitor(factor);
-      if (const auto* call = std::get_if<Call>(&factor.value)) visit_factors(call->argument, visitor);
+      if (const auto* call = std::get_if<Call>(&factor.value)) {
+        visit_factors(call->argument, visitor);
+        visit_factors(call->second, visitor);
+      }
     }
   }
+}
+
+Names names_used_by(const Call& call) {
+  Names names;
+  const auto add_compared = [&](const std::vector<Comparison>& comparisons) {
+    for (const Comparison& comparison : comparisons) names = joined(names, names_in({comparison.holds}));
+  };
+  add_compared(call.range);
+  for (const auto* sum : {&call.argument, &call.second}) {
+    for (const Product& product : *sum) {
+      add_compared(product.comparisons);
+      for (const Factor& factor : product.factors) {
+        if (const auto* access = std::get_if<Access>(&factor.value)) names = joined(names, access->indices);
+        if (const auto* inner = std::get_if<Call>(&factor.value))
+          names = joined(names, names_used_by(*inner));
+      }
+    }
+  }
+  return names;
 }
 
 std::set<std::string> tensors_read_by(const Tensor& tensor) {

@@ -41,6 +41,8 @@ struct Call {
   /// the axes that they index.
   std::vector<std::string> searched;
   std::vector<Comparison> range;
+
+  bool is_search() const { return (function == ir::Op::Min || function == ir::Op::Max) && second.empty(); }
 };
 
 /// The value of a symbol.
@@ -116,6 +118,9 @@ struct Program {
 
 /// Calls `visitor` on every factor, also on those in the arguments of functions.
 void visit_factors(const std::vector<Product>& products, const std::function<void(const Factor&)>& visitor);
+
+/// The variables and symbols in its indices and comparisons, at any depth.
+std::vector<std::string> names_used_by(const Call& call);
 
 /// Those that its own rule names.
 std::set<std::string> tensors_read_by(const Tensor& tensor);

@@ -81,6 +81,23 @@ TEST_CASE("functions, symbols and counted variables have their values") {
   CHECK(!gives("x(i)", 1));
 }
 
+TEST_CASE("min and max count structural zeros, keep NaN, and are infinite over nothing") {
+  const auto gives = [](const std::string& right_side, double value) {
+    return verdict_on("t() := " + right_side, 3,
+                      {{"x", {-3, -4, -5}}, {"y", {1, kUnread, 2}}, {"t", {value}}});
+  };
+  CHECK(gives("max(x(i))", -3).passed);
+  CHECK(gives("min(x(i) * x(j))", 9).passed);
+  CHECK(gives("max(x(i) * (i > 0))", -4).passed);
+  CHECK(gives("max(x(i) * (i > 0) + -1)", -1).passed);
+  CHECK(gives("1 + max(x(i))\nx:U(i) := i > 0", 1).passed);
+  CHECK(gives("max(x(i), -4) + min(-1, 2)", -12).passed);
+  CHECK(gives("max(x(i) * (i > N))", -HUGE_VAL).passed);
+  CHECK(gives("min(x(i) * (i > N))", -HUGE_VAL).is_wrong());
+  CHECK(gives("max(y(i))", 2).is_wrong());
+  CHECK(gives("max(x(i) + -1e30 * (i = 0))", -4.001).is_wrong());
+}
+
 TEST_CASE("the tolerance follows the magnitudes that were summed") {
   CHECK(!verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1 + 1e-7}}}).conclusive);
   CHECK(verdict_on("t() := x(i)", 3, {{"x", {1e9, 1, -1e9}}, {"t", {1}}}).passed);

@@ -33,7 +33,10 @@ std::string spell(const Factor& factor) {
   if (const auto* access = std::get_if<Access>(&factor.value)) {
     return concat(text, access->tensor, '[', join(access->indices, ","), ']');
   }
-  return concat(text, "f(", spell(std::get<Call>(factor.value).argument), ')');
+  const Call& call = std::get<Call>(factor.value);
+  const std::string range = call.range.empty() ? "" : " in " + spell({{.comparisons = call.range}});
+  return concat(text, "f(", call.is_search() ? concat("over ", join(call.searched, ","), range, ": ") : "",
+                spell(call.argument), call.second.empty() ? "" : ", ", spell(call.second), ')');
 }
 
 /// "sum j: A[i,j] x[j] {j <= i}"
@@ -113,6 +116,28 @@ TEST_CASE("a function's argument sums only the variables that it contracts") {
   CHECK(reading_of("log(i) * exp()\nlog:D(i) := i < N") == "log[i] exp[]");
 }
 
+TEST_CASE("a max of one argument searches all variables that occur only inside it") {
+  CHECK(reading_of("max(B(i, k) * x(k))") == "f(over k in {k < N} {k < M}: B[i,k] x[k])");
+  CHECK(reading_of("max(abs(x(k) * x(k)))") == "f(over k in {k < M}: f(x[k] x[k]))");
+  CHECK(reading_of("max(x(k)) * min(B(i, k))") == "f(over k in {k < M}: x[k]) f(over k in {k < N}: B[i,k])");
+  CHECK(reading_of("exp(B(i, j) + max(B(i, k)))") ==
+        "sum j: f(B[i,j] + f(over k in {k < N}: B[i,k])) {j < N}");
+  CHECK(reading_of("min(x(k) + max(A(j, k)))") ==
+        "f(over k in {k < M}: x[k] + f(over j in {j < N}: A[j,k]))");
+  CHECK(reading_of("relu(x(k) * max(A(j, k)))") == "f(sum k: x[k] f(over j in {j < N}: A[j,k]) {k < M})");
+  CHECK(reading_of("max(i, j)\nmax:D(i, j) := (i < N) * (j < N)") == "sum j: max[i,j]");
+}
+
+TEST_CASE("the comparisons that all products share bound a search") {
+  CHECK(reading_of("max(x(k) * (k <= i) * (k > 1) + (i >= k))") ==
+        "f(over k in {k <= i} {k < M}: x[k] {1 < k} + )");
+}
+
+TEST_CASE("a max of two arguments is a function like the others") {
+  CHECK(reading_of("max(A(i, k) * x(k), 0)") == "f(sum k: A[i,k] x[k], 0.0)");
+  CHECK(reading_of("min(1, x(k) * (k < 2))") == "sum k: f(1.0, x[k] {k < 2}) {k < M}");
+}
+
 TEST_CASE("a symbol or a repeated variable on the left becomes an equation") {
   const Rule diagonal = *parse_with_declarations("B(i, i) := x(i) * x(i_)").tensor("B").definition;
   CHECK(diagonal.variables == Words{"i", "i__"});
@@ -175,6 +200,8 @@ TEST_CASE("faults of syntax are pointed at") {
   check_refused("y(i) := x^$2(i)", "the only power");
   check_refused("y(i) := $0^-1", "zero has no inverse");
   check_refused("y(i) := $sin(x(i))", "no function 'sin'");
+  check_refused("y(i) := exp(x(i)$, 1)", "exp takes one argument");
+  check_refused("y(i) := max(x(i), 1$, 2)", "max takes one or two arguments");
   check_refused("y(i) := (x(i) $< 1)", "only integers");
   check_refused("y(i) := (i < $0.5)", "only integers");
   check_refused("y(i) := (i $/ 0 < N)", "divides by zero");
@@ -206,6 +233,7 @@ TEST_CASE("faults of meaning are pointed at") {
   check_refused("v:D(i) := ($i % 2 = 0) * (i < N)", "structure goes in a :U");
   check_refused("v:D(i, $i) := (i < N)", "a variable of its own");
   check_refused("$N() := 1", "is a symbol");
+  check_refused("y(i) := exp(A(i, j) + $max(A(i, j)))", "this max has no variable to run over");
   check_refused("y(i) := $N(i)", "takes no indices");
   check_refused("y(i) := x(i)\noutputs: $x", "no rule computes 'x'");
   check_refused("y(i) := x(i)\niters: y -> $k", "no variable 'k'");

@@ -27,7 +27,7 @@ double degree_of(const std::vector<stur::Product>& products, const std::map<std:
     for (const stur::Factor& factor : product.factors) {
       if (const auto* access = std::get_if<stur::Access>(&factor.value)) degree += degrees.at(access->tensor);
       if (const auto* call = std::get_if<stur::Call>(&factor.value))
-        degree += degree_of(call->argument, degrees);
+        degree += std::max(degree_of(call->argument, degrees), degree_of(call->second, degrees));
     }
     most = std::max(most, degree);
   }

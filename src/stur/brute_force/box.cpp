@@ -8,6 +8,12 @@ std::vector<Interval> box_of(const Shape& shape) {
   return box;
 }
 
+std::vector<Interval> box_at(std::span<const int64_t> point) {
+  std::vector<Interval> box(point.size());
+  std::ranges::transform(point, box.begin(), [](int64_t index) { return Interval{index, index}; });
+  return box;
+}
+
 double volume_of(Box box) {
   double volume = 1;
   for (const Interval& interval : box) volume *= static_cast<double>(interval.size());
@@ -32,6 +38,15 @@ std::array<std::vector<Interval>, 2> halves_of(Box box, size_t axis) {
   halves[1][axis].low += box[axis].size() / 2;
   halves[0][axis].high = halves[1][axis].low - 1;
   return halves;
+}
+
+std::vector<std::vector<Interval>> slabs_of(Box box, double most) {
+  if (volume_of(box) == 0) return {};
+  if (volume_of(box) <= most) return {{box.begin(), box.end()}};
+  const auto halves = halves_of(box, std::ranges::find_if_not(box, &Interval::is_point) - box.begin());
+  std::vector<std::vector<Interval>> slabs = slabs_of(halves[0], most);
+  std::ranges::move(slabs_of(halves[1], most), std::back_inserter(slabs));
+  return slabs;
 }
 
 void Hull::extend(Box box) {

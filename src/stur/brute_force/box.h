@@ -13,6 +13,7 @@ namespace mlc::stur::brute_force {
 using Box = std::span<const Interval>;
 
 std::vector<Interval> box_of(const Shape& shape);
+std::vector<Interval> box_at(std::span<const int64_t> point);
 
 /// Calls `visit()` with `point` at each point of the box, in row-major order.
 template <typename Visit>
@@ -40,6 +41,8 @@ Strides strides_in(Box box);
 int64_t offset_in(Box box, std::span<const int64_t> point);
 /// The lower half of the box, and the upper.
 std::array<std::vector<Interval>, 2> halves_of(Box box, size_t axis);
+/// Parts of the box that follow one another in row-major order, each of at most so many points.
+std::vector<std::vector<Interval>> slabs_of(Box box, double most);
 
 /// The least box around some others.
 class Hull {

@@ -25,7 +25,7 @@ class ComputedTensor : public DenseTensor {
     constexpr int64_t kMostRemembered = int64_t{1} << 21;
     context_.work.charge(kStepsOfLookup);
     if (const auto found = remembered_.find(offset); found != remembered_.end()) return found->second;
-    const Value value = sum_.at(indices_of(offset));
+    const Value value = sum_.values_in(box_at(indices_of(offset))).front();
     if (context_.remembered_elements++ < kMostRemembered) remembered_.emplace(offset, value);
     return value;
   }

@@ -84,6 +84,8 @@ struct Context {
   /// Of the functions that can saturate.
   int64_t calls = 0;
   int64_t saturated_calls = 0;
+  /// Whether a min or a max has had nothing to choose from.
+  bool has_empty_search = false;
 
   double element(const void* array, int64_t offset) const {
     if (run.dtype == DType::Float32) return static_cast<const float*>(array)[offset];

@@ -14,6 +14,12 @@ namespace mlc::stur::brute_force {
 struct Scope {
   std::vector<std::string> names;
   std::vector<Interval> bounds;
+
+  /// They may take any value that is not negative.
+  void add(const std::vector<std::string>& variables) {
+    names.insert(names.end(), variables.begin(), variables.end());
+    bounds.resize(names.size(), {.low = 0});
+  }
 };
 
 /// An index of an access: a constant, and multiples of variables. It is not ir::Linear, since a fault there

@@ -20,13 +20,18 @@ OutputJudge::OutputJudge(const Context& context, const std::string& name)
 void OutputJudge::compare(int64_t offset, const Value& want) {
   // What cancels or is NaN even on positive random data does so by the program's design.
   const bool is_by_design = context_.run.is_positive_stand_in;
+  const double got = context_.element(data_, offset);
   if (want.state == Value::State::Unspecified) return;
+  // The infinity of an empty search is no overflow. Like a structural zero, it is the same on any data.
+  if (context_.has_empty_search && std::isinf(got) && got == want.number) {
+    tally_.add(0, 0, 0);
+    return;
+  }
   is_constant_ = is_constant_ && want.state == Value::State::StructuralZero;
   if (want.state == Value::State::Lost) {
     if (!is_by_design) tally_.add_lost();
     return;
   }
-  const double got = context_.element(data_, offset);
   if (may_be_out_of_range(got, want)) {
     if (!is_by_design || !std::isnan(want.number)) tally_.add_out_of_range();
     return;

@@ -7,13 +7,9 @@ namespace mlc::stur::brute_force {
 
 using ir::Op;
 
-Search::Search(const Program& program, const Product& product, const ir::Sizes& sizes,
-               std::vector<std::string> variables, std::vector<Interval> bounds, Pieces pieces)
-    : program_(&program),
-      position_(product.position),
-      variables_(std::move(variables)),
-      bounds_(std::move(bounds)),
-      pieces_(pieces) {
+Search::Search(const Program& program, const Product& product, const ir::Sizes& sizes, Scope scope,
+               Pieces pieces)
+    : program_(&program), position_(product.position), scope_(std::move(scope)), pieces_(pieces) {
   for (const Comparison& comparison : product.comparisons) {
     const bool is_folded = comparison.holds.op() == Op::Constant;
     Constraint nodes;
@@ -26,12 +22,12 @@ Search::Search(const Program& program, const Product& product, const ir::Sizes& 
 
 size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& nodes) const {
   const auto is_free = [&](const std::string& variable) { return mentions(expr, variable); };
-  if (std::ranges::none_of(variables_, is_free)) {
+  if (std::ranges::none_of(scope_.names, is_free)) {
     const int64_t value = value_of(expr, sizes);
     nodes.push_back({.values = {value, value}});
   } else if (expr.op() == Op::Variable) {
-    const auto found = std::ranges::find(variables_, expr.name());
-    nodes.push_back({Op::Variable, static_cast<size_t>(found - variables_.begin())});
+    const auto found = std::ranges::find(scope_.names, expr.name());
+    nodes.push_back({Op::Variable, static_cast<size_t>(found - scope_.names.begin())});
   } else {
     const bool negates = expr.op() == Op::Negate;
     const size_t left = append(negates ? 0 : expr[0], sizes, nodes);
@@ -43,9 +39,9 @@ size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& 
 
 template <typename IntervalOf>
 void Search::restart(size_t given_count, const IntervalOf& interval_of) {
-  pending_ = bounds_;
+  pending_ = scope_.bounds;
   for (size_t variable = 0; variable < given_count; ++variable)
-    pending_[variable] = bounds_[variable] & interval_of(variable);
+    pending_[variable] = scope_.bounds[variable] & interval_of(variable);
   pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
 }
 
@@ -66,8 +62,8 @@ bool Search::enclose(Box given, Work& work) {
 bool Search::next(Work& work) {
   while (pending_count_ > 0) {
     --pending_count_;
-    box_.assign(pending_.end() - std::ssize(bounds_), pending_.end());
-    pending_.resize(pending_.size() - bounds_.size());
+    box_.assign(pending_.end() - std::ssize(scope_.bounds), pending_.end());
+    pending_.resize(pending_.size() - scope_.bounds.size());
     const Holds holds = narrow(work);
     if (holds == Holds::Everywhere) return true;
     if (holds == Holds::Perhaps) halve();
@@ -164,12 +160,12 @@ void Search::halve() {
 
 Search search_in_declaration(const Program& program, const Rule& rule, const Product& product,
                              const Shape& shape, const ir::Sizes& sizes) {
-  std::vector<std::string> variables = rule.variables;
-  variables.insert(variables.end(), product.summed.begin(), product.summed.end());
-  std::vector<Interval> bounds(variables.size(), {.low = 0});
+  Scope scope;
+  scope.add(rule.variables);
+  scope.add(product.summed);
   for (size_t axis = 0; axis < rule.variables.size(); ++axis)
-    bounds[axis].high = shape[axis % shape.size()] - 1;
-  return {program, product, sizes, std::move(variables), std::move(bounds)};
+    scope.bounds[axis].high = shape[axis % shape.size()] - 1;
+  return {program, product, sizes, std::move(scope)};
 }
 
 }  // namespace mlc::stur::brute_force

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <vector>
 
-#include "stur/brute_force/box.h"
+#include "stur/brute_force/index.h"
 #include "stur/brute_force/work.h"
 #include "stur/program.h"
 
@@ -18,9 +17,9 @@ class Search {
   /// Whether a triangle is to be cut into rows or into squares.
   enum class Pieces : uint8_t { Long, Square };
 
-  /// No variable leaves its interval in `bounds`.
-  Search(const Program& program, const Product& product, const ir::Sizes& sizes,
-         std::vector<std::string> variables, std::vector<Interval> bounds, Pieces pieces = Pieces::Long);
+  /// No variable leaves its interval in the scope.
+  Search(const Program& program, const Product& product, const ir::Sizes& sizes, Scope scope,
+         Pieces pieces = Pieces::Long);
 
   /// Starts over, with these values for the first variables.
   void start(std::span<const int64_t> given);
@@ -53,8 +52,7 @@ class Search {
 
   const Program* program_;
   Position position_;
-  std::vector<std::string> variables_;
-  std::vector<Interval> bounds_;
+  Scope scope_;
   std::vector<Constraint> constraints_;
   Pieces pieces_;
 

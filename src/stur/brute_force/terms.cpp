@@ -3,22 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "stur/brute_force/function.h"
+#include "stur/sets/algebra.h"
+
 namespace mlc::stur::brute_force {
 namespace {
-
-bool mentions(const std::vector<Product>& products, const std::string& variable) {
-  return std::ranges::any_of(products, [&](const Product& product) {
-    const auto in_comparison = [&](const Comparison& each) { return ir::mentions(each.holds, variable); };
-    const auto in_factor = [&](const Factor& factor) {
-      const auto* access = std::get_if<Access>(&factor.value);
-      const auto* call = std::get_if<Call>(&factor.value);
-      return (access != nullptr && std::ranges::count(access->indices, variable) > 0) ||
-             (call != nullptr && mentions(call->argument, variable));
-    };
-    return std::ranges::any_of(product.comparisons, in_comparison) ||
-           std::ranges::any_of(product.factors, in_factor);
-  });
-}
 
 /// Keeps a long chain of rules from overflowing the stack.
 class Nesting {
@@ -42,23 +31,11 @@ Sum::Sum(Context& context, const std::vector<Product>& products, const Scope& ou
   for (const Product& product : products) products_.emplace_back(context, product, outer);
 }
 
-void Sum::add_to(std::span<Total> totals, Box box) {
-  const Nesting nesting(*context_);
-  for (Terms& terms : products_) terms.add_to(totals, box);
-}
-
-Value Sum::at(std::span<const int64_t> point) {
-  point_as_box_.clear();
-  for (const int64_t index : point) point_as_box_.push_back({index, index});
-  Total total;
-  add_to({&total, 1}, point_as_box_);
-  return total.value();
-}
-
 std::vector<Value> Sum::values_in(Box box) {
   context_->work.charge(2 * kStepsOfElement * volume_of(box));
   std::vector<Total> totals(static_cast<size_t>(volume_of(box)));
-  add_to(totals, box);
+  const Nesting nesting(*context_);
+  for (Terms& terms : products_) terms.add_to(totals, box);
   std::vector<Value> values(totals.size());
   std::ranges::transform(totals, values.begin(), &Total::value);
   return values;
@@ -81,8 +58,8 @@ double Sum::slack() const {
 
 bool Operand::may_lack_numbers() const {
   if (tensor != nullptr) return is_inverted || tensor->may_lack_numbers();
-  if (!argument) return is_inverted && constant.state != Value::State::Known;
-  return is_inverted || function == ir::Op::Log || function == ir::Op::Sqrt || argument->may_lack_numbers();
+  if (function) return is_inverted || function->may_lack_numbers();
+  return is_inverted && constant.state != Value::State::Known;
 }
 
 std::vector<Interval> Operand::part_for(Box box) const {
@@ -107,15 +84,14 @@ double Terms::estimate_slack(Box outer) {
   double slack = 4 + std::sqrt(std::min(terms, kMostTerms)) / 16;
   for (const Operand& operand : operands_) {
     if (operand.tensor != nullptr) slack += operand.tensor->slack();
-    if (operand.argument) slack += operand.argument->slack();
+    if (operand.function) slack += operand.function->slack();
   }
   return slack;
 }
 
 Search Terms::prepare(Product product, Scope scope) {
   const ir::Sizes& sizes = context_->run.sizes;
-  scope.names.insert(scope.names.end(), product.summed.begin(), product.summed.end());
-  scope.bounds.resize(scope.names.size(), {.low = 0});
+  scope.add(product.summed);
   const auto is_call = [](const Factor& factor) { return std::holds_alternative<Call>(factor.value); };
   const ir::Substitution definitions = std::ranges::any_of(product.factors, is_call)
                                            ? ir::Substitution()
@@ -128,20 +104,19 @@ Search Terms::prepare(Product product, Scope scope) {
     if (const auto* access = std::get_if<Access>(&factor.value)) {
       bind_access(*access, definitions, product, scope, operand);
     } else if (const auto* call = std::get_if<Call>(&factor.value)) {
-      operand.function = call->function;
+      const Names used = names_used_by(*call);
       for (size_t variable = 0; variable < scope.names.size(); ++variable) {
         Index& index = operand.indices.emplace_back();
-        if (mentions(call->argument, scope.names[variable])) index.multiples = {{variable, 1}};
+        if (has(used, scope.names[variable])) index.multiples = {{variable, 1}};
       }
-      operand.argument.emplace(*context_, call->argument, scope);
+      operand.function = std::make_shared<Function>(*context_, *call, scope, factor.position);
     } else {
       operand.constant = constant_value(*context_, factor);
     }
     operands_.push_back(std::move(operand));
   }
   if (operands_.empty()) operands_.push_back({.constant = Value::exactly(1)});
-  return {context_->program,     product, sizes, std::move(scope.names), std::move(scope.bounds),
-          Search::Pieces::Square};
+  return {context_->program, product, sizes, std::move(scope), Search::Pieces::Square};
 }
 
 void Terms::bind_access(const Access& access, const ir::Substitution& definitions, Product& product,
@@ -155,7 +130,7 @@ void Terms::bind_access(const Access& access, const ir::Substitution& definition
       Interval& bounds = scope.bounds[index.multiples.front().variable];
       bounds = bounds & Interval{0, extent - 1};
     } else {
-      product.comparisons.push_back({ir::Expr::apply(ir::Op::Less, {integer, extent}), product.position});
+      product.comparisons.push_back({less(integer, extent), product.position});
     }
   }
 }
@@ -250,36 +225,24 @@ void Terms::add_term_by_term(Box box, const Target& target) {
 }
 
 Value Terms::value_at_point(Operand& operand) {
-  if (operand.argument) return finish(operand, operand.argument->at(point_));
-  if (operand.tensor == nullptr) return finish(operand, operand.constant);
-  int64_t offset = 0;
-  for (size_t axis = 0; axis < operand.indices.size(); ++axis)
-    offset += operand.indices[axis].at(point_) * operand.tensor->strides()[axis];
-  return finish(operand, operand.tensor->at(offset));
+  Value value = operand.constant;
+  if (operand.function) value = operand.function->values_in(box_at(point_)).front();
+  if (operand.tensor != nullptr) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < operand.indices.size(); ++axis)
+      offset += operand.indices[axis].at(point_) * operand.tensor->strides()[axis];
+    value = operand.tensor->at(offset);
+  }
+  return operand.is_inverted ? inverse_of(value, context_->tolerance) : value;
 }
 
 Table Terms::table_of(Operand& operand, Box box) {
   Table table = {operand.part_for(box), operand.indices, {operand.constant}};
   if (operand.tensor != nullptr) table.values = operand.tensor->values_in(table.part);
-  if (operand.argument) table.values = operand.argument->values_in(table.part);
-  if (!operand.argument && !operand.is_inverted) return table;
-  for (Value& value : table.values) value = finish(operand, value);
+  if (operand.function) table.values = operand.function->values_in(table.part);
+  if (!operand.is_inverted) return table;
+  for (Value& value : table.values) value = inverse_of(value, context_->tolerance);
   return table;
-}
-
-/// Applies the operand's function and its inversion.
-Value Terms::finish(const Operand& operand, Value value) {
-  constexpr double kStepsOfFunction = 10;
-  if (operand.argument) {
-    context_->work.charge(kStepsOfFunction);
-    if (const std::optional<bool> saturates = is_saturated(operand.function, value.number);
-        saturates && value.state == Value::State::Known) {
-      ++context_->calls;
-      context_->saturated_calls += *saturates ? 1 : 0;
-    }
-    value = apply_function(operand.function, value, context_->tolerance);
-  }
-  return operand.is_inverted ? inverse_of(value, context_->tolerance) : value;
 }
 
 }  // namespace mlc::stur::brute_force

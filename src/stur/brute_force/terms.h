@@ -5,6 +5,7 @@
 // A small box is then summed term by term; in a large one the product is a plain einsum of tables, which
 // table_product.h takes a pair at a time.
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -16,6 +17,7 @@
 
 namespace mlc::stur::brute_force {
 
+class Function;
 class Terms;
 
 /// A rule's right side or a function's argument. Points and boxes are those of the outer variables.
@@ -23,7 +25,6 @@ class Sum {
  public:
   Sum(Context& context, const std::vector<Product>& products, const Scope& outer);
 
-  Value at(std::span<const int64_t> point);
   /// These four are as in DenseTensor.
   std::vector<Value> values_in(Box box);
   bool shrink(std::span<Interval> box);
@@ -31,11 +32,8 @@ class Sum {
   double slack() const;
 
  private:
-  void add_to(std::span<Total> totals, Box box);
-
   Context* context_;
   std::vector<Terms> products_;
-  std::vector<Interval> point_as_box_;
 };
 
 /// A factor, ready to be evaluated. It reads a tensor, applies a function, or else is constant.
@@ -43,8 +41,7 @@ struct Operand {
   DenseTensor* tensor = nullptr;
   /// For a function, one for each variable in scope: the variable if the argument has it, and else 0.
   std::vector<Index> indices;
-  ir::Op function = ir::Op::Constant;
-  std::optional<Sum> argument;
+  std::shared_ptr<Function> function;
   Value constant;
   bool is_inverted = false;
 
@@ -82,7 +79,6 @@ class Terms {
   void add_term_by_term(Box box, const Target& target);
   Value value_at_point(Operand& operand);
   Table table_of(Operand& operand, Box box);
-  Value finish(const Operand& operand, Value value);
 
   Context* context_;
   std::vector<Operand> operands_;

@@ -53,6 +53,18 @@ Value apply_function(ir::Op function, const Value& argument, double tolerance) {
   return argument.state == Value::State::StructuralZero && result.number == 0 ? Value() : result;
 }
 
+Value extreme_of(ir::Op function, const Value& left, const Value& right, double tolerance) {
+  const bool left_wins = std::isnan(left.number) ||
+                         (function == ir::Op::Max ? left.number > right.number : left.number < right.number);
+  Value winner = left_wins ? left : right;
+  const Value& loser = left_wins ? right : left;
+  // The loser's error matters only if it could have made it win.
+  if (may_be_zero({winner.number - loser.number, loser.scale}, tolerance))
+    winner.scale = std::max(winner.scale, loser.scale);
+  winner.state = std::max(winner.state, loser.state);
+  return winner;
+}
+
 std::optional<bool> is_saturated(ir::Op function, double argument) {
   if (function == ir::Op::Tanh) return std::abs(argument) > 4;
   if (function == ir::Op::Sigmoid) return std::abs(argument) > 8;

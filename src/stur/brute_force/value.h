@@ -41,6 +41,8 @@ struct Value {
 /// logarithm that could be compared.
 Value inverse_of(const Value& value, double tolerance);
 Value apply_function(ir::Op function, const Value& argument, double tolerance);
+/// For Min or Max.
+Value extreme_of(ir::Op function, const Value& left, const Value& right, double tolerance);
 
 /// Whether the function, at this argument, hardly tells what its argument was. Absent if it always does.
 std::optional<bool> is_saturated(ir::Op function, double argument);

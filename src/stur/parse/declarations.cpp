@@ -183,7 +183,8 @@ bool extents_differ(const Program& program, const std::vector<Expr>& first, cons
 bool structures_differ(const Program& program, const Tensor& tensor, const Rule& first, const Rule& second) {
   constexpr int kTrials = 256;
   const size_t indices = first.variables.size();
-  if (variables_of(first).size() > indices || variables_of(second).size() > indices) return false;
+  if (variables_of(program, first).size() > indices || variables_of(program, second).size() > indices)
+    return false;
   const bool is_set = indices == tensor.shape.size();
   Random random(0);
   for (int trial = 0; trial < kTrials; ++trial) {

@@ -150,7 +150,7 @@ class ProgramBuilder {
 
   void set_loop_order(const LoopOrder& order) {
     Tensor& tensor = computed_tensor(order.tensor);
-    const std::vector<std::string> known = variables_of(*tensor.definition);
+    const std::vector<std::string> known = variables_of(program_, *tensor.definition);
     std::vector<std::string> variables;
     for (const Name& name : order.variables) {
       if (std::ranges::count(known, name.text) == 0) {

@@ -28,13 +28,9 @@ struct Spelling {
   Op op;
 };
 
-constexpr std::array<Spelling, 7> kFunctions = {{{"exp", Op::Exp},
-                                                 {"log", Op::Log},
-                                                 {"sqrt", Op::Sqrt},
-                                                 {"tanh", Op::Tanh},
-                                                 {"sigmoid", Op::Sigmoid},
-                                                 {"abs", Op::Abs},
-                                                 {"relu", Op::Relu}}};
+/// They are spelled as in the loops.
+constexpr std::array kFunctions = {Op::Exp, Op::Log,  Op::Sqrt, Op::Tanh, Op::Sigmoid,
+                                   Op::Abs, Op::Relu, Op::Min,  Op::Max};
 /// Those that start with '>' swap their sides.
 constexpr std::array<Spelling, 7> kRelations = {{{"<", Op::Less},
                                                  {">", Op::Less},
@@ -97,7 +93,7 @@ class RightSideParser {
     if (next == "/") line_.refuse("there is no division of tensors; write * B^-1(i)");
     if (look_up(kRelations, line_.peek()))
       line_.refuse("only integers, variables and symbols can be compared");
-    if (next != ")" && !line_.at_end()) line_.refuse_expecting("'*' or '+'");
+    if (next != ")" && next != "," && !line_.at_end()) line_.refuse_expecting("'*' or '+'");
     return products;
   }
 
@@ -169,23 +165,35 @@ class RightSideParser {
   }
 
   Factor access_or_call() {
-    const std::optional<Op> function = look_up(kFunctions, line_.peek());
     const Name name = line_.take_tensor_name();
+    const auto spelling = [](Op op) { return ir::name_of(op); };
+    const auto* function = std::ranges::find(kFunctions, name.text, spelling);
     const bool is_inverted = inversion();
     if (line_.peek().text != "(") {
       refuse_at(name.position, concat("'", name.text, "' needs its indices; a scalar or a symbol is read as ",
                                       name.text, "()"));
     }
-    if (function && !has_only_indices())
-      return {Call{*function, parenthesized_sum()}, is_inverted, name.position};
+    if (function != kFunctions.end() && !has_only_indices())
+      return {call(*function), is_inverted, name.position};
     if (line_.peek(1).kind == Token::Kind::Name && line_.peek(2).text == "(") {
-      refuse_at(name.position,
-                concat("there is no function '", name.text, "'; there are ",
-                       join(kFunctions, ", ", [](const Spelling& each) { return each.text; })));
+      refuse_at(name.position, concat("there is no function '", name.text, "'; there are ",
+                                      join(kFunctions, ", ", spelling)));
     }
     Access access{.tensor = name.text};
     for (Name& index : parse_indices(line_)) access.indices.push_back(std::move(index.text));
     return {std::move(access), is_inverted, name.position};
+  }
+
+  Call call(Op function) {
+    line_.expect("(");
+    Call call{.function = function, .argument = sum()};
+    const bool takes_two = call.is_search();
+    if (takes_two && line_.accept(",")) call.second = sum();
+    if (line_.peek().text == ",")
+      line_.refuse(
+          concat(ir::name_of(function), takes_two ? " takes one or two arguments" : " takes one argument"));
+    line_.expect(")");
+    return call;
   }
 
   /// A tensor may have the name of a function.

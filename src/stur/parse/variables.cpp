@@ -3,78 +3,108 @@
 #include <algorithm>
 #include <map>
 
+#include "stur/sets/algebra.h"
 #include "support/text.h"
 
 namespace mlc::stur {
 namespace {
 
-using Names = std::vector<std::string>;
-
 constexpr size_t kMaxVariables = 32;
 
-bool has_name(const Names& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
-void add_once(Names& names, const std::string& name) {
-  if (!has_name(names, name)) names.push_back(name);
-}
-
-/// The names that a product shows, in the order of their first use, and how many factors show each.
+/// The names that a factor or a product shows to what is around it, in the order of their first use.
 struct Uses {
-  Names names;
+  Names shown;
+  /// How many factors have each name. A search shows none of its names, but does count here.
   std::map<std::string, int> factors;
 };
 
-Uses uses_in(const Product& product);
+Uses uses_in(const Product& product, bool may_contract);
 
 /// A function hides a variable that two factors of its argument contract, as in `relu(W(i, j) * x(j))`. It
 /// shows the others, so that `exp(x(j))` is summed after the function is applied.
-Names names_shown_by(const Factor& factor) {
-  Names names;
-  if (const auto* access = std::get_if<Access>(&factor.value)) {
-    for (const std::string& index : access->indices) add_once(names, index);
-  } else if (const auto* call = std::get_if<Call>(&factor.value)) {
-    for (const Product& product : call->argument) {
-      Uses uses = uses_in(product);
-      for (const std::string& name : uses.names) {
-        if (uses.factors[name] < 2) add_once(names, name);
-      }
-    }
-  }
-  return names;
-}
-
-Uses uses_in(const Product& product) {
+Uses uses_in_arguments(const Call& call, bool may_contract) {
   Uses uses;
-  const auto count = [&](const std::string& name, int factors) {
-    if (!uses.factors.contains(name)) uses.names.push_back(name);
-    uses.factors[name] += factors;
-  };
-  for (const Factor& factor : product.factors) {
-    for (const std::string& name : names_shown_by(factor)) count(name, 1);
-  }
-  for (const Comparison& comparison : product.comparisons) {
-    ir::visit(comparison.holds, [&](const ir::Expr& node) {
-      if (node.op() == ir::Op::Variable) count(node.name(), 0);
-    });
+  for (const auto* sum : {&call.argument, &call.second}) {
+    for (const Product& product : *sum) {
+      const Uses inner = uses_in(product, may_contract);
+      Names hidden;
+      for (const auto& [name, factors] : inner.factors) {
+        if (may_contract && factors >= 2 && has(inner.shown, name)) {
+          hidden.push_back(name);
+        } else {
+          uses.factors[name] = 1;
+        }
+      }
+      uses.shown = joined(uses.shown, except(inner.shown, hidden));
+    }
   }
   return uses;
 }
 
-void resolve_names(const Program& program, Product& product, Names outer) {
-  for (const std::string& name : uses_in(product).names) {
-    if (program.symbol_positions.contains(name) || has_name(outer, name)) continue;
-    product.summed.push_back(name);
-    outer.push_back(name);
-    if (outer.size() > kMaxVariables) {
-      program.refuse(product.position, concat("a product has at most ", kMaxVariables, " variables"));
+Uses uses_in(const Product& product, bool may_contract) {
+  Uses uses;
+  for (const Factor& factor : product.factors) {
+    if (const auto* access = std::get_if<Access>(&factor.value)) {
+      uses.shown = joined(uses.shown, access->indices);
+      for (const std::string& name : joined({}, access->indices)) ++uses.factors[name];
+    } else if (const auto* call = std::get_if<Call>(&factor.value)) {
+      const Uses inner = uses_in_arguments(*call, may_contract && !call->is_search());
+      if (!call->is_search()) uses.shown = joined(uses.shown, inner.shown);
+      for (const auto& [name, one] : inner.factors) ++uses.factors[name];
     }
   }
-  for (Factor& factor : product.factors) {
-    if (auto* call = std::get_if<Call>(&factor.value)) {
-      for (Product& inner : call->argument) resolve_names(program, inner, outer);
+  for (const Comparison& comparison : product.comparisons) {
+    for (const std::string& name : names_in({comparison.holds})) {
+      uses.shown = joined(uses.shown, {name});
+      uses.factors.emplace(name, 0);
     }
+  }
+  return uses;
+}
+
+/// Adds to `scope` those of the names that are new variables, and returns them.
+Names introduce(const Program& program, const Names& names, Names& scope, Position position) {
+  Names variables = except(except(names, program.symbols), scope);
+  scope = joined(scope, variables);
+  if (scope.size() > kMaxVariables)
+    program.refuse(position, concat("a product has at most ", kMaxVariables, " variables"));
+  return variables;
+}
+
+/// The comparisons that all products of the argument share.
+std::vector<Comparison> take_range(std::vector<Product>& argument) {
+  std::vector<Comparison> range = argument.front().comparisons;
+  const auto is_among = [](const std::vector<Comparison>& all, const Comparison& one) {
+    return std::ranges::count(all, one.holds, &Comparison::holds) > 0;
+  };
+  for (const Product& product : argument)
+    std::erase_if(range, [&](const Comparison& each) { return !is_among(product.comparisons, each); });
+  for (Product& product : argument)
+    std::erase_if(product.comparisons, [&](const Comparison& each) { return is_among(range, each); });
+  return range;
+}
+
+void resolve_names(const Program& program, Product& product, Names scope);
+
+void resolve_call(const Program& program, Call& call, Names scope, Position position) {
+  if (call.is_search()) {
+    call.searched = introduce(program, uses_in_arguments(call, false).shown, scope, position);
+    if (call.searched.empty()) {
+      program.refuse(position,
+                     concat("this ", ir::name_of(call.function),
+                            " has no variable to run over; it needs one that occurs only inside it"));
+    }
+    call.range = take_range(call.argument);
+  }
+  for (auto* sum : {&call.argument, &call.second}) {
+    for (Product& inner : *sum) resolve_names(program, inner, scope);
+  }
+}
+
+void resolve_names(const Program& program, Product& product, Names scope) {
+  product.summed = introduce(program, uses_in(product, true).shown, scope, product.position);
+  for (Factor& factor : product.factors) {
+    if (auto* call = std::get_if<Call>(&factor.value)) resolve_call(program, *call, scope, factor.position);
     const auto* access = std::get_if<Access>(&factor.value);
     if (access == nullptr || !program.symbol_positions.contains(access->tensor)) continue;
     if (!access->indices.empty()) {
@@ -90,32 +120,43 @@ std::string fresh_variable(const Program& program, const Name& index, const Name
   const std::string_view line =
       std::string_view(program.text).substr(start, program.text.find('\n', start) - start);
   std::string name = index.text + "_";
-  while (line.find(name) != std::string_view::npos || has_name(taken, name) ||
+  while (line.find(name) != std::string_view::npos || has(taken, name) ||
          program.symbol_positions.contains(name)) {
     name += '_';
   }
   return name;
 }
 
-/// `known` holds of the variables around the product.
-void bound_arguments_of(const Program& program, Product& product, Names own, std::vector<ir::Expr> known) {
-  own.insert(own.end(), product.summed.begin(), product.summed.end());
+/// Adds the comparisons that keep the variables within the axes that they index in the call, and are not
+/// `known`.
+void add_bounds(const Program& program, const Call& call, const Names& variables, Exprs& known,
+                std::vector<Comparison>& comparisons) {
   const auto bound = [&](const Factor& factor) {
     const auto* access = std::get_if<Access>(&factor.value);
     for (size_t axis = 0; access != nullptr && axis < access->indices.size(); ++axis) {
-      if (!has_name(own, access->indices[axis])) continue;
-      const ir::Expr holds = ir::Expr::apply(ir::Op::Less, {ir::Expr::variable(access->indices[axis]),
-                                                            program.tensor(access->tensor).shape[axis]});
-      if (std::ranges::find(known, holds) != known.end()) continue;
+      if (!has(variables, access->indices[axis])) continue;
+      const Expr holds =
+          less(Expr::variable(access->indices[axis]), program.tensor(access->tensor).shape[axis]);
+      if (std::ranges::count(known, holds) > 0) continue;
       known.push_back(holds);
-      product.comparisons.push_back({holds, factor.position});
+      comparisons.push_back({holds, factor.position});
     }
   };
+  visit_factors(call.argument, bound);
+  visit_factors(call.second, bound);
+}
+
+/// `known` holds of the variables around the product.
+void bound_arguments_of(const Program& program, Product& product, const Names& outer, Exprs known) {
   for (Factor& factor : product.factors) {
     auto* call = std::get_if<Call>(&factor.value);
     if (call == nullptr) continue;
-    visit_factors(call->argument, bound);
-    for (Product& inner : call->argument) bound_arguments_of(program, inner, {}, {});
+    add_bounds(program, *call, joined(outer, product.summed), known, product.comparisons);
+    Exprs known_in_range;
+    add_bounds(program, *call, call->searched, known_in_range, call->range);
+    for (auto* sum : {&call->argument, &call->second}) {
+      for (Product& inner : *sum) bound_arguments_of(program, inner, {}, {});
+    }
   }
 }
 
@@ -124,13 +165,12 @@ void bound_arguments_of(const Program& program, Product& product, Names own, std
 Rule make_rule(const Program& program, const Statement& statement) {
   Rule rule{.products = statement.products, .position = statement.tensor.position};
   for (const Name& index : statement.indices) {
-    if (!program.symbol_positions.contains(index.text) && !has_name(rule.variables, index.text)) {
+    if (!program.symbol_positions.contains(index.text) && !has(rule.variables, index.text)) {
       rule.variables.push_back(index.text);
       continue;
     }
     rule.variables.push_back(fresh_variable(program, index, rule.variables));
-    const ir::Expr equation = ir::Expr::apply(
-        ir::Op::Equal, {ir::Expr::variable(rule.variables.back()), ir::Expr::variable(index.text)});
+    const Expr equation = equal(Expr::variable(rule.variables.back()), Expr::variable(index.text));
     for (Product& product : rule.products) product.comparisons.push_back({equation, index.position});
   }
   for (Product& product : rule.products) resolve_names(program, product, rule.variables);
@@ -139,25 +179,14 @@ Rule make_rule(const Program& program, const Statement& statement) {
 
 void bound_arguments(const Program& program, Tensor& tensor) {
   Rule& rule = *tensor.definition;
-  std::vector<ir::Expr> known;
-  for (size_t axis = 0; axis < tensor.shape.size(); ++axis) {
-    known.push_back(
-        ir::Expr::apply(ir::Op::Less, {ir::Expr::variable(rule.variables[axis]), tensor.shape[axis]}));
-  }
+  Exprs known;
+  for (size_t axis = 0; axis < tensor.shape.size(); ++axis)
+    known.push_back(less(Expr::variable(rule.variables[axis]), tensor.shape[axis]));
   for (Product& product : rule.products) bound_arguments_of(program, product, rule.variables, known);
 }
 
-std::vector<std::string> variables_of(const Rule& rule) {
-  Names names = rule.variables;
-  const auto add_summed = [&](const std::vector<Product>& products) {
-    for (const Product& product : products)
-      names.insert(names.end(), product.summed.begin(), product.summed.end());
-  };
-  add_summed(rule.products);
-  visit_factors(rule.products, [&](const Factor& factor) {
-    if (const auto* call = std::get_if<Call>(&factor.value)) add_summed(call->argument);
-  });
-  return names;
+Names variables_of(const Program& program, const Rule& rule) {
+  return except(joined(rule.variables, names_used_by(Call{.argument = rule.products})), program.symbols);
 }
 
 }  // namespace mlc::stur
