@@ -187,6 +187,7 @@ TEST_CASE("each step is a method, does what its text does, and keeps the result"
   CHECK_OK(fused.bind("Y", "z", GpuIndex::ThreadX));
   CHECK(fused.block_names() == Names{"Y"});
   CHECK_MENTIONS(fused.cuda_source("twice").text, "twice_kernel_1<<<dim3(1, 8, 1), dim3(4, 1, 1)>>>(A, Y);");
+  CHECK_MENTIONS(fused.cuda_source("twice").text, "__launch_bounds__(4)\ntwice_kernel_1(");
   check_two_stages(fused.compile(), 10);
 }
 

@@ -98,15 +98,19 @@ class KernelWriter : FunctionWriter {
       arguments.push_back(file().identifiers().of_variable(variable));
       parameters.push_back("int64_t " + arguments.back());
     }
-    code().open(with_parameters("static __global__ void " + name, parameters));
+    code().open(with_parameters(name, parameters));
     if (const For* loop = as_bound_loop(nest_.front())) {
       write_chain(*loop);
     } else {
       write_body(nest_);
     }
     code().close();
-    kernels += code().text() + '\n';
-    return concat(name, "<<<", grid_shape(), ", ", block_shape(), ">>>(", join(arguments, ", "), ");");
+    const std::vector<int64_t> block = block_shape();
+    // Without the bounds, nvcc may give each thread more registers than a block of them can have.
+    kernels += concat("static __global__ void __launch_bounds__(", block[0] * block[1] * block[2], ")\n",
+                      code().text(), '\n');
+    return concat(name, "<<<dim3(", grid_shape(), "), dim3(", join(block, ", "), ")>>>(",
+                  join(arguments, ", "), ");");
   }
 
  private:
@@ -204,7 +208,7 @@ class KernelWriter : FunctionWriter {
   }
 
   std::string grid_shape() {
-    return dim3_of(kBlockAxes, [&](LoopKind axis) {
+    return join(kBlockAxes, ", ", [&](LoopKind axis) {
       const Expr passes = blocks_.contains(axis) ? blocks_[axis] : 1;
       const int64_t most = axis == LoopKind::BlockX ? kMostBlocksAlongX : kMostBlocksAlongYOrZ;
       if (passes.as_integer()) return concat(std::clamp<int64_t>(passes.integer(), 1, most));
@@ -213,19 +217,14 @@ class KernelWriter : FunctionWriter {
   }
 
   /// As many threads as a block may have. Their loops stride over the rest.
-  std::string block_shape() {
+  std::vector<int64_t> block_shape() {
+    std::vector<int64_t> shape;
     int64_t room = kMostThreadsInBlock;
-    return dim3_of(kThreadAxes, [&](LoopKind axis) {
+    for (const LoopKind axis : kThreadAxes) {
       const int64_t most = axis == LoopKind::ThreadZ ? std::min(room, kMostThreadsAlongZ) : room;
-      const int64_t count = std::clamp<int64_t>(threads_[axis], 1, most);
-      room /= count;
-      return count;
-    });
-  }
-
-  template <typename Count>
-  static std::string dim3_of(const std::array<LoopKind, 3>& axes, const Count& count) {
-    return concat("dim3(", join(axes, ", ", count), ')');
+      room /= shape.emplace_back(std::clamp<int64_t>(threads_[axis], 1, most));
+    }
+    return shape;
   }
 
   const Program& host_;

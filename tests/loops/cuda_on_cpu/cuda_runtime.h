@@ -13,6 +13,7 @@
 #include <vector>
 
 #define __global__
+#define __launch_bounds__(threads)
 #define __host__
 #define __device__
 #define __shared__ static
