@@ -32,7 +32,7 @@ ExitStatus run_stur(const Arguments& arguments) {
 
 Command stur_command() {
   std::vector<Option> options = {
-      {"set", "NAME=SIZE", "The values of symbols (N=100,M=50) [what the input files imply]"},
+      {"set", "NAME=VALUE", "Symbols and scalar inputs (N=100,lam=0.5) [what the input files imply]"},
       {"input", "NAME=FILE",
        "An input tensor: .npy, FILE.npz:KEY, FILE.safetensors:KEY or raw .bin [random data]", 'i'},
       {"output", "NAME=FILE", "Write an output tensor, as .npy or raw .bin; - is stdout", 'o'},

@@ -29,9 +29,10 @@ using ShapesByName = std::map<std::string, Shape>;
 struct SizedProgram {
   SizedProgram(const stur::Program& program, const stur::Options& options)
       : executable(program, options), workspaces(executable.workspace_bytes()) {
+    stur::check_packings(program, options.sizes);
     for (const stur::Tensor* tensor : stur::needed_tensors(program)) {
       if (tensor->definition && (tensor->is_output || tensor->is_preprocessed))
-        results[tensor->name] = stur::shape_of(*tensor, options.sizes);
+        results[tensor->name] = stur::array_shape_of(*tensor, options.sizes);
     }
   }
 
@@ -48,20 +49,13 @@ struct SizedProgram {
   ShapesByName results;
 };
 
-ir::Sizes settle_sizes(const stur::Program& program, const ShapesByName& inputs, ir::Sizes sizes) {
-  std::map<std::string, stur::GivenShape> given;
-  for (const auto& [name, shape] : inputs) given[name] = {"the array", shape};
-  stur::infer_sizes(program, given, sizes);
-  stur::check_all_symbols_set(program, sizes, "call the program with");
-  for (const auto& [name, array] : given) stur::check_shape(program, program.tensor(name), array, sizes);
-  return sizes;
-}
-
 std::unique_ptr<SizedProgram> compile_program(const stur::Program& program, const ShapesByName& inputs,
-                                              const ir::Sizes& symbols, bool is_float32, int threads,
+                                              ir::Sizes sizes, bool is_float32, int threads,
                                               const std::string& schedule, bool only_computation) {
   const Machine machine{default_profile().runnable_target(), default_profile(), threads};
-  const ir::Sizes sizes = settle_sizes(program, inputs, symbols);
+  stur::GivenShapes given;
+  for (const auto& [name, shape] : inputs) given[name] = {"the array", shape};
+  stur::settle_sizes(program, given, sizes, "call the program with");
   const stur::Options options{.type = is_float32 ? ir::Type::Float32 : ir::Type::Float64,
                               .sizes = sizes,
                               .machine = machine,

@@ -32,12 +32,18 @@ class Checker {
     const std::vector<const Tensor*> tensors = needed_tensors(context_.program);
     std::set<std::string> read;
     for (const Tensor* tensor : tensors) read.merge(tensors_read_by(*tensor));
-    std::vector<std::string> too_large;
     for (const Tensor* tensor : tensors) {
       auto& dense = context_.tensors[tensor->name];
       dense = tensor->definition ? make_computed(context_, *tensor) : make_input(context_, *tensor);
-      if (read.contains(tensor->name) && (tensor->definition || tensor->unique)) tabulate(*dense);
-      if (tensor->is_output && !compare_whole(tensor->name)) too_large.push_back(tensor->name);
+      const bool is_looked_up = read.contains(tensor->name) || tensor->packing;
+      if (is_looked_up && (tensor->definition || tensor->unique)) tabulate(*dense);
+    }
+    std::vector<std::string> too_large;
+    for (const Tensor* tensor : tensors) {
+      if (!tensor->is_output) continue;
+      auto& dense = context_.tensors.at(tensor->name);
+      if (tensor->packing) dense = make_packed(context_, *tensor, std::move(dense));
+      if (!compare_whole(tensor->name)) too_large.push_back(tensor->name);
     }
     for (const std::string& name : too_large) compare_sample(name, budget_ / std::ssize(too_large));
     const auto has_elements = [&](const Tensor* tensor) {

@@ -16,7 +16,7 @@ struct Run {
   ir::Sizes sizes;
   /// Float32 or Float64.
   DType dtype = DType::Float64;
-  /// Dense and row-major: the outputs, and the inputs that they depend on.
+  /// Row-major: the outputs, and the inputs that they depend on. The program has passed `check_packings`.
   std::map<std::string, const void*> arrays;
   /// For outputs that were left incomplete, the elements that are not to be compared.
   std::map<std::string, std::function<bool(std::span<const int64_t>)>> is_left_out;

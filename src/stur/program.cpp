@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "loops/ir/scalar.h"
 #include "stur/sets/algebra.h"
 #include "support/arithmetic.h"
 #include "support/scanner.h"
@@ -44,14 +45,10 @@ void visit_factors(const std::vector<Product>& products, const std::function<voi
 }
 
 Names names_used_by(const Call& call) {
-  Names names;
-  const auto add_compared = [&](const std::vector<Comparison>& comparisons) {
-    for (const Comparison& comparison : comparisons) names = joined(names, names_in({comparison.holds}));
-  };
-  add_compared(call.range);
+  Names names = names_compared(call.range);
   for (const auto* sum : {&call.argument, &call.second}) {
     for (const Product& product : *sum) {
-      add_compared(product.comparisons);
+      names = joined(names, names_compared(product.comparisons));
       for (const Factor& factor : product.factors) {
         if (const auto* access = std::get_if<Access>(&factor.value)) names = joined(names, access->indices);
         if (const auto* inner = std::get_if<Call>(&factor.value))
@@ -60,6 +57,12 @@ Names names_used_by(const Call& call) {
     }
   }
   return names;
+}
+
+Names names_compared(const std::vector<Comparison>& comparisons) {
+  Exprs all;
+  for (const Comparison& comparison : comparisons) all.push_back(comparison.holds);
+  return names_in(all);
 }
 
 std::set<std::string> tensors_read_by(const Tensor& tensor) {
@@ -93,38 +96,24 @@ int64_t value_of(const ir::Expr& integer, const ir::Sizes& values) {
 }
 
 int64_t apply_to_integers(ir::Op op, int64_t left, int64_t right) {
-  const auto remainder = [&] { return (left % right + right) % right; };
-  switch (op) {
-    case ir::Op::Add:
-      return checked_add(left, right);
-    case ir::Op::Subtract:
-      return checked_add(left, -right);
-    case ir::Op::Multiply:
-      return checked_multiply(left, right);
-    case ir::Op::Divide:
-      return right == 0 ? 0 : (left - remainder()) / right;
-    case ir::Op::Modulo:
-      return right == 0 ? 0 : remainder();
-    case ir::Op::Min:
-      return std::min(left, right);
-    case ir::Op::Max:
-      return std::max(left, right);
-    case ir::Op::Less:
-      return left < right;
-    case ir::Op::LessOrEqual:
-      return left <= right;
-    case ir::Op::Equal:
-      return left == right;
-    default:
-      ensure(op == ir::Op::NotEqual, "STUR has this operation on integers");
-      return left != right;
-  }
+  if (op == ir::Op::Add) return checked_add(left, right);
+  if (op == ir::Op::Subtract) return checked_add(left, -right);
+  if (op == ir::Op::Multiply) return checked_multiply(left, right);
+  return ir::calculate(op, ir::Type::Int64, {left}, {right}).integer;
 }
 
 Shape shape_of(const Tensor& tensor, const ir::Sizes& sizes) {
   Shape shape;
   for (const ir::Expr& extent : tensor.shape) shape.push_back(value_of(extent, sizes));
   return shape;
+}
+
+const Exprs& array_extents_of(const Tensor& tensor) {
+  return tensor.packing ? tensor.packing->shape : tensor.shape;
+}
+
+Shape array_shape_of(const Tensor& tensor, const ir::Sizes& sizes) {
+  return shape_of({.shape = array_extents_of(tensor)}, sizes);
 }
 
 }  // namespace mlc::stur

@@ -78,11 +78,14 @@ struct Packing {
   /// Where an element lies in the array, in those variables and in symbols. No two lie in one place.
   std::vector<ir::Expr> indices;
   std::vector<ir::Expr> shape;
+  /// Whether it is one of LAPACK's, which are right at all sizes. Others need `check_packings`.
+  bool is_named = false;
+  Position position = 0;
 };
 
 struct Tensor {
   std::string name;
-  /// From `:D`, in terms of symbols. None is negative.
+  /// From `:D` or inferred, in terms of symbols. None is negative.
   std::vector<ir::Expr> shape;
   /// Absent for an input.
   std::optional<Rule> definition;
@@ -95,7 +98,7 @@ struct Tensor {
   std::vector<std::string> loop_order;
   bool is_output = false;
   bool is_preprocessed = false;
-  /// Of its `:D`, or of its first use if it is a scalar without one.
+  /// Of its `:D`, or of its first use if it has none.
   Position position = 0;
 };
 
@@ -107,6 +110,8 @@ struct Program {
   /// Each comes after those that it reads.
   std::vector<Tensor> tensors;
   std::map<std::string, Position> symbol_positions;
+  /// The symbols that were made up for extents that no `:D` gives, each with an input that has it.
+  std::map<std::string, std::string> implied_symbols;
   std::vector<std::string> warnings;
 
   const Tensor& tensor(const std::string& name) const;
@@ -121,6 +126,7 @@ void visit_factors(const std::vector<Product>& products, const std::function<voi
 
 /// The variables and symbols in its indices and comparisons, at any depth.
 std::vector<std::string> names_used_by(const Call& call);
+std::vector<std::string> names_compared(const std::vector<Comparison>& comparisons);
 
 /// Those that its own rule names.
 std::set<std::string> tensors_read_by(const Tensor& tensor);
@@ -132,5 +138,8 @@ std::vector<const Tensor*> needed_tensors(const Program& program);
 int64_t value_of(const ir::Expr& integer, const ir::Sizes& values);
 int64_t apply_to_integers(ir::Op op, int64_t left, int64_t right);
 Shape shape_of(const Tensor& tensor, const ir::Sizes& sizes);
+/// The extents of the array that holds it, which are its own unless it is packed.
+const std::vector<ir::Expr>& array_extents_of(const Tensor& tensor);
+Shape array_shape_of(const Tensor& tensor, const ir::Sizes& sizes);
 
 }  // namespace mlc::stur

@@ -1,23 +1,15 @@
 #include "stur/sizes.h"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
+#include "stur/brute_force/places.h"
+#include "stur/sets/algebra.h"
 #include "support/arithmetic.h"
 #include "support/text.h"
 
 namespace mlc::stur {
 namespace {
-
-std::set<std::string> symbols_in(const std::vector<ir::Expr>& extents) {
-  std::set<std::string> symbols;
-  for (const ir::Expr& extent : extents) {
-    ir::visit(extent, [&](const ir::Expr& node) {
-      if (node.op() == ir::Op::Variable) symbols.insert(node.name());
-    });
-  }
-  return symbols;
-}
 
 /// By bisection, which also inverts `N * (N + 1) / 2`. Empty unless the value is the only one near it.
 std::optional<int64_t> solve_extent(const ir::Expr& extent, const std::string& symbol, ir::Sizes sizes,
@@ -43,58 +35,82 @@ std::optional<int64_t> solve_extent(const ir::Expr& extent, const std::string& s
   return extent_at(low) == wanted && extent_at(low + 1) != wanted ? std::optional(low) : std::nullopt;
 }
 
-/// True if the extent has one unset symbol, and settles it.
-bool infer_from_axis(const ir::Expr& extent, int64_t found, ir::Sizes& sizes) {
-  std::set<std::string> unset = symbols_in({extent});
-  std::erase_if(unset, [&](const std::string& symbol) { return sizes.contains(symbol); });
-  bool is_periodic = false;
-  ir::visit(extent, [&](const ir::Expr& node) { is_periodic = is_periodic || node.op() == ir::Op::Modulo; });
-  if (unset.size() != 1 || is_periodic) return false;
-  const std::optional<int64_t> value = solve_extent(extent, *unset.begin(), sizes, found);
-  if (value) sizes[*unset.begin()] = *value;
-  return value.has_value();
+Names unset_among(Names symbols, const ir::Sizes& sizes) {
+  std::erase_if(symbols, [&](const std::string& symbol) { return sizes.contains(symbol); });
+  return symbols;
 }
 
 [[noreturn]] void refuse_shape(const Program& program, const Tensor& tensor, const GivenShape& given,
                                const std::string& wanted) {
-  program.refuse(tensor.position, concat(given.source, " has shape ", format_shape(given.shape), ", but '",
-                                         tensor.name, "' has ", wanted));
+  program.refuse(tensor.packing ? tensor.packing->position : tensor.position,
+                 concat(given.source, " has shape ", format_shape(given.shape),
+                        tensor.packing ? ", but the packed '" : ", but '", tensor.name, "' has ", wanted));
+}
+
+/// Excuses the implied symbols of tensors that no output needs, and sets them to 0.
+void require_all_symbols(const Program& program, ir::Sizes& sizes, std::string_view advice) {
+  Names needed;
+  for (const Tensor* tensor : needed_tensors(program))
+    needed = joined(std::move(needed), names_in(tensor->shape));
+  for (const auto& [symbol, tensor] : program.implied_symbols) {
+    if (!has(needed, symbol)) sizes.emplace(symbol, 0);
+  }
+  const Names unset = unset_among(program.symbols, sizes);
+  if (unset.empty()) return;
+  const std::string& symbol = unset.front();
+  const std::string fault = program.implied_symbols.contains(symbol)
+                                ? concat("neither a :D nor the shape of an array gives the extent ", symbol,
+                                         " of '", program.implied_symbols.at(symbol), "'")
+                                : concat("the symbol '", symbol, "' has no value");
+  program.refuse(program.symbol_positions.at(symbol),
+                 concat(fault, "; ", advice, ' ', join(unset, "=SIZE,"), "=SIZE"));
 }
 
 }  // namespace
 
-void infer_sizes(const Program& program, const std::map<std::string, GivenShape>& given, ir::Sizes& sizes) {
-  for (bool has_news = true; has_news;) {
-    has_news = false;
+Origins infer_sizes(const Program& program, const GivenShapes& given, ir::Sizes& sizes) {
+  Origins origins;
+  for (bool has_news = true; std::exchange(has_news, false);) {
     for (const auto& [name, array] : given) {
-      const Tensor& tensor = program.tensor(name);
-      if (array.shape.size() != tensor.shape.size())
-        refuse_shape(program, tensor, array, concat("rank ", tensor.shape.size()));
-      for (size_t axis = 0; axis < array.shape.size(); ++axis) {
-        if (infer_from_axis(tensor.shape[axis], array.shape[axis], sizes)) has_news = true;
+      const Exprs& extents = array_extents_of(program.tensor(name));
+      if (array.shape.size() != extents.size())
+        refuse_shape(program, program.tensor(name), array, concat("rank ", extents.size()));
+      for (size_t axis = 0; axis < extents.size(); ++axis) {
+        const Names unset = unset_among(names_in({extents[axis]}), sizes);
+        if (unset.size() != 1 || contains(extents[axis], ir::Op::Modulo)) continue;
+        const std::optional<int64_t> value = solve_extent(extents[axis], unset[0], sizes, array.shape[axis]);
+        if (!value) continue;
+        sizes[unset[0]] = *value;
+        origins[unset[0]] = name;
+        has_news = true;
       }
     }
   }
+  return origins;
 }
 
-void check_all_symbols_set(const Program& program, const ir::Sizes& sizes, std::string_view advice) {
-  std::vector<std::string> unset = program.symbols;
-  std::erase_if(unset, [&](const std::string& symbol) { return sizes.contains(symbol); });
-  if (unset.empty()) return;
-  program.refuse(
-      program.symbol_positions.at(unset.front()),
-      concat("the symbol '", unset.front(), "' has no value; ", advice, ' ', join(unset, "=SIZE,"), "=SIZE"));
+void settle_sizes(const Program& program, const GivenShapes& given, ir::Sizes& sizes,
+                  std::string_view advice) {
+  const Origins origins = infer_sizes(program, given, sizes);
+  require_all_symbols(program, sizes, advice);
+  for (const auto& [name, array] : given) {
+    const Tensor& tensor = program.tensor(name);
+    const Shape shape = array_shape_of(tensor, sizes);
+    if (array.shape == shape) continue;
+    const std::string values = join(names_in(array_extents_of(tensor)), ", ", [&](const std::string& symbol) {
+      return concat(symbol, '=', sizes.at(symbol),
+                    origins.contains(symbol) ? concat(" (from '", origins.at(symbol), "')") : "");
+    });
+    refuse_shape(program, tensor, array,
+                 concat("shape ", format_shape(shape), values.empty() ? "" : " with ", values));
+  }
 }
 
-void check_shape(const Program& program, const Tensor& tensor, const GivenShape& given,
-                 const ir::Sizes& sizes) {
-  const Shape shape = shape_of(tensor, sizes);
-  if (given.shape == shape) return;
-  const std::string values = join(symbols_in(tensor.shape), ", ", [&](const std::string& symbol) {
-    return concat(symbol, '=', sizes.at(symbol));
-  });
-  refuse_shape(program, tensor, given,
-               concat("shape ", format_shape(shape), values.empty() ? "" : " with ", values));
+void check_packings(const Program& program, const ir::Sizes& sizes) {
+  for (const Tensor* tensor : needed_tensors(program)) {
+    if (tensor->packing && !tensor->packing->is_named)
+      brute_force::elements_by_place(program, *tensor, sizes);
+  }
 }
 
 }  // namespace mlc::stur

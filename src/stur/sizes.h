@@ -4,7 +4,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "stur/program.h"
 
@@ -17,15 +16,20 @@ struct GivenShape {
   std::string source;
   Shape shape;
 };
+/// By tensor.
+using GivenShapes = std::map<std::string, GivenShape>;
+/// For each symbol that an array has settled, the tensor.
+using Origins = std::map<std::string, std::string>;
 
-/// Adds the symbols that the shapes of these tensors determine. Throws Failure for one of the wrong rank.
-void infer_sizes(const Program& program, const std::map<std::string, GivenShape>& given, ir::Sizes& sizes);
+/// Adds the symbols that the arrays determine. Throws Failure for one of the wrong rank.
+Origins infer_sizes(const Program& program, const GivenShapes& given, ir::Sizes& sizes);
 
-/// Throws Failure unless all symbols have values. The message ends in `advice` and those that have none.
-void check_all_symbols_set(const Program& program, const ir::Sizes& sizes, std::string_view advice);
+/// The same for a run, which needs all symbols and arrays of the right shapes. The message about symbols
+/// without a value ends in `advice` and their names.
+void settle_sizes(const Program& program, const GivenShapes& given, ir::Sizes& sizes,
+                  std::string_view advice);
 
-/// Throws Failure unless the array has the tensor's shape.
-void check_shape(const Program& program, const Tensor& tensor, const GivenShape& given,
-                 const ir::Sizes& sizes);
+/// Throws Failure if a `:P` puts an element outside its array, or two in one place. It tries every element.
+void check_packings(const Program& program, const ir::Sizes& sizes);
 
 }  // namespace mlc::stur

@@ -11,6 +11,7 @@
 #include "einsum/refusal.h"
 #include "stur/brute_force/search.h"
 #include "stur/parse/parse.h"
+#include "stur/sizes.h"
 #include "support/mentions.h"
 #include "support/random.h"
 #include "support/text.h"
@@ -52,6 +53,48 @@ TEST_CASE("inputs are expanded from their unique elements, and a wrong element i
   }
 }
 
+TEST_CASE("a packed input holds its elements where LAPACK has them") {
+  const auto expands = [](const std::string& layout, std::vector<double> packed, std::vector<double> dense) {
+    return verdict_on("B(i, j) := A(i, j)\nA:P(i, j) := " + layout, 3, {{"A", packed}, {"B", dense}}).passed;
+  };
+  constexpr double kNo = kUnread;
+  CHECK(expands("upper", {1, 2, 3, 4, 5, 6}, {1, 2, 4, 0, 3, 5, 0, 0, 6}));
+  CHECK(expands("lower", {1, 2, 3, 4, 5, 6}, {1, 0, 0, 2, 4, 0, 3, 5, 6}));
+  CHECK(expands("symmetric upper", {1, 2, 3, 4, 5, 6}, {1, 2, 4, 2, 3, 5, 4, 5, 6}));
+  CHECK(expands("symmetric lower", {1, 2, 3, 4, 5, 6}, {1, 2, 3, 2, 4, 5, 3, 5, 6}));
+  CHECK(expands("band(1, 1)", {kNo, 1, 2, 3, 4, 5, 6, 7, kNo}, {1, 3, 0, 2, 4, 6, 0, 5, 7}));
+  CHECK(expands("symmetric band(0, 1)", {kNo, 1, 2, 3, 4, 5}, {1, 2, 0, 2, 3, 4, 0, 4, 5}));
+  CHECK(expands("symmetric band(1, 0)", {1, 2, 3, 4, 5, kNo}, {1, 2, 0, 2, 3, 4, 0, 4, 5}));
+  CHECK(expands("diagonals(0, 1)", {kNo, 1, 2, 3, 4, 5}, {3, 1, 0, 0, 4, 2, 0, 0, 5}));
+  CHECK(expands("upper\nA:R(i, j, k, l) := -1 * (i > j) * (k = j) * (l = i)", {1, 2, 3, 4, 5, 6},
+                {1, 2, 4, -2, 3, 5, -4, -5, 6}));
+  CHECK(expands("(j, i) in (N, N)", {1, 2, 3, 4, 5, 6, 7, 8, 9}, {1, 4, 7, 2, 5, 8, 3, 6, 9}));
+  CHECK(expands("(i) in (N)\nA:U(i, j) := (i + j = N - 1)", {1, 2, 3}, {0, 0, 1, 0, 2, 0, 3, 0, 0}));
+  CHECK(!expands("lower", {1, 2, 3, 4, 5, 6}, {1, 0, 0, 2, 3, 0, 4, 5, 6}));
+}
+
+TEST_CASE("a packed output is judged by the places that hold an element") {
+  const std::string rules = "B(i, j) := x(i) * x(j)\nB:P(i, j) := symmetric band(0, 1)";
+  const Verdict right = verdict_on(rules, 3, {{"x", {2, 3, 5}}, {"B", {kUnread, 4, 6, 9, 15, 25}}});
+  CHECK(right.passed);
+  CHECK(right.checked_elements == 5);
+  CHECK(verdict_on(rules, 3, {{"x", {2, 3, 5}}, {"B", {0, 4, 6, 9, 10, 25}}}).finding ==
+        "B(2, 0) is 10, not 15");
+}
+
+TEST_CASE("a layout must give each element a place of its own") {
+  const auto fault_of = [](const std::string& layout) {
+    const Program program =
+        parse("symbols: N\nt() := A(i, j)\nA:U(i, j) := (i <= j) + (i = j)\nA:P(i, j) := " + layout);
+    return refusal_of([&] { check_packings(program, {{"N", 3}, {"I", 3}, {"J", 3}}); }).message;
+  };
+  CHECK(fault_of("(j - i, i) in (N, N)") == "nothing was refused");
+  CHECK_MENTIONS(fault_of("(j - i, i) in (N - 1, N)"),
+                 "A:P puts A(0, 2) outside its array, which has shape 2x3");
+  CHECK_MENTIONS(fault_of("(i - j, i) in (N, N)"), "outside its array");
+  CHECK_MENTIONS(fault_of("(i + j) in (2 * N)"), "in the place of A(");
+}
+
 TEST_CASE("what comes of inverting a structural zero is skipped, and so is what was left out") {
   const std::string rules = "outputs: y\nB(i, j) := A^-1(i, j)\ny(i) := B(i, j)\nA:U(i, j) := i <= j";
   const Verdict verdict = verdict_on(rules, 2, {{"A", {2, 4, kUnread, 8}}, {"y", {0.75, 12345}}});
@@ -75,6 +118,8 @@ TEST_CASE("functions, symbols and counted variables have their values") {
   CHECK(gives("abs(x(i)) + relu(x(i)) * N^-1()", 8.5));
   CHECK(gives("exp(x(i)) * (i = 1) + log(2) * tanh(1) * sigmoid(0)",
               std::exp(-4) + std::log(2) * std::tanh(1) / 2));
+  CHECK(gives("erf(0.5)", 0.5204998778130465));
+  CHECK(gives("gelu(x(i) * N^-1())", 1.5 * 0.9331927987311419 - 2 * 0.022750131948179195));
   CHECK(gives("(k < 10) * (k % 3 != 1) + x(N) + (1 > 2)", 7));
   CHECK(gives("x(i) * (k = 1000000000000 * i + 5) * (k > 5)", -4));
   CHECK(gives("(k <= m) * (2 * m <= k + N)", 4));

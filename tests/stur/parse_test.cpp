@@ -108,6 +108,73 @@ TEST_CASE("an extent is the least upper bound, in whatever form") {
   CHECK(shape_of(chained.tensor("L"), {{"N", 3}}) == Shape{3, 3});
 }
 
+/// Those of the named tensors, in terms of symbols: "x: N K; y: N".
+std::string extents_in(const std::string& text, const Words& tensors) {
+  const Program program = parse(text);
+  return join(tensors, "; ", [&](const std::string& name) {
+    return concat(name, ": ", join(program.tensor(name).shape, " ", [](const ir::Expr& each) {
+                    return to_string(each);
+                  }));
+  });
+}
+
+TEST_CASE("without a :D, the axes that one variable indexes share a symbol that is named after it") {
+  const std::string layer = "y(n, j) := gelu(x(n, k) * W(k, j) + b(j))";
+  CHECK(parse(layer).symbols == Words{"N", "K", "J"});
+  CHECK(extents_in(layer, {"x", "W", "b", "y"}) == "x: N K; W: K J; b: J; y: N J");
+  CHECK(extents_in("t(i) := a(i)\nu(i) := b(i)\nv(k) := t(k) * c(k)", {"a", "b", "c", "v"}) ==
+        "a: I; b: I2; c: I; v: I");
+  CHECK(extents_in("y(i) := max(A(i, k) * x(k))", {"x", "y"}) == "x: K; y: I");
+  CHECK(extents_in("y(i) := I(i, j) * (J < 2)", {"I"}) == "I: I2 J2");
+  CHECK(extents_in("D(i, i) := x(i)", {"D"}) == "D: I I");
+}
+
+TEST_CASE("a :D gives its extents to the tensors that have none") {
+  CHECK(extents_in("symbols: N\ny(i) := A(i, j) * x(j)\ny:D(i) := i < 2 * N", {"A", "x"}) ==
+        "A: 2 * N J; x: J");
+  const std::string pair = "\na:D(i) := i < 3\nb:D(i) := i < 5";
+  CHECK(extents_in("y(i) := a(i) * b(i)\nz(i) := a(i) + b(i)" + pair, {"y", "z"}) == "y: 3; z: 5");
+}
+
+TEST_CASE("comparisons bound an axis that no access does") {
+  const auto length_of = [](const std::string& right_side) {
+    const Program program = parse("symbols: I, J\na:D(i) := i < I\nb:D(j) := j < J\ny(t) := " + right_side);
+    return shape_of(program.tensor("y"), {{"I", 7}, {"J", 3}}).front();
+  };
+  CHECK(length_of("a(i) * b(j) * (t = i + j)") == 9);
+  CHECK(length_of("a(i) * b(j) * (i = t + j)") == 7);
+  CHECK(length_of("a(i) * b(j) * (t = i * J + j)") == 21);
+  CHECK(length_of("a(i) * (i = 2 * t)") == 4);
+  CHECK(length_of("a(i) * (t = i / 2)") == 4);
+  CHECK(length_of("a(i) * (t = i) + b(j) * (t = I + j)") == 10);
+  CHECK(length_of("(t < J)") == 3);
+  check_refused("$z(i, k) := x(i)", "the extent of 'z' along 'k' cannot be inferred");
+  check_refused("$z(k) := x(i) * (k > i)", "declare z:D");
+}
+
+TEST_CASE("a symmetric or packed matrix is square unless something says otherwise") {
+  const std::string product = "y(i) := A(i, j) * x(j)\n";
+  CHECK(extents_in(product + "A:U(i, j) := i <= j", {"A"}) == "A: I J");
+  CHECK(extents_in(product + "A:U(i, j) := i <= j\nA:R(i, j, k, l) := (i > j) * (k = j) * (l = i)", {"A"}) ==
+        "A: I I");
+  CHECK(extents_in(product + "A:P(i, j) := band(1, 2)", {"A"}) == "A: I I");
+  CHECK(extents_in(product + "A:P(i, j) := band(1, 2)\ny:D(i) := i < 5\nx:D(j) := j < 7", {"A"}) == "A: 5 7");
+}
+
+TEST_CASE("faults of a layout are pointed at") {
+  check_refused("B:P(i, j) := $triangle", "the layouts are upper, lower, band(BELOW, ABOVE)");
+  check_refused("B:P(i, j) := $band(1)", "the layouts are");
+  check_refused("B:P(i, j) := symmetric $band(1, 1)", "one of its two widths must be 0");
+  check_refused("B:P(i, j) := $band(K, 1)", "'K' is neither an index of B:P nor a symbol");
+  check_refused("B:P(i, j) := $band(i, 1)", "cannot depend on the index 'i'");
+  check_refused("x:P(i) := $upper", "'x' has rank 1");
+  check_refused("B:P(i, j) := (j, i)$", "'in' and the shape");
+  check_refused("B:P(i, j) := $(j, i) in (N)", "the array has rank 1");
+  check_refused("B:P(i, j) := upper\n$B:P(i, j) := lower", "already has a layout (p.stur:1)");
+  check_refused("B:P(i, j) := upper\n$B:U(i, j) := (i = 2 * k)", "already says which elements are unique");
+  check_refused("outputs: y\nB(i, j) := 1\ny(i) := B(i, j)\nB:P(i, j) := $upper", "'B' is neither");
+}
+
 TEST_CASE("a function's argument sums only the variables that it contracts") {
   CHECK(reading_of("sigmoid(A(i, j) * x(j) + 1)") == "f(sum j: A[i,j] x[j] + 1.0)");
   CHECK(reading_of("exp(A(i, j) + 1)") == "sum j: f(A[i,j] + 1.0) {j < M}");
@@ -179,10 +246,10 @@ TEST_CASE("line ends, marks, spaces and comments do not matter") {
 }
 
 TEST_CASE("an error shows its line and a caret") {
-  CHECK(refusal_of([] { parse("\r\n\xC3\xA9() := v(i)\r\n", "f.stur"); }).message ==
-        "f.stur:2:8: the extents of 'v' are missing; declare them with v:D\n"
-        "  \xC3\xA9() := v(i)\n"
-        "         ^");
+  CHECK(refusal_of([] { parse("\r\n\xC3\xA9() := v(i) v(i)\r\n", "f.stur"); }).message ==
+        "f.stur:2:13: expected '*' or '+', found 'v'\n"
+        "  \xC3\xA9() := v(i) v(i)\n"
+        "              ^");
 }
 
 TEST_CASE("faults of syntax are pointed at") {
@@ -208,14 +275,13 @@ TEST_CASE("faults of syntax are pointed at") {
   check_refused("y(i) := x(i) $\xE2\x89\xA4 2", "no meaning");
   check_refused("y(i) := x(i) $\xFF", "UTF-8");
   check_refused("y$^-1(i) := x(i)", "cannot be inverted");
-  check_refused("x:$Z(i) := (i < 1)", "D, U or R");
+  check_refused("x:$Z(i) := (i < 1)", "D, U, R or P");
   check_refused("$symbol: K", "'symbols:'");
   check_refused("$@preprocess_start", "no @preprocess_end");
   check_refused("$@preprocess_end", "no @preprocess_start");
 }
 
 TEST_CASE("faults of meaning are pointed at") {
-  check_refused("$z(i) := x(i)", "z:D");
   check_refused("y(i) := $A(i)", "has rank 2");
   check_refused("$y(i, j) := A(i, j)", "has rank 1");
   check_refused("B:U(i, j) := (i <= j)\n$B:R(i, j) := (i > j)", "takes 4 indices");

@@ -136,7 +136,8 @@ class ScaleSearch {
 double longest_extent(const Request& request) {
   int64_t longest = 1;
   for (const stur::Tensor* tensor : stur::needed_tensors(request.program)) {
-    for (const int64_t extent : request.shape_of(*tensor)) longest = std::max(longest, extent);
+    for (const int64_t extent : stur::shape_of(*tensor, request.options.sizes))
+      longest = std::max(longest, extent);
   }
   return static_cast<double>(longest);
 }

@@ -63,7 +63,7 @@ std::optional<int64_t> RandomInput::count_sparse_bytes() const {
   // Up to here, huge pages are worth the memory.
   constexpr int64_t kLargestFilledBytes = int64_t{2} << 30;
   const int64_t dense_bytes = request_->bytes_of(*tensor_);
-  if (!tensor_->unique || dense_bytes <= kLargestFilledBytes) return std::nullopt;
+  if (!tensor_->unique || tensor_->packing || dense_bytes <= kLargestFilledBytes) return std::nullopt;
   // A run may straddle a page, and need one for the page table.
   const int64_t overhead = 2 * sysconf(_SC_PAGESIZE);
   const int64_t most = std::min(dense_bytes / 2, memory_room(request_->options.machine.threads).bytes);

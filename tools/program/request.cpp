@@ -1,6 +1,8 @@
 #include "program/request.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "exec/team.h"
@@ -55,18 +57,29 @@ void for_each_value(const Arguments& arguments, std::string_view option, const U
   for (const std::string& value : given->second) with_context(concat("--", option), [&] { use(value); });
 }
 
-ir::Sizes read_sizes(const Arguments& arguments, const stur::Program& program) {
-  const Assignable symbols{"NAME=SIZE", "symbol", program.symbols};
-  ir::Sizes sizes;
+void read_values(const Arguments& arguments, Request& request) {
+  const stur::Program& program = request.program;
+  Assignable settable{"NAME=VALUE", "symbol", program.symbols};
+  for (const stur::Tensor& tensor : program.tensors) {
+    if (tensor.definition || !tensor.shape.empty()) continue;
+    settable.names.push_back(tensor.name);
+    settable.noun = "symbol or scalar input";
+  }
   for_each_value(arguments, "set", [&](std::string_view list) {
     while (!trim(list).empty()) {
       const std::string_view item = list.substr(0, list.find(','));
       list.remove_prefix(std::min(item.size() + 1, list.size()));
-      const auto [symbol, value] = split_assignment(item, symbols);
-      sizes[symbol] = parse_whole(value, 0, stur::kMaxSymbol);
+      const auto [name, value] = split_assignment(item, settable);
+      if (program.symbol_positions.contains(name)) {
+        request.options.sizes[name] = parse_whole(value, 0, stur::kMaxSymbol);
+        continue;
+      }
+      request.scalars[name] = parse_real(value);
+      if (request.dtype == DType::Float32 &&
+          std::abs(request.scalars[name]) > std::numeric_limits<float>::max())
+        throw_bad_value(concat(quote(value), " is beyond the range of float32"));
     }
   });
-  return sizes;
 }
 
 void read_files(const Arguments& arguments, Request& request) {
@@ -79,7 +92,8 @@ void read_files(const Arguments& arguments, Request& request) {
   ArrayOpener opener;
   for_each_value(arguments, "input", [&](const std::string& text) {
     const auto [tensor, name] = split_assignment(text, inputs);
-    if (request.inputs.contains(tensor)) throw_bad_value(concat(quote(tensor), " is given twice"));
+    if (request.inputs.contains(tensor) || request.scalars.contains(tensor))
+      throw_bad_value(concat(quote(tensor), " is given twice"));
     request.inputs[tensor] = is_raw_input(name) ? ArrayFile{name} : opener.open(name);
   });
   for_each_value(arguments, "output", [&](const std::string& text) {
@@ -133,17 +147,16 @@ Request read_request(const Arguments& arguments) {
 
   request.program = read_program(*arguments.operand);
   request.options = {.type = request.dtype == DType::Float32 ? ir::Type::Float32 : ir::Type::Float64,
-                     .sizes = read_sizes(arguments, request.program),
                      .machine = machine_of(spec),
                      .only_computation = arguments.has("only-computation"),
                      .explain = spec.explain};
   Machine& machine = request.options.machine;
   if (request.runs && host_can_run(machine.target)) machine.threads = obtainable_threads(machine.threads);
   request.options.schedule = spec.schedule;
+  read_values(arguments, request);
   read_files(arguments, request);
   request.report_stream = report_stream_beside(output_names(request));
-  infer_sizes(request);
-  if (request.runs) check_sizes(request);
+  settle_sizes(request);
   return request;
 }
 

@@ -29,13 +29,16 @@ struct Request {
   stur::Options options;
   /// By tensor. Those of a program that runs have their tensors' shapes.
   std::map<std::string, ArrayFile> inputs;
+  /// The scalar inputs that `--set` gives.
+  std::map<std::string, double> scalars;
   std::multimap<std::string, std::string> outputs;
   std::optional<Emission> emission;
   Stream report_stream = Stream::Stdout;
   /// False if it is only to be emitted.
   bool runs = true;
 
-  Shape shape_of(const stur::Tensor& tensor) const { return stur::shape_of(tensor, options.sizes); }
+  /// Of its array.
+  Shape shape_of(const stur::Tensor& tensor) const { return stur::array_shape_of(tensor, options.sizes); }
   int64_t bytes_of(const stur::Tensor& tensor) const;
 };
 

@@ -9,6 +9,7 @@
 #include "program/check_program.h"
 #include "program/draw_inputs.h"
 #include "spec/values.h"
+#include "stur/sizes.h"
 #include "support/text.h"
 
 namespace mlc::cli {
@@ -66,6 +67,7 @@ void time_executable(const Request& request, const Executable& executable, const
 
 void run_executable(const Request& request, const Executable& executable, Storage& storage, Report& report) {
   room_beyond(executable.bytes_with(storage), report.threads, "the inputs, the outputs and the workspace");
+  stur::check_packings(request.program, request.options.sizes);
   storage.load(report.warnings);
   const Execute execute = [&](const Storage& tensors) { executable.run_once(tensors); };
   draw_inputs(request, storage, execute);
@@ -73,7 +75,8 @@ void run_executable(const Request& request, const Executable& executable, Storag
   time_executable(request, executable, storage, report);
 
   if (request.spec.check) {
-    record_check(check_program(request, executable, storage, execute), !request.inputs.empty(), report);
+    record_check(check_program(request, executable, storage, execute),
+                 !request.inputs.empty() || !request.scalars.empty(), report);
   }
   const std::map<std::string, const void*> arrays = storage.arrays();
   std::vector<FileContent> outputs;

@@ -4,34 +4,27 @@
 #include "support/text.h"
 
 namespace mlc::cli {
-namespace {
 
-stur::GivenShape shape_in(const ArrayFile& file) { return {concat("'", file.name, "'"), file.header.shape}; }
-
-}  // namespace
-
-void infer_sizes(Request& request) {
-  std::map<std::string, stur::GivenShape> given;
-  for (const auto& [name, file] : request.inputs) {
-    if (!is_raw_input(file.name)) given[name] = shape_in(file);
-  }
-  stur::infer_sizes(request.program, given, request.options.sizes);
-}
-
-void check_sizes(Request& request) {
+void settle_sizes(Request& request) {
   const stur::Program& program = request.program;
-  stur::check_all_symbols_set(program, request.options.sizes, "add --set");
+  stur::GivenShapes given;
+  for (const auto& [name, file] : request.inputs) {
+    if (!is_raw_input(file.name)) given[name] = {concat("'", file.name, "'"), file.header.shape};
+  }
+  if (!request.runs) {
+    stur::infer_sizes(program, given, request.options.sizes);
+    return;
+  }
+  stur::settle_sizes(program, given, request.options.sizes, "add --set");
   for (auto& [name, file] : request.inputs) {
+    if (!is_raw_input(file.name)) continue;
     const stur::Tensor& tensor = program.tensor(name);
-    if (is_raw_input(file.name)) {
-      const Shape shape = request.shape_of(tensor);
-      try {
-        file = open_raw_array(file.name, request.dtype, shape);
-      } catch (const Failure& failure) {
-        program.refuse(tensor.position, failure.what());
-      }
+    const Shape shape = request.shape_of(tensor);
+    try {
+      file = open_raw_array(file.name, request.dtype, shape);
+    } catch (const Failure& failure) {
+      program.refuse(tensor.position, failure.what());
     }
-    stur::check_shape(program, tensor, shape_in(file), request.options.sizes);
   }
 }
 

@@ -12,6 +12,8 @@ Storage::Storage(const Request& request, Inputs inputs) : request_(request) {
   for (const stur::Tensor* tensor : stur::needed_tensors(request.program)) {
     if (inputs == Inputs::AsRequested && request.inputs.contains(tensor->name)) {
       files_[tensor->name] = &request.inputs.at(tensor->name);
+    } else if (inputs == Inputs::AsRequested && request.scalars.contains(tensor->name)) {
+      scalars_[tensor->name] = request.scalars.at(tensor->name);
     } else if (!tensor->definition) {
       random_inputs_.emplace(tensor->name, RandomInput(request, *tensor));
     } else if (tensor->is_output || tensor->is_preprocessed) {
@@ -33,6 +35,11 @@ void Storage::load(std::vector<std::string>& warnings) {
   for (const auto& [name, file] : files_) {
     arrays_[name] = load_array_in_c_order(*file, request_.dtype, file->header.shape);
     if (arrays_[name].is_inexact) warnings.push_back(warning_of_inexact_values(*file, request_.dtype));
+  }
+  for (const auto& [name, value] : scalars_) {
+    std::shared_ptr<void> element = std::make_shared<double>(value);
+    if (request_.dtype == DType::Float32) element = std::make_shared<float>(static_cast<float>(value));
+    arrays_[name] = {element.get(), element};
   }
   for (const auto& [name, input] : random_inputs_) {
     arrays_[name] = input.allocate();

@@ -19,8 +19,8 @@ class Storage {
 
   /// The memory that `load` will take.
   int64_t bytes() const;
-  /// Reads the inputs that have files, makes room for the random ones, and fills the results with zeros.
-  /// Throws Failure.
+  /// Reads the inputs that have files or values, makes room for the random ones, and fills the results with
+  /// zeros. Throws Failure.
   void load(std::vector<std::string>& warnings);
   bool has_random_inputs() const { return !random_inputs_.empty(); }
   void fill_random_inputs(uint64_t seed, Spread spread);
@@ -30,6 +30,7 @@ class Storage {
  private:
   const Request& request_;
   std::map<std::string, const ArrayFile*> files_;
+  std::map<std::string, double> scalars_;
   std::map<std::string, RandomInput> random_inputs_;
   std::map<std::string, int64_t> result_bytes_;
   std::map<std::string, Array> arrays_;

@@ -33,6 +33,12 @@ int64_t offset_in(Box box, std::span<const int64_t> point) {
   return offset;
 }
 
+std::vector<int64_t> point_at(const Shape& shape, int64_t offset) {
+  std::vector<int64_t> point(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) point[axis] = offset % shape[axis];
+  return point;
+}
+
 std::array<std::vector<Interval>, 2> halves_of(Box box, size_t axis) {
   std::array<std::vector<Interval>, 2> halves = {{{box.begin(), box.end()}, {box.begin(), box.end()}}};
   halves[1][axis].low += box[axis].size() / 2;

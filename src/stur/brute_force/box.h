@@ -39,6 +39,8 @@ double volume_of(Box box);
 Strides strides_in(Box box);
 /// Of the point's first indices, in such an array.
 int64_t offset_in(Box box, std::span<const int64_t> point);
+/// The indices at a row-major offset.
+std::vector<int64_t> point_at(const Shape& shape, int64_t offset);
 /// The lower half of the box, and the upper.
 std::array<std::vector<Interval>, 2> halves_of(Box box, size_t axis);
 /// Parts of the box that follow one another in row-major order, each of at most so many points.

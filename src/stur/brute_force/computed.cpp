@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "stur/brute_force/dense_tensor.h"
+#include "stur/brute_force/places.h"
 #include "stur/brute_force/terms.h"
 
 namespace mlc::stur::brute_force {
@@ -37,7 +38,33 @@ class ComputedTensor : public DenseTensor {
   std::unordered_map<int64_t, Value> remembered_;
 };
 
+class PackedArray : public DenseTensor {
+ public:
+  PackedArray(Context& context, const Tensor& tensor, std::unique_ptr<DenseTensor> whole)
+      : DenseTensor(array_shape_of(tensor, context.run.sizes)),
+        whole_(std::move(whole)),
+        elements_(elements_by_place(context.program, tensor, context.run.sizes)) {
+    slack_ = whole_->slack();
+  }
+
+  bool shrink(std::span<Interval> /*box*/) override { return true; }
+
+ private:
+  Value compute_at(int64_t offset) override {
+    return elements_[offset] == Places::kNone ? Value{.state = Value::State::Unspecified}
+                                              : whole_->at(elements_[offset]);
+  }
+
+  std::unique_ptr<DenseTensor> whole_;
+  std::vector<int64_t> elements_;
+};
+
 }  // namespace
+
+std::unique_ptr<DenseTensor> make_packed(Context& context, const Tensor& tensor,
+                                         std::unique_ptr<DenseTensor> whole) {
+  return std::make_unique<PackedArray>(context, tensor, std::move(whole));
+}
 
 std::unique_ptr<DenseTensor> make_computed(Context& context, const Tensor& tensor) {
   return std::make_unique<ComputedTensor>(context, tensor);

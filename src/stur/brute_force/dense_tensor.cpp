@@ -5,11 +5,14 @@
 namespace mlc::stur::brute_force {
 
 std::vector<Value> DenseTensor::values_in(Box box) {
-  if (table_.empty()) return compute_in(box);
+  return table_.empty() ? compute_in(box) : DenseTensor::compute_in(box);
+}
+
+std::vector<Value> DenseTensor::compute_in(Box box) {
   std::vector<Value> values;
   values.reserve(static_cast<size_t>(volume_of(box)));
   std::vector<int64_t> point;
-  for_each_point(box, point, [&] { values.push_back(table_[offset_of(point)]); });
+  for_each_point(box, point, [&] { values.push_back(at(offset_of(point))); });
   return values;
 }
 

@@ -43,14 +43,7 @@ class DenseTensor {
     return offset;
   }
 
-  /// Valid until the next call.
-  std::span<const int64_t> indices_of(int64_t offset) {
-    for (size_t axis = 0; axis < shape_.size(); ++axis) {
-      indices_[axis] = offset / strides_[axis];
-      offset %= strides_[axis];
-    }
-    return indices_;
-  }
+  std::vector<int64_t> indices_of(int64_t offset) const { return point_at(shape_, offset); }
 
  protected:
   bool has_table() const { return !table_.empty(); }
@@ -60,12 +53,12 @@ class DenseTensor {
 
  private:
   virtual Value compute_at(int64_t offset) = 0;
-  virtual std::vector<Value> compute_in(Box box) = 0;
+  /// Unless it is overridden, element by element.
+  virtual std::vector<Value> compute_in(Box box);
 
   std::vector<Value> table_;
   Shape shape_;
   Strides strides_;
-  std::vector<int64_t> indices_ = std::vector<int64_t>(shape_.size());
 };
 
 /// For making or copying an element.
@@ -97,6 +90,9 @@ struct Context {
 std::unique_ptr<DenseTensor> make_input(Context& context, const Tensor& tensor);
 /// The tensors that it reads are in the context.
 std::unique_ptr<DenseTensor> make_computed(Context& context, const Tensor& tensor);
+/// The array of a packed output, whose places without an element are Unspecified.
+std::unique_ptr<DenseTensor> make_packed(Context& context, const Tensor& tensor,
+                                         std::unique_ptr<DenseTensor> whole);
 
 /// Of a number or a symbol.
 Value constant_value(const Context& context, const Factor& factor);

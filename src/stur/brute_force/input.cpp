@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "stur/brute_force/dense_tensor.h"
+#include "stur/brute_force/places.h"
 #include "stur/brute_force/search.h"
 
 namespace mlc::stur::brute_force {
@@ -16,6 +18,7 @@ class InputTensor : public DenseTensor {
     const auto search_for = [&](const Rule& rule, const Product& product) {
       return search_in_declaration(context.program, rule, product, shape(), context.run.sizes);
     };
+    if (tensor.packing) places_.emplace(tensor, context.run.sizes);
     if (!tensor.unique) return;
     for (const Product& part : tensor.unique->products) unique_.push_back(search_for(*tensor.unique, part));
     if (!tensor.redundancy) return;
@@ -50,7 +53,7 @@ class InputTensor : public DenseTensor {
 
   Value compute_at(int64_t offset) override {
     if (unique_.empty()) return Value::exactly(context_.element(data_, offset));
-    const std::span<const int64_t> indices = indices_of(offset);
+    const std::vector<int64_t> indices = indices_of(offset);
     Value value = stored_at(indices);
     for (Copies& copies : copies_) {
       copies.sources.start(indices);
@@ -63,9 +66,8 @@ class InputTensor : public DenseTensor {
     context_.work.charge(kStepsOfElement * volume_of(box));
     std::vector<Value> values(static_cast<size_t>(volume_of(box)));
     const auto read = [&](Box part) {
-      for_each_point(part.first(box.size()), point_, [&] {
-        values[offset_in(box, point_)] = Value::exactly(context_.element(data_, offset_of(point_)));
-      });
+      for_each_point(part.first(box.size()), point_,
+                     [&] { values[offset_in(box, point_)] = element_at(point_); });
     };
     if (unique_.empty()) read(box);
     for (Search& part : unique_) {
@@ -83,12 +85,16 @@ class InputTensor : public DenseTensor {
              std::max(value.state, copy.state)};
   }
 
+  Value element_at(std::span<const int64_t> indices) const {
+    return Value::exactly(context_.element(data_, places_ ? places_->of(indices) : offset_of(indices)));
+  }
+
   Value stored_at(std::span<const int64_t> indices) {
     const bool is_unique = std::ranges::any_of(unique_, [&](Search& part) {
       part.start(indices);
       return part.next(context_.work);
     });
-    return is_unique ? Value::exactly(context_.element(data_, offset_of(indices))) : Value();
+    return is_unique ? element_at(indices) : Value();
   }
 
   /// Of a search that has been started. `point_` begins with the indices of the copy.
@@ -104,6 +110,7 @@ class InputTensor : public DenseTensor {
 
   Context& context_;
   const void* data_;
+  std::optional<Places> places_;
   std::vector<Search> unique_;
   std::vector<Copies> copies_;
   std::vector<int64_t> point_;

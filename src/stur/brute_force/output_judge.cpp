@@ -14,7 +14,8 @@ OutputJudge::OutputJudge(const Context& context, const std::string& name)
       precision_(reference::precision_of(context.run.dtype)),
       tally_(context.run.dtype) {
   const auto found = context.run.is_left_out.find(name);
-  if (found != context.run.is_left_out.end()) is_left_out_ = found->second;
+  if (found != context.run.is_left_out.end() && !context.program.tensor(name).packing)
+    is_left_out_ = found->second;
 }
 
 void OutputJudge::compare(int64_t offset, const Value& want) {

@@ -1,5 +1,7 @@
 #include "stur/brute_force/value.h"
 
+#include <numbers>
+
 namespace mlc::stur::brute_force {
 namespace {
 
@@ -15,6 +17,7 @@ Value carried(double result, double slope, const Value& argument) {
 }
 
 Value function_value(ir::Op function, const Value& argument) {
+  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
   const double x = argument.number;
   const double logistic = function == ir::Op::Sigmoid ? 1 / (1 + std::exp(-x)) : 0;
   switch (function) {
@@ -28,6 +31,10 @@ Value function_value(ir::Op function, const Value& argument) {
       return carried(std::tanh(x), std::pow(std::cosh(x), -2), argument);
     case ir::Op::Sigmoid:
       return carried(logistic, logistic * (1 - logistic), argument);
+    case ir::Op::Erf:
+      return carried(std::erf(x), 2 * inv_sqrtpi * std::exp(-x * x), argument);
+    case ir::Op::Gelu:  // Even in its flat tail, it is only as precise as its argument.
+      return carried(x / 2 * std::erfc(-x / sqrt2), 1, argument);
     case ir::Op::Abs:
       return carried(std::abs(x), 1, argument);
     default:
@@ -68,6 +75,8 @@ Value extreme_of(ir::Op function, const Value& left, const Value& right, double 
 std::optional<bool> is_saturated(ir::Op function, double argument) {
   if (function == ir::Op::Tanh) return std::abs(argument) > 4;
   if (function == ir::Op::Sigmoid) return std::abs(argument) > 8;
+  if (function == ir::Op::Erf) return std::abs(argument) > 2.5;
+  if (function == ir::Op::Gelu) return argument < -4;
   return function == ir::Op::Relu ? std::optional(argument < 0) : std::nullopt;
 }
 

@@ -6,6 +6,12 @@
 
 namespace mlc::stur {
 
+/// Those on the left of a `:D` or a `:P`, which must be distinct and no symbols.
+std::vector<std::string> variables_of_axes(const Program& program, const Statement& statement);
+/// Refuses a name in the integers that is neither on the left nor a symbol.
+void require_known_names(const Program& program, const Statement& statement,
+                         const std::vector<ir::Expr>& integers, Position position);
+
 /// The extents that a `:D` states.
 std::vector<ir::Expr> read_extents(const Program& program, const Statement& statement);
 

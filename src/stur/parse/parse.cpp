@@ -5,6 +5,8 @@
 #include <set>
 
 #include "stur/parse/declarations.h"
+#include "stur/parse/extents.h"
+#include "stur/parse/layouts.h"
 #include "stur/parse/statements.h"
 #include "stur/parse/variables.h"
 #include "support/failure.h"
@@ -35,14 +37,18 @@ class ProgramBuilder {
   void build(const Statements& statements) {
     for (const Name& symbol : statements.symbols) add_symbol(symbol);
     using enum Statement::Kind;
-    for (const Statement::Kind kind : {Extents, Definition, Unique, Redundancy}) {
+    for (const Statement::Kind kind : {Extents, Definition, Packing, Unique, Redundancy}) {
       for (const Statement& statement : statements.rules) {
         if (statement.kind == kind) add(statement);
       }
     }
     select_outputs(statements.outputs);
     for (const LoopOrder& order : statements.loop_orders) set_loop_order(order);
+    for (auto& [name, tensor] : tensors_) {
+      if (tensor.packing) complete_packing(tensor);
+    }
     for (const Statement& statement : statements.rules) place(statement.tensor);
+    infer_extents(program_);
     for (Tensor& tensor : program_.tensors) {
       if (tensor.definition) bound_arguments(program_, tensor);
     }
@@ -63,6 +69,7 @@ class ProgramBuilder {
     }
     if (statement.kind == Statement::Kind::Extents) return add_extents(statement);
     if (statement.kind == Statement::Kind::Definition) return add_definition(statement);
+    if (statement.kind == Statement::Kind::Packing) return add_packing(statement);
     add_structure(statement);
   }
 
@@ -81,14 +88,20 @@ class ProgramBuilder {
     }
   }
 
-  /// The tensor, which is given `count` indices here, `per_axis` of them for each of its axes.
-  Tensor& use(const Name& name, size_t count, size_t per_axis = 1) {
-    const auto found = tensors_.find(name.text);
-    if (found == tensors_.end() && count == 0) return declare(name);
-    if (found == tensors_.end()) {
-      refuse(name, "the extents of '", name.text, "' are missing; declare them with ", name.text, ":D");
-    }
-    Tensor& tensor = found->second;
+  Tensor& use(const Statement& statement, size_t per_axis = 1) {
+    std::vector<std::string> indices;
+    for (const Name& index : statement.indices) indices.push_back(index.text);
+    return use(statement.tensor, indices, per_axis);
+  }
+
+  /// The tensor, which is given `per_axis` indices for each of its axes. Without a `:D`, its first use tells
+  /// its rank.
+  Tensor& use(const Name& name, const std::vector<std::string>& indices, size_t per_axis = 1) {
+    const size_t count = indices.size();
+    const bool is_new = !tensors_.contains(name.text);
+    Tensor& tensor = is_new ? declare(name) : tensors_.at(name.text);
+    for (size_t axis = 0; is_new && axis < count / per_axis; ++axis)
+      tensor.shape.push_back(unknown_extent(name.text, axis, indices[axis]));
     if (count != tensor.shape.size() * per_axis) {
       refuse(name, "'", name.text, "' has rank ", tensor.shape.size(), " (", program_.locate(tensor.position),
              "), so it takes ", count_indices(tensor.shape.size() * per_axis), " here, not ", count);
@@ -97,7 +110,7 @@ class ProgramBuilder {
   }
 
   void add_definition(const Statement& statement) {
-    Tensor& tensor = use(statement.tensor, statement.indices.size());
+    Tensor& tensor = use(statement);
     if (tensor.definition) {
       refuse(statement.tensor, "'", tensor.name, "' already has a rule (",
              program_.locate(tensor.definition->position), "); to add to it, write one sum");
@@ -106,19 +119,23 @@ class ProgramBuilder {
     tensor.is_preprocessed = statement.is_preprocessed;
     visit_factors(tensor.definition->products, [&](const Factor& factor) {
       const auto* access = std::get_if<Access>(&factor.value);
-      if (access != nullptr) use({access->tensor, factor.position}, access->indices.size());
+      if (access != nullptr) use({access->tensor, factor.position}, access->indices);
     });
   }
 
   void add_structure(const Statement& statement) {
     const bool is_map = statement.kind == Statement::Kind::Redundancy;
-    Tensor& tensor = use(statement.tensor, statement.indices.size(), is_map ? 2 : 1);
+    Tensor& tensor = use(statement, is_map ? 2 : 1);
     Rule rule = read_structure(program_, statement);
-    if (tensor.definition) {
+    if (tensor.definition && (is_map || !tensor.packing)) {
       program_.warnings.push_back(
           concat(program_.locate(rule.position), ": ", statement.head(),
                  " is ignored, since the structure of a computed tensor is inferred"));
       return;
+    }
+    if (!is_map && tensor.packing && tensor.packing->is_named) {
+      refuse(statement.tensor, "the layout of '", tensor.name, "' (",
+             program_.locate(tensor.packing->position), ") already says which elements are unique");
     }
     if (is_map && !tensor.unique) {
       refuse(statement.tensor, statement.head(), " maps to unique elements, so ", tensor.name,
@@ -127,6 +144,24 @@ class ProgramBuilder {
     std::optional<Rule>& kept = is_map ? tensor.redundancy : tensor.unique;
     if (kept && structures_differ(program_, tensor, *kept, rule)) refuse_conflict(statement, kept->position);
     kept = std::move(rule);
+  }
+
+  void add_packing(const Statement& statement) {
+    Tensor& tensor = use(statement);
+    if (tensor.packing) {
+      refuse(statement.tensor, "'", tensor.name, "' already has a layout (",
+             program_.locate(tensor.packing->position), ')');
+    }
+    read_layout(program_, statement, tensor);
+  }
+
+  void complete_packing(Tensor& tensor) const {
+    const Position position = tensor.packing->position;
+    if (tensor.definition && (!tensor.is_output || tensor.is_preprocessed)) {
+      program_.refuse(position, concat("only an input, or an output outside preprocessing, can be packed; '",
+                                       tensor.name, "' is neither"));
+    }
+    if (!tensor.unique) tensor.unique = {tensor.packing->variables, {{.position = position}}, position};
   }
 
   Tensor& computed_tensor(const Name& name) {

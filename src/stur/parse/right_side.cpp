@@ -29,8 +29,8 @@ struct Spelling {
 };
 
 /// They are spelled as in the loops.
-constexpr std::array kFunctions = {Op::Exp, Op::Log,  Op::Sqrt, Op::Tanh, Op::Sigmoid,
-                                   Op::Abs, Op::Relu, Op::Min,  Op::Max};
+constexpr std::array kFunctions = {Op::Exp,  Op::Log, Op::Sqrt, Op::Tanh, Op::Sigmoid, Op::Abs,
+                                   Op::Relu, Op::Erf, Op::Gelu, Op::Min,  Op::Max};
 /// Those that start with '>' swap their sides.
 constexpr std::array<Spelling, 7> kRelations = {{{"<", Op::Less},
                                                  {">", Op::Less},
@@ -95,6 +95,18 @@ class RightSideParser {
       line_.refuse("only integers, variables and symbols can be compared");
     if (next != ")" && next != "," && !line_.at_end()) line_.refuse_expecting("'*' or '+'");
     return products;
+  }
+
+  std::vector<Expr> integers() {
+    std::vector<Expr> list;
+    line_.expect("(");
+    do {
+      if (list.size() == kMaxRank) line_.refuse(concat("there can be at most ", kMaxRank, " indices"));
+      operands_ = 0;
+      list.push_back(terms());
+    } while (line_.accept(","));
+    line_.expect(")");
+    return list;
   }
 
  private:
@@ -297,6 +309,8 @@ std::vector<Name> parse_indices(Line& line) {
   }
   return indices;
 }
+
+std::vector<Expr> parse_integers(Line& line) { return RightSideParser(line).integers(); }
 
 std::vector<Product> parse_right_side(Line& line) { return RightSideParser(line).sum(); }
 

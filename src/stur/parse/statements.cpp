@@ -10,7 +10,7 @@ namespace mlc::stur {
 namespace {
 
 /// In the order of Statement::Kind.
-constexpr std::array<std::string_view, 4> kSuffixes = {"", ":D", ":U", ":R"};
+constexpr std::array<std::string_view, 5> kSuffixes = {"", ":D", ":U", ":R", ":P"};
 
 class StatementParser {
  public:
@@ -31,7 +31,7 @@ class StatementParser {
  private:
   void statement(Line& line) {
     if (line.peek().text == "@") return section_mark(line);
-    const bool is_list = line.peek(1).text == ":" && line.peek(3).text != "(";
+    const bool is_list = line.peek(1).text == ":" && line.peek(3).text != "(" && line.peek(3).text != ":=";
     return is_list ? list(line) : rule(line);
   }
 
@@ -83,14 +83,29 @@ class StatementParser {
     rule.indices = parse_indices(line);
     while (line.accept(")")) --open;
     line.expect(":=");
-    rule.products = parse_right_side(line);
+    if (rule.kind == Statement::Kind::Packing) {
+      rule.layout = layout(line);
+    } else {
+      rule.products = parse_right_side(line);
+    }
     for (; open > 0; --open) line.expect(")");
     statements_.rules.push_back(std::move(rule));
   }
 
+  static Layout layout(Line& line) {
+    Layout layout{.name = {.position = line.peek().position}, .is_symmetric = line.accept("symmetric")};
+    if (layout.is_symmetric || line.peek().text != "(")
+      layout.name = line.take_name("a layout such as upper or band(1, 1)");
+    if (line.peek().text == "(") layout.arguments = parse_integers(line);
+    if (!layout.name.text.empty()) return layout;
+    if (!line.accept("in")) line.refuse_expecting("'in' and the shape of the array");
+    layout.shape = parse_integers(line);
+    return layout;
+  }
+
   static Statement::Kind kind_of_declaration(Line& line) {
     const auto* found = std::ranges::find(kSuffixes, concat(':', line.peek().text));
-    if (found == kSuffixes.end()) line.refuse_expecting("D, U or R");
+    if (found == kSuffixes.end()) line.refuse_expecting("D, U, R or P");
     line.take();
     return static_cast<Statement::Kind>(found - kSuffixes.begin());
   }

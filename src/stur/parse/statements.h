@@ -6,17 +6,26 @@
 
 namespace mlc::stur {
 
+/// The right side of a `:P`: `symmetric band(K, 0)`, or `(j, i - j) in (N, K + 1)`, which has no name.
+struct Layout {
+  Name name;
+  bool is_symmetric = false;
+  std::vector<ir::Expr> arguments;
+  std::vector<ir::Expr> shape;
+};
+
 /// A line with `:=`.
 struct Statement {
-  enum class Kind : uint8_t { Definition, Extents, Unique, Redundancy };
+  enum class Kind : uint8_t { Definition, Extents, Unique, Redundancy, Packing };
 
   Kind kind = Kind::Definition;
   Name tensor;
   std::vector<Name> indices;
   std::vector<Product> products;
+  Layout layout;
   bool is_preprocessed = false;
 
-  /// "B", "B:D", "B:U" or "B:R".
+  /// "B", "B:D", "B:U", "B:R" or "B:P".
   std::string head() const;
 };
 

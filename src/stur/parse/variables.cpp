@@ -53,12 +53,7 @@ Uses uses_in(const Product& product, bool may_contract) {
       for (const auto& [name, one] : inner.factors) ++uses.factors[name];
     }
   }
-  for (const Comparison& comparison : product.comparisons) {
-    for (const std::string& name : names_in({comparison.holds})) {
-      uses.shown = joined(uses.shown, {name});
-      uses.factors.emplace(name, 0);
-    }
-  }
+  uses.shown = joined(uses.shown, names_compared(product.comparisons));
   return uses;
 }
 
