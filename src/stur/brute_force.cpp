@@ -33,23 +33,23 @@ class Checker {
     std::set<std::string> read;
     for (const Tensor* tensor : tensors) read.merge(tensors_read_by(*tensor));
     for (const Tensor* tensor : tensors) {
-      auto& dense = context_.tensors[tensor->name];
-      dense = tensor->definition ? make_computed(context_, *tensor) : make_input(context_, *tensor);
+      const Shape shape = shape_of(*tensor, context_.run.sizes);
+      context_.tensors[tensor->name] = tensor->definition
+                                           ? make_computed(context_, *tensor->definition, shape)
+                                           : make_input(context_, *tensor);
       const bool is_looked_up = read.contains(tensor->name) || tensor->packing;
-      if (is_looked_up && (tensor->definition || tensor->unique)) tabulate(*dense);
+      if (is_looked_up && (tensor->definition || tensor->unique)) tabulate(*tensor, shape);
     }
-    std::vector<std::string> too_large;
+    std::vector<const Tensor*> too_large;
+    bool has_elements = false;
     for (const Tensor* tensor : tensors) {
       if (!tensor->is_output) continue;
-      auto& dense = context_.tensors.at(tensor->name);
-      if (tensor->packing) dense = make_packed(context_, *tensor, std::move(dense));
-      if (!compare_whole(tensor->name)) too_large.push_back(tensor->name);
+      if (tensor->packing) context_.tensors[tensor->name] = make_packed(context_, *tensor);
+      has_elements = has_elements || element_count(array_shape_of(*tensor, context_.run.sizes)) > 0;
+      if (!compare_whole(*tensor)) too_large.push_back(tensor);
     }
-    for (const std::string& name : too_large) compare_sample(name, budget_ / std::ssize(too_large));
-    const auto has_elements = [&](const Tensor* tensor) {
-      return tensor->is_output && element_count(context_.tensors.at(tensor->name)->shape()) > 0;
-    };
-    if (verdict_.passed && verdict_.checked_elements == 0 && std::ranges::any_of(tensors, has_elements)) {
+    for (const Tensor* tensor : too_large) compare_sample(*tensor, budget_ / std::ssize(too_large));
+    if (verdict_.passed && verdict_.checked_elements == 0 && has_elements) {
       return {{.finding = "all elements come of inverting a structural zero"}, true};
     }
     return verdict_;
@@ -58,10 +58,10 @@ class Checker {
  private:
   /// Calls `visit(values)` for the elements in row-major order. Gives up once the rest look out of reach.
   template <typename Visit>
-  bool for_each_slab(DenseTensor& tensor, const Visit& visit) {
+  bool for_each_slab(Source& tensor, const Shape& shape, const Visit& visit) {
     // Even a small tensor has several, so that the first ones tell early whether the rest are within reach.
     constexpr double kLeastSlabs = 8;
-    const std::vector<Interval> whole = box_of(tensor.shape());
+    const std::vector<Interval> whole = box_of(shape);
     const auto slabs = slabs_of(whole, std::clamp<double>(volume_of(whole) / kLeastSlabs, 1 << 10, 1 << 21));
     const double start = context_.work.spent;
     double shares = 2;
@@ -74,60 +74,65 @@ class Checker {
   }
 
   /// Others are computed in parts, whenever those are needed.
-  void tabulate(DenseTensor& tensor) {
+  void tabulate(const Tensor& tensor, const Shape& shape) {
     constexpr int64_t kLargestTable = int64_t{1} << 23;
     constexpr int64_t kMostInTables = int64_t{1} << 25;
-    const int64_t count = element_count(tensor.shape());
+    const int64_t count = element_count(shape);
     if (count > kLargestTable || tabulated_ + count > kMostInTables) return;
     std::vector<Value> table;
     table.reserve(count);
     const auto append = [&](const std::vector<Value>& values) {
       table.insert(table.end(), values.begin(), values.end());
     };
-    if (!for_each_slab(tensor, append)) return;
-    tensor.remember(std::move(table));
+    SourcePtr& source = context_.tensors.at(tensor.name);
+    if (!for_each_slab(*source, shape, append)) return;
+    const double slack = source->slack;
+    source = make_lookup(shape, std::move(table), tensor.definition ? nullptr : source);
+    source->slack = slack;
     tabulated_ += count;
   }
 
-  bool compare_whole(const std::string& name) {
-    OutputJudge judge(context_, name);
+  bool compare_whole(const Tensor& output) {
+    OutputJudge judge(context_, output);
     int64_t offset = 0;
-    const bool is_whole = for_each_slab(*context_.tensors.at(name), [&](const std::vector<Value>& values) {
-      for (const Value& value : values) {
-        if (!judge.is_left_out(offset)) judge.compare(offset, value);
-        ++offset;
-      }
-    });
+    const bool is_whole = for_each_slab(*context_.tensors.at(output.name), judge.shape(),
+                                        [&](const std::vector<Value>& values) {
+                                          for (const Value& value : values) {
+                                            if (!judge.is_left_out(offset)) judge.compare(offset, value);
+                                            ++offset;
+                                          }
+                                        });
     if (!is_whole && !judge.tally().is_wrong()) return false;
     verdict_.sampled = verdict_.sampled || !is_whole;
-    include(name, judge.verdict());
+    include(output.name, judge.verdict());
     return true;
   }
 
   /// Stops after a tenth of the budget, if the sample is large enough by then.
-  void compare_sample(const std::string& name, double budget) {
+  void compare_sample(const Tensor& output, double budget) {
     constexpr int64_t kFewestElements = 1000;
-    DenseTensor& tensor = *context_.tensors.at(name);
-    OutputJudge judge(context_, name);
+    Source& tensor = *context_.tensors.at(output.name);
+    OutputJudge judge(context_, output);
+    const Shape& shape = judge.shape();
     context_.work = {.limit = budget};
     int64_t visited = 0;
     const bool has_ended = within_limit([&] {
       const auto is_zero = [&](int64_t offset) { return judge.is_zero(offset); };
-      for (const int64_t offset : choose_elements(tensor, is_zero, random_)) {
+      for (const int64_t offset : choose_elements(tensor, shape, is_zero, random_)) {
         if (judge.tally().elements() >= kFewestElements && context_.work.spent > budget / 10) break;
-        if (!judge.is_left_out(offset)) judge.compare(offset, tensor.at(offset));
+        if (!judge.is_left_out(offset)) judge.compare(offset, tensor.at(point_at(shape, offset)));
         ++visited;
       }
     });
-    verdict_.sampled = verdict_.sampled || visited < element_count(tensor.shape());
+    verdict_.sampled = verdict_.sampled || visited < element_count(shape);
     CheckResult result = judge.verdict();
     if (!has_ended && !judge.tally().is_wrong() && result.checked_elements < kFewestElements) {
       result.passed = result.conclusive = false;
-      result.finding = concat("only ", visited, " of the ", element_count(tensor.shape()),
+      result.finding = concat("only ", visited, " of the ", element_count(shape),
                               " elements are within the reference's reach; use smaller sizes");
       verdict_.is_out_of_reach = true;
     }
-    include(name, result);
+    include(output.name, result);
   }
 
   /// A wrong output outweighs one in doubt, and that a right one.

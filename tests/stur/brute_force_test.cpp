@@ -244,9 +244,8 @@ TEST_CASE("a search finds just the points at which the comparisons hold, each on
     std::multiset<Shape> found;
     Shape point;
     brute_force::Work work{.limit = 1e9};
-    auto search =
-        brute_force::search_in_declaration(program, unique, unique.products[0], {kExtent}, {{"N", kExtent}});
-    for (search.start({}); search.next(work);)
+    auto search = brute_force::searches_of_unique(program, program.tensor("T"), {{"N", kExtent}}).front();
+    for (search.start_in({}); search.next(work);)
       for_each_point(search.box(), point, [&] { found.insert(point); });
 
     std::multiset<Shape> wanted;

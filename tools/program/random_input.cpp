@@ -39,10 +39,9 @@ bool RandomInput::for_each_unique_run(const Visit& visit) const {
   search::Work work{.limit = 1e9};
   std::vector<int64_t> point;
   bool goes_on = true;
-  for (const stur::Product& part : tensor_->unique->products) {
-    search::Search boxes = search::search_in_declaration(request_->program, *tensor_->unique, part, shape,
-                                                         request_->options.sizes);
-    for (boxes.start({}); goes_on && boxes.next(work);) {
+  for (search::Search& boxes :
+       search::searches_of_unique(request_->program, *tensor_, request_->options.sizes)) {
+    for (boxes.start_in({}); goes_on && boxes.next(work);) {
       std::vector<search::Interval> starts(boxes.box().begin(), boxes.box().begin() + std::ssize(shape));
       const int64_t count = starts.back().size();
       starts.back().high = starts.back().low;

@@ -8,7 +8,7 @@ std::vector<Interval> box_of(const Shape& shape) {
   return box;
 }
 
-std::vector<Interval> box_at(std::span<const int64_t> point) {
+std::vector<Interval> box_at(Point point) {
   std::vector<Interval> box(point.size());
   std::ranges::transform(point, box.begin(), [](int64_t index) { return Interval{index, index}; });
   return box;
@@ -26,7 +26,7 @@ Strides strides_in(Box box) {
   return row_major_strides(shape);
 }
 
-int64_t offset_in(Box box, std::span<const int64_t> point) {
+int64_t offset_in(Box box, Point point) {
   int64_t offset = 0;
   for (size_t axis = 0; axis < box.size(); ++axis)
     offset = offset * box[axis].size() + (point[axis] - box[axis].low);

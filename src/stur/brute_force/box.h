@@ -11,9 +11,10 @@ namespace mlc::stur::brute_force {
 
 /// An interval for each variable, or for each axis.
 using Box = std::span<const Interval>;
+using Point = std::span<const int64_t>;
 
 std::vector<Interval> box_of(const Shape& shape);
-std::vector<Interval> box_at(std::span<const int64_t> point);
+std::vector<Interval> box_at(Point point);
 
 /// Calls `visit()` with `point` at each point of the box, in row-major order.
 template <typename Visit>
@@ -38,7 +39,7 @@ double volume_of(Box box);
 /// Of an array that has just the box's points, in row-major order.
 Strides strides_in(Box box);
 /// Of the point's first indices, in such an array.
-int64_t offset_in(Box box, std::span<const int64_t> point);
+int64_t offset_in(Box box, Point point);
 /// The indices at a row-major offset.
 std::vector<int64_t> point_at(const Shape& shape, int64_t offset);
 /// The lower half of the box, and the upper.

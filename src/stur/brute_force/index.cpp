@@ -2,60 +2,46 @@
 
 #include <algorithm>
 
+#include "stur/sets/algebra.h"
+
 namespace mlc::stur::brute_force {
 namespace {
 
 using ir::Op;
 
-/// Adds `factor` times the integer to the index, if that leaves it one.
-bool add_multiple(Index& index, int64_t factor, const ir::Expr& integer, const Scope& scope,
-                  const ir::Sizes& sizes) {
-  constexpr int64_t kLargestFactor = int64_t{1} << 16;
-  constexpr int64_t kLargestConstant = int64_t{1} << 40;
-  const auto is_constant = [&](const ir::Expr& part) {
-    return std::ranges::none_of(scope.names, [&](const std::string& name) { return mentions(part, name); });
-  };
-  const auto add = [&](int64_t times, const ir::Expr& part) {
-    return std::abs(times) <= kLargestFactor && std::abs(factor * times) <= kLargestFactor &&
-           add_multiple(index, factor * times, part, scope, sizes);
-  };
-  if (is_constant(integer)) {
-    const int64_t value = value_of(integer, sizes);
-    if (std::abs(value) > kLargestConstant) return false;
-    index.constant += factor * value;
-    return std::abs(index.constant) <= kLargestConstant;
+/// 0 without a variable, 1 if it is linear in them, and otherwise more.
+int degree_of(const ir::Expr& integer, const Names& variables) {
+  int degree = integer.op() == Op::Variable && has(variables, integer.name()) ? 1 : 0;
+  for (const ir::Expr& operand : integer.operands()) {
+    const int part = degree_of(operand, variables);
+    degree = integer.op() == Op::Multiply ? degree + part : std::max(degree, part);
   }
-  switch (integer.op()) {
-    case Op::Variable:
-      index.multiples.push_back(
-          {static_cast<size_t>(std::ranges::find(scope.names, integer.name()) - scope.names.begin()),
-           factor});
-      return true;
-    case Op::Negate:
-      return add(-1, integer[0]);
-    case Op::Add:
-    case Op::Subtract:
-      return add(1, integer[0]) && add(integer.op() == Op::Add ? 1 : -1, integer[1]);
-    case Op::Multiply:
-      if (is_constant(integer[0])) return add(value_of(integer[0], sizes), integer[1]);
-      return is_constant(integer[1]) && add(value_of(integer[1], sizes), integer[0]);
-    default:
-      return false;
-  }
+  return degree > 0 && (integer.op() == Op::Divide || integer.op() == Op::Modulo) ? 2 : degree;
 }
 
 }  // namespace
 
-std::optional<Index> Index::of(const ir::Expr& integer, const Scope& scope, const ir::Sizes& sizes) {
-  Index index;
-  return add_multiple(index, 1, integer, scope, sizes) ? std::optional(index) : std::nullopt;
+std::optional<Index> Index::of(const ir::Expr& integer, const Scope& scope, ir::Sizes values) {
+  constexpr int64_t kLargestFactor = int64_t{1} << 16;
+  constexpr int64_t kLargestConstant = int64_t{1} << 40;
+  if (degree_of(integer, scope.names) > 1) return std::nullopt;
+  for (const std::string& name : scope.names) values[name] = 0;
+  Index index = {.constant = value_of(integer, values)};
+  for (size_t variable = 0; variable < scope.names.size(); ++variable) {
+    values[scope.names[variable]] = 1;
+    const int64_t factor = value_of(integer, values) - index.constant;
+    values[scope.names[variable]] = 0;
+    if (std::abs(factor) > kLargestFactor) return std::nullopt;
+    if (factor != 0) index.multiples.push_back({variable, factor});
+  }
+  return std::abs(index.constant) <= kLargestConstant ? std::optional(index) : std::nullopt;
 }
 
 Interval Index::over(Box box) const {
   Interval range = {constant, constant};
   for (const auto& [variable, factor] : multiples)
     range = result_of(Op::Add, range, result_of(Op::Multiply, {factor, factor}, box[variable]));
-  return range;
+  return range & axis;
 }
 
 ir::Substitution take_definitions(Product& product, const Scope& scope, const ir::Sizes& sizes) {

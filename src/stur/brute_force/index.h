@@ -32,11 +32,13 @@ struct Index {
 
   int64_t constant = 0;
   std::vector<Multiple> multiples;
+  /// The values that it may take.
+  Interval axis;
 
   /// Absent if the integer has another form, or numbers so large that they could overflow.
-  static std::optional<Index> of(const ir::Expr& integer, const Scope& scope, const ir::Sizes& sizes);
+  static std::optional<Index> of(const ir::Expr& integer, const Scope& scope, ir::Sizes values);
 
-  int64_t at(std::span<const int64_t> point) const {
+  int64_t at(Point point) const {
     int64_t index = constant;
     for (const auto& [variable, factor] : multiples) index += factor * point[variable];
     return index;

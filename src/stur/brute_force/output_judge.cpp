@@ -6,16 +6,16 @@
 
 namespace mlc::stur::brute_force {
 
-OutputJudge::OutputJudge(const Context& context, const std::string& name)
+OutputJudge::OutputJudge(const Context& context, const Tensor& output)
     : context_(context),
-      name_(name),
-      tensor_(*context.tensors.at(name)),
-      data_(context.run.arrays.at(name)),
+      name_(output.name),
+      shape_(array_shape_of(output, context.run.sizes)),
+      slack_(context.tensors.at(name_)->slack),
+      data_(context.run.arrays.at(name_)),
       precision_(reference::precision_of(context.run.dtype)),
       tally_(context.run.dtype) {
-  const auto found = context.run.is_left_out.find(name);
-  if (found != context.run.is_left_out.end() && !context.program.tensor(name).packing)
-    is_left_out_ = found->second;
+  if (context.run.is_left_out.contains(name_) && !output.packing)
+    is_left_out_ = context.run.is_left_out.at(name_);
 }
 
 void OutputJudge::compare(int64_t offset, const Value& want) {
@@ -42,8 +42,8 @@ void OutputJudge::compare(int64_t offset, const Value& want) {
   if (is_by_design && tally_.allows(size, want.scale)) size = want.scale;
   const bool is_usual = tally_.allows(error, want.scale);
   if (!is_usual) tally_.note_unusual_error();
-  if (tally_.add(error, is_usual ? want.scale : tensor_.slack() * want.scale, size)) {
-    tally_.blame(concat(name_, '(', join(tensor_.indices_of(offset), ", "), ')'), got, want.number);
+  if (tally_.add(error, is_usual ? want.scale : slack_ * want.scale, size)) {
+    tally_.blame(concat(name_, '(', join(point_at(shape_, offset), ", "), ')'), got, want.number);
   }
 }
 

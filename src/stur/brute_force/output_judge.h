@@ -1,18 +1,17 @@
 #pragma once
 
-#include <string>
-
-#include "stur/brute_force/dense_tensor.h"
+#include "stur/brute_force/source.h"
 
 namespace mlc::stur::brute_force {
 
 /// Compares the elements of one output.
 class OutputJudge {
  public:
-  OutputJudge(const Context& context, const std::string& name);
+  OutputJudge(const Context& context, const Tensor& output);
 
   bool is_zero(int64_t offset) const { return context_.element(data_, offset) == 0; }
-  bool is_left_out(int64_t offset) const { return is_left_out_ && is_left_out_(tensor_.indices_of(offset)); }
+  bool is_left_out(int64_t offset) const { return is_left_out_ && is_left_out_(point_at(shape_, offset)); }
+  const Shape& shape() const { return shape_; }
   const Tally& tally() const { return tally_; }
 
   void compare(int64_t offset, const Value& want);
@@ -23,7 +22,8 @@ class OutputJudge {
 
   const Context& context_;
   const std::string& name_;
-  DenseTensor& tensor_;
+  Shape shape_;
+  double slack_;
   const void* data_;
   reference::Precision precision_;
   std::function<bool(std::span<const int64_t>)> is_left_out_;

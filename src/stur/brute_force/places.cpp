@@ -3,39 +3,42 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stur/brute_force/search.h"
 #include "stur/sets/algebra.h"
 #include "support/text.h"
 
 namespace mlc::stur::brute_force {
-
-Places::Places(const Tensor& tensor, const ir::Sizes& sizes) : shape_(array_shape_of(tensor, sizes)) {
-  for (const Expr& index : tensor.packing->indices)
-    indices_.push_back(formula_for(with_sizes(index, sizes), tensor.packing->variables));
-}
+namespace {
 
 /// Looks each name up once, rather than for each element.
-Places::Formula Places::formula_for(const Expr& integer, const Names& variables) {
-  using Point = std::span<const int64_t>;
+Formula formula_for(const Expr& integer, const Names& variables) {
   if (integer.op() == ir::Op::Constant) return [value = integer.integer()](Point) { return value; };
-  if (integer.op() == ir::Op::Variable)
-    return [axis = std::ranges::find(variables, integer.name()) - variables.begin()](Point point) {
-      return point[axis];
-    };
+  if (integer.op() == ir::Op::Variable) {
+    const auto axis = std::ranges::find(variables, integer.name()) - variables.begin();
+    return [axis](Point point) { return point[axis]; };
+  }
   return [op = integer.op(), left = formula_for(integer[0], variables),
           right = formula_for(integer[1], variables)](Point point) {
     return apply_to_integers(op, left(point), right(point));
   };
 }
 
-int64_t Places::of(std::span<const int64_t> point) const {
-  int64_t offset = 0;
-  for (size_t axis = 0; axis < shape_.size(); ++axis) {
-    const int64_t index = indices_[axis](point);
-    if (index < 0 || index >= shape_[axis]) return kNone;
-    offset = offset * shape_[axis] + index;
-  }
-  return offset;
+}  // namespace
+
+Formula places_of(const Tensor& tensor, const ir::Sizes& sizes) {
+  const Shape shape = array_shape_of(tensor, sizes);
+  if (!tensor.packing) return [whole = box_of(shape)](Point point) { return offset_in(whole, point); };
+  std::vector<Formula> indices;
+  for (const Expr& index : tensor.packing->indices)
+    indices.push_back(formula_for(with_sizes(index, sizes), tensor.packing->variables));
+  return [shape, indices](Point point) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const int64_t index = indices[axis](point);
+      if (index < 0 || index >= shape[axis]) return kNowhere;
+      offset = offset * shape[axis] + index;
+    }
+    return offset;
+  };
 }
 
 std::vector<int64_t> elements_by_place(const Program& program, const Tensor& tensor, const ir::Sizes& sizes) {
@@ -48,24 +51,23 @@ std::vector<int64_t> elements_by_place(const Program& program, const Tensor& ten
   const auto refuse = [&](int64_t element, const std::string& where) {
     program.refuse(tensor.packing->position, concat(tensor.name, ":P puts ", name_of(element), where));
   };
-  const Places places(tensor, sizes);
-  std::vector<int64_t> elements(element_count(array_shape), Places::kNone);
+  const Formula place_of = places_of(tensor, sizes);
+  std::vector<int64_t> elements(element_count(array_shape), kNowhere);
   std::vector<int64_t> point;
   const auto place_element = [&] {
     const int64_t element = offset_in(whole, point);
-    const int64_t place = places.of(point);
-    if (place == Places::kNone)
+    const int64_t place = place_of(point);
+    if (place == kNowhere)
       refuse(element, " outside its array, which has shape " + format_shape(array_shape));
     // The products of a `:U` may overlap.
-    if (elements[place] != Places::kNone && elements[place] != element)
+    if (elements[place] != kNowhere && elements[place] != element)
       refuse(element, " in the place of " + name_of(elements[place]));
     elements[place] = element;
   };
   Work work{.limit = HUGE_VAL};
-  for (const Product& part : tensor.unique->products) {
-    Search boxes = search_in_declaration(program, *tensor.unique, part, shape, sizes);
-    for (boxes.start({}); boxes.next(work);)
-      for_each_point(boxes.box().first(shape.size()), point, place_element);
+  for (Search& part : searches_of_unique(program, tensor, sizes)) {
+    for (part.start_in({}); part.next(work);)
+      for_each_point(part.box().first(shape.size()), point, place_element);
   }
   return elements;
 }

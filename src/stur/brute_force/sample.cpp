@@ -9,11 +9,12 @@ namespace {
 constexpr int kRounds = 4096;
 
 /// Up to kRounds of the zeros that the structure does not account for, in random order.
-std::vector<int64_t> unexplained_zeros(DenseTensor& tensor, const std::function<bool(int64_t)>& is_zero,
-                                       Random& random) {
+std::vector<int64_t> unexplained_zeros(Source& tensor, const Shape& shape,
+                                       const std::function<bool(int64_t)>& is_zero, Random& random) {
   std::vector<int64_t> zeros;
   int64_t seen = 0;
-  std::vector<std::vector<Interval>> boxes = {box_of(tensor.shape())};
+  const std::vector<Interval> whole = box_of(shape);
+  std::vector<std::vector<Interval>> boxes = {whole};
   std::vector<int64_t> point;
   while (!boxes.empty()) {
     std::vector<Interval> box = std::move(boxes.back());
@@ -26,7 +27,7 @@ std::vector<int64_t> unexplained_zeros(DenseTensor& tensor, const std::function<
       continue;
     }
     for_each_point(box, point, [&] {
-      const int64_t offset = tensor.offset_of(point);
+      const int64_t offset = offset_in(whole, point);
       if (!is_zero(offset)) return;
       // Each zero so far has the same chance of each place.
       const int64_t place = random.below(++seen);
@@ -39,10 +40,10 @@ std::vector<int64_t> unexplained_zeros(DenseTensor& tensor, const std::function<
 
 }  // namespace
 
-std::vector<int64_t> choose_elements(DenseTensor& tensor, const std::function<bool(int64_t)>& is_zero,
-                                     Random& random) {
-  const int64_t count = element_count(tensor.shape());
-  const std::vector<int64_t> zeros = unexplained_zeros(tensor, is_zero, random);
+std::vector<int64_t> choose_elements(Source& tensor, const Shape& shape,
+                                     const std::function<bool(int64_t)>& is_zero, Random& random) {
+  const int64_t count = element_count(shape);
+  const std::vector<int64_t> zeros = unexplained_zeros(tensor, shape, is_zero, random);
   std::vector<int64_t> offsets;
   std::set<int64_t> seen;
   const auto add = [&](int64_t offset) {
@@ -59,7 +60,7 @@ std::vector<int64_t> choose_elements(DenseTensor& tensor, const std::function<bo
     while (offset + 1 < count && reads_left-- > 0 && is_zero(offset)) ++offset;
     add(offset);
     int64_t neighbour = offset;
-    for (const int64_t stride : tensor.strides()) neighbour += (random.below(3) - 1) * stride;
+    for (const int64_t stride : row_major_strides(shape)) neighbour += (random.below(3) - 1) * stride;
     add(neighbour);
   }
   for (int64_t offset = 0; offset < count && count <= kRounds; ++offset) add(offset);

@@ -37,20 +37,11 @@ size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& 
   return nodes.size() - 1;
 }
 
-template <typename IntervalOf>
-void Search::restart(size_t given_count, const IntervalOf& interval_of) {
-  pending_ = scope_.bounds;
-  for (size_t variable = 0; variable < given_count; ++variable)
-    pending_[variable] = scope_.bounds[variable] & interval_of(variable);
-  pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
-}
-
-void Search::start(std::span<const int64_t> given) {
-  restart(given.size(), [&](size_t variable) { return Interval{given[variable], given[variable]}; });
-}
-
 void Search::start_in(Box given) {
-  restart(given.size(), [&](size_t variable) { return given[variable]; });
+  pending_ = scope_.bounds;
+  for (size_t variable = 0; variable < given.size(); ++variable)
+    pending_[variable] = pending_[variable] & given[variable];
+  pending_count_ = std::ranges::any_of(pending_, &Interval::is_empty) ? 0 : 1;
 }
 
 bool Search::enclose(Box given, Work& work) {
@@ -158,14 +149,15 @@ void Search::halve() {
   if (!whole.is_point()) push();
 }
 
-Search search_in_declaration(const Program& program, const Rule& rule, const Product& product,
-                             const Shape& shape, const ir::Sizes& sizes) {
-  Scope scope;
-  scope.add(rule.variables);
-  scope.add(product.summed);
-  for (size_t axis = 0; axis < rule.variables.size(); ++axis)
-    scope.bounds[axis].high = shape[axis % shape.size()] - 1;
-  return {program, product, sizes, std::move(scope)};
+std::vector<Search> searches_of_unique(const Program& program, const Tensor& tensor, const ir::Sizes& sizes) {
+  if (!tensor.unique) return {};
+  std::vector<Search> searches;
+  for (const Product& part : tensor.unique->products) {
+    Scope scope = {tensor.unique->variables, box_of(shape_of(tensor, sizes))};
+    scope.add(part.summed);
+    searches.emplace_back(program, part, sizes, std::move(scope));
+  }
+  return searches;
 }
 
 }  // namespace mlc::stur::brute_force

@@ -21,8 +21,7 @@ class Search {
   Search(const Program& program, const Product& product, const ir::Sizes& sizes, Scope scope,
          Pieces pieces = Pieces::Long);
 
-  /// Starts over, with these values for the first variables.
-  void start(std::span<const int64_t> given);
+  /// Starts over, with the first variables in this box.
   void start_in(Box given);
   /// Makes `box` one that holds the whole answer within `given`, without halving. False if there is none.
   bool enclose(Box given, Work& work);
@@ -44,8 +43,6 @@ class Search {
   enum class Holds : uint8_t { Nowhere, Perhaps, Everywhere };
 
   size_t append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& nodes) const;
-  template <typename IntervalOf>
-  void restart(size_t given_count, const IntervalOf& interval_of);
   Holds narrow_by(Constraint& nodes);
   Holds narrow(Work& work);
   void halve();
@@ -66,8 +63,7 @@ class Search {
   size_t pending_count_ = 0;
 };
 
-/// For a product of a `:U` or an `:R`, whose variables on the left range over the axes in turn.
-Search search_in_declaration(const Program& program, const Rule& rule, const Product& product,
-                             const Shape& shape, const ir::Sizes& sizes);
+/// One for each product of the tensor's `:U`. Their first variables are its axes.
+std::vector<Search> searches_of_unique(const Program& program, const Tensor& tensor, const ir::Sizes& sizes);
 
 }  // namespace mlc::stur::brute_force

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "stur/brute_force/dense_tensor.h"
-#include "stur/brute_force/index.h"
+#include "stur/brute_force/source.h"
 
 namespace mlc::stur::brute_force {
 
