@@ -48,6 +48,18 @@ def test_symbols_scalars_zeros_and_preprocessing():
         program(text)(x=[1, 2, 3], scale=1)
 
 
+def test_extents_come_from_the_arrays():
+    layer = program("y(n, j) := relu(x(n, k) * W(k, j) + lam() * b(j))")
+    assert layer.symbols == ["N", "K", "J"]
+    for rows in [3, 8]:
+        x, weights, bias = np.arange(2.0 * rows).reshape(rows, 2), np.array([[1, -2], [3, 1]]), np.array([2, -4])
+        assert_array_equal(layer(x=x, W=weights, b=bias, lam=0.5)["y"], np.maximum(x @ weights + bias / 2, 0))
+    with pytest.raises(ValueError, match=r"shape 3x3, but 'x' has shape 3x2 with .* K=2 \(from 'W'\)"):
+        layer(x=np.eye(3), W=np.eye(2), b=[1, 2], lam=1)
+    full = program("y(t) := a(i) * b(j) * (t = i + j)")(a=[1, 2, 3], b=[1, 10])
+    assert_array_equal(full["y"], np.convolve([1, 2, 3], [1, 10]))
+
+
 def test_text_as_windows_saves_it():
     saved = "\ufeff" + SYMMETRIC.replace("\n", "\r\n")
     assert program(saved)(matrix=[[1, 9], [2, 3]], vector=[1, 1])["result"].tolist() == [3, 5]

@@ -134,6 +134,10 @@ TEST_CASE("a :D gives its extents to the tensors that have none") {
         "A: 2 * N J; x: J");
   const std::string pair = "\na:D(i) := i < 3\nb:D(i) := i < 5";
   CHECK(extents_in("y(i) := a(i) * b(i)\nz(i) := a(i) + b(i)" + pair, {"y", "z"}) == "y: 3; z: 5");
+  std::string chain = "symbols: N, M\nt0:D(i) := i < N\nb:D(i) := i < M\n";
+  for (int link = 0; link < 40; ++link)
+    chain += concat('t', link + 1, "(i) := t", link, "(i) * b(i) + b(i) * t", link, "(i)\n");
+  CHECK(extents_in(chain, {"t40"}) == "t40: min(M, N)");
 }
 
 TEST_CASE("comparisons bound an axis that no access does") {
@@ -283,6 +287,7 @@ TEST_CASE("faults of syntax are pointed at") {
 
 TEST_CASE("faults of meaning are pointed at") {
   check_refused("y(i) := $A(i)", "has rank 2");
+  check_refused("y(i) := matrix(i, j)\n$matrx:U(i, j) := (i <= j)", "no rule reads or computes 'matrx'");
   check_refused("$y(i, j) := A(i, j)", "has rank 1");
   check_refused("B:U(i, j) := (i <= j)\n$B:R(i, j) := (i > j)", "takes 4 indices");
   check_refused("$B:R(i, j, k, l) := (k = j) * (l = i)", "B:U must say");

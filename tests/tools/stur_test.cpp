@@ -81,6 +81,31 @@ TEST_CASE_FIXTURE(WithTriangle, "a symbol is inferred from an extent that is no 
   CHECK_MENTIONS(run("mlc stur packed.stur -i x=x.npy").err, "add --set N=SIZE,K=SIZE");
 }
 
+TEST_CASE_FIXTURE(WithTriangle, "without a :D, the extents come from the files or from --set") {
+  write("p.stur", "y(i) := A(i, j) * x(j)\nA:U(i, j) := (j <= i)\n");
+  CHECK(run("mlc stur p.stur -i A=a.npy -i x=x.npy -o y=y.npy --check").status == 0);
+  CHECK(read("y.npy") == npy("<f8", "(3,)", bytes_of<double>({1, 32, 654})));
+  CHECK(run("mlc stur p.stur -i x=x.npy --set I=7 --reps 1 --json").json().at("outputs").at("y") == Shape{7});
+  check_refused("", "gives the extent I of 'A'; add --set I=SIZE,J=SIZE");
+  write("x.bin", bytes_of<double>({1, 1, 1}));
+  check_refused("--set I=3 -i x=x.bin", "add --set J=SIZE");
+  write("short.npy", npy("<f4", "(2,)", bytes_of<float>({1, 10})));
+  check_refused("-i A=a.npy -i x=short.npy",
+                "'short.npy' has shape 2, but 'x' has shape 3 with J=3 (from 'A')");
+}
+
+TEST_CASE_FIXTURE(WithTriangle, "--set gives a scalar input its value") {
+  write("p.stur", "y(i) := lam() * x(i)");
+  CHECK(run("mlc stur p.stur --set lam=0.5 -i x=x.npy -o y=y.bin --check").err == "");
+  CHECK(read("y.bin") == bytes_of<double>({0.5, 5, 50}));
+  CHECK(run("mlc stur p.stur --set I=3,lam=-2e1 --dtype f32 -i x=x.npy -o y=y.bin").status == 0);
+  CHECK(read("y.bin") == bytes_of<float>({-20, -200, -2000}));
+  check_refused("--set lam=half", "--set: 'half'");
+  check_refused("--set lam=1e39 --dtype f32", "beyond the range of float32");
+  check_refused("--set x=1", "no symbol or scalar input 'x' (it has I, lam)");
+  check_refused("--set lam=1 -i lam=x.npy", "'lam' is given twice");
+}
+
 TEST_CASE_FIXTURE(WithTriangle, "the report of a program has an einsum's keys, and the operations saved") {
   const Outcome outcome =
       run("mlc stur p.stur --set N=5 --set N=40 --reps 2 --threads 2 --check --explain --json");
@@ -212,7 +237,7 @@ TEST_CASE("the C++ of every STUR sample agrees with brute force" * doctest::skip
     std::map<std::string, std::vector<double>> arrays;
     for (const stur::Tensor& tensor : sample.program.tensors) {
       std::vector<double>& array = arrays[tensor.name];
-      array.resize(element_count(shape_of(tensor, run.sizes)));
+      array.resize(element_count(array_shape_of(tensor, run.sizes)));
       fill_uniform(array.data(), std::ssize(array), DType::Float64, arrays.size());
       run.arrays[tensor.name] = array.data();
     }

@@ -29,10 +29,8 @@ size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& 
     const auto found = std::ranges::find(scope_.names, expr.name());
     nodes.push_back({Op::Variable, static_cast<size_t>(found - scope_.names.begin())});
   } else {
-    const bool negates = expr.op() == Op::Negate;
-    const size_t left = append(negates ? 0 : expr[0], sizes, nodes);
-    const size_t right = append(expr.operands().back(), sizes, nodes);
-    nodes.push_back({negates ? Op::Subtract : expr.op(), left, right});
+    const size_t left = append(expr[0], sizes, nodes);
+    nodes.push_back({expr.op(), left, append(expr[1], sizes, nodes)});
   }
   return nodes.size() - 1;
 }

@@ -61,11 +61,12 @@ class ExtentSolver {
 
   void follow_rule(const Tensor& tensor) {
     const Rule& rule = *tensor.definition;
-    Ends ends = ends_in(rule.products, Evidence::Axes);
+    const Ends ends = ends_in(rule.products, Evidence::Axes);
     for (size_t axis = 0; axis < tensor.shape.size(); ++axis) {
       const std::string& variable = rule.variables[axis];
-      if (!ends.contains(variable)) {
-        if (!is_unknown(tensor.shape[axis])) continue;
+      if (ends.contains(variable)) {
+        tie(tensor.shape[axis], ends.at(variable));
+      } else if (is_unknown(tensor.shape[axis])) {
         const Ends derived = ends_in(rule.products, Evidence::AxesOrComparisons);
         if (!derived.contains(variable)) {
           program_.refuse(rule.position, concat("the extent of '", tensor.name, "' along '", variable,
@@ -73,8 +74,6 @@ class ExtentSolver {
                                                 " < N), or declare ", tensor.name, ":D"));
         }
         solutions_[tensor.shape[axis].name()] = derived.at(variable);
-      } else {
-        tie(tensor.shape[axis], ends.at(variable));
       }
     }
   }
@@ -116,7 +115,11 @@ class ExtentSolver {
     for (const auto& [variable, end] : more) {
       Expr& kept = ends.emplace(variable, end).first->second;
       if (evidence == Evidence::Axes) tie(end, kept);
-      kept = Expr::apply(choice, {resolved(kept), resolved(end)});
+      // Each choice only once, or the extents would double in length with each rule of a chain.
+      const Exprs all = operands_of(choice, Expr::apply(choice, {resolved(kept), resolved(end)}));
+      const std::set<Expr> distinct(all.begin(), all.end());
+      kept = *distinct.begin();
+      for (const Expr& each : distinct) kept = Expr::apply(choice, {kept, each});
     }
   }
 

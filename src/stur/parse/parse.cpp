@@ -64,9 +64,8 @@ class ProgramBuilder {
 
   void add(const Statement& statement) {
     const Name& name = statement.tensor;
-    if (program_.symbol_positions.contains(name.text)) {
+    if (program_.symbol_positions.contains(name.text))
       refuse(name, "'", name.text, "' is a symbol, so it cannot name a tensor");
-    }
     if (statement.kind == Statement::Kind::Extents) return add_extents(statement);
     if (statement.kind == Statement::Kind::Definition) return add_definition(statement);
     if (statement.kind == Statement::Kind::Packing) return add_packing(statement);
@@ -89,6 +88,10 @@ class ProgramBuilder {
   }
 
   Tensor& use(const Statement& statement, size_t per_axis = 1) {
+    const bool is_stray =
+        statement.kind != Statement::Kind::Definition && !tensors_.contains(statement.tensor.text);
+    if (is_stray && !statement.indices.empty())
+      refuse(statement.tensor, "no rule reads or computes '", statement.tensor.text, "'");
     std::vector<std::string> indices;
     for (const Name& index : statement.indices) indices.push_back(index.text);
     return use(statement.tensor, indices, per_axis);
@@ -252,8 +255,6 @@ Program parse(std::string_view text, std::string file_name) {
     throw Failure(Cause::LimitExceeded,
                   concat(file_name, ": a program has at most ", format_bytes(kMaxProgramBytes)));
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   Program program{.file_name = std::move(file_name), .text = with_unix_line_ends(text)};
   ProgramBuilder(program).build(parse_statements(program));
   return program;
