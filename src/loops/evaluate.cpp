@@ -15,21 +15,18 @@ namespace {
 class Storage {
  public:
   Storage(const Array& array, void* data)
-      : name_(array.name), type_(array.type), data_(static_cast<std::byte*>(data)) {}
-
-  Type type() const { return type_; }
-  void set_shape(Shape shape) { shape_ = std::move(shape); }
+      : name_(array.name), type_(array.type), is_temporary_(data == nullptr), data_(data) {}
 
   /// Gives a temporary its elements. They are NaN or -1, so that reading one too early shows.
-  void allocate() {
-    const int64_t bytes = element_count(shape_) * bytes_of(type_);
-    if (bytes == 0) return;
+  void set_shape(Shape shape) {
+    shape_ = std::move(shape);
+    for (int64_t& extent : shape_) extent = std::max<int64_t>(extent, 0);
+    const int64_t bytes = is_temporary_ ? element_count(shape_) * bytes_of(type_) : 0;
     if (bytes > owned_.size()) owned_ = Buffer(bytes);
-    data_ = owned_.data();
-    std::memset(data_, 0xff, bytes);
+    if (bytes > 0) data_ = std::memset(owned_.data(), 0xff, bytes);
   }
 
-  std::byte* locate(const Shape& indices) const {
+  int64_t offset_of(const Shape& indices) const {
     int64_t offset = 0;
     for (size_t axis = 0; axis < indices.size(); ++axis) {
       if (indices[axis] < 0 || indices[axis] >= shape_[axis]) {
@@ -38,39 +35,35 @@ class Storage {
       }
       offset = offset * shape_[axis] + indices[axis];
     }
-    return data_ + offset * bytes_of(type_);
+    return offset;
   }
 
-  Scalar read(const std::byte* element) const {
-    if (type_ == Type::Int32) return {.integer = read_as<int32_t>(element)};
-    if (type_ == Type::Int64) return {.integer = read_as<int64_t>(element)};
-    return {.real = type_ == Type::Float32 ? read_as<float>(element) : read_as<double>(element)};
+  Scalar read(int64_t offset) const {
+    if (type_ == Type::Int32) return {.integer = at<int32_t>(offset)};
+    if (type_ == Type::Int64) return {.integer = at<int64_t>(offset)};
+    return {.real = type_ == Type::Float32 ? at<float>(offset) : at<double>(offset)};
   }
 
-  void write(std::byte* element, Scalar value) const {
-    if (type_ == Type::Int32) return write_as(element, static_cast<int32_t>(value.integer));
-    if (type_ == Type::Int64) return write_as(element, value.integer);
-    if (type_ == Type::Float32) return write_as(element, static_cast<float>(value.real));
-    write_as(element, value.real);
+  void write(int64_t offset, Update update, Scalar value) const {
+    if (update != Update::Assign)
+      value = calculate(update == Update::Add ? Op::Add : Op::Max, type_, read(offset), value);
+    if (type_ == Type::Int32) at<int32_t>(offset) = static_cast<int32_t>(value.integer);
+    if (type_ == Type::Int64) at<int64_t>(offset) = value.integer;
+    if (type_ == Type::Float32) at<float>(offset) = static_cast<float>(value.real);
+    if (type_ == Type::Float64) at<double>(offset) = value.real;
   }
 
  private:
   template <typename Element>
-  static Element read_as(const std::byte* element) {
-    Element value;
-    std::memcpy(&value, element, sizeof value);
-    return value;
-  }
-
-  template <typename Element>
-  static void write_as(std::byte* element, Element value) {
-    std::memcpy(element, &value, sizeof value);
+  Element& at(int64_t offset) const {
+    return static_cast<Element*>(data_)[offset];
   }
 
   std::string name_;
   Type type_;
   Shape shape_;
-  std::byte* data_;
+  bool is_temporary_;
+  void* data_;
   Buffer owned_;
 };
 
@@ -114,12 +107,8 @@ class Evaluator {
     const auto outer_arrays = arrays_;
     std::vector<Action> allocations;
     for (const Array& local : block.locals) {
-      allocations.emplace_back([&storage = declare(local, nullptr), shape = prepare(local.shape)] {
-        Shape extents = shape();
-        for (int64_t& extent : extents) extent = std::max<int64_t>(extent, 0);
-        storage.set_shape(std::move(extents));
-        storage.allocate();
-      });
+      allocations.emplace_back(
+          [&storage = declare(local, nullptr), shape = prepare(local.shape)] { storage.set_shape(shape()); });
     }
     Action body = prepare(block.body);
     arrays_ = outer_arrays;
@@ -132,13 +121,8 @@ class Evaluator {
   Action prepare(const Store& store) {
     return [&array = find(arrays_, store.array), indices = prepare(store.indices),
             value = prepare(store.value), update = store.update] {
-      Scalar result = value();
-      std::byte* element = array.locate(indices());
-      if (update != Update::Assign) {
-        result =
-            calculate(update == Update::Add ? Op::Add : Op::Max, array.type(), array.read(element), result);
-      }
-      array.write(element, result);
+      const Scalar result = value();
+      array.write(array.offset_of(indices()), update, result);
     };
   }
 
@@ -159,7 +143,7 @@ class Evaluator {
         return [&counter = find(variables_, expr.name())] { return Scalar{counter}; };
       case Op::Load:
         return [&array = find(arrays_, expr.name()), indices = prepare(expr.operands())] {
-          return array.read(array.locate(indices()));
+          return array.read(array.offset_of(indices()));
         };
       case Op::Cast:
         return [value = prepare(expr[0]), from = expr[0].type(), to = expr.type()] {
@@ -199,9 +183,7 @@ void evaluate(const Program& program, std::span<void* const> arguments) {
   auto argument = arguments.begin();
   for (const Array& array : program.arrays) {
     const bool is_temporary = array.role == Array::Role::Temporary;
-    Storage& storage = evaluator.declare(array, is_temporary ? nullptr : *argument++);
-    storage.set_shape(constant_shape(array));
-    if (is_temporary) storage.allocate();
+    evaluator.declare(array, is_temporary ? nullptr : *argument++).set_shape(constant_shape(array));
   }
   evaluator.prepare(separate_initial_values(program).body)();
 }

@@ -7,7 +7,7 @@
 namespace mlc::ir {
 
 /// Runs a program without symbols, one statement after the other. It is slow, and there to check the other
-/// back ends. Throws Failure at an access outside its array.
+/// back ends. The arguments are aligned to their types. Throws Failure at an access outside its array.
 void evaluate(const Program& program, std::span<void* const> arguments);
 
 }  // namespace mlc::ir

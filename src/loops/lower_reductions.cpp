@@ -1,7 +1,6 @@
 #include "loops/lower_reductions.h"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <utility>
 
@@ -46,19 +45,10 @@ class ReductionLowering {
   Stmt lower(Stmt stmt) {
     const Place outer_place = place_;
     Prelude prelude;
-    const auto extract_all = [&](Expr& expr) {
-      expr = extract(expr, Expr::integer_constant(Type::Bool, 1), prelude);
-    };
-    if (auto* loop = stmt.as<For>()) {
-      extract_all(loop->begin);
-      extract_all(loop->end);
+    for_own_expressions(stmt, [&](Expr& expr) { expr = extract(expr, truth(true), prelude); });
+    if (const auto* loop = stmt.as<For>()) {
       place_.is_conditional = place_.is_conditional || !depends_only_on({}, loop->end - loop->begin);
       place_.variables.insert(loop->variable);
-    } else if (auto* branch = stmt.as<If>()) {
-      extract_all(branch->condition);
-    } else if (auto* store = stmt.as<Store>()) {
-      std::ranges::for_each(store->indices, extract_all);
-      extract_all(store->value);
     }
     if (Body* body = body_of(stmt)) {
       for (Stmt& inner : *body) inner = lower(std::move(inner));
@@ -118,8 +108,8 @@ class ReductionLowering {
     for (const Expr& operand : expr.operands()) {
       Expr inner_guard = guard;
       if (expr.op() == Op::Select && !operands.empty() && has_reduction(operand)) {
-        const Expr taken = operands.size() == 1 ? operands[0] : Expr::apply(Op::Not, {operands[0]});
-        inner_guard = Expr::apply(Op::Select, {guard, taken, Expr::integer_constant(Type::Bool, 0)});
+        const Expr taken = operands.size() == 1 ? operands[0] : negation_of(operands[0]);
+        inner_guard = Expr::apply(Op::Select, {guard, taken, truth(false)});
       }
       operands.push_back(extract(operand, inner_guard, prelude));
     }
@@ -181,24 +171,19 @@ class ReductionLowering {
 
   /// Whether every variable is a symbol or one of these axes.
   bool depends_only_on(const std::vector<Axis>& axes, const Expr& expr) const {
-    if (expr.op() == Op::Variable) {
-      return uses_.symbols.contains(expr.name()) || std::ranges::count(axes, expr.name(), &Axis::name) > 0;
-    }
-    return std::ranges::all_of(expr.operands(),
-                               [&](const Expr& operand) { return depends_only_on(axes, operand); });
+    return std::ranges::all_of(variables_in({expr}), [&](const std::string& name) {
+      return uses_.symbols.contains(name) || std::ranges::count(axes, name, &Axis::name) > 0;
+    });
   }
 
   bool has_reduction(const Expr& expr) const {
-    return uses_.reduction_of(expr) ||
-           std::ranges::any_of(expr.operands(), [&](const Expr& operand) { return has_reduction(operand); });
+    return any_node(expr, [&](const Expr& node) { return uses_.reduction_of(node) != nullptr; });
   }
 
   std::string fresh_name(const Expr& node) {
     if (names_.empty()) {
       for (const Array& array : program_.arrays) names_.insert(array.name);
-      ir::visit(program_.body, [&](const Stmt& stmt) {
-        if (const auto* block = stmt.as<Block>()) names_.insert(block->name);
-      });
+      for (const Block* block : statements_in<Block>(program_.body)) names_.insert(block->name);
     }
     const std::string stem =
         concat(owner_, uses_.reduction_of(node)->update == Update::Add ? ".sum" : ".max");

@@ -31,12 +31,6 @@ void account_for(const Expr& part, const Uses& uses, Reduction& reduction,
   reduction.depth = std::max(reduction.depth, part.depth() + inner_depth);
 }
 
-bool loads_from(const Expr& expr, const std::string& array) {
-  return (expr.op() == Op::Load && expr.name() == array) ||
-         std::ranges::any_of(expr.operands(),
-                             [&](const Expr& operand) { return loads_from(operand, array); });
-}
-
 /// Makes `Y[i] = 0; for k: Y[i] += x` what `compute` would have made of it, a perfect nest with an initial
 /// value. `outer` are the loops around `body`, each of which must be one of the indices.
 void merge_initial_store(Body& body, std::set<Expr> outer) {
@@ -210,7 +204,7 @@ Abbreviations reductions_written_out(const Uses& uses) {
 Store make_store(const Expr& element, const Expr& value) {
   if (value.op() == Op::Add || value.op() == Op::Max) {
     const Expr& change = value[value[0] == element ? 1 : 0];
-    if ((value[0] == element || value[1] == element) && !loads_from(change, element.name())) {
+    if ((value[0] == element || value[1] == element) && !arrays_read({If{change}}).contains(element.name())) {
       return {element.name(), element.operands(), change, value.op() == Op::Add ? Update::Add : Update::Max};
     }
   }
@@ -218,12 +212,9 @@ Store make_store(const Expr& element, const Expr& value) {
 }
 
 For make_loop(const Axis& axis, Body body) {
-  bool is_reduction = !arrays_written(body).empty();
-  ir::visit(body, [&](const Stmt& stmt) {
-    const auto* store = stmt.as<Store>();
-    const auto moves = [&](const Expr& index) { return mentions(index, axis.name); };
-    if (store && (store->update == Update::Assign || std::ranges::any_of(store->indices, moves)))
-      is_reduction = false;
+  const auto stores = statements_in<Store>(body);
+  const bool is_reduction = !stores.empty() && std::ranges::all_of(stores, [&](const Store* store) {
+    return updates_in_place(*store, axis.name);
   });
   return {axis.name, axis.begin, axis.end, LoopKind::Serial, is_reduction, std::move(body)};
 }

@@ -11,11 +11,11 @@ namespace {
 
 class AccessCollector {
  public:
-  std::vector<Access> take() { return std::move(found_); }
+  std::vector<Access> found;
 
   void collect(const Body& body) {
     for (const Stmt& stmt : body) {
-      first_of_statement_ = found_.size();
+      first_of_statement_ = found.size();
       if (const auto* loop = stmt.as<For>()) {
         collect_loads(loop->begin, here_);
         collect_loads(loop->end, here_);
@@ -53,7 +53,7 @@ class AccessCollector {
   void collect(const Store& store) {
     if (store.initial) {
       collect(Store{store.array, store.indices, *store.initial}, outside_reductions());
-      first_of_statement_ = found_.size();
+      first_of_statement_ = found.size();
     }
     collect(store, here_);
   }
@@ -97,7 +97,7 @@ class AccessCollector {
     const auto is_repeat = [&](const Access& other) {
       return other.array == expr.name() && other.indices == expr.operands() && other.guards == place.guards;
     };
-    if (std::none_of(found_.begin() + first_of_statement_, found_.end(), is_repeat)) {
+    if (std::none_of(found.begin() + first_of_statement_, found.end(), is_repeat)) {
       add(expr.name(), expr.operands(), place);
     }
   }
@@ -106,7 +106,7 @@ class AccessCollector {
     place.array = array;
     place.indices = indices;
     if (const auto local = locals_.find(array); local != locals_.end()) place.local = local->second;
-    found_.push_back(std::move(place));
+    found.push_back(std::move(place));
   }
 
   /// Holds the loops and guards around the current statement.
@@ -114,7 +114,6 @@ class AccessCollector {
   size_t first_loop_of_block_ = 0;
   size_t first_of_statement_ = 0;
   std::map<std::string, const Array*> locals_;
-  std::vector<Access> found_;
 };
 
 }  // namespace
@@ -150,13 +149,13 @@ Ranges Access::ranges(Ranges outer) const {
 std::vector<Access> accesses_in(const Body& body) {
   AccessCollector collector;
   collector.collect(body);
-  return collector.take();
+  return std::move(collector.found);
 }
 
 std::vector<Access> accesses_in(const For& loop) {
   AccessCollector collector;
   collector.collect(loop);
-  return collector.take();
+  return std::move(collector.found);
 }
 
 std::string to_string(const Access& access) {

@@ -12,16 +12,6 @@ namespace mlc::ir {
 /// They all hold.
 using Conditions = std::vector<Expr>;
 
-inline Expr is_less(const Expr& left, const Expr& right) { return Expr::apply(Op::Less, {left, right}); }
-inline Expr is_at_most(const Expr& left, const Expr& right) {
-  return Expr::apply(Op::LessOrEqual, {left, right});
-}
-inline Expr is_equal(const Expr& left, const Expr& right) { return Expr::apply(Op::Equal, {left, right}); }
-inline Expr both(const Expr& left, const Expr& right) { return Expr::apply(Op::And, {left, right}); }
-inline Expr either(const Expr& left, const Expr& right) { return Expr::apply(Op::Or, {left, right}); }
-inline Expr negation_of(const Expr& condition) { return Expr::apply(Op::Not, {condition}); }
-inline Expr truth(bool holds) { return Expr::integer_constant(Type::Bool, holds ? 1 : 0); }
-
 template <typename Item>
 std::vector<Item> joined(std::vector<Item> first, const std::vector<Item>& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -49,6 +39,7 @@ struct Access {
   std::string tensor;
 
   bool is_write() const { return update.has_value(); }
+  bool assigns() const { return update == Update::Assign; }
   std::vector<std::string> variables() const;
   /// The bounds of its loops, and its guards.
   Conditions conditions() const;

@@ -173,12 +173,9 @@ Dependence find_dependence(const For& sources, const For& sinks, const Question&
 bool is_same_in_all_passes(const Access& access, const std::set<std::string>& written) {
   std::set<std::string> varying = {access.loops.front()->variable};
   const auto varies = [&](const Expr& expr) {
-    bool found = false;
-    visit(expr, [&](const Expr& node) {
-      found |= node.op() == Op::Variable && varying.contains(node.name());
-      found |= node.op() == Op::Load && written.contains(node.name());
+    return any_node(expr, [&](const Expr& node) {
+      return (node.op() == Op::Load ? written : varying).contains(node.name());
     });
-    return found;
   };
   for (const For* loop : access.loops) {
     if (varies(loop->begin) || varies(loop->end)) varying.insert(loop->variable);

@@ -3,7 +3,6 @@
 #include <isl/constraint.h>
 
 #include <algorithm>
-#include <map>
 
 #include "loops/affine/solver.h"
 #include "loops/affine/space.h"
@@ -17,11 +16,8 @@ class HiddenDivisions {
  public:
   Expr hide(const Expr& expr, const std::vector<std::string>& varying) {
     return rewrite(expr, [&](const Expr& node) {
-      if ((node.op() != Op::Divide && node.op() != Op::Modulo) || contains(node, Op::Load)) return node;
-      if (node.type() != Type::Int64) return node;
-      if (std::ranges::any_of(varying, [&](const std::string& name) { return mentions(node, name); })) {
-        return node;
-      }
+      const bool divides = node.type() == Type::Int64 && (node.op() == Op::Divide || node.op() == Op::Modulo);
+      if (!divides || !affine::is_fixed(node, varying)) return node;
       const Expr division = reveal(node);
       const auto known = std::ranges::find(meanings_, division, &Substitution::value_type::second);
       if (known != meanings_.end()) return Expr::variable(known->first);
@@ -73,6 +69,15 @@ Bounds bounds_of_hull(const affine::Context& context, const isl::set& values) {
 
 }  // namespace
 
+std::vector<Image> elements_reached(const Body& body, const std::string& array,
+                                    const std::function<bool(const Access&)>& is_chosen) {
+  std::vector<Image> images;
+  for (const Access& access : accesses_in(body)) {
+    if (access.array == array && is_chosen(access)) images.push_back(elements_of(access));
+  }
+  return images;
+}
+
 std::optional<isl::set> set_of(affine::Context& context, const Image& image, bool must_be_exact) {
   std::vector<std::string> variables;
   Conditions conditions = image.conditions;
@@ -81,10 +86,7 @@ std::optional<isl::set> set_of(affine::Context& context, const Image& image, boo
     conditions.push_back(is_equal(Expr::variable(variables.back()), value));
   }
   const affine::Space space(context, joined(variables, image.variables));
-  if (must_be_exact &&
-      !std::ranges::all_of(conditions, [&](const Expr& c) { return space.where(c).has_value(); })) {
-    return std::nullopt;
-  }
+  if (must_be_exact && !space.where(joined_by(Op::And, conditions))) return std::nullopt;
   return isl::manage(isl_set_project_out(space.where_possibly(conditions).release(), isl_dim_set,
                                          image.values.size(), image.variables.size()));
 }
@@ -129,13 +131,11 @@ bool covers(std::span<const Image> parts, std::span<const Image> wanted, const C
 std::optional<Substitution> preimage_of(const Image& image, const std::vector<Expr>& point) {
   affine::Context context(kOperationsPerQuestion);
   try {
-    Expr condition = truth(true);
-    for (const Expr& part : image.conditions) condition = both(condition, part);
-    for (size_t axis = 0; axis < point.size(); ++axis) {
-      condition = both(condition, is_equal(image.values[axis], point[axis]));
-    }
+    Conditions conditions = image.conditions;
+    for (size_t axis = 0; axis < point.size(); ++axis)
+      conditions.push_back(is_equal(image.values[axis], point[axis]));
     const affine::Space space(context, image.variables);
-    const std::optional<isl::set> sources = space.where(condition);
+    const std::optional<isl::set> sources = space.where(joined_by(Op::And, conditions));
     if (!sources) return std::nullopt;
     const isl::pw_multi_aff last = sources->lexmax_pw_multi_aff();
     Substitution values;

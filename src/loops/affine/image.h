@@ -28,6 +28,10 @@ inline Image elements_of(const Access& access) {
   return {access.indices, access.variables(), access.conditions()};
 }
 
+/// Those of the chosen accesses to an array.
+std::vector<Image> elements_reached(const Body& body, const std::string& array,
+                                    const std::function<bool(const Access&)>& is_chosen);
+
 /// The tuples of its values, or a superset if it is not affine. Absent instead if it must be exact.
 std::optional<isl::set> set_of(affine::Context& context, const Image& image, bool must_be_exact);
 

@@ -64,7 +64,7 @@ class LoopReader {
     const Expr condition = expression(branch.cond(), values);
     Body body = {If{condition, read(branch.then_node(), values)}};
     if (branch.has_else_node()) {
-      body.emplace_back(If{Expr::apply(Op::Not, {condition}), read(branch.else_node(), values)});
+      body.emplace_back(If{negation_of(condition), read(branch.else_node(), values)});
     }
     return body;
   }
@@ -85,16 +85,11 @@ class LoopReader {
 
 /// `order` maps the points of each statement to their place in the space.
 isl::ast_node syntax_tree(const Space& space, const isl::union_map& order, const isl::set& known) {
-  const isl::ctx context = space.context().get();
-  isl::id_list names(context, 0);
-  for (const std::string& variable : space.variables()) {
-    names = names.add(space.context().parameter_for(Expr::variable(variable)));
-  }
   // Separation gives each piece of a union loops of its own, in place of guards in shared ones.
-  const isl::set levels = isl::set(context, "{ separate[level] }");
+  const isl::set levels = isl::set(space.context().get(), "{ separate[level] }");
   isl_map* options = isl_map_from_domain_and_range(space.universe().release(), levels.copy());
   isl_ast_build* build = isl_ast_build_from_context(known.params().release());
-  build = isl_ast_build_set_iterators(build, names.release());
+  build = isl_ast_build_set_iterators(build, space.names().list().release());
   build = isl_ast_build_set_options(build, isl_union_map_from_map(options));
   return isl::manage(build).node_from_schedule_map(order);
 }

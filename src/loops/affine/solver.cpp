@@ -1,7 +1,6 @@
 #include "loops/affine/solver.h"
 
 #include <algorithm>
-#include <set>
 
 #include "loops/affine/space.h"
 #include "support/text.h"
@@ -119,16 +118,6 @@ bool is_idle(const Expr& condition, const Conditions& all) {
                                [&](const Expr& other) { return mentions(other, condition[1].name()); }) == 1;
 }
 
-std::vector<std::string> variables_in(const Conditions& conditions) {
-  std::set<std::string> names;
-  for (const Expr& condition : conditions) {
-    visit(condition, [&](const Expr& node) {
-      if (node.op() == Op::Variable) names.insert(node.name());
-    });
-  }
-  return {names.begin(), names.end()};
-}
-
 /// A point of `candidates` that lies in all the unions. Their intersection has exponentially many pieces, so
 /// only a union that a sample point misses is taken apart.
 std::optional<isl::point> common_point(const isl::set& candidates, const std::vector<isl::set>& unions) {
@@ -187,7 +176,8 @@ std::optional<Solution> solve(const Conditions& conditions) {
 
   affine::Context context(kOperationsPerQuestion);
   try {
-    const affine::Space space(context, variables_in(linear));
+    const std::set<std::string> variables = variables_in(linear);
+    const affine::Space space(context, {variables.begin(), variables.end()});
     const std::optional<isl::point> point = common_point(space, linear);
     if (!point) return std::nullopt;
 

@@ -1,8 +1,10 @@
 #include "loops/affine/space.h"
 
 #include <algorithm>
+#include <array>
 
 #include "loops/affine/coalesce.h"
+#include "loops/ir/linear.h"
 #include "support/failure.h"
 
 namespace mlc::ir::affine {
@@ -24,43 +26,27 @@ Expr with_sorted_factors(const Expr& term) {
   return term[1] * term[0];
 }
 
-std::optional<Op> operation_named(isl_ast_expr_op_type type) {
-  switch (type) {
-    case isl_ast_expr_op_and:
-    case isl_ast_expr_op_and_then:
-      return Op::And;
-    case isl_ast_expr_op_or:
-    case isl_ast_expr_op_or_else:
-      return Op::Or;
-    case isl_ast_expr_op_max:
-      return Op::Max;
-    case isl_ast_expr_op_min:
-      return Op::Min;
-    case isl_ast_expr_op_add:
-      return Op::Add;
-    case isl_ast_expr_op_sub:
-      return Op::Subtract;
-    case isl_ast_expr_op_mul:
-      return Op::Multiply;
-    case isl_ast_expr_op_div:
-    case isl_ast_expr_op_fdiv_q:
-    case isl_ast_expr_op_pdiv_q:
-      return Op::Divide;
-    case isl_ast_expr_op_pdiv_r:
-    case isl_ast_expr_op_zdiv_r:  // Only ever compared with zero.
-      return Op::Modulo;
-    case isl_ast_expr_op_eq:
-      return Op::Equal;
-    case isl_ast_expr_op_le:
-    case isl_ast_expr_op_ge:
-      return Op::LessOrEqual;
-    case isl_ast_expr_op_lt:
-    case isl_ast_expr_op_gt:
-      return Op::Less;
-    default:
-      return std::nullopt;
-  }
-}
+/// What isl's binary operations are to us. Its remainder towards zero is only ever compared with zero.
+constexpr auto kIslOperations =
+    std::to_array<std::pair<isl_ast_expr_op_type, Op>>({{isl_ast_expr_op_and, Op::And},
+                                                        {isl_ast_expr_op_and_then, Op::And},
+                                                        {isl_ast_expr_op_or, Op::Or},
+                                                        {isl_ast_expr_op_or_else, Op::Or},
+                                                        {isl_ast_expr_op_max, Op::Max},
+                                                        {isl_ast_expr_op_min, Op::Min},
+                                                        {isl_ast_expr_op_add, Op::Add},
+                                                        {isl_ast_expr_op_sub, Op::Subtract},
+                                                        {isl_ast_expr_op_mul, Op::Multiply},
+                                                        {isl_ast_expr_op_div, Op::Divide},
+                                                        {isl_ast_expr_op_fdiv_q, Op::Divide},
+                                                        {isl_ast_expr_op_pdiv_q, Op::Divide},
+                                                        {isl_ast_expr_op_pdiv_r, Op::Modulo},
+                                                        {isl_ast_expr_op_zdiv_r, Op::Modulo},
+                                                        {isl_ast_expr_op_eq, Op::Equal},
+                                                        {isl_ast_expr_op_le, Op::LessOrEqual},
+                                                        {isl_ast_expr_op_ge, Op::LessOrEqual},
+                                                        {isl_ast_expr_op_lt, Op::Less},
+                                                        {isl_ast_expr_op_gt, Op::Less}});
 
 /// isl writes a condition that is constant as a number.
 Expr as_condition(const Expr& expr) {
@@ -74,63 +60,37 @@ Space::Space(Context& context, std::vector<std::string> variables)
       variables_(std::move(variables)),
       space_(isl::space::unit(context.get()).add_unnamed_tuple(static_cast<unsigned>(variables_.size()))) {}
 
-bool Space::is_parameter(const Expr& term) const {
-  bool varies = false;
-  visit(term, [&](const Expr& node) {
-    varies |=
-        node.op() == Op::Load || (node.op() == Op::Variable && std::ranges::count(variables_, node.name()));
+bool is_fixed(const Expr& term, const std::vector<std::string>& variables) {
+  return !any_node(term, [&](const Expr& node) {
+    return node.op() == Op::Load || std::ranges::count(variables, node.name()) > 0;
   });
-  return !varies;
 }
 
-/// Most expressions are plain sums, which isl handles much faster than piecewise functions.
-std::optional<isl::aff> Space::sum_of(const Expr& integer) const {
-  const Op op = integer.op();
-  if (op == Op::Constant) return isl::aff::zero_on_domain(space_).add_constant(integer.integer());
-  if (op == Op::Variable) {
-    const auto position =
-        static_cast<unsigned>(std::ranges::find(variables_, integer.name()) - variables_.begin());
-    if (position == variables_.size()) {
-      const isl::id parameter = context_.parameter_for(integer);
-      return space_.add_param(parameter).param_aff_on_domain(parameter);
-    }
+/// Of a variable, or of a term that a parameter stands for.
+isl::aff Space::value_of_name(const Expr& term) const {
+  const auto position =
+      static_cast<unsigned>(std::ranges::find(variables_, term.name()) - variables_.begin());
+  if (position < variables_.size()) {
     return isl::manage(
         isl_aff_var_on_domain(isl_local_space_from_space(space_.copy()), isl_dim_set, position));
   }
-  if (op != Op::Add && op != Op::Subtract && op != Op::Multiply) return std::nullopt;
-  if (op == Op::Multiply && !integer[0].as_integer() && !integer[1].as_integer()) return std::nullopt;
-  const auto left = sum_of(integer[0]);
-  const auto right = left ? sum_of(integer[1]) : std::nullopt;
-  if (!right) return std::nullopt;
-  if (op == Op::Multiply) {
-    return integer[1].as_integer() ? left->scale(integer[1].integer()) : right->scale(integer[0].integer());
-  }
-  const isl::aff first = with_parameters_of(*left, *right);
-  const isl::aff second = with_parameters_of(*right, first);
-  return op == Op::Add ? first.add(second) : first.sub(second);
+  const isl::id parameter = context_.parameter_for(with_sorted_factors(term));
+  return space_.add_param(parameter).param_aff_on_domain(parameter);
 }
 
+/// Of a term that is no sum or multiple.
 std::optional<isl::pw_aff> Space::operation_of(const Expr& integer) const {
   const Op op = integer.op();
-  if (op == Op::Load || op == Op::Cast) return std::nullopt;
-  const size_t first = op == Op::Select ? 1 : 0;
-  const bool by_constant = integer.operands().back().as_integer().has_value();
-  if ((op == Op::Divide || op == Op::Modulo) && !by_constant) return std::nullopt;
-  if (op == Op::Multiply && !by_constant && !integer[0].as_integer()) return std::nullopt;
+  if (op == Op::Variable || op == Op::Load || op == Op::Cast || op == Op::Multiply) return std::nullopt;
+  if ((op == Op::Divide || op == Op::Modulo) && !integer[1].as_integer()) return std::nullopt;
 
   std::vector<isl::pw_aff> values;
-  for (size_t operand = first; operand < integer.operands().size(); ++operand) {
+  for (size_t operand = op == Op::Select ? 1 : 0; operand < integer.operands().size(); ++operand) {
     const auto value = value_of(integer[operand]);
     if (!value) return std::nullopt;
     values.push_back(*value);
   }
   switch (op) {
-    case Op::Add:
-      return values[0].add(values[1]);
-    case Op::Subtract:
-      return values[0].sub(values[1]);
-    case Op::Multiply:
-      return by_constant ? values[0].scale(integer[1].integer()) : values[1].scale(integer[0].integer());
     case Op::Divide:
       return divided(values[0], integer[1].integer());
     case Op::Modulo:
@@ -140,29 +100,34 @@ std::optional<isl::pw_aff> Space::operation_of(const Expr& integer) const {
       return values[0].min(values[1]);
     case Op::Max:
       return values[0].max(values[1]);
-    case Op::Negate:
-      return values[0].neg();
     case Op::Abs:
       return values[0].max(values[0].neg());
     case Op::Relu:
-      return values[0].max(*sum_of(0));
-    case Op::Select:
-      if (const auto taken = where(integer[0])) {
-        return values[0].intersect_domain(*taken).union_add(values[1].subtract_domain(*taken));
-      }
-      return std::nullopt;
+      return values[0].max(*value_of(0));
     default:
-      return std::nullopt;
+      const auto taken = where(integer[0]);
+      if (!taken) return std::nullopt;
+      return values[0].intersect_domain(*taken).union_add(values[1].subtract_domain(*taken));
   }
 }
 
 std::optional<isl::pw_aff> Space::value_of(const Expr& integer) const {
   if (integer.type() != Type::Int64) return std::nullopt;
-  if (const auto sum = sum_of(integer)) return isl::pw_aff(*sum);
-  if (auto value = operation_of(integer)) return value;
-  if (!is_parameter(integer)) return std::nullopt;
-  const isl::id parameter = context_.parameter_for(with_sorted_factors(integer));
-  return isl::pw_aff(space_.add_param(parameter).param_aff_on_domain(parameter));
+  const Linear form = to_linear(integer);
+  // Most expressions are plain sums, which isl handles much faster than piecewise functions.
+  isl::aff sum = isl::aff::zero_on_domain(space_).add_constant(form.constant);
+  std::optional<isl::pw_aff> pieces;
+  for (const auto& [term, coefficient] : form.terms) {
+    if (const auto value = operation_of(term)) {
+      pieces = pieces ? pieces->add(value->scale(coefficient)) : value->scale(coefficient);
+    } else if (term.op() == Op::Variable || is_fixed(term, variables_)) {
+      const isl::aff multiple = with_parameters_of(value_of_name(term).scale(coefficient), sum);
+      sum = with_parameters_of(sum, multiple).add(multiple);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return pieces ? pieces->add(sum) : isl::pw_aff(sum);
 }
 
 std::optional<isl::set> Space::where_ordered(const Expr& low, const Expr& high, bool strictly) const {
@@ -262,13 +227,12 @@ Expr expression_for(const Context& context, const isl::ast_expr& expr) {
   if (type == isl_ast_expr_op_cond || type == isl_ast_expr_op_select) {
     return Expr::apply(Op::Select, {as_condition(operands[0]), operands[1], operands[2]});
   }
-  const std::optional<Op> op = operation_named(type);
-  ensure(op.has_value(), "isl builds only arithmetic and conditions");
+  const auto known = std::ranges::find(kIslOperations, type, [](const auto& entry) { return entry.first; });
+  ensure(known != kIslOperations.end(), "isl builds only arithmetic and conditions");
+  const Op op = known->second;
   if (type == isl_ast_expr_op_ge || type == isl_ast_expr_op_gt) std::swap(operands[0], operands[1]);
   if (op == Op::And || op == Op::Or) std::ranges::transform(operands, operands.begin(), as_condition);
-  Expr result = operands[0];
-  for (size_t next = 1; next < operands.size(); ++next) result = Expr::apply(*op, {result, operands[next]});
-  return result;
+  return joined_by(op, operands);
 }
 
 }  // namespace mlc::ir::affine

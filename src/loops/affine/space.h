@@ -19,6 +19,7 @@ class Space {
   Context& context() const { return context_; }
   const std::vector<std::string>& variables() const { return variables_; }
   isl::set universe() const { return isl::set::universe(space_); }
+  isl::multi_id names() const;
 
   /// Absent unless the expression is affine.
   std::optional<isl::pw_aff> value_of(const Expr& integer) const;
@@ -32,17 +33,18 @@ class Space {
   Expr condition_for(const isl::set& set, const isl::set& known) const;
 
  private:
-  std::optional<isl::aff> sum_of(const Expr& integer) const;
+  isl::aff value_of_name(const Expr& term) const;
   std::optional<isl::pw_aff> operation_of(const Expr& integer) const;
   std::optional<isl::set> where_ordered(const Expr& low, const Expr& high, bool strictly) const;
   std::optional<isl::set> region_of(const Expr& condition, bool holds, bool may_widen) const;
-  bool is_parameter(const Expr& term) const;
-  isl::multi_id names() const;
 
   Context& context_;
   std::vector<std::string> variables_;
   isl::space space_;
 };
+
+/// Whether it neither loads nor mentions any of the variables.
+bool is_fixed(const Expr& term, const std::vector<std::string>& variables);
 
 /// The identifiers in it are the context's parameters, or else variables.
 Expr expression_for(const Context& context, const isl::ast_expr& expr);

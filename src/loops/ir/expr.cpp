@@ -1,6 +1,5 @@
 #include "loops/ir/expr.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <tuple>
@@ -15,17 +14,6 @@ namespace {
 
 size_t mix_hash(size_t hash, size_t more) { return (std::rotl(hash, 23) ^ more) * 0x9e3779b97f4a7c15; }
 
-Scalar value_of_constant(const Expr& constant) { return {constant.integer(), constant.real()}; }
-
-Expr constant_of_value(Type type, Scalar value) {
-  return is_real(type) ? Expr::constant(type, value.real) : Expr::integer_constant(type, value.integer);
-}
-
-size_t operand_count(Op op) {
-  if (op == Op::Select) return 3;
-  return op >= Op::Not ? 1 : 2;
-}
-
 bool is_defined_on(Op op, Type type) {
   if (op == Op::Select) return true;
   if (op == Op::And || op == Op::Or || op == Op::Not) return type == Type::Bool;
@@ -34,9 +22,10 @@ bool is_defined_on(Op op, Type type) {
 }
 
 void check_operand_types(Op op, const std::vector<Expr>& operands) {
-  ensure(op >= Op::Select && operands.size() == operand_count(op), "an operation has its number of operands");
-  const Type type = operands.back().type();
   const bool is_select = op == Op::Select;
+  const size_t count = is_select ? 3 : op >= Op::Not ? 1 : 2;
+  ensure(op >= Op::Select && operands.size() == count, "an operation has its number of operands");
+  const Type type = operands.back().type();
   if (is_defined_on(op, type) && operands[is_select ? 1 : 0].type() == type &&
       (!is_select || operands[0].type() == Type::Bool)) {
     return;
@@ -159,13 +148,7 @@ std::strong_ordering Expr::operator<=>(const Expr& other) const {
 }
 
 Expr Expr::constant(Type type, double value) {
-  const Scalar scalar = convert({.real = value}, Type::Float64, type);
-  return Expr(Node{.type = type, .integer = scalar.integer, .real = scalar.real});
-}
-
-Expr Expr::integer_constant(Type type, int64_t value) {
-  const Scalar scalar = convert({.integer = value}, Type::Int64, type);
-  return Expr(Node{.type = type, .integer = scalar.integer, .real = scalar.real});
+  return cast(type, Expr(Node{.type = Type::Float64, .real = value}));
 }
 
 Expr Expr::variable(std::string name) { return Expr(Node{.op = Op::Variable, .name = std::move(name)}); }
@@ -177,7 +160,8 @@ Expr Expr::load(std::string array, Type type, std::vector<Expr> indices) {
 Expr Expr::cast(Type type, Expr value) {
   if (value.type() == type) return value;
   if (value.op() == Op::Constant) {
-    return constant_of_value(type, convert(value_of_constant(value), value.type(), type));
+    const auto [integer, real] = convert({value.integer(), value.real()}, value.type(), type);
+    return Expr(Node{.type = type, .integer = integer, .real = real});
   }
   // Back ends thus never meet a cast to or from Bool.
   if (type == Type::Bool) return apply(Op::NotEqual, {value, constant(value.type(), 0)});
@@ -192,8 +176,9 @@ Expr Expr::apply(Op op, std::vector<Expr> operands) {
   const Expr& right = operands.back();
   const Type type = is_comparison(op) ? Type::Bool : right.type();
   if (left.op() == Op::Constant && right.op() == Op::Constant) {
-    return constant_of_value(type,
-                             calculate(op, left.type(), value_of_constant(left), value_of_constant(right)));
+    const auto [integer, real] =
+        calculate(op, left.type(), {left.integer(), left.real()}, {right.integer(), right.real()});
+    return Expr(Node{.type = type, .integer = integer, .real = real});
   }
   return Expr(Node{.op = op, .type = type, .operands = std::move(operands)});
 }
@@ -203,6 +188,12 @@ std::vector<Expr> operands_of(Op op, const Expr& expr) {
   std::vector<Expr> operands = operands_of(op, expr[0]);
   for (const Expr& operand : operands_of(op, expr[1])) operands.push_back(operand);
   return operands;
+}
+
+Expr joined_by(Op op, const std::vector<Expr>& operands) {
+  Expr joint = operands.empty() ? truth(true) : operands.front();
+  for (size_t next = 1; next < operands.size(); ++next) joint = Expr::apply(op, {joint, operands[next]});
+  return joint;
 }
 
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor) {
@@ -229,21 +220,22 @@ Expr substitute(const Expr& expr, const Substitution& variables) {
 }
 
 bool mentions(const Expr& expr, const std::string& variable) {
-  if (expr.op() == Op::Variable) return expr.name() == variable;
-  return std::ranges::any_of(expr.operands(),
-                             [&](const Expr& operand) { return mentions(operand, variable); });
+  return any_node(expr,
+                  [&](const Expr& node) { return node.op() == Op::Variable && node.name() == variable; });
 }
 
 bool contains(const Expr& expr, Op op) {
-  return expr.op() == op ||
-         std::ranges::any_of(expr.operands(), [op](const Expr& operand) { return contains(operand, op); });
+  return any_node(expr, [op](const Expr& node) { return node.op() == op; });
 }
 
-std::vector<Expr> conjuncts_of(const Expr& condition) {
-  if (condition.op() != Op::And) return {condition};
-  std::vector<Expr> conjuncts = conjuncts_of(condition[0]);
-  std::ranges::move(conjuncts_of(condition[1]), std::back_inserter(conjuncts));
-  return conjuncts;
+std::set<std::string> variables_in(const std::vector<Expr>& list) {
+  std::set<std::string> names;
+  for (const Expr& expr : list) {
+    visit(expr, [&](const Expr& node) {
+      if (node.op() == Op::Variable) names.insert(node.name());
+    });
+  }
+  return names;
 }
 
 }  // namespace mlc::ir

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -93,7 +95,7 @@ class Expr {
   std::strong_ordering operator<=>(const Expr& other) const;
 
   static Expr constant(Type type, double value);
-  static Expr integer_constant(Type type, int64_t value);
+  static Expr integer_constant(Type type, int64_t value) { return cast(type, value); }
   static Expr variable(std::string name);
   static Expr load(std::string array, Type type, std::vector<Expr> indices);
   static Expr cast(Type type, Expr value);
@@ -130,11 +132,29 @@ inline Expr operator%(const Expr& left, const Expr& right) { return Expr::apply(
 inline Expr min(const Expr& left, const Expr& right) { return Expr::apply(Op::Min, {left, right}); }
 inline Expr max(const Expr& left, const Expr& right) { return Expr::apply(Op::Max, {left, right}); }
 
+inline Expr is_less(const Expr& left, const Expr& right) { return Expr::apply(Op::Less, {left, right}); }
+inline Expr is_at_most(const Expr& left, const Expr& right) {
+  return Expr::apply(Op::LessOrEqual, {left, right});
+}
+inline Expr is_equal(const Expr& left, const Expr& right) { return Expr::apply(Op::Equal, {left, right}); }
+inline Expr both(const Expr& left, const Expr& right) { return Expr::apply(Op::And, {left, right}); }
+inline Expr either(const Expr& left, const Expr& right) { return Expr::apply(Op::Or, {left, right}); }
+inline Expr negation_of(const Expr& condition) { return Expr::apply(Op::Not, {condition}); }
+inline Expr truth(bool holds) { return Expr::integer_constant(Type::Bool, holds ? 1 : 0); }
+
 /// Of a real expression.
 inline bool is_zero(const Expr& expr) { return expr.op() == Op::Constant && expr.real() == 0; }
 /// What `expr` joins by the binary `op`, however it is nested.
 std::vector<Expr> operands_of(Op op, const Expr& expr);
+inline std::vector<Expr> conjuncts_of(const Expr& condition) { return operands_of(Op::And, condition); }
+/// The reverse. Only And takes an empty list.
+Expr joined_by(Op op, const std::vector<Expr>& operands);
 
+template <typename Predicate>
+bool any_node(const Expr& expr, const Predicate& holds) {
+  return holds(expr) ||
+         std::ranges::any_of(expr.operands(), [&](const Expr& operand) { return any_node(operand, holds); });
+}
 /// Calls `visitor` on every node, parents first.
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor);
 /// Replaces every node by what `rewriter` makes of it, operands first.
@@ -145,8 +165,7 @@ Expr substitute(const Expr& expr, const Substitution& variables);
 bool mentions(const Expr& expr, const std::string& variable);
 /// Whether any node is of this kind.
 bool contains(const Expr& expr, Op op);
-/// The conditions that `condition` joins with And.
-std::vector<Expr> conjuncts_of(const Expr& condition);
+std::set<std::string> variables_in(const std::vector<Expr>& list);
 
 }  // namespace mlc::ir
 

@@ -85,11 +85,6 @@ MaybeInterval interval_of_operation(Op op, Interval left, Interval right) {
   }
 }
 
-bool is_int64_sum(const Expr& expr) {
-  if (expr.type() != Type::Int64) return false;
-  return expr.op() == Op::Add || expr.op() == Op::Subtract;
-}
-
 }  // namespace
 
 Interval interval_of(const Expr& expr, const Ranges& ranges) {
@@ -102,7 +97,8 @@ Interval interval_of(const Expr& expr, const Ranges& ranges) {
   if (expr.op() == Op::Load || !is_integer(expr.type()) || !is_integer(expr.operands().back().type()))
     return whole;
   // In the linear form, what cancels is gone: (i + 4) - i is just 4.
-  if (is_int64_sum(expr)) return exact_interval_of(to_linear(expr), ranges).value_or(whole);
+  if (expr.type() == Type::Int64 && (expr.op() == Op::Add || expr.op() == Op::Subtract))
+    return exact_interval_of(to_linear(expr), ranges).value_or(whole);
 
   const size_t count = expr.operands().size();
   const Interval right = interval_of(expr[count - 1], ranges);
@@ -125,6 +121,20 @@ Interval range_of(const For& loop, const Ranges& ranges) {
   const Interval begin = interval_of(loop.begin, ranges);
   const int64_t end = interval_of(loop.end, ranges).highest;
   return end > begin.lowest ? Interval{begin.lowest, end - 1} : begin;
+}
+
+Ranges ranges_inside(const For& loop, Ranges ranges) {
+  ranges.insert_or_assign(loop.variable, range_of(loop, ranges));
+  return ranges;
+}
+
+int64_t greatest_distance(const Expr& begin, const Expr& end, const Ranges& ranges) {
+  int64_t distance = Interval().highest;
+  for (const Expr& low : operands_of(Op::Max, begin)) {
+    for (const Expr& high : operands_of(Op::Min, end))
+      distance = std::min(distance, interval_of(high - low, ranges).highest);
+  }
+  return distance;
 }
 
 Ranges ranges_of_symbols(const Program& program) {

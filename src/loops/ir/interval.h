@@ -32,6 +32,9 @@ std::optional<Interval> exact_interval_of(const Linear& form, const Ranges& rang
 
 /// The values of a loop's variable. A loop that makes no pass gets those of its `begin`.
 Interval range_of(const For& loop, const Ranges& ranges);
+Ranges ranges_inside(const For& loop, Ranges ranges);
+/// A bound on `end - begin`, which looks into minima and maxima.
+int64_t greatest_distance(const Expr& begin, const Expr& end, const Ranges& ranges);
 /// The ranges at the top of a program.
 Ranges ranges_of_symbols(const Program& program);
 

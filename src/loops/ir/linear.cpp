@@ -33,15 +33,11 @@ void add_multiple(Linear& form, const Expr& expr, int64_t times) {
   }
 }
 
-bool is_variable_named(const Expr& expr, const std::string& name) {
-  return expr.op() == Op::Variable && expr.name() == name;
-}
-
 }  // namespace
 
 int64_t Linear::coefficient_of(const std::string& variable) const {
   for (const Term& term : terms) {
-    if (is_variable_named(term.factor, variable)) return term.coefficient;
+    if (term.factor.op() == Op::Variable && term.factor.name() == variable) return term.coefficient;
   }
   return 0;
 }

@@ -8,82 +8,45 @@
 namespace mlc::ir {
 namespace {
 
-class Printer {
- public:
-  explicit Printer(Abbreviations abbreviations = {}) : abbreviations_(std::move(abbreviations)) {}
+std::string print_list(const std::vector<Expr>& items, const Abbreviations& abbreviations) {
+  return join(items, ", ", [&](const Expr& item) { return to_string(item, abbreviations); });
+}
 
-  std::string print(const Expr& expr) const {
-    const Op op = expr.op();
-    if (op == Op::Constant) return print_constant(expr);
-    if (op == Op::Variable) return expr.name();
-    if (op == Op::Load) {
-      const std::optional<std::string> text = abbreviations_ ? abbreviations_(expr) : std::nullopt;
-      return text ? *text : concat(expr.name(), '[', print_list(expr.operands()), ']');
-    }
-    const int binding = binding_of(op);
-    if (binding == kTightestBinding) {
-      return concat(op == Op::Cast ? name_of(expr.type()) : name_of(op), '(', print_list(expr.operands()),
-                    ')');
-    }
-    if (binding == kUnaryBinding) return concat(name_of(op), print_operand(expr[0], kTightestBinding));
-    return concat(print_operand(expr[0], binding), ' ', name_of(op), ' ',
-                  print_operand(expr[1], binding + 1));
-  }
-
-  std::string print_list(const std::vector<Expr>& items) const {
-    return join(items, ", ", [this](const Expr& item) { return print(item); });
-  }
-
-  void print_body(const Body& body, const std::string& indent, std::string& text) const {
-    for (const Stmt& stmt : body) {
-      const auto* block = stmt.as<Block>();
-      const bool has_heading = !block || !block->name.empty();
-      const std::string inner_indent = has_heading ? indent + "  " : indent;
-      if (has_heading) text += concat(indent, print_heading(stmt), '\n');
-      if (block) {
-        for (const Array& local : block->locals)
-          text += concat(inner_indent, "local ", to_string(local), '\n');
-      }
-      if (const Body* inner = body_of(stmt)) print_body(*inner, inner_indent, text);
-    }
-  }
-
- private:
-  static std::string print_constant(const Expr& constant) {
-    if (constant.type() == Type::Bool) return constant.integer() != 0 ? "true" : "false";
-    return is_real(constant.type()) ? format_real(constant.type(), constant.real())
-                                    : concat(constant.integer());
-  }
-
-  std::string print_operand(const Expr& operand, int least_binding) const {
-    return binding_of(operand.op()) < least_binding ? concat('(', print(operand), ')') : print(operand);
-  }
-
-  std::string print_store(const Store& store) const {
+std::string print_heading(const Stmt& stmt, const Abbreviations& abbreviations) {
+  const auto print = [&](const Expr& expr) { return to_string(expr, abbreviations); };
+  if (const auto* store = stmt.as<Store>()) {
     constexpr std::array<std::string_view, 3> kAssignments = {" = ", " += ", " max= "};
-    return concat(store.array, '[', print_list(store.indices), ']',
-                  kAssignments[static_cast<size_t>(store.update)], print(store.value),
-                  store.initial ? "  # starts at " + print(*store.initial) : "");
+    return concat(store->array, '[', print_list(store->indices, abbreviations), ']',
+                  kAssignments[static_cast<size_t>(store->update)], print(store->value),
+                  store->initial ? "  # starts at " + print(*store->initial) : "");
   }
+  if (const auto* branch = stmt.as<If>()) return concat("if ", print(branch->condition), ':');
+  if (const auto* loop = stmt.as<For>()) {
+    return concat("for ", loop->variable, " in range(", loop->begin == 0 ? "" : print(loop->begin) + ", ",
+                  print(loop->end), "):  # ", loop->is_reduction ? "reduction" : "spatial",
+                  loop->kind == LoopKind::Serial ? "" : concat(", ", name_of(loop->kind)));
+  }
+  const Block& block = *stmt.as<Block>();
+  const auto list = [](const std::set<std::string>& names) {
+    return names.empty() ? "nothing" : join(names, ", ");
+  };
+  return concat("block ", block.name, ":  # reads ", list(arrays_read(block.body)), "; writes ",
+                list(arrays_written(block.body)));
+}
 
-  std::string print_heading(const Stmt& stmt) const {
-    if (const auto* store = stmt.as<Store>()) return print_store(*store);
-    if (const auto* branch = stmt.as<If>()) return concat("if ", print(branch->condition), ':');
-    if (const auto* loop = stmt.as<For>()) {
-      return concat("for ", loop->variable, " in range(", loop->begin == 0 ? "" : print(loop->begin) + ", ",
-                    print(loop->end), "):  # ", loop->is_reduction ? "reduction" : "spatial",
-                    loop->kind == LoopKind::Serial ? "" : concat(", ", name_of(loop->kind)));
+void print_body(const Body& body, const Abbreviations& abbreviations, const std::string& indent,
+                std::string& text) {
+  for (const Stmt& stmt : body) {
+    const auto* block = stmt.as<Block>();
+    const bool has_heading = !block || !block->name.empty();
+    const std::string inner_indent = has_heading ? indent + "  " : indent;
+    if (has_heading) text += concat(indent, print_heading(stmt, abbreviations), '\n');
+    if (block) {
+      for (const Array& local : block->locals) text += concat(inner_indent, "local ", to_string(local), '\n');
     }
-    const Block& block = *stmt.as<Block>();
-    const auto list = [](const std::set<std::string>& names) {
-      return names.empty() ? "nothing" : join(names, ", ");
-    };
-    return concat("block ", block.name, ":  # reads ", list(arrays_read(block.body)), "; writes ",
-                  list(arrays_written(block.body)));
+    if (const Body* inner = body_of(stmt)) print_body(*inner, abbreviations, inner_indent, text);
   }
-
-  Abbreviations abbreviations_;
-};
+}
 
 }  // namespace
 
@@ -106,7 +69,27 @@ std::string format_real(Type type, double value) {
 }
 
 std::string to_string(const Expr& expr, const Abbreviations& abbreviations) {
-  return Printer(abbreviations).print(expr);
+  const Op op = expr.op();
+  if (op == Op::Constant) {
+    if (expr.type() == Type::Bool) return expr.integer() != 0 ? "true" : "false";
+    return is_real(expr.type()) ? format_real(expr.type(), expr.real()) : concat(expr.integer());
+  }
+  if (op == Op::Variable) return expr.name();
+  if (op == Op::Load) {
+    const std::optional<std::string> text = abbreviations ? abbreviations(expr) : std::nullopt;
+    return text ? *text : concat(expr.name(), '[', print_list(expr.operands(), abbreviations), ']');
+  }
+  const int binding = binding_of(op);
+  if (binding == kTightestBinding) {
+    return concat(op == Op::Cast ? name_of(expr.type()) : name_of(op), '(',
+                  print_list(expr.operands(), abbreviations), ')');
+  }
+  const auto operand = [&](size_t number, int least_binding) {
+    const std::string text = to_string(expr[number], abbreviations);
+    return binding_of(expr[number].op()) < least_binding ? concat('(', text, ')') : text;
+  };
+  if (binding == kUnaryBinding) return concat(name_of(op), operand(0, kTightestBinding));
+  return concat(operand(0, binding), ' ', name_of(op), ' ', operand(1, binding + 1));
 }
 
 std::string excerpt_of(const Expr& expr) {
@@ -118,12 +101,12 @@ std::string excerpt_of(const Expr& expr) {
 }
 
 std::string to_string(const Array& array) {
-  return concat(array.name, ": ", name_of(array.type), '[', Printer().print_list(array.shape), ']');
+  return concat(array.name, ": ", name_of(array.type), '[', print_list(array.shape, {}), ']');
 }
 
 std::string to_string(const Body& body, const Abbreviations& abbreviations) {
   std::string text;
-  Printer(abbreviations).print_body(body, "", text);
+  print_body(body, abbreviations, "", text);
   return text;
 }
 

@@ -8,19 +8,8 @@
 namespace mlc::ir {
 namespace {
 
-/// The parts of a condition that are the same in every pass of the reduction loops.
-Expr spatial_part(const Expr& condition, const std::vector<std::string>& reduced) {
-  Expr part = Expr::integer_constant(Type::Bool, 1);
-  for (const Expr& conjunct : conjuncts_of(condition)) {
-    if (std::ranges::none_of(reduced, [&](const std::string& name) { return mentions(conjunct, name); })) {
-      part = Expr::apply(Op::And, {part, conjunct});
-    }
-  }
-  return part;
-}
-
 /// Takes the initial values from the stores of `stmt`, and appends to `setup` the statements that assign
-/// them: its own, less the reduction loops. Named blocks look after themselves.
+/// them: its own, less the reduction loops and the conditions on those. Named blocks look after themselves.
 void take_initial_values(Stmt& stmt, std::vector<std::string> reduced, Body& setup) {
   if (auto* store = stmt.as<Store>()) {
     if (store->initial) setup.emplace_back(Store{store->array, store->indices, *store->initial});
@@ -35,7 +24,10 @@ void take_initial_values(Stmt& stmt, std::vector<std::string> reduced, Body& set
   for (Stmt& child : *body_of(stmt)) take_initial_values(child, reduced, inner);
   if (inner.empty()) return;
 
-  const Expr guard = stmt.as<If>() ? spatial_part(stmt.as<If>()->condition, reduced) : Expr(1);
+  std::vector<Expr> guards = conjuncts_of(stmt.as<If>() ? stmt.as<If>()->condition : truth(true));
+  for (const std::string& name : reduced)
+    std::erase_if(guards, [&](const Expr& part) { return mentions(part, name); });
+  const Expr guard = joined_by(Op::And, guards);
   if (loop && !loop->is_reduction) {
     const LoopKind kind = loop->kind == LoopKind::Contraction ? LoopKind::Serial : loop->kind;
     setup.emplace_back(For{loop->variable, loop->begin, loop->end, kind, false, std::move(inner)});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "loops/ir/scalar.h"
 
@@ -60,23 +61,22 @@ class Simplifier {
   static Expr negation(const Expr& expr) {
     const Expr& negated = expr[0];
     if (!is_comparison(negated.op()) || is_real(negated[0].type())) return expr;
-    if (negated.op() == Op::Less) return Expr::apply(Op::LessOrEqual, {negated[1], negated[0]});
-    if (negated.op() == Op::LessOrEqual) return Expr::apply(Op::Less, {negated[1], negated[0]});
+    if (negated.op() == Op::Less) return is_at_most(negated[1], negated[0]);
+    if (negated.op() == Op::LessOrEqual) return is_less(negated[1], negated[0]);
     return Expr::apply(negated.op() == Op::Equal ? Op::NotEqual : Op::Equal, negated.operands());
   }
 
   Expr comparison(const Expr& expr) const {
-    const auto verdict = [](bool holds) { return Expr::integer_constant(Type::Bool, holds ? 1 : 0); };
     const Expr& left = expr[0];
     const Expr& right = expr[1];
     if (expr.op() == Op::Less || expr.op() == Op::LessOrEqual) {
       const int64_t margin = expr.op() == Op::Less ? 1 : 0;
-      if (facts_.proves_at_most(left, right, margin)) return verdict(true);
-      return facts_.proves_at_most(right, left, 1 - margin) ? verdict(false) : expr;
+      if (facts_.proves_at_most(left, right, margin)) return truth(true);
+      return facts_.proves_at_most(right, left, 1 - margin) ? truth(false) : expr;
     }
-    if (left == right) return verdict(expr.op() == Op::Equal);
+    if (left == right) return truth(expr.op() == Op::Equal);
     const bool differ = facts_.proves_at_most(left, right, 1) || facts_.proves_at_most(right, left, 1);
-    return differ ? verdict(expr.op() == Op::NotEqual) : expr;
+    return differ ? truth(expr.op() == Op::NotEqual) : expr;
   }
 
   Expr extremum(const Expr& expr) const {
@@ -159,54 +159,26 @@ class Simplifier {
   const Facts& facts_;
 };
 
-bool has_initial_value(const Body& body) {
-  bool found = false;
-  ir::visit(body,
-            [&](const Stmt& stmt) { found = found || (stmt.as<Store>() && stmt.as<Store>()->initial); });
-  return found;
-}
-
-void simplify_body(Body& body, Facts& facts);
-
-/// Appends what is left of a branch.
-void simplify_branch(If branch, Facts& facts, Body& result) {
-  const Expr condition = simplify(branch.condition, facts);
-  simplify_body(branch.body, facts);
-  if (condition.as_integer() == 1) {
-    std::ranges::move(branch.body, std::back_inserter(result));
-    return;
-  }
-  // A condition on a reduction's variable does not hold back the initial value, so it must stay one.
-  if (!has_initial_value(branch.body)) branch.condition = condition;
-  if (branch.condition.as_integer() != 0 && !branch.body.empty()) result.emplace_back(std::move(branch));
-}
-
 void simplify_body(Body& body, Facts& facts) {
-  Body result;
-  for (Stmt& stmt : body) {
-    if (auto* branch = stmt.as<If>()) {
-      simplify_branch(std::move(*branch), facts, result);
-      continue;
+  for (Stmt& stmt : std::exchange(body, {})) {
+    const If* branch = stmt.as<If>();
+    const For* loop = stmt.as<For>();
+    // A condition on a reduction's variable does not hold back the initial value, so it must stay one.
+    const bool may_only_vanish = branch && sets_initial_values(branch->body);
+    for_own_expressions(stmt, [&](Expr& expr) {
+      Expr simple = simplify(expr, facts);
+      if (!may_only_vanish || simple.as_integer() == 1) expr = std::move(simple);
+    });
+    if (loop) facts.enter(*loop);
+    if (Body* inner = body_of(stmt)) simplify_body(*inner, facts);
+    if (loop) facts.leave();
+
+    if (branch && branch->condition.as_integer() == 1) {
+      std::ranges::move(*body_of(stmt), std::back_inserter(body));
+    } else if (!branch || (branch->condition.as_integer() != 0 && !branch->body.empty())) {
+      body.push_back(std::move(stmt));
     }
-    if (auto* loop = stmt.as<For>()) {
-      loop->begin = simplify(loop->begin, facts);
-      loop->end = simplify(loop->end, facts);
-      facts.enter(*loop);
-      simplify_body(loop->body, facts);
-      facts.leave();
-    } else if (auto* block = stmt.as<Block>()) {
-      for (Array& local : block->locals) {
-        for (Expr& extent : local.shape) extent = simplify(extent, facts);
-      }
-      simplify_body(block->body, facts);
-    } else if (auto* store = stmt.as<Store>()) {
-      for (Expr& index : store->indices) index = simplify(index, facts);
-      store->value = simplify(store->value, facts);
-      if (store->initial) store->initial = simplify(*store->initial, facts);
-    }
-    result.push_back(std::move(stmt));
   }
-  body = std::move(result);
 }
 
 }  // namespace

@@ -5,28 +5,6 @@
 #include <utility>
 
 namespace mlc::ir {
-namespace {
-
-/// Calls `action` on the expressions of a statement, const or not, but not on those of its body.
-template <typename Statement, typename Action>
-void for_own_expressions(Statement& stmt, const Action& action) {
-  if (auto* loop = stmt.template as<For>()) {
-    action(loop->begin);
-    action(loop->end);
-  } else if (auto* store = stmt.template as<Store>()) {
-    for (auto& index : store->indices) action(index);
-    action(store->value);
-    if (store->initial) action(*store->initial);
-  } else if (auto* branch = stmt.template as<If>()) {
-    action(branch->condition);
-  } else {
-    for (auto& local : stmt.template as<Block>()->locals) {
-      for (auto& extent : local.shape) action(extent);
-    }
-  }
-}
-
-}  // namespace
 
 Expr identity_of(Update update, Type type) {
   if (update == Update::Add) return Expr::constant(type, 0);
@@ -57,8 +35,23 @@ void visit(const Body& body, const std::function<void(const Stmt&)>& visitor) {
   }
 }
 
+void for_own_expressions(Stmt& stmt, const std::function<void(Expr&)>& action) {
+  if (auto* loop = stmt.as<For>()) {
+    action(loop->begin);
+    action(loop->end);
+  } else if (auto* store = stmt.as<Store>()) {
+    for (Expr& index : store->indices) action(index);
+    action(store->value);
+    if (store->initial) action(*store->initial);
+  } else if (auto* branch = stmt.as<If>()) {
+    action(branch->condition);
+  } else {
+    for (Array& local : stmt.as<Block>()->locals) std::ranges::for_each(local.shape, action);
+  }
+}
+
 void visit_expressions(const Body& body, const std::function<void(const Expr&)>& visitor) {
-  ir::visit(body, [&](const Stmt& stmt) { for_own_expressions(stmt, visitor); });
+  ir::visit(body, [&](const Stmt& stmt) { for_own_expressions(const_cast<Stmt&>(stmt), std::ref(visitor)); });
 }
 
 Body map_expressions(Body body, const std::function<Expr(const Expr&)>& mapper) {
@@ -73,22 +66,37 @@ Body substitute(Body body, const Substitution& variables) {
   return map_expressions(std::move(body), [&](const Expr& expr) { return substitute(expr, variables); });
 }
 
-std::set<std::string> arrays_read(const Body& body) {
-  std::set<std::string> names;
+std::vector<Expr> loads_in(const Body& body) {
+  std::vector<Expr> loads;
   visit_expressions(body, [&](const Expr& expr) {
     ir::visit(expr, [&](const Expr& node) {
-      if (node.op() == Op::Load) names.insert(node.name());
+      if (node.op() == Op::Load) loads.push_back(node);
     });
   });
+  return loads;
+}
+
+std::set<std::string> arrays_read(const Body& body) {
+  std::set<std::string> names;
+  for (const Expr& load : loads_in(body)) names.insert(load.name());
   return names;
 }
 
 std::set<std::string> arrays_written(const Body& body) {
   std::set<std::string> names;
-  ir::visit(body, [&](const Stmt& stmt) {
-    if (const auto* store = stmt.as<Store>()) names.insert(store->array);
-  });
+  for (const Store* store : statements_in<Store>(body)) names.insert(store->array);
   return names;
+}
+
+std::set<std::string> arrays_touched(const Body& body) {
+  std::set<std::string> names = arrays_read(body);
+  names.merge(arrays_written(body));
+  return names;
+}
+
+bool sets_initial_values(const Body& body) {
+  return std::ranges::any_of(statements_in<Store>(body),
+                             [](auto* store) { return store->initial.has_value(); });
 }
 
 }  // namespace mlc::ir

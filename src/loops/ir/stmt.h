@@ -59,6 +59,14 @@ struct For {
   Body body;
 };
 
+/// Whether its bounds depend on variables alone.
+inline bool has_plain_bounds(const For& loop) {
+  return !contains(loop.begin, Op::Load) && !contains(loop.end, Op::Load);
+}
+inline bool is_bounded_by(const For& loop, const std::string& variable) {
+  return mentions(loop.begin, variable) || mentions(loop.end, variable);
+}
+
 /// The updates of one element may be done in any order.
 enum class Update : uint8_t { Assign, Add, Max };
 
@@ -74,6 +82,11 @@ struct Store {
   /// pass. The bounds of the block's other loops then depend on no reduction loop.
   std::optional<Expr> initial;
 };
+
+/// Whether it updates an element that does not depend on the variable.
+inline bool updates_in_place(const Store& store, const std::string& variable) {
+  return store.update != Update::Assign && !variables_in(store.indices).contains(variable);
+}
 
 struct If {
   Expr condition;
@@ -109,14 +122,28 @@ Body* body_of(Stmt& stmt);
 
 /// Calls `visitor` on every statement, parents first.
 void visit(const Body& body, const std::function<void(const Stmt&)>& visitor);
-/// Calls `visitor` on each whole expression.
+/// Those of one kind at any depth, parents first. They are const if the body is.
+template <typename Kind, typename Statements>
+auto statements_in(Statements& body) {
+  std::vector<decltype(body.front().template as<Kind>())> found;
+  ir::visit(body, [&](const Stmt& stmt) {
+    if (const Kind* match = stmt.as<Kind>()) found.push_back(const_cast<Kind*>(match));
+  });
+  return found;
+}
+
+/// Calls `action` on each bound, index, value, condition or extent of a local, but not on those in the body.
+void for_own_expressions(Stmt& stmt, const std::function<void(Expr&)>& action);
+/// These two do so at any depth.
 void visit_expressions(const Body& body, const std::function<void(const Expr&)>& visitor);
-/// Replaces each whole expression (a bound, an index, a value, a condition or the extent of a local).
 Body map_expressions(Body body, const std::function<Expr(const Expr&)>& mapper);
 Body substitute(Body body, const Substitution& variables);
 
-/// The arrays that are loaded from. An update alone does not count as a load.
+/// An update alone does not count as a load, and does not read its array.
+std::vector<Expr> loads_in(const Body& body);
 std::set<std::string> arrays_read(const Body& body);
 std::set<std::string> arrays_written(const Body& body);
+std::set<std::string> arrays_touched(const Body& body);
+bool sets_initial_values(const Body& body);
 
 }  // namespace mlc::ir

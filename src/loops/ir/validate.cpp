@@ -71,12 +71,11 @@ class Validator {
     check(loop.body, nesting + 1);
     variables_.erase(loop.variable);
 
-    ir::visit(loop.end, [&](const Expr& node) {
-      if (node.op() == Op::Load && arrays_written(loop.body).contains(node.name())) {
-        refuse(Cause::InvalidProgram,
-               concat("loop '", loop.variable, "' writes '", node.name(), "', from which it takes its end"));
-      }
-    });
+    for (const std::string& array : arrays_read({If{loop.end}})) {
+      if (!arrays_written(loop.body).contains(array)) continue;
+      refuse(Cause::InvalidProgram,
+             concat("loop '", loop.variable, "' writes '", array, "', from which it takes its end"));
+    }
   }
 
   void check_block(const Block& block, int nesting) {

@@ -23,7 +23,7 @@ struct Band {
 Band band_of(For nest, size_t depth);
 
 /// Gives the loop these bounds, less those that the others imply. Earlier ones are preferred.
-void set_bounds(For& loop, Bounds bounds, const Place& place);
+void set_bounds(For& loop, const Bounds& bounds, const Place& place);
 
 /// Those of the conditions that are not known to hold here.
 Conditions unproven(const Conditions& conditions, const Place& place);
@@ -35,12 +35,12 @@ Body guarded(const Conditions& conditions, Body body);
 /// as it.
 void check_fission(const Body& copies, const Place& place);
 
-/// The ways into a loop that pass a loop of each of the names, as the names of all loops on the way up to the
-/// last of those. They enter no block that has a name.
-std::vector<Names> chains_in(const For& nest, const Names& names, const TensorLoops& tensor);
+/// The ways into a statement that pass a loop of each of the names, as the names of all loops on the way up
+/// to the last of those. They enter no block that has a name.
+std::vector<Names> chains_in(const Stmt& stmt, const Names& names, const TensorLoops& tensor);
 
-/// Statements that do the same as `nest`, and in which each of those ways is a perfect nest: what stood
+/// Statements that do the same as `stmt`, and in which each of those ways is a perfect nest: what stood
 /// between its loops has loops of its own. Refuses the step if that would break a dependence.
-Body isolate_chains(For nest, const Names& names, const TensorLoops& tensor, const Place& place);
+Body isolate_chains(Stmt stmt, const Names& names, const TensorLoops& tensor, const Place& place);
 
 }  // namespace mlc::ir

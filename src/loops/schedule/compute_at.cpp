@@ -15,15 +15,11 @@ using Box = std::vector<Bounds>;
 constexpr int64_t kLongestLocalAxis = int64_t{1} << 24;
 
 Box box_read_in(const Body& body, const Array& array, const Place& place) {
-  const std::vector<Access> accesses = accesses_in(body);
+  const std::vector<Image> elements = elements_reached(body, array.name, [](const Access&) { return true; });
   Box box;
   for (size_t axis = 0; axis < array.shape.size(); ++axis) {
-    std::vector<Image> images;
-    for (const Access& access : accesses) {
-      if (access.array == array.name) {
-        images.push_back({{access.indices[axis]}, access.variables(), access.conditions()});
-      }
-    }
+    std::vector<Image> images = elements;
+    for (Image& image : images) image.values = {image.values[axis]};
     box.push_back(bounds_of(images, place.known));
   }
   return box;
@@ -91,15 +87,6 @@ Block with_local(Body body, Array array, const Box& box, const Place& place) {
   };
   body = reindexed(std::move(body), array.name, shifted);
   return {"", {std::move(array)}, std::move(body)};
-}
-
-std::vector<Image> elements_written(const Body& body, const std::string& tensor, bool only_assigned) {
-  std::vector<Image> images;
-  for (const Access& access : accesses_in(body)) {
-    if (access.array != tensor || !access.is_write()) continue;
-    if (!only_assigned || access.update == Update::Assign) images.push_back(elements_of(access));
-  }
-  return images;
 }
 
 /// Moves a producer into the loops of one name.
@@ -171,23 +158,19 @@ class Mover {
 
   /// An array that outlives the loop must end up whole, however often its elements are computed.
   void require_same_array_at_end() const {
-    Body consumer = {producer_.siblings()[last_consumer_]};
+    const Body consumer = {producer_.siblings()[last_consumer_]};
     const Body original = {producer_.block()};
     const Conditions& known = producer_.place().known;
-    const std::vector<Image> elements = elements_written(original, tensor_, false);
-    if (!covers(elements_written(original, tensor_, true), elements, known)) {
+    const std::vector<Image> elements = elements_reached(original, tensor_, &Access::is_write);
+    if (!covers(elements_reached(original, tensor_, &Access::assigns), elements, known)) {
       refuse_shared("adds to what it held before");
     }
-    if (!covers(elements_written(consumer, tensor_, true), elements, known)) {
+    if (!covers(elements_reached(consumer, tensor_, &Access::assigns), elements, known)) {
       refuse_shared("the loop may not read all of it");
     }
-    rewrite_statements(consumer, producer_.place(),
-                       [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
-                         if (stmt.as<For>() && place.block != tensor_ && count_loads({stmt}, tensor_) > 0) {
-                           check_kind(*stmt.as<For>(), place);
-                         }
-                         return std::nullopt;
-                       });
+    visit_loops(consumer, producer_.place(), [&](const For& loop, const Place& place) {
+      if (place.block != tensor_ && count_loads({loop}, tensor_) > 0) check_kind(loop, place);
+    });
   }
 
   const std::string& tensor_;
@@ -205,10 +188,8 @@ class Mover {
 void compute_producer_at(Program& program, const std::string& tensor, const TensorLoops& consumer,
                          const std::string& loop) {
   // An initial value is read outside the reduction loops, wherever it is written down.
-  bool is_read_by_initial = false;
-  ir::visit(program.body, [&](const Stmt& stmt) {
-    const auto* store = stmt.as<Store>();
-    is_read_by_initial |= store && store->initial && count_loads({If{*store->initial}}, tensor) > 0;
+  const bool is_read_by_initial = std::ranges::any_of(statements_in<Store>(program.body), [&](auto* store) {
+    return store->initial && count_loads({If{*store->initial}}, tensor) > 0;
   });
   if (is_read_by_initial) program = separate_initial_values(std::move(program));
   Mover(program, tensor, consumer, loop).move();

@@ -14,14 +14,13 @@ void make_rectangular(Band& band, const Place& place) {
   Image passes;
   Conditions guards;
   for (For& loop : band.loops) {
-    const bool is_dependent = std::ranges::any_of(passes.variables, [&](const std::string& outer) {
-      return mentions(loop.begin, outer) || mentions(loop.end, outer);
-    });
+    const bool is_dependent = std::ranges::any_of(
+        passes.variables, [&](const std::string& outer) { return is_bounded_by(loop, outer); });
     passes = {{Expr::variable(loop.variable)},
               joined(passes.variables, {loop.variable}),
               joined(passes.conditions, conditions_in(loop))};
     if (!is_dependent) continue;
-    if (contains(loop.begin, Op::Load) || contains(loop.end, Op::Load)) {
+    if (!has_plain_bounds(loop)) {
       refuse_step(concat("the bounds that loop '", loop.variable, "' reads differ from pass to pass"));
     }
     guards = joined(guards, conditions_in(loop));

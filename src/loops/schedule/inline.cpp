@@ -9,10 +9,7 @@ namespace mlc::ir {
 namespace {
 
 const Store& only_store_of(const Block& block) {
-  std::vector<const Store*> stores;
-  ir::visit(block.body, [&](const Stmt& stmt) {
-    if (stmt.as<Store>()) stores.push_back(stmt.as<Store>());
-  });
+  const auto stores = statements_in<Store>(block.body);
   for (const Store* store : stores) {
     if (store->array != block.name) {
       refuse_step(

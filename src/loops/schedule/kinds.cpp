@@ -20,40 +20,12 @@ bool may_nest(LoopKind outer, LoopKind inner) {
   return outer != inner || !is_bound_to_gpu(inner);
 }
 
-void check_nesting(const Body& body, const Place& place, int64_t copies) {
-  for (const Stmt& stmt : body) {
-    int64_t inner_copies = copies;
-    if (const auto* loop = stmt.as<For>()) {
-      for (const For* outer : place.loops) {
-        if (may_nest(outer->kind, loop->kind)) continue;
-        refuse_step(concat("loop '", loop->variable, "' cannot be ", describe_kind(loop->kind),
-                           " inside loop '", outer->variable, "', which is ", describe_kind(outer->kind)));
-      }
-      if (loop->kind == LoopKind::Unrolled) {
-        const int64_t passes = greatest_distance(loop->begin, loop->end, place.facts.ranges());
-        if (passes > kMostUnrolledPasses / copies) {
-          refuse_step(concat("unrolling loop '", loop->variable, "' would make more than ",
-                             kMostUnrolledPasses,
-                             " copies of its body; split it, and unroll the inner part"));
-        }
-        inner_copies *= std::max<int64_t>(passes, 1);
-      }
-    }
-    if (const Body* inner = body_of(stmt)) check_nesting(*inner, place.inside(stmt), inner_copies);
-  }
+double copies_made_by(const For& loop, const Place& place) {
+  if (loop.kind != LoopKind::Unrolled) return 1;
+  return std::max<double>(greatest_distance(loop.begin, loop.end, place.facts.ranges()), 1);
 }
 
 }  // namespace
-
-int64_t greatest_distance(const Expr& begin, const Expr& end, const Ranges& ranges) {
-  if (end.op() == Op::Min) {
-    return std::min(greatest_distance(begin, end[0], ranges), greatest_distance(begin, end[1], ranges));
-  }
-  if (begin.op() == Op::Max) {
-    return std::min(greatest_distance(begin[0], end, ranges), greatest_distance(begin[1], end, ranges));
-  }
-  return interval_of(end - begin, ranges).highest;
-}
 
 std::optional<std::string> objection_to(const For& loop, LoopKind kind, const Place& place) {
   if (kind == LoopKind::Vectorized) return dependence_between_lanes(loop, place.known);
@@ -76,6 +48,19 @@ void check_kind(const For& loop, const Place& place) {
   }
 }
 
-void check_nesting(const Program& program) { check_nesting(program.body, Place::top_of(program), 1); }
+void check_nesting(const Program& program) {
+  visit_loops(program.body, Place::top_of(program), [](const For& loop, const Place& place) {
+    double copies = copies_made_by(loop, place);
+    for (const For* outer : place.loops) {
+      copies *= copies_made_by(*outer, place);
+      if (may_nest(outer->kind, loop.kind)) continue;
+      refuse_step(concat("loop '", loop.variable, "' cannot be ", describe_kind(loop.kind), " inside loop '",
+                         outer->variable, "', which is ", describe_kind(outer->kind)));
+    }
+    if (copies <= kMostUnrolledPasses) return;
+    refuse_step(concat("unrolling loop '", loop.variable, "' would make more than ", kMostUnrolledPasses,
+                       " copies of its body; split it, and unroll the inner part"));
+  });
+}
 
 }  // namespace mlc::ir

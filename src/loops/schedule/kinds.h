@@ -10,9 +10,6 @@ namespace mlc::ir {
 /// The most copies of a statement that unrolled loops may make together.
 constexpr int64_t kMostUnrolledPasses = 1024;
 
-/// A bound on `end - begin`, which looks into minima and maxima.
-int64_t greatest_distance(const Expr& begin, const Expr& end, const Ranges& ranges);
-
 /// Why the loop may not run as this kind, if there is a reason.
 std::optional<std::string> objection_to(const For& loop, LoopKind kind, const Place& place);
 

@@ -7,21 +7,6 @@
 #include "support/text.h"
 
 namespace mlc::ir {
-namespace {
-
-bool is_block_named(const Stmt& stmt, const std::string& name) {
-  return stmt.as<Block>() && stmt.as<Block>()->name == name;
-}
-
-void visit_loops(const Body& body, const Place& place,
-                 const std::function<void(const For&, const Place&)>& visitor) {
-  for (const Stmt& stmt : body) {
-    if (const auto* loop = stmt.as<For>()) visitor(*loop, place);
-    if (const Body* inner = body_of(stmt)) visit_loops(*inner, place.inside(stmt), visitor);
-  }
-}
-
-}  // namespace
 
 Place Place::top_of(const Program& program) {
   return {.variables = {program.symbols.begin(), program.symbols.end()},
@@ -86,34 +71,26 @@ int rewrite_statements(Body& body, const Place& place, const Rewriter& rewriter)
   return count;
 }
 
-std::set<std::string> arrays_touched(const Body& body) {
-  std::set<std::string> names = arrays_read(body);
-  names.merge(arrays_written(body));
-  return names;
-}
-
-bool sets_initial_values(const Body& body) {
-  bool found = false;
-  ir::visit(body, [&](const Stmt& stmt) { found |= stmt.as<Store>() && stmt.as<Store>()->initial; });
-  return found;
+void visit_loops(const Body& body, const Place& place,
+                 const std::function<void(const For&, const Place&)>& visitor) {
+  for (const Stmt& stmt : body) {
+    if (const auto* loop = stmt.as<For>()) visitor(*loop, place);
+    if (const Body* inner = body_of(stmt)) visit_loops(*inner, place.inside(stmt), visitor);
+  }
 }
 
 std::set<std::string> loop_variables_in(const Body& body) {
   std::set<std::string> variables;
-  ir::visit(body, [&](const Stmt& stmt) {
-    if (const auto* loop = stmt.as<For>()) variables.insert(loop->variable);
-  });
+  for (const For* loop : statements_in<For>(body)) variables.insert(loop->variable);
   return variables;
 }
 
 TensorLoops::TensorLoops(const Program& program, std::string tensor) : tensor_(std::move(tensor)) {
   std::set<std::string> tensors = arrays_written(program.body);
-  ir::visit(program.body, [&](const Stmt& stmt) {
-    const auto* block = stmt.as<Block>();
-    if (!block || block->name.empty()) return;
-    tensors.insert(block->name);
+  for (const Block* block : statements_in<Block>(program.body)) {
+    if (!block->name.empty()) tensors.insert(block->name);
     has_block_with_loops_ |= block->name == tensor_ && !loop_variables_in(block->body).empty();
-  });
+  }
   if (!tensors.contains(tensor_)) {
     throw Failure(Cause::UnknownName, concat("no loops compute a tensor '", tensor_, "'",
                                              tensors.empty() ? "" : "; they compute ", join(tensors, ", ")));
@@ -134,9 +111,8 @@ bool TensorLoops::owns(const For& loop, const Place& place) const {
   if (place.block == tensor_) return true;
   // Statements that were built by hand need not be in a block, or have theirs inside their loops.
   if (has_block_with_loops_) return place.block.empty() && arrays_written(loop.body) == std::set{tensor_};
-  bool computes_it = arrays_written(loop.body).contains(tensor_);
-  ir::visit(loop.body, [&](const Stmt& stmt) { computes_it |= is_block_named(stmt, tensor_); });
-  return computes_it;
+  return arrays_written(loop.body).contains(tensor_) ||
+         std::ranges::count(statements_in<Block>(loop.body), tensor_, &Block::name) > 0;
 }
 
 std::string TensorLoops::name_of(const For& loop) const {

@@ -41,8 +41,8 @@ using Rewriter = std::function<std::optional<Body>(Stmt& stmt, const Place& plac
 /// Returns how many statements were replaced. A Contraction loop around any of them becomes serial.
 int rewrite_statements(Body& body, const Place& place, const Rewriter& rewriter);
 
-std::set<std::string> arrays_touched(const Body& body);
-bool sets_initial_values(const Body& body);
+void visit_loops(const Body& body, const Place& place,
+                 const std::function<void(const For&, const Place&)>& visitor);
 
 /// The variables of all loops in it.
 std::set<std::string> loop_variables_in(const Body& body);

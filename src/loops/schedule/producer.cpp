@@ -8,13 +8,6 @@
 namespace mlc::ir {
 namespace {
 
-int count_blocks(const Body& body, const std::string& name) {
-  int count = 0;
-  ir::visit(body,
-            [&](const Stmt& stmt) { count += stmt.as<Block>() && stmt.as<Block>()->name == name ? 1 : 0; });
-  return count;
-}
-
 /// Statements that were built by hand may have no block, or have it inside their loops.
 void give_block(Body& body, const std::string& tensor) {
   const auto writes_it = [&](const Stmt& stmt) { return arrays_written({stmt}).contains(tensor); };
@@ -24,10 +17,9 @@ void give_block(Body& body, const std::string& tensor) {
   if (last == first + 1 && arrays_written({*first}).size() > 1) return give_block(*body_of(*first), tensor);
 
   Body nests(first, last);
-  rewrite_statements(nests, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
-    if (auto* block = stmt.as<Block>(); block && block->name == tensor) block->name.clear();
-    return std::nullopt;
-  });
+  for (Block* block : statements_in<Block>(nests)) {
+    if (block->name == tensor) block->name.clear();
+  }
   *first = Block{tensor, {}, std::move(nests)};
   body.erase(first + 1, last);
 }
@@ -35,7 +27,7 @@ void give_block(Body& body, const std::string& tensor) {
 }  // namespace
 
 Producer::Producer(Program& program, const std::string& tensor) : declarations_(&program.arrays) {
-  if (count_blocks(program.body, tensor) > 1) {
+  if (std::ranges::count(statements_in<Block>(program.body), tensor, &Block::name) > 1) {
     refuse_step(concat("'", tensor, "' is computed in several places"));
   }
   give_block(program.body, tensor);
@@ -95,16 +87,9 @@ void Producer::require_same_inputs_until(size_t sibling) const {
 
 bool Producer::is_read_fresh() const {
   if (place_.loops.size() == loops_around_declaration_) return true;
-  const auto elements_in = [&](const Body& body) {
-    std::vector<Image> images;
-    for (const Access& access : accesses_in(body)) {
-      if (access.array == block_.name && access.update.value_or(Update::Assign) == Update::Assign) {
-        images.push_back(elements_of(access));
-      }
-    }
-    return images;
-  };
-  return covers(elements_in({block_}), elements_in(*siblings_), place_.known);
+  // The block only writes the array, and its siblings only read it.
+  return covers(elements_reached({block_}, block_.name, &Access::assigns),
+                elements_reached(*siblings_, block_.name, std::not_fn(&Access::is_write)), place_.known);
 }
 
 void Producer::remove_declaration() const {
@@ -112,11 +97,7 @@ void Producer::remove_declaration() const {
 }
 
 int count_loads(const Body& body, const std::string& array) {
-  int count = 0;
-  visit_expressions(body, [&](const Expr& expr) {
-    visit(expr, [&](const Expr& node) { count += node.op() == Op::Load && node.name() == array ? 1 : 0; });
-  });
-  return count;
+  return static_cast<int>(std::ranges::count(loads_in(body), array, &Expr::name));
 }
 
 Body replace_loads(Body body, const std::string& array, const std::function<Expr(const Expr&)>& replacement) {
@@ -129,12 +110,9 @@ Body replace_loads(Body body, const std::string& array, const std::function<Expr
 
 Body reindexed(Body body, const std::string& array,
                const std::function<std::vector<Expr>(std::vector<Expr>)>& change) {
-  rewrite_statements(body, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
-    if (auto* store = stmt.as<Store>(); store && store->array == array) {
-      store->indices = change(store->indices);
-    }
-    return std::nullopt;
-  });
+  for (Store* store : statements_in<Store>(body)) {
+    if (store->array == array) store->indices = change(store->indices);
+  }
   return replace_loads(std::move(body), array, [&](const Expr& load) {
     return Expr::load(array, load.type(), change(load.operands()));
   });

@@ -8,17 +8,15 @@
 namespace mlc::ir {
 namespace {
 
-bool is_bounded_by(const For& loop, const For& other) {
-  return mentions(loop.begin, other.variable) || mentions(loop.end, other.variable);
-}
-
 /// For each loop, the first one that it is tied to through bounds.
 std::vector<size_t> groups_of(const std::vector<For>& loops) {
   std::vector<size_t> groups;
   for (size_t inner = 0; inner < loops.size(); ++inner) {
     groups.push_back(inner);
     for (size_t outer = 0; outer < inner; ++outer) {
-      if (!is_bounded_by(loops[inner], loops[outer]) && !is_bounded_by(loops[outer], loops[inner])) continue;
+      if (!is_bounded_by(loops[inner], loops[outer].variable) &&
+          !is_bounded_by(loops[outer], loops[inner].variable))
+        continue;
       const auto [kept, merged] = std::minmax({groups[inner], groups[outer]});
       std::ranges::replace(groups, merged, kept);
     }
@@ -29,7 +27,7 @@ std::vector<size_t> groups_of(const std::vector<For>& loops) {
 bool uses_inner_variable(const std::vector<For*>& loops) {
   for (size_t inner = 0; inner < loops.size(); ++inner) {
     for (size_t outer = 0; outer < inner; ++outer) {
-      if (is_bounded_by(*loops[outer], *loops[inner])) return true;
+      if (is_bounded_by(*loops[outer], loops[inner]->variable)) return true;
     }
   }
   return false;
@@ -40,7 +38,7 @@ bool uses_inner_variable(const std::vector<For*>& loops) {
 Conditions find_new_bounds(const std::vector<For*>& loops, Place place) {
   Image passes;
   for (const For* loop : loops) {
-    if (contains(loop->begin, Op::Load) || contains(loop->end, Op::Load)) {
+    if (!has_plain_bounds(*loop)) {
       refuse_step(concat("loop '", loop->variable,
                          "' reads its bounds, so it must stay inside the loops they depend on"));
     }
@@ -66,7 +64,7 @@ void check_kinds(const For& nest, size_t depth, const Place& place) {
 bool is_free_to_move(const Access& initial, const Access& update, const Place& place) {
   for (const For* reduction : update.loops) {
     for (const For* spatial : initial.loops) {
-      if (reduction->is_reduction && is_bounded_by(*reduction, *spatial)) return false;
+      if (reduction->is_reduction && is_bounded_by(*reduction, spatial->variable)) return false;
     }
   }
   return is_one_to_one(initial, place.known);
@@ -96,13 +94,10 @@ For reorder_loops(Band band, const Names& order, const Place& place) {
 }
 
 bool can_keep_initial_values(const For& nest, const Place& place) {
-  std::vector<const Store*> reductions;
-  ir::visit(nest.body, [&](const Stmt& stmt) {
-    if (const auto* store = stmt.as<Store>(); store && store->initial) reductions.push_back(store);
-  });
   const std::set<std::string> written = arrays_written(nest.body);
   const std::vector<Access> accesses = accesses_in(nest);
-  return std::ranges::all_of(reductions, [&](const Store* store) {
+  return std::ranges::all_of(statements_in<Store>(nest.body), [&](const Store* store) {
+    if (!store->initial) return true;
     std::vector<Access> own = accesses;
     std::erase_if(own, [&](const Access& access) { return access.array != store->array; });
     // It is set in a block of its own, or no reduction loop is among these.

@@ -1,7 +1,6 @@
 #include "loops/schedule/step.h"
 
 #include <algorithm>
-#include <iterator>
 
 #include "loops/ir/simplify.h"
 #include "loops/ir/validate.h"
@@ -71,13 +70,10 @@ class Stepper {
     require_several(fuse.loops);
     require_distinct({fuse.name});
     separate_initial_values_if(fuse.loops, [&](const For& nest, const Place& place) {
-      std::set<bool> roles;
-      ir::visit({nest}, [&](const Stmt& stmt) {
-        const For* loop = stmt.as<For>();
-        if (loop && std::ranges::count(fuse.loops, loops_.name_of(*loop)) > 0) {
-          roles.insert(loop->is_reduction);
-        }
-      });
+      std::set<bool> roles = {nest.is_reduction};
+      for (const For* loop : statements_in<For>(nest.body)) {
+        if (std::ranges::count(fuse.loops, loops_.name_of(*loop)) > 0) roles.insert(loop->is_reduction);
+      }
       return roles.size() > 1 || !can_keep_initial_values(nest, place);
     });
     rewrite_nests(fuse.loops, [&](For& nest, const Place& place) {
@@ -114,7 +110,7 @@ class Stepper {
     if (!loop || std::ranges::count(names, loops_.name_of(*loop)) == 0 || !loops_.owns(*loop, place)) {
       return nullptr;
     }
-    return chains_in(*loop, names, loops_).empty() ? nullptr : loop;
+    return chains_in(stmt, names, loops_).empty() ? nullptr : loop;
   }
 
   int rewrite_nests_in(Body& body, const Place& top, const Names& names,
@@ -136,7 +132,7 @@ class Stepper {
                      const std::function<For(Band, const Names&)>& action) const {
     Body pieces = isolate_chains(std::move(nest), names, loops_, place);
     for (Stmt& piece : pieces) {
-      const std::vector<Names> chains = chains_in(*piece.as<For>(), names, loops_);
+      const std::vector<Names> chains = chains_in(piece, names, loops_);
       if (!chains.empty()) {
         piece = action(band_of(std::move(*piece.as<For>()), chains.front().size()), chains.front());
       }
@@ -196,10 +192,8 @@ class Stepper {
       }
       refuse_argument(concat("'", loops_.tensor(), "' already has a loop '", loops_.name_of(loop), "'"));
     };
-    Body inner = nest.body;
-    rewrite_statements(inner, place, [&](Stmt& stmt, const Place& inner_place) -> std::optional<Body> {
-      if (stmt.as<For>() && loops_.owns(*stmt.as<For>(), inner_place)) require_unused(*stmt.as<For>());
-      return std::nullopt;
+    visit_loops(nest.body, place, [&](const For& loop, const Place& inner_place) {
+      if (loops_.owns(loop, inner_place)) require_unused(loop);
     });
     for (size_t depth = place.first_loop_of_block; depth < place.loops.size(); ++depth) {
       require_unused(*place.loops[depth]);

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "loops/source/function_writer.h"
-#include "loops/source/whole_file.h"
 #include "support/text.h"
 
 namespace mlc::ir {
@@ -10,37 +9,26 @@ namespace {
 constexpr int64_t kMostElementsOnStack = 2048;
 constexpr int64_t kMostUnrolled = 1024;
 
-bool any_mentions(const std::vector<Expr>& indices, const std::string& variable) {
-  return std::ranges::any_of(indices, [&](const Expr& index) { return mentions(index, variable); });
-}
-
 /// Whether each pass writes elements of its own, rather than update one that all share.
 bool has_independent_passes(const For& loop) {
-  bool is_independent = !loop.is_reduction;
-  ir::visit(loop.body, [&](const Stmt& stmt) {
-    const auto* store = stmt.as<Store>();
-    if (store && !any_mentions(store->indices, loop.variable)) is_independent = false;
+  return !loop.is_reduction && std::ranges::all_of(statements_in<Store>(loop.body), [&](const Store* store) {
+    return variables_in(store->indices).contains(loop.variable);
   });
-  return is_independent;
 }
 
 /// The store of a loop that does nothing but add reals to one element.
 const Store* plain_sum_of(const For& loop) {
   const Store* store = loop.body.size() == 1 ? loop.body[0].as<Store>() : nullptr;
   const bool is_sum = store && store->update == Update::Add && is_real(store->value.type()) &&
-                      !any_mentions(store->indices, loop.variable) &&
+                      updates_in_place(*store, loop.variable) &&
                       !arrays_read(loop.body).contains(store->array);
   return is_sum ? store : nullptr;
 }
 
 /// Whether the passes differ in length, as the rows of a triangle do.
 bool has_uneven_passes(const For& loop) {
-  bool is_uneven = false;
-  ir::visit(loop.body, [&](const Stmt& stmt) {
-    const auto* inner = stmt.as<For>();
-    if (inner && any_mentions({inner->begin, inner->end}, loop.variable)) is_uneven = true;
-  });
-  return is_uneven;
+  return std::ranges::any_of(statements_in<For>(loop.body),
+                             [&](const For* inner) { return is_bounded_by(*inner, loop.variable); });
 }
 
 class CppWriter : FunctionWriter {
@@ -85,16 +73,14 @@ class CppWriter : FunctionWriter {
     } else if (loop.kind == LoopKind::Unrolled && loop.end.as_integer()) {
       code().line(concat("#pragma GCC unroll ", std::clamp<int64_t>(most_passes(loop), 1, kMostUnrolled)));
     }
-    open_loop(loop);
-    write_body(loop.body);
-    close_loop();
+    FunctionWriter::write_loop(loop);
     level_ = outer_level;
   }
 
   /// OpenMP splits a sum over lanes only if it goes into a variable.
   void write_vector_sum(const For& loop, const Store& store) {
     if (sum_.empty()) sum_ = file().identifiers().fresh("sum");
-    const Expr has_passes = Expr::apply(Op::Less, {loop.begin, loop.end});
+    const Expr has_passes = is_less(loop.begin, loop.end);
     code().open(has_passes.as_integer() == 1 ? "" : concat("if (", expressions().position(has_passes), ')'));
     code().line(concat(cpp_name_of(store.value.type()), ' ', sum_, " = 0;"));
     code().line(concat("#pragma omp simd reduction(+ : ", sum_, ')'));

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "loops/source/function_writer.h"
-#include "loops/source/whole_file.h"
 #include "support/failure.h"
 #include "support/text.h"
 
@@ -73,19 +72,18 @@ class KernelWriter : FunctionWriter {
   KernelWriter(SourceFile& file, const Program& host, const Facts& facts, Body nest)
       : FunctionWriter(file, host), host_(host), nest_(std::move(nest)), written_(arrays_written(nest_)) {
     expressions().facts() = facts;
-    ir::visit(nest_, [&](const Stmt& stmt) {
-      if (const For* loop = as_bound_loop(stmt); loop && is_bound_to_thread(loop->kind))
-        threads_[loop->kind] = 1;
-    });
+    for (const For* loop : statements_in<For>(nest_)) {
+      if (is_bound_to_thread(loop->kind)) threads_[loop->kind] = 1;
+    }
   }
 
   /// Appends the kernel to `kernels`, and returns its launch.
   std::string write_kernel(const std::string& name, std::string& kernels) {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
-    const std::set<std::string> read = arrays_read(nest_);
+    const std::set<std::string> touched = arrays_touched(nest_);
     for (const Array& array : host_.arrays) {
-      if (!read.contains(array.name) && !written_.contains(array.name)) continue;
+      if (!touched.contains(array.name)) continue;
       arguments.push_back(file().identifiers().of_array(array.name));
       // Threads may pass data through what they write, and __restrict would let a load skip over a barrier.
       parameters.push_back(written_.contains(array.name)
@@ -188,7 +186,7 @@ class KernelWriter : FunctionWriter {
     }
     const Expr passes = loop.end - loop.begin;
     bool is_known_to_host = !contains(passes, Op::Load);
-    for (const std::string& variable : variables_used({If{passes}}, {})) {
+    for (const std::string& variable : variables_in({passes})) {
       is_known_to_host = is_known_to_host && std::ranges::count(host_.symbols, variable) > 0;
     }
     blocks_[loop.kind] = is_known_to_host ? passes : guess;
@@ -270,12 +268,6 @@ class HostWriter : FunctionWriter {
       std::ranges::copy(block->locals, std::back_inserter(scope_.arrays));
     FunctionWriter::write(stmt);
     scope_ = outer_scope;
-  }
-
-  void write_loop(const For& loop) override {
-    open_loop(loop);
-    write_body(loop.body);
-    close_loop();
   }
 
   void allocate(const Array& array) override {

@@ -17,7 +17,6 @@ class ExpressionWriter {
 
   /// The arrays and the loops that are in scope.
   void declare(const Array& array) { arrays_[array.name] = array; }
-  const Array& array(const std::string& name) const { return arrays_.at(name); }
   Facts& facts() { return facts_; }
 
   std::string value(const Expr& expr) { return write(expr, Use::Value).text; }

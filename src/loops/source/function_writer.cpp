@@ -5,21 +5,15 @@
 namespace mlc::ir {
 
 std::set<std::string> variables_used(const Body& body, const std::vector<Array>& arrays) {
-  std::set<std::string> variables;
-  const auto collect = [&](const Expr& expr) {
-    ir::visit(expr, [&](const Expr& node) {
-      if (node.op() == Op::Variable) variables.insert(node.name());
-    });
-  };
-  visit_expressions(body, collect);
-  std::set<std::string> touched = arrays_read(body);
-  touched.merge(arrays_written(body));
+  std::vector<Expr> used;
+  visit_expressions(body, [&](const Expr& expr) { used.push_back(expr); });
+  const std::set<std::string> touched = arrays_touched(body);
   for (const Array& array : arrays) {
     // The first extent is no part of an offset.
-    for (size_t axis = 1; axis < array.shape.size() && touched.contains(array.name); ++axis)
-      collect(array.shape[axis]);
+    if (touched.contains(array.name) && !array.shape.empty())
+      used.insert(used.end(), array.shape.begin() + 1, array.shape.end());
   }
-  return variables;
+  return variables_in(used);
 }
 
 std::string with_parameters(std::string_view heading, const std::vector<std::string>& items) {
@@ -37,13 +31,18 @@ void FunctionWriter::write(const Stmt& stmt) {
   code_.close();
 }
 
+void FunctionWriter::write_loop(const For& loop) {
+  open_loop(loop);
+  write_body(loop.body);
+  close_loop();
+}
+
 void FunctionWriter::write_body(const Body& body) {
   for (const Stmt& stmt : body) write(stmt);
 }
 
 void FunctionWriter::open_function(std::string_view result_type, const std::string& name) {
-  const std::set<std::string> read = arrays_read(program_.body);
-  const std::set<std::string> written = arrays_written(program_.body);
+  const std::set<std::string> touched = arrays_touched(program_.body);
   const std::set<std::string> variables = variables_used(program_.body, program_.arrays);
   const auto attribute = [](bool is_used) { return is_used ? "" : "[[maybe_unused]] "; };
 
@@ -53,8 +52,7 @@ void FunctionWriter::open_function(std::string_view result_type, const std::stri
     const auto extent = [&](const Expr& expr) { return expressions_.position(expr); };
     code_.line(concat("// ", is_output ? "Output " : "Input ", file_.identifiers().of_array(array.name), '[',
                       join(array.shape, ", ", extent), ']'));
-    parameters.push_back(attribute(read.contains(array.name) || written.contains(array.name)) +
-                         pointer_declaration(array, is_output));
+    parameters.push_back(attribute(touched.contains(array.name)) + pointer_declaration(array, is_output));
   }
   for (const std::string& symbol : program_.symbols) {
     parameters.push_back(
@@ -62,8 +60,7 @@ void FunctionWriter::open_function(std::string_view result_type, const std::stri
   }
   code_.open(with_parameters(concat(result_type, ' ', name), parameters));
   for (const Array& array : program_.arrays) {
-    if (array.role == Array::Role::Temporary && (read.contains(array.name) || written.contains(array.name)))
-      allocate(array);
+    if (array.role == Array::Role::Temporary && touched.contains(array.name)) allocate(array);
   }
 }
 
@@ -87,15 +84,6 @@ void FunctionWriter::close_loop() {
 std::string FunctionWriter::pointer_declaration(const Array& array, bool is_written) {
   return concat(is_written ? "" : "const ", cpp_name_of(array.type), "* __restrict ",
                 file_.identifiers().of_array(array.name));
-}
-
-int64_t FunctionWriter::most_passes(const For& loop) {
-  const Ranges& ranges = expressions_.facts().ranges();
-  int64_t most = interval_of(loop.end - loop.begin, ranges).highest;
-  if (loop.end.op() != Op::Min) return most;
-  for (const Expr& end : loop.end.operands())
-    most = std::min(most, interval_of(end - loop.begin, ranges).highest);
-  return most;
 }
 
 void FunctionWriter::write_store(const Store& store) {

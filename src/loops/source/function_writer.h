@@ -20,7 +20,7 @@ class FunctionWriter {
   /// Declares a temporary or a local.
   virtual void allocate(const Array& array) = 0;
   virtual void write(const Stmt& stmt);
-  virtual void write_loop(const For& loop) = 0;
+  virtual void write_loop(const For& loop);
 
   void write_body(const Body& body);
   /// The heading of the program's function, and its temporaries.
@@ -32,7 +32,9 @@ class FunctionWriter {
   /// "const float* __restrict A".
   std::string pointer_declaration(const Array& array, bool is_written);
   /// An upper bound on the passes of a loop that is about to be opened.
-  int64_t most_passes(const For& loop);
+  int64_t most_passes(const For& loop) {
+    return greatest_distance(loop.begin, loop.end, expressions_.facts().ranges());
+  }
 
   SourceFile& file() { return file_; }
   ExpressionWriter& expressions() { return expressions_; }

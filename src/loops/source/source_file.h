@@ -32,4 +32,11 @@ class SourceFile {
   std::set<std::string, std::less<>> helpers_;
 };
 
+/// Gives the text of a function of this name that runs a simplified program without initial values.
+using WriteFunction = std::string(SourceFile& file, const Program& program, const std::string& name);
+
+/// The preamble, the functions, and the `main` that the options ask for.
+std::string write_whole_file(Language language, const Program& program, const SourceOptions& options,
+                             WriteFunction* write_function);
+
 }  // namespace mlc::ir

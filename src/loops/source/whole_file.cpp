@@ -1,5 +1,3 @@
-#include "loops/source/whole_file.h"
-
 #include <algorithm>
 
 #include "loops/ir/simplify.h"
@@ -111,7 +109,7 @@ Program ready_for_source(const Program& program) {
 }  // namespace
 
 std::string write_whole_file(Language language, const Program& program, const SourceOptions& options,
-                             const WriteFunction& write_function) {
+                             WriteFunction* write_function) {
   std::vector<Function> functions;
   if (options.preprocessing)
     functions.push_back({"preprocess", ready_for_source(*options.preprocessing), "0"});

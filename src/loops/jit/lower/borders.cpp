@@ -1,18 +1,12 @@
-#include "loops/jit/lower/borders.h"
-
 #include <algorithm>
 
 #include "loops/jit/lower/lane_analysis.h"
 #include "loops/jit/lower/margins.h"
+#include "loops/jit/lower/tiles.h"
 #include "support/arithmetic.h"
 
 namespace mlc::jit {
 namespace {
-
-using ir::Expr;
-using ir::For;
-using ir::Linear;
-using ir::Op;
 
 constexpr size_t kMostBorders = 32;
 
@@ -28,35 +22,29 @@ class InteriorMaker {
 
  private:
   void decide(ir::Body& body, const ir::Ranges& ranges) {
-    const auto decide_in = [&](Expr& expr) {
-      expr = rewrite(expr, [&](const Expr& node) { return decided(node, ranges); });
-    };
     for (ir::Stmt& stmt : body) {
-      if (auto* store = stmt.as<ir::Store>()) {
-        decide_in(store->indices.front());
-        decide_in(store->value);
-      } else if (auto* branch = stmt.as<ir::If>()) {
-        decide_in(branch->condition);
-        decide(branch->body, ranges);
-      } else {
-        For& loop = std::get<For>(stmt);
-        inner_loops_.push_back(&loop);
-        decide(loop.body, ranges_inside(loop, ranges));
+      if (For* loop = stmt.as<For>()) {
+        inner_loops_.push_back(loop);
+        decide(loop->body, ranges_inside(*loop, ranges));
         inner_loops_.pop_back();
+        continue;
       }
+      for_own_expressions(stmt, [&](Expr& expr) {
+        expr = rewrite(expr, [&](const Expr& node) { return decided(node, ranges); });
+      });
+      if (auto* branch = stmt.as<ir::If>()) decide(branch->body, ranges);
     }
   }
 
   Expr decided(const Expr& node, const ir::Ranges& ranges) {
     const bool is_extreme = node.op() == Op::Min || node.op() == Op::Max;
     if ((!is_extreme && !is_comparison(node.op())) || node[0].type() != ir::Type::Int64) return node;
-    const std::optional<Linear> margin =
-        margin_of(is_extreme ? Expr::apply(Op::LessOrEqual, node.operands()) : node, ranges);
+    const std::optional<Linear> margin = margin_of(is_extreme ? is_at_most(node[0], node[1]) : node, ranges);
     const std::optional<ir::Interval> range = margin ? exact_interval_of(*margin, ranges) : std::nullopt;
     if (!range) return node;
     const bool mostly_holds = range->highest / 2 + range->lowest / 2 >= 0;
     if (!require(mostly_holds ? *margin : Linear{-1} - *margin, ranges)) return node;
-    if (!is_extreme) return Expr::integer_constant(ir::Type::Bool, mostly_holds ? 1 : 0);
+    if (!is_extreme) return ir::truth(mostly_holds);
     return node[mostly_holds == (node.op() == Op::Min) ? 0 : 1];
   }
 

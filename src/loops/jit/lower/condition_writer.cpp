@@ -5,8 +5,6 @@
 
 namespace mlc::jit {
 
-using ir::Expr;
-using ir::Op;
 using ir::Type;
 
 Integer ExpressionWriter::bits(const Expr& condition) const { return bits_of(truth(condition)); }

@@ -8,8 +8,6 @@
 
 namespace mlc::jit {
 
-using ir::Expr;
-using ir::Op;
 using ir::Type;
 
 namespace {

@@ -8,9 +8,6 @@
 namespace mlc::jit {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-
 /// The bytes of the widest value that differs from lane to lane.
 int widest_value(const Expr& expr, const std::string& variable, const ir::Ranges& ranges) {
   if (!mentions(expr, variable) || stride_of_comparison(expr, variable, ranges)) return 0;
@@ -80,22 +77,9 @@ std::optional<int64_t> constant_passes(const ir::For& loop) {
                               : std::nullopt;
 }
 
-ir::Ranges ranges_inside(const ir::For& loop, ir::Ranges ranges) {
-  const ir::Interval range = range_of(loop, ranges);
-  ranges[loop.variable] = range;
-  return ranges;
-}
-
-bool has_plain_bounds(const ir::For& loop) {
-  return !contains(loop.begin, Op::Load) && !contains(loop.end, Op::Load);
-}
-
 bool accumulates(const ir::Body& body, const std::string& variable) {
-  return std::ranges::any_of(body, [&](const ir::Stmt& stmt) {
-    const auto* store = stmt.as<ir::Store>();
-    if (store == nullptr) return accumulates(*body_of(stmt), variable);
-    return store->update != ir::Update::Assign && !mentions(store->indices.front(), variable);
-  });
+  return std::ranges::any_of(statements_in<ir::Store>(body),
+                             [&](const ir::Store* store) { return updates_in_place(*store, variable); });
 }
 
 int lanes_of(const ir::For& loop, const ir::Ranges& ranges, Target target) {

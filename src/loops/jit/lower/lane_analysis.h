@@ -9,6 +9,13 @@
 /// What expressions and loops look like to the lanes of a vector.
 namespace mlc::jit {
 
+using ir::Body;
+using ir::Expr;
+using ir::For;
+using ir::Linear;
+using ir::LoopKind;
+using ir::Op;
+
 /// A vectorized loop of at most so many vectors can be straight code, with its sums in registers.
 constexpr int64_t kMostVectorsInTile = 16;
 
@@ -25,9 +32,6 @@ bool is_short_index(const ir::Expr& expr, const std::string& variable, const ir:
 
 int64_t most_passes(const ir::For& loop, const ir::Ranges& ranges);
 std::optional<int64_t> constant_passes(const ir::For& loop);
-ir::Ranges ranges_inside(const ir::For& loop, ir::Ranges ranges);
-/// Whether its bounds depend on variables alone.
-bool has_plain_bounds(const ir::For& loop);
 
 /// Whether a store in the body updates elements that do not depend on the variable.
 bool accumulates(const ir::Body& body, const std::string& variable);

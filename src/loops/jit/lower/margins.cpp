@@ -6,11 +6,6 @@
 
 namespace mlc::jit {
 
-using ir::Expr;
-using ir::For;
-using ir::Linear;
-using ir::Op;
-
 std::optional<Linear> margin_of(const Expr& inequality, const ir::Ranges& ranges) {
   const Op op = inequality.op();
   if ((op != Op::Less && op != Op::LessOrEqual) || contains(inequality, Op::Load) ||
@@ -27,9 +22,8 @@ std::optional<Linear> margin_over(const For& loop, const Linear& margin, Holds h
 }
 
 Expr all_not_negative(const std::vector<Linear>& margins) {
-  Expr all = Expr::integer_constant(ir::Type::Bool, 1);
-  for (const Linear& margin : margins)
-    all = Expr::apply(Op::And, {all, Expr::apply(Op::LessOrEqual, {0, to_expr(margin)})});
+  Expr all = ir::truth(true);
+  for (const Linear& margin : margins) all = both(all, is_at_most(0, to_expr(margin)));
   return all;
 }
 

@@ -7,23 +7,16 @@
 namespace mlc::jit {
 namespace {
 
-using ir::Expr;
-
-/// The loads with which the loop's own stores go along rows, a fourth of L2 at most, of arrays larger than
-/// L2.
+/// The loads of the loop's own stores that go along rows, a fourth of L2 at most, of arrays larger than L2.
 std::vector<Expr> rows_read(const ir::For& loop, const Storages& arrays, const ir::Ranges& ranges) {
-  std::vector<Expr> rows;
-  const auto look_at = [&](const Expr& expr) {
-    if (expr.op() != ir::Op::Load || contains(expr[0], ir::Op::Load) ||
-        stride_of(expr[0], loop.variable) != 1)
-      return;
-    const Storage& array = arrays.at(expr.name());
-    if (array.elements > array.cached_elements && most_passes(loop, ranges) <= array.cached_elements / 4)
-      rows.push_back(expr);
-  };
-  for (const ir::Stmt& stmt : loop.body) {
-    if (const auto* store = stmt.as<ir::Store>()) ir::visit(store->value, look_at);
-  }
+  Body stores = loop.body;
+  std::erase_if(stores, [](const ir::Stmt& stmt) { return stmt.as<ir::Store>() == nullptr; });
+  std::vector<Expr> rows = loads_in(stores);
+  std::erase_if(rows, [&](const Expr& load) {
+    const Storage& array = arrays.at(load.name());
+    return contains(load[0], Op::Load) || stride_of(load[0], loop.variable) != 1 ||
+           array.elements <= array.cached_elements || most_passes(loop, ranges) > array.cached_elements / 4;
+  });
   return rows;
 }
 

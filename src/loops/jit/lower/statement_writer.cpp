@@ -19,10 +19,6 @@ constexpr int64_t kMostSerialCopies = 4;
 /// A body with more operations than this hides its own latencies.
 constexpr int64_t kMostOperationsToCopy = 32;
 
-bool has_transcendental(const ir::Expr& expr) {
-  return expr.op() >= ir::Op::Exp || std::ranges::any_of(expr.operands(), has_transcendental);
-}
-
 }  // namespace
 
 StatementWriter::StatementWriter(Surroundings& surroundings, Target target)
@@ -47,7 +43,8 @@ void StatementWriter::write(const ir::Body& body) {
 void StatementWriter::write_stores(const ir::Store& store) {
   const auto count = static_cast<int>(groups_.size());
   // A transcendental is a long chain of instructions, each of which waits for the one before.
-  const bool has_long_chain = count > 1 && has_transcendental(store.value);
+  const bool has_long_chain =
+      count > 1 && any_node(store.value, [](const Expr& node) { return node.op() >= Op::Exp; });
   for (int first = 0; first < count; first += group_copies_) {
     std::vector<Register> values(std::min(group_copies_, count - first));
     surroundings_.code.interleave(has_long_chain ? static_cast<int>(values.size()) : 0, [&](int n) {
@@ -91,7 +88,7 @@ void StatementWriter::write_store(const ir::Store& store, const LaneGroup& group
 }
 
 void StatementWriter::write_if(const ir::Expr& condition, const ir::Body& body) {
-  if (surroundings_.lane_variable.empty() || !mentions(condition, surroundings_.lane_variable)) {
+  if (!mentions(condition, surroundings_.lane_variable)) {
     return accumulators_.when(ExpressionWriter(surroundings_, {}).bits(condition), kOpaque,
                               [&] { write(body); });
   }
@@ -109,13 +106,11 @@ void StatementWriter::write_if(const ir::Expr& condition, const ir::Body& body) 
 
 Usage StatementWriter::usage_of(const ir::For& loop) const {
   Usage usage;
-  ir::visit(loop.body, [&](const ir::Stmt& stmt) {
-    const auto* store = stmt.as<ir::Store>();
-    if (store == nullptr) return;
+  for (const ir::Store* store : statements_in<ir::Store>(loop.body)) {
     ir::Update& update =
         usage.emplace(surroundings_.arrays.at(store->array).slot, store->update).first->second;
     if (update != store->update) update = ir::Update::Assign;
-  });
+  }
   for (const std::string& name : arrays_read(loop.body)) {
     const auto written = usage.find(surroundings_.arrays.at(name).slot);
     if (written != usage.end()) written->second = ir::Update::Assign;
@@ -125,14 +120,10 @@ Usage StatementWriter::usage_of(const ir::For& loop) const {
 
 void StatementWriter::write_loop(const ir::For& loop) {
   const Usage usage = usage_of(loop);
-  const std::string& lane_variable = surroundings_.lane_variable;
   const int64_t most = most_passes(loop, surroundings_.ranges);
   if (most == 0) return;
-  const ir::Interval range = range_of(loop, surroundings_.ranges);
-  surroundings_.ranges[loop.variable] = range;
-  if (!lane_variable.empty() && (mentions(loop.begin, lane_variable) || mentions(loop.end, lane_variable))) {
-    return write_ragged(loop, usage);
-  }
+  surroundings_.ranges.insert_or_assign(loop.variable, range_of(loop, surroundings_.ranges));
+  if (is_bounded_by(loop, surroundings_.lane_variable)) return write_ragged(loop, usage);
 
   const ExpressionWriter writer(surroundings_, {});
   const Integer begin = writer.integer(loop.begin);
@@ -200,9 +191,7 @@ void StatementWriter::write_ragged(const ir::For& loop, const Usage& usage) {
     return extreme;
   };
   const ir::Expr variable = ir::Expr::variable(loop.variable);
-  const ir::Expr is_within =
-      ir::Expr::apply(ir::Op::And, {ir::Expr::apply(ir::Op::LessOrEqual, {loop.begin, variable}),
-                                    ir::Expr::apply(ir::Op::Less, {variable, loop.end})});
+  const ir::Expr is_within = both(is_at_most(loop.begin, variable), is_less(variable, loop.end));
   const Integer begin = extreme_of(Opcode::Min, loop.begin);
   const Passes passes{loop, usage, begin, extreme_of(Opcode::Max, loop.end) - begin,
                       most_passes(loop, surroundings_.ranges)};

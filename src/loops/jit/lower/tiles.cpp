@@ -6,19 +6,11 @@
 
 #include "loops/ir/simplify.h"
 #include "loops/jit/lower/accumulators.h"
-#include "loops/jit/lower/borders.h"
 #include "loops/jit/lower/lane_analysis.h"
-#include "loops/jit/lower/versions.h"
 #include "support/arithmetic.h"
 
 namespace mlc::jit {
 namespace {
-
-using ir::Body;
-using ir::Expr;
-using ir::For;
-using ir::LoopKind;
-using ir::Op;
 
 /// A loop that would unroll into more runs as a serial one.
 constexpr int64_t kMostUnrolledOperations = 4096;
@@ -54,12 +46,10 @@ Window narrowest_window(const For& loop, const ir::Ranges& ranges) {
 
 For in_window(For loop, const Window& window) {
   const Expr value = window.start + Expr::variable(loop.variable);
-  Expr is_within = Expr::integer_constant(ir::Type::Bool, 1);
-  const auto require = [&](Op op, const Expr& left, const Expr& right) {
-    is_within = Expr::apply(Op::And, {is_within, Expr::apply(op, {left, right})});
-  };
-  for (const Expr& arm : operands_of(Op::Max, loop.begin)) require(Op::LessOrEqual, arm, value);
-  for (const Expr& arm : operands_of(Op::Min, loop.end)) require(Op::Less, value, arm);
+  Expr is_within = ir::truth(true);
+  for (const Expr& arm : operands_of(Op::Max, loop.begin))
+    is_within = both(is_within, is_at_most(arm, value));
+  for (const Expr& arm : operands_of(Op::Min, loop.end)) is_within = both(is_within, is_less(value, arm));
   loop.body = {ir::If{is_within, substitute(std::move(loop.body), {{loop.variable, value}})}};
   loop.begin = 0;
   loop.end = window.passes;
@@ -67,11 +57,9 @@ For in_window(For loop, const Window& window) {
 }
 
 bool sums_float32(const Body& body, const std::string& variable) {
-  return std::ranges::any_of(body, [&](const ir::Stmt& stmt) {
-    const auto* store = stmt.as<ir::Store>();
-    if (store == nullptr) return sums_float32(*body_of(stmt), variable);
+  return std::ranges::any_of(statements_in<ir::Store>(body), [&](const ir::Store* store) {
     return store->update == ir::Update::Add && store->value.type() == ir::Type::Float32 &&
-           !mentions(store->indices.front(), variable);
+           updates_in_place(*store, variable);
   });
 }
 

@@ -21,20 +21,13 @@ constexpr int64_t kLeastStreamedBytes = 1024;
 
 /// Whether a load or a store in the body goes lane by lane.
 bool has_scattered_access(const ir::Body& body, const std::string& variable) {
-  bool found = false;
-  const auto look_at = [&](const ir::Expr& index) {
+  const auto is_scattered = [&](const Expr& index) {
     const std::optional<int64_t> stride = stride_of(index, variable);
-    found = found || !stride || stride > 1 || stride < -1;
+    return !stride || stride > 1 || stride < -1;
   };
-  ir::visit(body, [&](const ir::Stmt& stmt) {
-    if (const auto* store = stmt.as<ir::Store>()) look_at(store->indices.front());
-  });
-  visit_expressions(body, [&](const ir::Expr& whole) {
-    ir::visit(whole, [&](const ir::Expr& expr) {
-      if (expr.op() == ir::Op::Load) look_at(expr[0]);
-    });
-  });
-  return found;
+  return std::ranges::any_of(statements_in<ir::Store>(body), is_scattered,
+                             [](auto* store) { return store->indices[0]; }) ||
+         std::ranges::any_of(loads_in(body), is_scattered, [](const Expr& load) { return load[0]; });
 }
 
 }  // namespace

@@ -1,19 +1,11 @@
-#include "loops/jit/lower/versions.h"
-
 #include <algorithm>
-#include <set>
 
 #include "loops/jit/lower/lane_analysis.h"
 #include "loops/jit/lower/margins.h"
+#include "loops/jit/lower/tiles.h"
 
 namespace mlc::jit {
 namespace {
-
-using ir::Body;
-using ir::Expr;
-using ir::For;
-using ir::Linear;
-using ir::Op;
 
 /// On any path, so many loops may take their guarded version before the rest are left as they are.
 constexpr int kMostGuardedChoices = 2;
@@ -47,10 +39,10 @@ class GuardRemover {
       if (auto* loop = stmt.as<For>()) remove(*loop, ranges);
       auto* branch = stmt.as<ir::If>();
       if (branch == nullptr) continue;
-      Expr kept = Expr::integer_constant(ir::Type::Bool, 1);
+      Expr kept = ir::truth(true);
       for (const Expr& guard : conjuncts_of(branch->condition)) {
         const std::optional<Linear> margin = margin_in_tile(guard, ranges);
-        if (!margin) kept = Expr::apply(Op::And, {kept, guard});
+        if (!margin) kept = both(kept, guard);
         if (margin && std::ranges::count(margins_, *margin) == 0) margins_.push_back(*margin);
       }
       branch->condition = kept;
@@ -147,10 +139,7 @@ class Versioner {
   }
 
   Body versions_of(For loop, const ir::Ranges& ranges, int choices) {
-    bool has_guards = false;
-    ir::visit(loop.body,
-              [&](const ir::Stmt& stmt) { has_guards = has_guards || stmt.as<ir::If>() != nullptr; });
-    if (!has_guards || loops_left_ <= 0) return {std::move(loop)};
+    if (statements_in<ir::If>(loop.body).empty() || loops_left_ <= 0) return {std::move(loop)};
 
     const BodySize size = size_of(loop.body, ranges_inside(loop, ranges), target_);
     const bool is_innermost = loop.kind == ir::LoopKind::Serial && !size.has_loops && has_plain_bounds(loop);
@@ -169,7 +158,7 @@ class Versioner {
       }
       const Expr is_whole = all_not_negative(remover.margins());
       return {ir::If{is_whole, versions_of(std::move(whole), ranges, choices)},
-              ir::If{Expr::apply(Op::Not, {is_whole}),
+              ir::If{negation_of(is_whole),
                      {guarded_version(std::move(loop), ranges, choices - 1, is_innermost)}}};
     }
     return {guarded_version(std::move(loop), ranges, choices, is_innermost)};
