@@ -52,7 +52,7 @@ class AccessCollector {
 
   void collect(const Store& store) {
     if (store.initial) {
-      collect(Store{store.array, store.indices, *store.initial}, outside_reductions());
+      collect(initial_store_of(store), outside_reductions());
       first_of_statement_ = found.size();
     }
     collect(store, here_);
@@ -60,6 +60,7 @@ class AccessCollector {
 
   void collect(const Store& store, Access place) {
     place.tensor = store.array;
+    place.determined = store.determined;
     for (const Expr& index : store.indices) collect_loads(index, place);
     collect_loads(store.value, place);
     place.update = store.update;

@@ -37,6 +37,8 @@ struct Access {
   const Array* local = nullptr;
   /// The array that its statement writes. Empty in a bound or a condition.
   std::string tensor;
+  /// That of its statement.
+  std::vector<Expr> determined;
 
   bool is_write() const { return update.has_value(); }
   bool assigns() const { return update == Update::Assign; }

@@ -40,7 +40,9 @@ class EqualVariables {
     for (size_t axis = 0; axis < first.indices.size(); ++axis) {
       if (first.indices[axis] == second.indices[axis]) equal_sums_.push_back(to_linear(first.indices[axis]));
     }
-    for (size_t before = 1; before != equal_.size();) {
+    if (first.indices == second.indices && first.determined == second.determined)
+      equal_.insert(first.determined.begin(), first.determined.end());
+    for (size_t before = SIZE_MAX; before != equal_.size();) {
       before = equal_.size();
       for (size_t sum = 0; sum < equal_sums_.size(); ++sum) take_apart(equal_sums_[sum]);
       join_divisions();

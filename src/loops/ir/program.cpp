@@ -12,7 +12,7 @@ namespace {
 /// them: its own, less the reduction loops and the conditions on those. Named blocks look after themselves.
 void take_initial_values(Stmt& stmt, std::vector<std::string> reduced, Body& setup) {
   if (auto* store = stmt.as<Store>()) {
-    if (store->initial) setup.emplace_back(Store{store->array, store->indices, *store->initial});
+    if (store->initial) setup.emplace_back(initial_store_of(*store));
     store->initial.reset();
     return;
   }

@@ -41,6 +41,7 @@ void for_own_expressions(Stmt& stmt, const std::function<void(Expr&)>& action) {
     action(loop->end);
   } else if (auto* store = stmt.as<Store>()) {
     for (Expr& index : store->indices) action(index);
+    for (Expr& variable : store->determined) action(variable);
     action(store->value);
     if (store->initial) action(*store->initial);
   } else if (auto* branch = stmt.as<If>()) {

@@ -81,8 +81,14 @@ struct Store {
   /// What each element is set to before the reduction loops of its block update it, even if they make no
   /// pass. The bounds of the block's other loops then depend on no reduction loop.
   std::optional<Expr> initial;
+  /// Variables of loops around it whose values follow from the element. Splits and fusions note theirs, since
+  /// isl takes long to find that out from nested quotients and remainders.
+  std::vector<Expr> determined;
 };
 
+inline Store initial_store_of(const Store& store) {
+  return {store.array, store.indices, *store.initial, Update::Assign, std::nullopt, store.determined};
+}
 /// Whether it updates an element that does not depend on the variable.
 inline bool updates_in_place(const Store& store, const std::string& variable) {
   return store.update != Update::Assign && !variables_in(store.indices).contains(variable);
@@ -132,7 +138,7 @@ auto statements_in(Statements& body) {
   return found;
 }
 
-/// Calls `action` on each bound, index, value, condition or extent of a local, but not on those in the body.
+/// Calls `action` on each whole expression, such as a bound or an index, but not on those in the body.
 void for_own_expressions(Stmt& stmt, const std::function<void(Expr&)>& action);
 /// These two do so at any depth.
 void visit_expressions(const Body& body, const std::function<void(const Expr&)>& visitor);

@@ -85,6 +85,30 @@ Band band_of(For nest, size_t depth) {
   return band;
 }
 
+Body in_new_variables(const Body& body, const Substitution& values, const Names& variables,
+                      const Place& place) {
+  // The new variables follow from the old ones, and from the loops around them that moved their bounds.
+  std::set<Expr> sources;
+  for (const auto& [name, value] : values) {
+    sources.insert(Expr::variable(name));
+    for (const For* outer : place.loops) {
+      if (mentions(value, outer->variable)) sources.insert(Expr::variable(outer->variable));
+    }
+  }
+  Body changed = substitute(body, values);
+  const std::vector<Store*> new_stores = statements_in<Store>(changed);
+  for (size_t number = 0; const Store* store : statements_in<Store>(body)) {
+    std::vector<Expr>& determined = new_stores[number++]->determined = store->determined;
+    const std::vector<Expr> known = joined(store->indices, determined);
+    std::erase_if(determined, [&](const Expr& variable) {
+      return variable.op() != Op::Variable || values.contains(variable.name());
+    });
+    if (!std::ranges::includes(std::set(known.begin(), known.end()), sources)) continue;
+    for (const std::string& variable : variables) determined.push_back(Expr::variable(variable));
+  }
+  return changed;
+}
+
 void set_bounds(For& loop, const Bounds& bounds, const Place& place) {
   if (bounds.begins.empty() || bounds.ends.empty()) {
     refuse_step(

@@ -22,6 +22,11 @@ struct Band {
 /// Of the first `depth` loops. Refuses the step if its bounds or conditions cannot move.
 Band band_of(For nest, size_t depth);
 
+/// The body of loops that others replace, one pass for one. `values` are the old variables in terms of the
+/// new.
+Body in_new_variables(const Body& body, const Substitution& values, const Names& variables,
+                      const Place& place);
+
 /// Gives the loop these bounds, less those that the others imply. Earlier ones are preferred.
 void set_bounds(For& loop, const Bounds& bounds, const Place& place);
 

@@ -85,6 +85,12 @@ Block with_local(Body body, Array array, const Box& box, const Place& place) {
     for (size_t axis = 0; axis < indices.size(); ++axis) indices[axis] = indices[axis] - origin[axis];
     return indices;
   };
+  // An element of a local belongs to one pass of the loops around it, and still tells what its indices told.
+  for (Store* store : statements_in<Store>(body)) {
+    if (store->array != array.name) continue;
+    store->determined = joined(store->determined, store->indices);
+    for (const For* outer : place.loops) store->determined.push_back(Expr::variable(outer->variable));
+  }
   body = reindexed(std::move(body), array.name, shifted);
   return {"", {std::move(array)}, std::move(body)};
 }

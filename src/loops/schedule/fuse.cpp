@@ -50,7 +50,7 @@ For fuse_loops(Band band, const std::string& variable, const Place& place) {
     values[loop->variable] = (loop + 1 == band.loops.rend() ? rest : rest % extent) + loop->begin;
     rest = rest / extent;
   }
-  fused.body = substitute(guarded(band.guards, std::move(band.body)), values);
+  fused.body = in_new_variables(guarded(band.guards, std::move(band.body)), values, {variable}, place);
   check_kind(fused, place);
   return fused;
 }

@@ -58,7 +58,7 @@ For split_loop(For loop, const std::vector<int64_t>& factors, const Names& varia
                           .is_reduction = whole.is_reduction});
     done = done + Expr::variable(variables[level]) * stride;
   }
-  band.body = substitute(std::move(band.body), {{whole.variable, done + whole.begin}});
+  band.body = in_new_variables(band.body, {{whole.variable, done + whole.begin}}, variables, place);
   return band.assembled();
 }
 

@@ -93,6 +93,26 @@ TEST_CASE("loops that were fused over symbolic extents are still known to be ind
   CHECK_MENTIONS(objection(matrix_product(kN), "C: fuse(i, k, f)"), "only neighbours can be fused");
 }
 
+TEST_CASE("loops stay independent through any number of splits and fusions") {
+  const std::string steps =
+      "split(i, 3, a, b); split(j, 5, c, d); reorder(d, b, c, a); fuse(d, b, c, a, g); split(g, 7, p, q); "
+      "reorder(q, p); fuse(q, p, h); split(h, 8, r, s); vectorize(s)";
+  code_after(matrix_product(13), "C: " + steps + "; parallel(r)");
+  code_after(matrix_product(kN), "C: " + steps + "; parallel(r)");
+  code_after(neighbour_sums(13), "C: split(i, 8, io, ii); T: compute_at(C, io); " + steps);
+}
+
+TEST_CASE("a split tells nothing of a loop whose bounds move with one that shares its elements") {
+  const Array c = output("C", {16});
+  const Program windows{
+      {"N"},
+      {c},
+      {loop(kI, 8, {For{"j", kI, kI + 8, LoopKind::Serial, false, {assign(at(c, {kJ}), f32(1))}}})}};
+  code_after(windows, "C: split(j, 2, jo, ji); parallel(jo)");
+  CHECK_MENTIONS(objection(windows, "C: split(j, 2, jo, ji); parallel(i)"), "the same element of 'C'");
+  CHECK_MENTIONS(objection(windows, "C: split(j, 2, jo, ji); reorder(jo, i)"), "the same element of 'C'");
+}
+
 TEST_CASE("an index that is read from an array may be any") {
   const Array bins = input("bin", {kN}, Type::Int64);
   const Array counts = output("H", {8});
