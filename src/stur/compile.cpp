@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "loops/schedule/automatic.h"
 #include "loops/schedule/step.h"
 #include "stur/explain.h"
 #include "stur/lower/lower.h"
@@ -16,6 +17,8 @@ namespace {
 
 /// Without structure there is far less to analyse, but also no further way out.
 constexpr int64_t kLastBudget = 200'000'000;
+/// Estimates are too rough to give up a structure for less.
+constexpr double kLeastCyclesSaved = 2000;
 
 /// For a symbol without a value: one in an extent is taken to be large, and a position or a width to be
 /// small.
@@ -56,38 +59,130 @@ ElementTest redundancy_test(const Model& model, const Node& node) {
   };
 }
 
-Compilation compile_rules(Model& model, const Options& options, const Names& scheduled) {
+/// A compilation, and what tells whether another would be better.
+struct Candidate : Compilation {
+  double cycles = 0;
+  bool has_declared_structure = false;
+  bool has_inferred_structure = false;
+  /// Whether it keeps a function or an inverse from elements where that might not be finite.
+  bool needs_zeros = false;
+};
+
+bool may_not_be_finite(const Node& node) {
+  using enum ir::Op;
+  bool found = false;
+  const auto test = [&](const Expr& part) {
+    const ir::Op op = part.op();
+    found |= (op == Divide || op == Sqrt || op == Exp || op == Log) && contains(part.operands().back(), Load);
+  };
+  for (const Term& term : node.terms) {
+    for (const Expr& factor : term.factors) ir::visit(factor, test);
+  }
+  return found;
+}
+
+Candidate compile_rules(Model& model, const Names& scheduled) {
+  const Options& options = model.options;
   read_rules(model);
-  for (Node& node : model.nodes) node.is_pinned |= has(scheduled, node.name);
-  infer_structure(model);
+  for (Node& node : model.nodes) {
+    node.is_pinned |= has(scheduled, node.name);
+    infer_structure(model, node);
+  }
   const Plan preprocessing = plan_preprocessing(model, preprocessed_tensors(model.program, options.backend));
   const Plan main = plan_main(model, options.only_computation);
 
-  Compilation compilation{.main = lower(model, main, options, scheduled), .warnings = model.warnings};
-  if (!preprocessing.outputs.empty())
-    compilation.preprocessing = lower(model, preprocessing, options, scheduled);
-  if (options.explain) compilation.explanation = explain(model, preprocessing, main);
-  const OperationCounts counts = count_operations(model, main);
-  compilation.operations = counts.structured;
-  compilation.dense_operations = counts.dense;
-  for (const Node& node : model.nodes) {
-    if (options.backend != Backend::Jit || !node.is_output || node.nonzero.is_within(node.unique)) continue;
-    compilation.is_redundant[node.name] = redundancy_test(model, node);
+  Lowered lowered = lower(model, main, scheduled);
+  Candidate candidate{
+      {.main = std::move(lowered.loops), .warnings = model.warnings, .structure = model.structure},
+      lowered.cycles};
+  if (!preprocessing.outputs.empty()) candidate.preprocessing = lower(model, preprocessing, scheduled).loops;
+  if (options.explain) candidate.explanation = explain(model, preprocessing, main);
+  for (const Plan::Kept& kept : main.kept) {
+    candidate.operations += count_operations(kept.nests, model.type);
+    candidate.dense_operations += kept.node->dense_operations;
   }
-  return compilation;
+  for (const std::string& name : main.inlined)
+    candidate.dense_operations += model.node(name).dense_operations;
+  for (const Node& node : model.nodes) {
+    if (node.stored.is_within(node.unique)) continue;
+    (node.is_input ? candidate.has_declared_structure : candidate.has_inferred_structure) = true;
+    candidate.needs_zeros |= !node.stored.is_within(node.nonzero);
+    if (options.backend == Backend::Jit && node.is_output && !node.nonzero.is_within(node.unique))
+      candidate.is_redundant[node.name] = redundancy_test(model, node);
+  }
+  candidate.needs_zeros &= std::ranges::any_of(model.nodes, may_not_be_finite);
+  return candidate;
 }
 
 /// Absent if the analysis passes its budget.
-std::optional<Compilation> attempt(const Program& program, const Options& options, const Names& scheduled,
-                                   bool uses_structure) {
-  const bool has_sizes = options.backend == Backend::Jit;
-  Universe universe(has_sizes ? Names() : program.symbols, typical_sizes(program, options.sizes),
-                    uses_structure ? options.analysis_budget : kLastBudget);
-  Model model{program, universe, options.type, has_sizes ? options.sizes : ir::Sizes(), uses_structure};
-  Compilation compilation;
-  if (!universe.completes([&] { compilation = compile_rules(model, options, scheduled); }))
-    return std::nullopt;
-  return compilation;
+std::optional<Candidate> attempt(const Program& program, const Options& options, const Names& scheduled,
+                                 Structure structure) {
+  Universe universe(options.backend == Backend::Jit ? Names() : program.symbols,
+                    typical_sizes(program, options.sizes),
+                    structure == Structure::None ? kLastBudget : options.analysis_budget);
+  Model model{program, options, universe, structure};
+  std::optional<Candidate> candidate;
+  return universe.completes([&] { candidate = compile_rules(model, scheduled); }) ? candidate : std::nullopt;
+}
+
+/// With the most structure that the budget allows.
+Candidate first_candidate(const Program& program, const Options& options, const Names& scheduled) {
+  if (auto candidate = attempt(program, options, scheduled, options.structure.value_or(Structure::Declared)))
+    return *candidate;
+  for (const Structure structure : {Structure::Bounds, Structure::None}) {
+    auto candidate = attempt(program, options, scheduled, structure);
+    if (!candidate) continue;
+    candidate->warnings.push_back(concat(
+        program.file_name, ": the analysis passed its budget, so the program runs with less structure"));
+    return *candidate;
+  }
+  throw Failure(Cause::LimitExceeded, concat(program.file_name, " is too intricate to compile"));
+}
+
+/// Tries plans with less structure, and takes the loops of one that is clearly faster. What was inferred
+/// stays true of the results.
+void choose_plan(Candidate& best, const Program& program, const Options& options, const Names& scheduled) {
+  const auto is_free = [](const Tensor& tensor) { return tensor.loop_order.empty(); };
+  const bool may_change = options.backend == Backend::Jit && !options.structure && !best.needs_zeros &&
+                          scheduled.empty() && std::ranges::all_of(program.tensors, is_free);
+  best.dense_plan_operations = best.operations;
+  for (const Structure structure : {Structure::Inferred, Structure::Bounds}) {
+    if (!(structure == Structure::Inferred ? best.has_declared_structure : best.has_inferred_structure))
+      continue;
+    std::optional<Candidate> other = attempt(program, options, scheduled, structure);
+    best.has_inferred_structure = !other || other->has_inferred_structure;
+    if (!other) continue;
+    best.dense_plan_operations = other->operations;
+    if (!may_change || other->cycles + kLeastCyclesSaved > best.cycles) continue;
+    best.main = std::move(other->main);
+    best.preprocessing = std::move(other->preprocessing);
+    std::tie(best.structure, best.operations, best.cycles) =
+        std::tuple(structure, other->operations, other->cycles);
+  }
+}
+
+/// The user's steps, and then for the JIT the automatic schedule of the other tensors.
+void schedule(Compilation& compilation, const Program& program, const Options& options,
+              const std::vector<ir::Step>& steps) {
+  const Names preprocessed = preprocessed_tensors(program, options.backend);
+  for (const ir::Step& step : steps) {
+    const bool is_early = std::ranges::any_of(program.tensors, [&](const Tensor& tensor) {
+      return tensor.is_preprocessed && tensor.name == step.tensor;
+    });
+    // One schedule serves a run and the source code, which computes more.
+    if (is_early && !has(preprocessed, step.tensor)) continue;
+    ir::Program& loops = is_early ? *compilation.preprocessing : compilation.main;
+    loops = ir::apply_step(std::move(loops), step);
+  }
+  if (options.backend != Backend::Jit) return;
+  const Names scheduled = scheduled_tensors(steps);
+  ir::AutomaticOptions automatic{options.machine, {scheduled.begin(), scheduled.end()}};
+  for (const Tensor& tensor : program.tensors) {
+    if (!tensor.loop_order.empty()) automatic.kept_in_order.insert(tensor.name);
+  }
+  compilation.main = ir::schedule_automatically(std::move(compilation.main), automatic);
+  if (auto& early = compilation.preprocessing)
+    early = ir::schedule_automatically(std::move(*early), automatic);
 }
 
 }  // namespace
@@ -99,25 +194,11 @@ Compilation compile(const Program& program, const Options& options) {
   }
   const std::vector<ir::Step> steps = ir::parse_schedule(options.schedule);
   const Names scheduled = scheduled_tensors(steps);
-  std::optional<Compilation> compilation = attempt(program, options, scheduled, true);
-  if (!compilation) {
-    compilation = attempt(program, options, scheduled, false);
-    if (!compilation)
-      throw Failure(Cause::LimitExceeded, concat(program.file_name, " is too intricate to compile"));
-    compilation->warnings.push_back(concat(
-        program.file_name, ": the analysis passed its budget, so the program runs with less structure"));
-  }
-  const Names preprocessed = preprocessed_tensors(program, options.backend);
-  for (const ir::Step& step : steps) {
-    const bool is_early = std::ranges::any_of(program.tensors, [&](const Tensor& tensor) {
-      return tensor.is_preprocessed && tensor.name == step.tensor;
-    });
-    // One schedule serves a run and the source code, which computes more.
-    if (is_early && !has(preprocessed, step.tensor)) continue;
-    ir::Program& loops = is_early ? *compilation->preprocessing : compilation->main;
-    loops = ir::apply_step(std::move(loops), step);
-  }
-  return std::move(*compilation);
+  Candidate best = first_candidate(program, options, scheduled);
+  if (options.backend == Backend::Jit || options.explain) choose_plan(best, program, options, scheduled);
+  if (options.explain) best.explanation += explain_total(best);
+  schedule(best, program, options, steps);
+  return static_cast<Compilation&&>(best);
 }
 
 }  // namespace mlc::stur

@@ -16,6 +16,17 @@ namespace mlc::stur {
 /// What the loops are made for.
 enum class Backend : uint8_t { Jit, Cpp, Cuda };
 
+/// How much of a program's structure a plan uses, from most to least.
+enum class Structure : uint8_t {
+  Declared,
+  /// Inputs are expanded to dense arrays, and only the structure that rules give is inferred.
+  Inferred,
+  /// The dense plan: all tensors are dense, but comparisons still bound loops.
+  Bounds,
+  /// Comparisons are tested at each point. It is for programs that pass the budget in all other ways.
+  None,
+};
+
 struct Options {
   Backend backend = Backend::Jit;
   /// Float32 or Float64.
@@ -30,6 +41,8 @@ struct Options {
   std::string schedule;
   /// Whether to fill in Compilation::explanation.
   bool explain = false;
+  /// The plan to make. If absent, the JIT gets the one that is estimated to be fastest.
+  std::optional<Structure> structure;
   /// In the operations that a Universe counts. Past it, the program is compiled with less structure.
   int64_t analysis_budget = 16'000'000;
 };
@@ -38,7 +51,7 @@ struct Options {
 using ElementTest = std::function<bool(std::span<const int64_t> indices)>;
 
 /// Both programs name their arguments after tensors, in the order of Program::tensors, and every array has
-/// the tensor's full shape. Both list all symbols, unless they are for the JIT.
+/// the tensor's full shape, or that of its packing. Both list all symbols, unless they are for the JIT.
 ///
 /// For the JIT, and under `only_computation`, the caller fills every Output array with zeros, once. A run
 /// then overwrites all elements but the structural zeros, so it can be repeated as it is, and a diagonal
@@ -52,8 +65,11 @@ struct Compilation {
   std::vector<std::string> warnings;
   /// The inferred sets, what is inlined or kept, and the operations against dense. Whole lines.
   std::string explanation;
-  /// The multiplications and additions of `main`, and those of its rules as written on dense tensors.
+  Structure structure = Structure::Declared;
+  /// The multiplications and additions of `main`, of the dense plan, and of the rules as written on dense
+  /// tensors.
   double operations = 0;
+  double dense_plan_operations = 0;
   double dense_operations = 0;
   /// For each output that has redundant elements, which those are. Only for the JIT.
   std::map<std::string, ElementTest> is_redundant;

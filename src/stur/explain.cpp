@@ -18,17 +18,11 @@ std::string printed(const char* format, double number) {
   return text.data();
 }
 
-std::string against_dense(const Model& model, const OperationCounts& counts) {
-  std::string text =
-      concat(printed("%.15g", counts.structured), " against ", printed("%.15g", counts.dense), " dense");
-  if (counts.structured > 0 && counts.dense > 1.05 * counts.structured) {
-    text +=
-        concat(", ", printed("%.4g", std::round(10 * counts.dense / counts.structured) / 10), " times fewer");
-  }
-  if (model.universe.symbols().empty()) return text;
-  return concat(text, ", at ", join(model.universe.typical(), ", ", [](const auto& size) {
-                  return concat(size.first, " = ", size.second);
-                }));
+std::string against_dense(double structured, double dense) {
+  const std::string text =
+      concat(printed("%.15g", structured), " against ", printed("%.15g", dense), " dense");
+  if (structured == 0 || dense <= 1.05 * structured) return text;
+  return concat(text, ", ", printed("%.4g", std::round(10 * dense / structured) / 10), " times fewer");
 }
 
 std::string line(std::string label, const std::string& text) {
@@ -55,46 +49,51 @@ std::string describe_structure(const Model& model, const Node& node) {
   return text;
 }
 
-std::string describe_steps(const Model& model, const Node& node, const Computation& computation) {
+/// Empty unless the plan keeps the tensor.
+std::string describe_steps(const Model& model, const Node& node, const Plan& plan) {
   std::string text;
-  for (const Stage& stage : computation.stages) {
-    for (const Nest& nest : stage.nests) {
-      const std::string sum = nest.summed.empty() ? "" : concat(", summed over ", join(nest.summed, ", "));
+  double operations = 0;
+  for (const Plan::Kept& kept : plan.kept) {
+    if (kept.node != &node && kept.node->owner != node.name) continue;
+    for (const Nest& nest : kept.nests) {
+      const bool adds = nest.update == ir::Update::Add;
+      const std::string over = concat(adds ? ", summed over " : ", over ", join(nest.summed, ", "));
       text += line("step", concat(ir::to_string(Expr::load(nest.array, model.type, nest.target)),
-                                  " += ", ir::to_string(nest.value(model.type)), sum));
+                                  adds ? " += " : " max= ", ir::to_string(nest.value(model.type)),
+                                  nest.summed.empty() ? "" : over));
     }
+    operations += count_operations(kept.nests, model.type);
+    if (kept.node == &node)
+      return text + line("operations", against_dense(operations, node.dense_operations));
   }
-  return text + line("operations", against_dense(model, {count_operations(computation, model.type),
-                                                         node.dense_operations}));
+  return "";
 }
 
 }  // namespace
 
-OperationCounts count_operations(const Model& model, const Plan& plan) {
-  OperationCounts counts;
-  for (const Plan::Kept& kept : plan.kept) {
-    counts.structured += count_operations(kept.computation, model.type);
-    counts.dense += kept.node->dense_operations;
-  }
-  for (const std::string& name : plan.inlined) counts.dense += model.node(name).dense_operations;
-  return counts;
-}
-
 std::string explain(const Model& model, const Plan& preprocessing, const Plan& main) {
   std::string text;
   for (const Node& node : model.nodes) {
-    const Plan::Kept* kept = nullptr;
-    for (const Plan* plan : {&preprocessing, &main}) {
-      for (const Plan::Kept& other : plan->kept) kept = other.node == &node ? &other : kept;
-    }
+    if (!node.owner.empty()) continue;
+    std::string steps = describe_steps(model, node, main);
+    if (steps.empty()) steps = describe_steps(model, node, preprocessing);
     std::string_view role = "not needed";
     if (has(main.inlined, node.name) || has(preprocessing.inlined, node.name)) role = "inlined";
-    if (kept != nullptr) role = node.is_preprocessed ? "preprocessed" : node.is_output ? "output" : "kept";
+    if (!steps.empty()) role = node.is_preprocessed ? "preprocessed" : node.is_output ? "output" : "kept";
     if (node.is_input) role = "input";
-    text += concat(node.name, '(', join(node.axes, ", "), "): ", role, '\n', describe_structure(model, node));
-    if (kept != nullptr) text += describe_steps(model, node, kept->computation);
+    text += concat(node.name, '(', join(node.axes, ", "), "): ", role, '\n', describe_structure(model, node),
+                   steps);
   }
-  return concat(text, "Operations: ", against_dense(model, count_operations(model, main)), '\n');
+  if (model.universe.symbols().empty()) return text;
+  const auto size = [](const auto& each) { return concat(each.first, " = ", each.second); };
+  return concat(text, "Counts are at ", join(model.universe.typical(), ", ", size), '\n');
+}
+
+std::string explain_total(const Compilation& compilation) {
+  constexpr std::array kChoices = {"", "The inputs are expanded.\n", "The dense plan runs.\n", ""};
+  return concat(kChoices.at(static_cast<size_t>(compilation.structure)),
+                "Operations: ", against_dense(compilation.operations, compilation.dense_plan_operations),
+                '\n');
 }
 
 }  // namespace mlc::stur

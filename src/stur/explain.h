@@ -4,15 +4,10 @@
 
 namespace mlc::stur {
 
-/// The operations of a plan, and those of the same rules as written, on dense tensors.
-struct OperationCounts {
-  double structured = 0;
-  double dense = 0;
-};
-
-OperationCounts count_operations(const Model& model, const Plan& plan);
-
-/// A paragraph for each tensor that either plan uses, and the totals of `main`.
+/// A paragraph for each tensor: its structure, and how it is computed with that.
 std::string explain(const Model& model, const Plan& preprocessing, const Plan& main);
+
+/// The plan that runs, against the dense plan.
+std::string explain_total(const Compilation& compilation);
 
 }  // namespace mlc::stur

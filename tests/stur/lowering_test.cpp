@@ -27,7 +27,7 @@ struct Example {
 const std::string kLowerHalf = "S:U(i, j) := (j <= i)\nS:R(i, j, p, q) := (i < j) * (p = j) * (q = i)\n";
 
 const std::vector<Example> kExamples = {
-    {"C(a, b) := X(n, a) * X(n, b)", {"C N N", "X M N"}, {"contraction", "C.rows", "a.tile"}, 130},
+    {"C(a, b) := X(n, a) * X(n, b)", {"C N N", "X M N"}, {"contraction", "C.rows"}, 130},
     {"C(a, b) := X(n, a) * w(n) * X(n, b)", {"C N N", "X M N", "w M"}, {"C.rows", "C.columns", "parallel"}},
     {"C(a, b, c, d) := X(n, a) * X(n, b) * X(n, c) * X(n, d)", {"C N N N N", "X W+4 N"}, {"C.sums"}, 11},
     {"C(i, j) := L(i, k) * B(j, k)\nL:U(i, k) := (k <= i)",
@@ -41,12 +41,22 @@ const std::vector<Example> kExamples = {
     {"y(t) := H(t, s) * x(s)\nH:U(t, s) := (s = 0) * (t < W)\nH:R(t, s, p, q) := (0 < s <= t < s + W) * (p = "
      "t - s) * (q = 0)",
      {"y N+W", "H N+W N", "x N"},
-     {"t.vector"},
+     {"t_inner"},
      150},
-    {"y(j) := L(i, j) * x(i)\nL:U(i, j) := (j <= i)", {"y N", "L N N", "x N"}, {"y.shares"}, 150},
-    {kLowerHalf + "y(i) := S(i, j) * x(j)", {"y N", "S N N", "x N"}, {"y.shares"}},
-    {"s() := exp(L(i, j))\nL:U(i, j) := (j <= i)", {"L N N"}, {"s.shares"}},
-    {"C(i, j) := A(j, i) + A(i, j) * x(i)", {"C N N", "A N N", "x N"}, {"j.tile"}, 70},
+    {"y(j) := L(i, j) * x(i)\nL:U(i, j) := (j <= i)", {"y N", "L N N", "x N"}, {"y_partial"}, 150},
+    {kLowerHalf + "y(i) := S(i, j) * x(j)", {"y N", "S N N", "x N"}, {"y_partial"}, 150},
+    {"s() := exp(L(i, j))\nL:U(i, j) := (j <= i)", {"L N N"}, {"s_partial"}},
+    {"C(i, j) := A(j, i) + A(i, j) * x(i)", {"C N N", "A N N", "x N"}, {"j_inner"}, 70},
+    {"y(i, j) := gelu(X(i, k) * B(k, j) + b(j))", {"y N M", "X N W", "B W M", "b M"}, {"block0"}, 150},
+    {"y(i, j) := 3 * X(i, k) * B(k, j) + B(k, j) * Z(i, k)",
+     {"y N M", "X N M", "Z N M", "B M M"},
+     {"block0"},
+     150},
+    {"outputs: O\nS(h, i, j) := Q(h, i, d) * K(h, j, d) * (j <= i)\nm(h, i) := max(S(h, i, j) * (j <= i))\n"
+     "E(h, i, j) := exp(S(h, i, j) + (-1) * m(h, i)) * (j <= i)\nz(h, i) := E(h, i, j)\n"
+     "O(h, i, d) := E(h, i, j) * K(h, j, d) * z^-1(h, i)",
+     {"O W+1 N M", "Q W+1 N M", "K W+1 N M"},
+     {"block0", "O.rows"}},
     {"@preprocess_start\nP(p) := L(i, j) * (j <= i) * (p = i * (i + 1) / 2 + j)\n@preprocess_end\n"
      "C(i, k) := P(p) * B(j, k) * (j <= i) * (p = i * (i + 1) / 2 + j)",
      {"C N M", "L N N", "B N M", "P N*(N+1)/2"},

@@ -12,12 +12,12 @@ namespace {
 using Words = std::vector<std::string>;
 
 /// Of the axes a and b, whose sources are p and q. One with a map needs both to have the extent N.
-struct Structure {
+struct Pattern {
   std::string unique;
   std::string map;
 };
 
-const std::vector<Structure> kStructures = {
+const std::vector<Pattern> kPatterns = {
     {"(a = b)"},
     {"(a <= b)"},
     {"(b < a)"},
@@ -78,18 +78,18 @@ class RuleWriter {
   }
 
   void add_input(int rank) {
-    const Structure structure = rank >= 2 && random_.chance(0.75) ? pick(kStructures) : Structure();
-    const std::string name = declare('I', rank, !structure.map.empty() || random_.chance(0.6));
+    const Pattern pattern = rank >= 2 && random_.chance(0.75) ? pick(kPatterns) : Pattern();
+    const std::string name = declare('I', rank, !pattern.map.empty() || random_.chance(0.6));
     const int free_axis = random_.below(3);
     const auto axes = [&](const char* first, const char* second, const char* free) {
       Words names = {first, second};
       if (rank == 3) names.insert(names.begin() + free_axis, free);
       return join(names, ", ");
     };
-    if (!structure.unique.empty())
-      text_ += concat(name, ":U(", axes("a", "b", "c"), ") := ", structure.unique, '\n');
-    if (structure.map.empty()) return;
-    std::string map = structure.map;
+    if (!pattern.unique.empty())
+      text_ += concat(name, ":U(", axes("a", "b", "c"), ") := ", pattern.unique, '\n');
+    if (pattern.map.empty()) return;
+    std::string map = pattern.map;
     for (size_t at = 0; rank == 3 && (at = map.find("(p =", at)) != std::string::npos; at += 14)
       map.insert(at, "(r = c) * ");
     text_ += concat(name, ":R(", axes("a", "b", "c"), ", ", axes("p", "q", "r"), ") := ", map, '\n');
@@ -121,6 +121,17 @@ class RuleWriter {
         ')');
   }
 
+  /// Of a factor and another, or along an axis of a new one.
+  std::string extreme(const std::string& factor, const Words& variables) {
+    const auto function = pick<std::string>({"min(", "max("});
+    Words none;
+    if (variables.empty() || random_.chance(0.4))
+      return concat(function, factor, ", ", access(variables, none), ')');
+    Words wanted = {"u"};
+    const Words inner = {pick(variables), "u"};
+    return concat(function, access(inner, wanted), " * (u <= ", inner.front(), " + W))");
+  }
+
   std::string product(const Words& head) {
     Words variables = head;
     Words factors;
@@ -136,6 +147,7 @@ class RuleWriter {
         if (random_.chance(0.5)) factor += pick<std::string>({" + ", " * "}) + access(variables, wanted);
         factor = concat(pick<std::string>({"tanh", "sigmoid", "relu", "abs"}), '(', factor, ')');
       }
+      if (random_.chance(0.08)) factor = extreme(factor, variables);
       factors.push_back(factor);
     }
     if (random_.chance(0.2)) factors.push_back(pick<std::string>({"(-1)", "2.5", "N()", "4^-1"}));

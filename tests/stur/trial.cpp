@@ -34,11 +34,14 @@ bool is_unique(const Tensor& tensor, ir::Sizes& values, const Shape& shape, int6
 Options options_for(ir::Sizes sizes, Target target) {
   return {.sizes = std::move(sizes),
           .machine = {target, profile_with({.l1 = 32 << 10, .l2 = 1 << 20}), 2},
-          .explain = true};
+          .explain = true,
+          .structure = Structure::Declared};
 }
 
 Options options_with_tiny_caches(ir::Sizes sizes, Target target) {
-  return {.sizes = std::move(sizes), .machine = {target, profile_with({.l1 = 128, .l2 = 1024}), 2}};
+  Profile profile = profile_with({.l1 = 128, .l2 = 1024});
+  profile.prices.fork = 10;
+  return {.sizes = std::move(sizes), .machine = {target, profile, 2}, .structure = Structure::Declared};
 }
 
 std::string with_extents(std::string rules, const std::vector<std::string>& tensors) {

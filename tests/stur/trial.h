@@ -9,7 +9,7 @@
 
 namespace mlc::stur {
 
-/// Options for the JIT, on a machine with typical caches.
+/// Options for the JIT, on a machine with typical caches, and with all of a program's structure.
 Options options_for(ir::Sizes sizes, Target target = Target::Avx2);
 /// On a machine whose caches are so small that sizes of a few dozen get tiles, threads and the engine.
 Options options_with_tiny_caches(ir::Sizes sizes, Target target);

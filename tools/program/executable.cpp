@@ -6,6 +6,24 @@
 
 namespace mlc::cli {
 
+namespace {
+
+/// A plan with less structure may be faster, but it must not take the memory that the program is refused for.
+stur::Executable within_memory_limit(const Request& request) {
+  stur::Options options = request.options;
+  stur::Executable fastest(request.program, options);
+  if (fastest.loops.structure == stur::Structure::Declared ||
+      fastest.workspace_bytes() <= request.spec.memory_limit.value_or(kMaxSize)) {
+    return fastest;
+  }
+  options.structure = stur::Structure::Declared;
+  return {request.program, options};
+}
+
+}  // namespace
+
+Executable::Executable(const Request& request) : stur::Executable(within_memory_limit(request)) {}
+
 int64_t Executable::bytes_with(const Storage& storage) const {
   return checked_add(storage.bytes(), Buffer::footprint(workspace_bytes()));
 }

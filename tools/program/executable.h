@@ -11,7 +11,7 @@ namespace mlc::cli {
 /// The program of a request, for tensors that lie in a Storage.
 struct Executable : stur::Executable {
   /// Throws Failure.
-  explicit Executable(const Request& request) : stur::Executable(request.program, request.options) {}
+  explicit Executable(const Request& request);
 
   /// The memory that a run takes: that of its tensors and its workspace.
   int64_t bytes_with(const Storage& storage) const;

@@ -104,6 +104,7 @@ Report run_program(const Request& request) {
   report.flops = executable.loops.operations;
   report.workspace_bytes = executable.workspace_bytes();
   report.program->dense_flops = executable.loops.dense_operations;
+  report.program->dense_plan_flops = executable.loops.dense_plan_operations;
   if (spec.explain) report.program->explanation = executable.loops.explanation;
   check_memory_limit(spec, report.workspace_bytes);
   if (!spec.dump.empty()) report.dump = dump_kernels(spec.dump, executable.listings(), report.target);

@@ -49,6 +49,8 @@ struct ProgramReport {
   std::vector<std::pair<std::string, int64_t>> symbols;
   std::vector<std::pair<std::string, Shape>> outputs;
   double dense_flops = 0;
+  /// Of the plan that takes all tensors to be dense. Only the text tells it.
+  double dense_plan_flops = 0;
   std::optional<double> preprocess_seconds;
   std::optional<std::string> explanation;
 };

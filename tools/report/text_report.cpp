@@ -74,10 +74,10 @@ std::string describe_program(const ProgramReport& program, const Report& report)
 }
 
 std::string describe_savings(const ProgramReport& program, double flops) {
-  const std::string dense = format_flops(program.dense_flops);
-  if (flops >= program.dense_flops) return dense + ", of which nothing is saved";
+  const std::string dense = format_flops(program.dense_plan_flops);
+  if (flops >= program.dense_plan_flops) return dense + ", of which nothing is saved";
   if (flops == 0) return dense + ", all of which is saved";
-  return concat(dense, ", ", format_rounded(program.dense_flops / flops), " times the plan's");
+  return concat(dense, ", ", format_rounded(program.dense_plan_flops / flops), " times the plan's");
 }
 
 std::string describe_timing(const Timing& timing) {

@@ -10,61 +10,13 @@
 
 #include "einsum/constants.h"
 #include "einsum/planning/node_operation.h"
+#include "support/arena.h"
 #include "support/arithmetic.h"
 #include "support/buffer.h"
 #include "support/failure.h"
 
 namespace mlc {
 namespace {
-
-int64_t in_whole_lines(int64_t bytes) { return round_up(std::max<int64_t>(bytes, 1), kCacheLineBytes); }
-
-/// First fit, in a stretch of memory that grows as needed.
-class Arena {
- public:
-  int64_t take(int64_t bytes) {
-    bytes = in_whole_lines(bytes);
-    const auto gap = std::ranges::find_if(
-        gaps_, [&](const auto& each) { return each.second >= bytes || each.first + each.second == size_; });
-    const int64_t offset = gap == gaps_.end() ? size_ : gap->first;
-    if (gap != gaps_.end()) {
-      if (gap->second > bytes) gaps_.emplace(offset + bytes, gap->second - bytes);
-      gaps_.erase(gap);
-    }
-    size_ = std::max(size_, checked_add(offset, bytes));
-    taken_[offset] = bytes;
-    return offset;
-  }
-
-  void give_back(int64_t offset) {
-    ensure(taken_.contains(offset), "only what was taken is given back");
-    auto gap = gaps_.insert(taken_.extract(offset)).position;
-    if (gap != gaps_.begin()) join_with_next(std::prev(gap), gap);
-    if (std::next(gap) != gaps_.end()) {
-      auto next = std::next(gap);
-      join_with_next(gap, next);
-    }
-  }
-
-  int64_t size() const { return size_; }
-  /// Of what is taken now.
-  int64_t end() const { return taken_.empty() ? 0 : taken_.rbegin()->first + taken_.rbegin()->second; }
-
- private:
-  using Stretches = std::map<int64_t, int64_t>;
-
-  /// If the two touch, `second` becomes their union.
-  void join_with_next(Stretches::iterator first, Stretches::iterator& second) {
-    if (first->first + first->second != second->first) return;
-    first->second += second->second;
-    gaps_.erase(second);
-    second = first;
-  }
-
-  Stretches gaps_;
-  Stretches taken_;
-  int64_t size_ = 0;
-};
 
 /// Gives the bytes of one slice. Slices are often as large as memory allows, so they must leave no gaps: a
 /// step reads at one end of their memory and writes at the other, and each end works like a stack.

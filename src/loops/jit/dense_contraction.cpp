@@ -38,7 +38,12 @@ PerfectNest perfect_nest_of(const ir::For& outermost) {
 std::optional<std::vector<Expr>> factors_of(const ir::Store& store) {
   const Expr& value = store.value;
   if (is_zero(value) && store.update == ir::Update::Assign) return std::vector<Expr>();
-  std::vector<Expr> factors = value.op() == Op::Multiply ? value.operands() : std::vector{value};
+  std::vector<Expr> factors = operands_of(Op::Multiply, value);
+  // Only in a sum may a coefficient be applied later than it is written, as the order of rounding is free
+  // there.
+  if (store.update == ir::Update::Add)
+    std::erase_if(factors, [](const Expr& factor) { return factor.op() == Op::Constant; });
+  if (factors.empty() || factors.size() > 2) return std::nullopt;
   const bool is_copy = factors.size() == 1 && store.update == ir::Update::Assign;
   for (const Expr& factor : factors) {
     if (factor.op() != Op::Load || (factor.name() == store.array && !is_copy)) return std::nullopt;
@@ -56,6 +61,10 @@ class ContractionMatcher {
     operation.types = all_of_type(store.value.type() == ir::Type::Float32 ? DType::Float32 : DType::Float64);
     operation.input_count = static_cast<int>(factors.size());
     operation.touches.first = store.update == ir::Update::Assign || store.initial ? Touch::Zero : Touch::None;
+    for (const Expr& factor : operands_of(Op::Multiply, store.value)) {
+      if (factor.op() == Op::Constant && !factors.empty())
+        operation.touches.alpha = Factor(operation.touches.alpha.value() * factor.real());
+    }
     operation.axes.resize(loops_.size());
     for (const ir::For* loop : loops_) {
       if (!is_fixed(loop->begin) || !is_fixed(loop->end)) return std::nullopt;

@@ -31,14 +31,14 @@ struct DenseContraction {
 
 /// Recognizes a perfect nest, from `nest` inwards, around one store of reals that is one of
 ///
-///     C[...] += A[...] * B[...]     C[...] += A[...]     C[...] = A[...] * B[...]     C[...] = A[...] C[...]
-///     = 0
+///     C[...] += A[...] * B[...]     C[...] += A[...]
+///     C[...] = A[...] * B[...]      C[...] = A[...]      C[...] = 0
 ///
 /// - Indices are linear in the nest's variables, plus anything that depends only on loops further out.
 /// - Bounds depend only on loops further out, as in `min(64, N - i)`.
 /// - No two passes of the loops that move C meet in one element, and every other loop is a sum over both
 /// inputs.
-/// - `Store::initial` is absent or 0. A coefficient is not covered: scale an input or the result.
+/// - `Store::initial` is absent or 0. A sum may have numbers among its factors.
 /// - Only a copy may read the array that it writes. Whoever marks it has made sure that the elements differ.
 ///
 /// `arrays` holds at least those that the nest touches; any with a shape that is not constant is refused.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "loops/jit/dense_contraction.h"
-
 namespace mlc::stur {
 namespace {
 
@@ -20,8 +18,8 @@ bool is_plain_element(const Expr& factor) {
 }
 
 bool is_plain_product(const Nest& nest) {
-  return nest.is_exact() && !nest.summed.empty() && nest.coefficient == 1 && nest.factors.size() <= 2 &&
-         std::ranges::all_of(nest.factors, is_plain_element);
+  return nest.is_exact() && !nest.summed.empty() && nest.update == ir::Update::Add &&
+         nest.factors.size() <= 2 && std::ranges::all_of(nest.factors, is_plain_element);
 }
 
 Names coupled_variables(const Nest& nest) {
@@ -66,7 +64,7 @@ std::vector<Nest> cut_in_cells(const Lowering& lowering, const Nest& nest, int64
   for (const Region& cell : halve(nest, coupled, least_side, std::min(least_side, 2 * lowering.lanes()))) {
     Nest part = nest;
     part.region = cell;
-    has_box |= coupled_variables(part).empty() && 8 * part.points() >= nest.points();
+    has_box |= part.region.is_box() && 8 * part.points() >= nest.points();
     for (Nest& smaller : cut_in_cells(lowering, part, least_side, halvings - 1))
       parts.push_back(std::move(smaller));
   }
@@ -75,17 +73,7 @@ std::vector<Nest> cut_in_cells(const Lowering& lowering, const Nest& nest, int64
 
 }  // namespace
 
-std::optional<ir::Body> lower_to_engine(const Lowering& lowering, const Nest& nest) {
-  if (!is_plain_product(nest) || !lowering.is_large(8 * nest.points()) || !coupled_variables(nest).empty()) {
-    return std::nullopt;
-  }
-  ir::Body body =
-      lowering.top().loops(nest.region, nest.variables(), lowering.update_from_zero(nest), nest.summed);
-  auto* outermost = body.size() == 1 ? body.front().as<ir::For>() : nullptr;
-  if (outermost == nullptr || !jit::match_dense_contraction(*outermost, lowering.arrays)) return std::nullopt;
-  outermost->kind = ir::LoopKind::Contraction;
-  return body;
-}
+bool suits_engine(const Nest& nest) { return is_plain_product(nest) && nest.region.is_box(); }
 
 std::vector<Nest> cut_out_boxes(const Lowering& lowering, const Nest& nest, const Names& axes) {
   // Below this the engine, which packs both factors anew for each box, is slower than panels.

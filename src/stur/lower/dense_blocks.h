@@ -4,8 +4,8 @@
 
 namespace mlc::stur {
 
-/// A nest for the contraction engine. Absent unless the region is a box, and the engine knows the product.
-std::optional<ir::Body> lower_to_engine(const Lowering& lowering, const Nest& nest);
+/// Whether it is a product of one or two tensors on a box.
+bool suits_engine(const Nest& nest);
 
 /// Cuts a large product of two matrices on a region such as a triangle into boxes, which the engine can take,
 /// and the convex rest. Any other nest comes back whole. `axes` are those of its target.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "loops/ir/simplify.h"
 #include "support/arithmetic.h"
 
 namespace mlc::stur {
@@ -70,8 +71,30 @@ ir::Body operator+(ir::Body first, const ir::Body& second) {
   return first;
 }
 
+Exprs Lowering::accesses_of(const Nest& nest) const {
+  Exprs accesses = loads_in(nest.factors);
+  accesses.push_back(target_of(nest));
+  return accesses;
+}
+
+Nest Lowering::in_storage(Nest nest) const {
+  const auto placed = [&](const Expr& access) {
+    const Packing* packing = access.op() == ir::Op::Load ? model.node(access.name()).packing : nullptr;
+    if (packing == nullptr) return access;
+    Exprs indices;
+    for (const Expr& index : packing->indices) {
+      indices.push_back(ir::simplify(
+          ir::substitute(with_sizes(index, model.sizes), pairing(packing->variables, access.operands()))));
+    }
+    return Expr::load(access.name(), access.type(), indices);
+  };
+  for (Expr& factor : nest.factors) factor = ir::rewrite(factor, placed);
+  nest.target = placed(target_of(nest)).operands();
+  return nest;
+}
+
 std::optional<int64_t> Lowering::stride(const Expr& load, const std::string& variable) const {
-  const Exprs& shape = std::ranges::find(arrays, load.name(), &ir::Array::name)->shape;
+  const Exprs shape = model.extents_of(model.node(load.name()));
   // Strides only guide choices, so those of a tensor too large to exist need not be exact.
   double stride = 0;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -87,17 +110,10 @@ ir::Array Lowering::local(const std::string& name, Exprs shape) {
 }
 
 ir::Body Lowering::update(const Nest& nest) const {
-  const bool assigns = nest.overwrites && nest.summed.empty();
-  const ir::Body body =
-      store(target_of(nest), nest.value(options.type), assigns ? ir::Update::Assign : ir::Update::Add);
-  return nest.guards.empty() ? body : ir::Body{ir::If{all_of(nest.guards), body}};
-}
-
-ir::Body Lowering::update_from_zero(const Nest& nest) const {
-  ir::Body body = update(nest);
-  if (nest.overwrites && !nest.summed.empty())
-    body.front().as<ir::Store>()->initial = Expr::constant(options.type, 0);
-  return body;
+  ir::Store update{nest.array, nest.target, nest.value(options.type), nest.update};
+  if (nest.overwrites && nest.summed.empty()) update.update = ir::Update::Assign;
+  if (nest.overwrites && !nest.summed.empty()) update.initial = ir::identity_of(nest.update, options.type);
+  return nest.guards.empty() ? ir::Body{update} : ir::Body{ir::If{all_of(nest.guards), {update}}};
 }
 
 ir::Body Lowering::store(const Expr& element, const Expr& value, ir::Update update) {
@@ -137,15 +153,6 @@ Nest Tiling::apply(const Nest& nest) const {
 Region Tiling::full_tiles(const Region& tiled, const Names& offsets) const {
   const Region touched = tiled.without(offsets);
   return touched - ((touched & box(offsets)) - tiled).without(offsets);
-}
-
-Region Tiling::points_of(const Region& tiles) const {
-  ir::Substitution tile_numbers;
-  for (const auto& [variable, value] : values_) {
-    const Expr origin = ir::substitute(value, {{variable, 0}, {tile_of(variable), 0}});
-    tile_numbers[tile_of(variable)] = (Expr::variable(variable) - origin) / size_of(variable);
-  }
-  return tiles.substitute(tile_numbers);
 }
 
 ir::Body Tiling::whole_tile(const Names& offsets, int64_t lanes, ir::Body body) const {

@@ -30,9 +30,10 @@ ir::Body operator+(ir::Body first, const ir::Body& second);
 
 /// What the ways to lower a nest share.
 struct Lowering {
-  const Options& options;
   Model& model;
-  std::vector<ir::Array> arrays;
+  const Options& options = model.options;
+  /// An estimate for the nests that have been lowered.
+  double cycles = 0;
 
   Scope top() const { return {{}, model.universe.all()}; }
   int64_t lanes() const { return options.machine.facts().vector_bytes / ir::bytes_of(options.type); }
@@ -42,14 +43,16 @@ struct Lowering {
   bool is_large(double points) const { return points >= static_cast<double>(options.machine.caches().l1); }
 
   Expr target_of(const Nest& nest) const { return Expr::load(nest.array, options.type, nest.target); }
+  /// Its loads and its target.
+  Exprs accesses_of(const Nest& nest) const;
+  /// With the indices that packed tensors have in their arrays.
+  Nest in_storage(Nest nest) const;
   /// In elements, at the typical sizes. Absent if it varies.
   std::optional<int64_t> stride(const Expr& load, const std::string& variable) const;
   ir::Array local(const std::string& name, Exprs shape);
 
   /// The nest's update of its target, under its guards.
   ir::Body update(const Nest& nest) const;
-  /// The same, with an initial value if it overwrites a sum.
-  ir::Body update_from_zero(const Nest& nest) const;
   static ir::Body store(const Expr& element, const Expr& value, ir::Update update);
   static ir::Body clear(const Expr& element) {
     return store(element, Expr::constant(element.type(), 0), ir::Update::Assign);
@@ -72,8 +75,6 @@ class Tiling {
   Region box(const Names& variables) const;
   /// Of a tiled region: the shadow without `offsets` of the tiles that lie wholly in it.
   Region full_tiles(const Region& tiled, const Names& offsets) const;
-  /// The points of some tiles, in the variables as they were before.
-  Region points_of(const Region& tiles) const;
   /// Runs the body all over a tile: unrolled, and vectorized along the last of the offsets.
   ir::Body whole_tile(const Names& offsets, int64_t lanes, ir::Body body) const;
 

@@ -22,6 +22,7 @@ struct PanelShape {
   Names batch;
   /// Of the register tile in each side's variables, and of a chunk in each summed one.
   std::map<std::string, int64_t> sizes;
+  double cycles_per_point = 0;
 };
 
 /// Absent unless each element of both sides is used often enough to repay packing it, and zeros in place of

@@ -18,6 +18,7 @@ struct Nest : Term {
   bool scatters = false;
   /// Whether it sets its elements, rather than adding to them.
   bool overwrites = false;
+  ir::Update update = ir::Update::Add;
 
   Names variables() const { return joined(spatial, summed); }
   bool is_exact() const { return guards.empty() && !scatters; }
@@ -28,7 +29,16 @@ struct Nest : Term {
   double run_of(const std::string& variable) const;
 };
 
+/// Counts a summed variable from an index such as `r - c`, if its range is then narrower. A convolution thus
+/// sums over its taps, the same ones for each result.
+Nest skewed(Nest nest);
+
 /// The term's reads are resolved, and its region is of `axes` and its summed variables.
 std::vector<Nest> nests_of(const Term& term, const std::string& array, const Names& axes);
+/// Those that give the unique elements of a tensor, from a form of its rule.
+std::vector<Nest> nests_of(const Model& model, const Node& node, Terms terms);
+
+/// The multiplications and additions in the nests of one tensor.
+double count_operations(const std::vector<Nest>& nests, ir::Type type);
 
 }  // namespace mlc::stur

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "stur/plan/pairing.h"
+#include "stur/structure/infer.h"
 #include "stur/structure/inlining.h"
 
 namespace mlc::stur {
@@ -14,7 +16,7 @@ constexpr double kClearGain = 2;
 
 class Planner {
  public:
-  Planner(const Model& model, bool is_preprocessing, const Names& results) : model_(model) {
+  Planner(Model& model, bool is_preprocessing, const Names& results) : model_(model) {
     Names needed;
     for (const Node& node : std::views::reverse(model.nodes)) {
       const bool is_given = node.is_input || (node.is_preprocessed && !is_preprocessing);
@@ -26,9 +28,7 @@ class Planner {
         continue;
       }
       drafts_.push_back({&node, node.terms});
-      for (const Term& term : node.terms) {
-        for (const Expr& load : loads_in(term.factors)) needed = joined(std::move(needed), {load.name()});
-      }
+      needed = joined(std::move(needed), drafts_.back().reads);
     }
     std::ranges::reverse(drafts_);
   }
@@ -36,17 +36,24 @@ class Planner {
   Plan plan(bool completes_outputs) && {
     // From the last, so that each tensor is judged by what its readers will really do.
     for (Draft& draft : std::views::reverse(drafts_)) {
-      if (!model_.uses_structure || draft.node->is_pinned) continue;
+      if (model_.structure == Structure::None || draft.node->is_pinned) continue;
       if (has(plan_.outputs, draft.node->name)) {
         try_recomputing(draft);
       } else if (try_inlining(draft, Sums::KeptWhole, 1) ||
                  (draft.terms.size() > 1 && try_inlining(draft, Sums::MultipliedOut, kClearGain))) {
         plan_.inlined.push_back(draft.node->name);
-        draft.terms.clear();
+        draft.reads.clear();
       }
     }
     for (Draft& draft : drafts_) {
-      if (!has(plan_.inlined, draft.node->name)) plan_.kept.push_back({draft.node, computation_of(draft)});
+      if (has(plan_.inlined, draft.node->name)) continue;
+      const PairedRule& rule = rule_of(draft);
+      for (const Node& drafted : rule.parts) {
+        Node& part = model_.add(drafted);
+        infer_structure(model_, part);
+        plan_.kept.push_back({&part, nests_of(model_, part, part.terms)});
+      }
+      plan_.kept.push_back({draft.node, nests_of(model_, *draft.node, rule.terms)});
     }
     for (Plan::Kept& kept : plan_.kept) {
       kept.is_completed =
@@ -59,12 +66,13 @@ class Planner {
   struct Draft {
     const Node* node;
     Terms terms;
-    std::optional<Computation> computation;
+    Names reads = tensors_read_by(terms);
+    std::optional<PairedRule> rule;
   };
 
-  const Computation& computation_of(Draft& draft) const {
-    if (!draft.computation) draft.computation = plan_computation(model_, *draft.node, draft.terms);
-    return *draft.computation;
+  const PairedRule& rule_of(Draft& draft) const {
+    if (!draft.rule) draft.rule = pair_up(model_, *draft.node, draft.terms);
+    return *draft.rule;
   }
 
   std::optional<Draft> with_inlined(const Draft& consumer, const Draft& producer, Sums sums) const {
@@ -76,18 +84,19 @@ class Planner {
   bool try_inlining(Draft& producer, Sums sums, double least_gain) {
     std::vector<std::pair<Draft*, Draft>> changes;
     for (Draft& consumer : drafts_) {
-      if (!reads(consumer.terms, producer.node->name)) continue;
+      if (!has(consumer.reads, producer.node->name)) continue;
       auto changed = with_inlined(consumer, producer, sums);
       if (!changed) return false;
       changes.emplace_back(&consumer, std::move(*changed));
     }
-    double kept = computation_of(producer).cost;
+    double kept = rule_of(producer).cost;
     double inlined = 0;
     for (auto& [consumer, changed] : changes) {
-      kept += computation_of(*consumer).cost;
-      inlined += computation_of(changed).cost;
+      kept += rule_of(*consumer).cost;
+      inlined += rule_of(changed).cost;
     }
-    if (least_gain * inlined > kept) return false;
+    // At a tie it is kept, or a chain of products would grow into one, only to be taken apart again.
+    if (least_gain * inlined >= kept) return false;
     for (auto& [consumer, changed] : changes) *consumer = std::move(changed);
     return true;
   }
@@ -96,12 +105,13 @@ class Planner {
   /// x).
   void try_recomputing(const Draft& producer) {
     const auto sums_over_it = [&](const Term& term) {
-      return !term.summed.empty() && reads({term}, producer.node->name);
+      return !term.summed.empty() && has(tensors_read_by({term}), producer.node->name);
     };
     for (Draft& consumer : drafts_) {
-      if (std::ranges::none_of(consumer.terms, sums_over_it)) continue;
+      if (!has(consumer.reads, producer.node->name) || std::ranges::none_of(consumer.terms, sums_over_it))
+        continue;
       auto changed = with_inlined(consumer, producer, Sums::MultipliedOut);
-      if (changed && kClearGain * computation_of(*changed).cost < computation_of(consumer).cost)
+      if (changed && kClearGain * rule_of(*changed).cost < rule_of(consumer).cost)
         consumer = std::move(*changed);
     }
   }
@@ -117,24 +127,22 @@ class Planner {
     };
     if (node.groups.empty() && node.copies.empty()) return false;
     return std::ranges::any_of(plan_.kept, [&](const Plan::Kept& reader) {
-      return std::ranges::any_of(reader.computation.stages, [&](const Stage& stage) {
-        return std::ranges::any_of(stage.nests, reads_redundant);
-      });
+      return std::ranges::any_of(reader.nests, reads_redundant);
     });
   }
 
-  const Model& model_;
+  Model& model_;
   std::vector<Draft> drafts_;
   Plan plan_;
 };
 
 }  // namespace
 
-Plan plan_preprocessing(const Model& model, const Names& results) {
+Plan plan_preprocessing(Model& model, const Names& results) {
   return Planner(model, true, results).plan(true);
 }
 
-Plan plan_main(const Model& model, bool only_computation) {
+Plan plan_main(Model& model, bool only_computation) {
   Names results;
   for (const Node& node : model.nodes) {
     if (node.is_output && !node.is_preprocessed) results.push_back(node.name);

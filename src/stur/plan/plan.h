@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stur/plan/stages.h"
+#include "stur/plan/nest.h"
 
 namespace mlc::stur {
 
@@ -8,7 +8,7 @@ namespace mlc::stur {
 struct Plan {
   struct Kept {
     const Node* node = nullptr;
-    Computation computation;
+    std::vector<Nest> nests;
     /// Whether its redundant elements are filled in.
     bool is_completed = false;
   };
@@ -20,8 +20,9 @@ struct Plan {
   Names inlined;
 };
 
-/// Both keep each intermediate or inline it, whichever costs less. `results` are preprocessed tensors.
-Plan plan_preprocessing(const Model& model, const Names& results);
-Plan plan_main(const Model& model, bool only_computation);
+/// Both keep each intermediate or inline it, whichever costs less, and add partial products to the
+/// model. `results` are preprocessed tensors.
+Plan plan_preprocessing(Model& model, const Names& results);
+Plan plan_main(Model& model, bool only_computation);
 
 }  // namespace mlc::stur

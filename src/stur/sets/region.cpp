@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "loops/affine/coalesce.h"
 #include "loops/affine/scan.h"
 #include "stur/sets/count.h"
+#include "support/arithmetic.h"
 #include "support/failure.h"
 #include "support/text.h"
 
@@ -19,6 +21,7 @@ using ir::affine::Space;
 
 constexpr int64_t kNodesReadPerOperation = 32;
 constexpr int64_t kNodesRewrittenPerOperation = 2;
+constexpr int64_t kOperationsPerBox = 20;
 
 /// How many local variables, such as quotients, a piece of the set has at most.
 int64_t locals_in(const isl::set& set) {
@@ -110,7 +113,7 @@ void Universe::spend_on_rewriting(int64_t nodes) { context_->spend(nodes / kNode
 int64_t Universe::typical(const Expr& integer) const { return value_at(integer, typical_); }
 
 Region Universe::all() {
-  Region region(this, isl::set::universe(isl::space::unit(context_->get())));
+  Region region(this, Box());
   for (const std::string& symbol : symbols_) region = region.where(at_most(0, Expr::variable(symbol)));
   return region;
 }
@@ -125,9 +128,34 @@ bool Universe::is_affine(const Expr& expr) {
 Region::Region(Universe* universe, const isl::set& set)
     : universe_(universe), set_(std::make_shared<const isl::set>(set)) {}
 
+Region::Region(Universe* universe, Box box)
+    : universe_(universe), box_(std::make_shared<const Box>(std::move(box))) {
+  universe_->context_->spend(kOperationsPerBox);
+}
+
+const isl::set& Region::set() const {
+  if (!set_) set_ = std::make_shared<const isl::set>(set_where(all_of(conditions_of(*box_))));
+  return *set_;
+}
+
+isl::set Region::set_where(const Expr& condition) const {
+  const Names variables = except(names_in({condition}), universe_->symbols_);
+  const std::optional<isl::set> holds = Space(*universe_->context_, variables).where(condition);
+  ensure(holds.has_value(), "a region's conditions are affine");
+  return holds->bind(identifiers(*universe_->context_, variables));
+}
+
+std::optional<Region::Interval> Region::bounds_of(const std::string& variable) const {
+  if (!box_ || !box_->contains(variable)) return std::nullopt;
+  const ir::Interval range = box_->at(variable);
+  if (!range.is_within(-kMaxSize, kMaxSize)) return std::nullopt;
+  return Interval{range.lowest, range.highest};
+}
+
 Names Region::variables() const {
   Names names;
-  for (const isl::id& parameter : parameters_of(*set_)) {
+  if (box_) return except(names_in(conditions_of(*box_)), universe_->symbols_);
+  for (const isl::id& parameter : parameters_of(set())) {
     const Expr meaning = universe_->context_->meaning_of(parameter);
     if (meaning.op() == ir::Op::Variable) names.push_back(meaning.name());
   }
@@ -139,17 +167,17 @@ Names Region::variables() const {
 const isl::set& Region::priced(Work work, const Region* other) const {
   int64_t locals = 0;
   for (const Region* operand : {this, other}) {
-    const int64_t own = operand == nullptr ? 0 : locals_in(*operand->set_);
+    const int64_t own = operand == nullptr ? 0 : locals_in(operand->set());
     locals += own;
     // A search brings the local variables of several pieces together.
     if (work == Work::Search && own > 0)
-      locals += static_cast<int64_t>(std::bit_width(operand->set_->n_basic_set() / 2));
+      locals += static_cast<int64_t>(std::bit_width(operand->set().n_basic_set() / 2));
   }
-  const int64_t variables = checked(isl_set_dim(set_->get(), isl_dim_param));
+  const int64_t variables = checked(isl_set_dim(set().get(), isl_dim_param));
   const int64_t for_locals = work == Work::Search ? std::min<int64_t>(locals * locals / 3, 64)
                                                   : std::min<int64_t>(locals * locals / 6, 20);
   universe_->context_->set_price(1 + variables / 10 + for_locals);
-  return *set_;
+  return set();
 }
 
 Region Region::simplified() const { return {universe_, coalesced(priced())}; }
@@ -159,10 +187,9 @@ isl::set Region::as_tuples(const Names& variables, Work work) const {
 }
 
 Region Region::where(const Expr& condition) const {
-  const Names variables = except(names_in({condition}), universe_->symbols_);
-  const std::optional<isl::set> holds = Space(*universe_->context_, variables).where(condition);
-  ensure(holds.has_value(), "a region's conditions are affine");
-  return {universe_, priced().intersect(holds->bind(identifiers(*universe_->context_, variables)))};
+  if (auto box = box_ ? narrowed(*box_, condition) : std::nullopt) return {universe_, std::move(*box)};
+  const isl::set holds = set_where(condition);
+  return {universe_, priced().intersect(holds)};
 }
 
 Region Region::within(const Exprs& indices, const Exprs& shape) const {
@@ -178,22 +205,32 @@ Region Region::within(const Exprs& indices, const Exprs& shape) const {
 }
 
 Region Region::operator&(const Region& other) const {
-  return {universe_, priced(Work::Plain, &other).intersect(*other.set_)};
+  if (box_ && other.box_) return where(all_of(conditions_of(*other.box_)));
+  return {universe_, priced(Work::Plain, &other).intersect(other.set())};
 }
 Region Region::operator|(const Region& other) const {
-  return Region(universe_, set_->unite(*other.set_)).simplified();
+  if (other.box_ && (box_ ? is_within(other) : set().n_basic_set() == 0)) return other;
+  return Region(universe_, set().unite(other.set())).simplified();
 }
 Region Region::operator-(const Region& other) const {
-  return Region(universe_, priced(Work::Plain, &other).subtract(*other.set_)).simplified();
+  if (box_ && other.box_ && is_within(other)) return universe_->none();
+  if (box_ && !other.box_ && other.set().n_basic_set() == 0) return *this;
+  return Region(universe_, priced(Work::Plain, &other).subtract(other.set())).simplified();
 }
 
 Region Region::without(const Names& variables) const {
+  if (box_) {
+    Box shadow = *box_;
+    for (const std::string& variable : variables) shadow.erase(variable);
+    return {universe_, std::move(shadow)};
+  }
   return Region(universe_, as_tuples(variables).params()).simplified();
 }
 
 Region Region::only(const Names& variables) const { return without(except(this->variables(), variables)); }
 
 Region Region::substitute(const ir::Substitution& values) const {
+  if (box_) return Region(universe_, Box()).where(all_of(substituted(conditions_of(*box_), values)));
   Names replaced;
   Names places;
   Exprs equations;
@@ -209,9 +246,12 @@ Region Region::substitute(const ir::Substitution& values) const {
   return {universe_, placed.params()};
 }
 
-Region Region::hull() const { return {universe_, isl::manage(isl_set_simple_hull(priced().copy()))}; }
+Region Region::hull() const {
+  return box_ ? *this : Region(universe_, isl::manage(isl_set_simple_hull(priced().copy())));
+}
 
 std::vector<Region> Region::pieces() const {
+  if (box_) return {*this};
   std::vector<Region> convex;
   isl::manage(isl_set_make_disjoint(simplified().priced(Work::Search).copy()))
       .foreach_basic_set([&](const isl::basic_set& piece) {
@@ -220,19 +260,27 @@ std::vector<Region> Region::pieces() const {
   return convex;
 }
 
-bool Region::is_empty() const { return priced().is_empty(); }
+bool Region::is_empty() const { return !box_ && priced().is_empty(); }
+
+bool Region::is_box() const {
+  return box_ || std::ranges::all_of(variables(), [&](const auto& name) { return is_independent({name}); });
+}
 bool Region::is_within(const Region& other) const {
-  return priced(Work::Search, &other).is_subset(*other.set_);
+  if (box_ && other.box_) return lies_within(*box_, *other.box_);
+  return priced(Work::Search, &other).is_subset(other.set());
 }
 bool Region::operator==(const Region& other) const {
-  return priced(Work::Search, &other).is_equal(*other.set_);
+  if (box_ && other.box_) return *box_ == *other.box_;
+  return priced(Work::Search, &other).is_equal(other.set());
 }
 
 bool Region::is_independent(const Names& variables) const {
-  return (only(variables) & without(variables)).is_within(*this);
+  return box_ || (only(variables) & without(variables)).is_within(*this);
 }
 
 std::optional<Expr> Region::formula_for(const std::string& variable) const {
+  if (const auto range = bounds_of(variable))
+    return range->size() == 1 ? std::optional<Expr>(range->first) : std::nullopt;
   const isl::set values = as_tuples({variable}, Work::Search);
   if (!checked(isl_set_is_bounded(values.get())) || !values.is_singleton()) return std::nullopt;
   const std::vector<isl::pw_aff> formulas = ir::affine::split_by_formula(values.lexmin_pw_multi_aff().at(0));
@@ -241,6 +289,7 @@ std::optional<Expr> Region::formula_for(const std::string& variable) const {
 }
 
 std::optional<Expr> Region::extent_for(const std::string& variable) const {
+  if (const auto range = bounds_of(variable)) return std::max<int64_t>(range->last + 1, 0);
   const isl::set values =
       only({variable}).where(at_most(0, Expr::variable(variable))).as_tuples({variable}, Work::Search);
   if (values.is_empty()) return 0;
@@ -250,6 +299,7 @@ std::optional<Expr> Region::extent_for(const std::string& variable) const {
 }
 
 Region::Interval Region::interval_of(const std::string& variable) const {
+  if (const auto range = bounds_of(variable)) return *range;
   isl::set values = only({variable}).as_tuples({variable});
   unsigned position = 0;
   for (const isl::id& parameter : parameters_of(values)) {
@@ -261,20 +311,33 @@ Region::Interval Region::interval_of(const std::string& variable) const {
 }
 
 Expr Region::condition(const Region& known) const {
-  return Space(*universe_->context_, {}).condition_for(priced(Work::Plain, &known), *known.set_);
+  return Space(*universe_->context_, {}).condition_for(priced(Work::Plain, &known), known.set());
 }
 
 ir::Body Region::scan(const Names& order, const Region& known, const ir::Body& body) const {
+  const auto is_bounded = [&](const std::string& variable) { return bounds_of(variable).has_value(); };
+  if (box_ && std::ranges::all_of(order, is_bounded) && known.is_within(without(order))) {
+    ir::Body loops = body;
+    for (const std::string& variable : std::views::reverse(order)) {
+      const auto [first, last] = *bounds_of(variable);
+      loops = first == last
+                  ? ir::substitute(std::move(loops), {{variable, first}})
+                  : ir::Body{ir::For{
+                        .variable = variable, .begin = first, .end = last + 1, .body = std::move(loops)}};
+    }
+    return loops;
+  }
   int64_t nodes = 0;
   ir::visit_expressions(body, [&](const Expr& expr) { nodes += expr.size(); });
   const auto body_at = [&](const ir::Substitution& point) {
     universe_->spend_on_rewriting(nodes);
     return ir::substitute(body, point);
   };
-  return ir::affine::scan(Space(*universe_->context_, order), as_tuples(order), *known.set_, body_at);
+  return ir::affine::scan(Space(*universe_->context_, order), as_tuples(order), known.set(), body_at);
 }
 
 ir::Body Region::scan_roughly(const Names& order, const ir::Body& body) const {
+  if (box_) return scan(order, universe_->all(), body);
   const isl::set tuples = as_tuples(order);
   if (tuples.n_basic_set() != 1 || tuples.involves_locals() || tuples.is_empty())
     return scan(order, universe_->all(), body);
@@ -297,7 +360,7 @@ ir::Body Region::scan_roughly(const Names& order, const ir::Body& body) const {
 }
 
 std::string Region::describe(const Names& axes) const {
-  const isl::set tuples = coalesced(as_tuples(axes).gist_params(*only({}).set_));
+  const isl::set tuples = coalesced(as_tuples(axes).gist_params(only({}).set()));
   char* const printed = isl_set_to_str(tuples.get());
   if (printed == nullptr) isl::exception::throw_last_error(tuples.ctx());
   const std::string text = printed;

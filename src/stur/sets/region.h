@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "stur/sets/algebra.h"
+#include "stur/sets/box.h"
 
 namespace isl {
 class set;  // NOLINT(readability-identifier-naming)
@@ -56,6 +56,9 @@ class Universe {
 
 /// The values of variables and symbols that meet some affine conditions. Variables go by name, so regions
 /// combine without regard to the order of axes, and a variable that a region does not mention is free.
+///
+/// A box is kept as its bounds, and reaches isl only when it meets something else. So dense programs, where
+/// it never does, compile many times as fast.
 class Region {
  public:
   struct Interval {
@@ -87,6 +90,8 @@ class Region {
   std::vector<Region> pieces() const;
 
   bool is_empty() const;
+  /// Whether each of its variables is independent of the others.
+  bool is_box() const;
   bool is_within(const Region& other) const;
   bool operator==(const Region& other) const;
   /// Whether these variables vary independently of all others.
@@ -118,15 +123,21 @@ class Region {
   enum class Work : uint8_t { Plain, Search };
 
   Region(Universe* universe, const isl::set& set);
+  Region(Universe* universe, Box box);
   Names variables() const;
+  const isl::set& set() const;
+  isl::set set_where(const Expr& condition) const;
+  /// Absent unless this is a box that bounds the variable on both sides.
+  std::optional<Interval> bounds_of(const std::string& variable) const;
   /// The set, for work whose operations count by its size, and by that of the other region that takes part.
   const isl::set& priced(Work work = Work::Plain, const Region* other = nullptr) const;
   Region simplified() const;
   isl::set as_tuples(const Names& variables, Work work = Work::Plain) const;
 
   Universe* universe_ = nullptr;
-  /// Variables and symbols alike are its parameters.
-  std::shared_ptr<const isl::set> set_;
+  std::shared_ptr<const Box> box_;
+  /// Variables and symbols alike are its parameters. For a box it is made when it is first needed.
+  mutable std::shared_ptr<const isl::set> set_;
 };
 
 }  // namespace mlc::stur

@@ -21,9 +21,15 @@ void add_case(Cases& cases, const Region& region, const Expr& value) {
   if (!region.is_empty()) cases.push_back({region, value});
 }
 
-Region rest_of(Region region, const Cases& cases) {
+bool is_additive(const Expr& value) {
+  return value.op() == ir::Op::Add || value.op() == ir::Op::Min || value.op() == ir::Op::Max;
+}
+
+/// With one more case for the rest of the region.
+Cases with_zeros(Cases cases, Region region, ir::Type type) {
   for (const Case& part : cases) region = region - part.region;
-  return region;
+  add_case(cases, region, Expr::constant(type, 0));
+  return cases;
 }
 
 Cases cases_of_load(const Model& model, const Expr& load, const Region& region) {
@@ -44,31 +50,28 @@ Cases cases_of(const Model& model, const Expr& value, const Region& region) {
   if (is_plain_number(value)) return {{region, value}};
   if (value.op() == ir::Op::Load) return cases_of_load(model, value, region);
 
-  Cases cases;
-  if (value.op() == ir::Op::Multiply || value.op() == ir::Op::Add) {
-    const Cases lefts = cases_of(model, value[0], region);
-    for (const Case& left : lefts) {
-      const Cases rights = cases_of(model, value[1], left.region);
-      for (const Case& right : rights)
-        cases.push_back({right.region, value.with_operands({left.value, right.value})});
-      if (value.op() == ir::Op::Add) add_case(cases, rest_of(left.region, rights), left.value);
+  const auto cases_in = [&](const Expr& operand, const Region& part) {
+    Cases cases = cases_of(model, operand, part);
+    return is_additive(value) || !keeps_zero(value.op()) ? with_zeros(cases, part, model.type) : cases;
+  };
+  if (value.op() != ir::Op::Multiply && !is_additive(value)) {
+    Exprs operands = value.operands();
+    Cases cases = cases_in(operands.back(), region);
+    for (Case& part : cases) {
+      operands.back() = part.value;
+      part.value = value.with_operands(operands);
     }
-    if (value.op() == ir::Op::Multiply) return cases;
-    const Region rest = rest_of(region, lefts);
-    if (rest.is_empty()) return cases;
-    for (const Case& right : cases_of(model, value[1], rest)) cases.push_back(right);
     return cases;
   }
-
-  const auto applied_to = [&](const Expr& argument) {
-    Exprs operands = value.operands();
-    operands.back() = argument;
-    return value.with_operands(operands);
-  };
-  cases = cases_of(model, value.operands().back(), region);
-  for (Case& part : cases) part.value = applied_to(part.value);
-  if (!keeps_zero(value.op()))
-    add_case(cases, rest_of(region, cases), applied_to(Expr::constant(model.type, 0)));
+  Cases cases;
+  for (const Case& left : cases_in(value[0], region)) {
+    for (const Case& right : cases_in(value[1], left.region)) {
+      if (is_zero(left.value) && is_zero(right.value)) continue;
+      const bool adds_zero = value.op() == ir::Op::Add && (is_zero(left.value) || is_zero(right.value));
+      const Expr& other = is_zero(left.value) ? right.value : left.value;
+      cases.push_back({right.region, adds_zero ? other : value.with_operands({left.value, right.value})});
+    }
+  }
   return cases;
 }
 
@@ -81,8 +84,7 @@ Region support_of(const Model& model, const Expr& value, const Region& region) {
     const Node& node = model.node(value.name());
     return region & node.at(node.nonzero, value.operands());
   }
-  if (value.op() == ir::Op::Add)
-    return support_of(model, value[0], region) | support_of(model, value[1], region);
+  if (is_additive(value)) return support_of(model, value[0], region) | support_of(model, value[1], region);
   if (value.op() == ir::Op::Multiply) return support_of(model, value[1], support_of(model, value[0], region));
   return support_of(model, value.operands().back(), region);
 }

@@ -33,7 +33,9 @@ Ratio ratio_of(const Model& model, const Expr& value, const ir::Substitution& mo
   if (!first || !last) return std::nullopt;
   if (value.op() == ir::Op::Multiply) return *first * *last;
   if (value.op() == ir::Op::Divide) return *last == 0 ? std::nullopt : Ratio(*first / *last);
-  return first == last ? first : std::nullopt;
+  // A negative factor turns the greater of two into the lesser.
+  const bool is_linear = value.op() == ir::Op::Add || value.op() == ir::Op::Negate;
+  return first == last && (is_linear || *first > 0) ? first : std::nullopt;
 }
 
 /// The one ratio of all terms between the elements in `region` and their sources.

@@ -16,10 +16,11 @@ namespace {
 constexpr size_t kMostNonzeroPieces = 8;
 
 Region nonzero_of(const Model& model, const Node& node) {
-  if (node.terms.size() > kMostTermsInUnion) return model.box_of(node);
+  if (node.terms.size() > kMostTermsInUnion) return node.stored;
   Region nonzero = model.universe.none();
   for (const Term& term : node.terms) nonzero = nonzero | support_of(model, term).only(node.axes);
-  return nonzero.pieces().size() > kMostNonzeroPieces ? nonzero.hull() & model.box_of(node) : nonzero;
+  if (node.stored.is_within(nonzero)) return node.stored;
+  return nonzero.pieces().size() > kMostNonzeroPieces ? nonzero.hull() & node.stored : nonzero;
 }
 
 bool inverts_zeros(const Model& model, const Term& term) {
@@ -33,13 +34,13 @@ bool inverts_zeros(const Model& model, const Term& term) {
   return inverts;
 }
 
-/// The rule in terms of inputs, as far as that stays small: `A(i, j) * f(k)` shows its symmetry only when
-/// `A(i, j)` is seen to be `f(i) * f(j)`.
-Terms multiplied_out(const Model& model, const Node& node, const std::map<std::string, Terms>& earlier) {
+/// `A(i, j) * f(k)` shows its symmetry only when `A(i, j)` is seen to be `f(i) * f(j)`.
+Terms multiplied_out(const Model& model, const Node& node) {
   Terms terms = node.terms;
-  for (const auto& [name, definition] : earlier) {
-    if (!reads(node.terms, name)) continue;
-    if (auto inlined = inline_into(model, node, terms, model.node(name), definition, Sums::MultipliedOut))
+  for (const std::string& name : tensors_read_by(node.terms)) {
+    const Node& read = model.node(name);
+    if (read.is_input || read.is_opaque) continue;
+    if (auto inlined = inline_into(model, node, terms, read, read.long_form, Sums::MultipliedOut))
       terms = std::move(*inlined);
   }
   return terms;
@@ -71,28 +72,26 @@ void choose_unique(const Model& model, Node& node) {
 
 }  // namespace
 
-void infer_structure(Model& model) {
-  std::map<std::string, Terms> long_forms;
-  for (Node& node : model.nodes) {
-    if (!model.uses_structure) {
-      node.nonzero = node.unique = model.box_of(node);
-      continue;
-    }
-    if (node.is_input) {
-      node.groups = find_groups(model, node, {});
-      continue;
-    }
-    if (std::ranges::any_of(node.terms, [&](const Term& term) { return inverts_zeros(model, term); })) {
-      model.warnings.push_back(
-          concat(model.program.locate(node.position), ": the rule of '", node.name,
-                 "' inverts structural zeros; the elements that come of them are unspecified"));
-    }
-    node.nonzero = nonzero_of(model, node);
-    Terms long_form = multiplied_out(model, node, long_forms);
-    node.groups = find_groups(model, node, {node.terms, long_form});
-    long_forms[node.name] = std::move(long_form);
-    choose_unique(model, node);
+void infer_structure(Model& model, Node& node) {
+  if (node.packing == nullptr || node.is_input) node.stored = model.box_of(node);
+  if (node.is_input) {
+    if (model.structure == Structure::Declared) node.groups = find_groups(model, node, {});
+    return;
   }
+  if (node.is_opaque || model.structure >= Structure::Bounds) {
+    node.nonzero = node.unique = node.stored;
+    return;
+  }
+  if (node.owner.empty() &&
+      std::ranges::any_of(node.terms, [&](const Term& term) { return inverts_zeros(model, term); })) {
+    model.warnings.push_back(
+        concat(model.program.locate(node.position), ": the rule of '", node.name,
+               "' inverts structural zeros; the elements that come of them are unspecified"));
+  }
+  node.nonzero = nonzero_of(model, node);
+  node.long_form = multiplied_out(model, node);
+  node.groups = find_groups(model, node, {node.terms, node.long_form});
+  choose_unique(model, node);
 }
 
 }  // namespace mlc::stur

@@ -4,7 +4,7 @@
 
 namespace mlc::stur {
 
-/// Finds the zeros and the redundancy of each result, and warns of structural zeros that are inverted.
-void infer_structure(Model& model);
+/// Finds the zeros and the redundancy of a tensor, given those of the tensors that it reads.
+void infer_structure(Model& model, Node& node);
 
 }  // namespace mlc::stur

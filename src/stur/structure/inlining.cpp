@@ -44,11 +44,13 @@ Term product_of(Term outer, const Term& inner, const Node& producer, const Exprs
 
 }  // namespace
 
-bool reads(const Terms& terms, const std::string& tensor) {
-  return std::ranges::any_of(terms, [&](const Term& term) {
+Names tensors_read_by(const Terms& terms) {
+  Names tensors;
+  for (const Term& term : terms) {
     term.region.universe().spend_on_reading(term.count_nodes());
-    return std::ranges::count(loads_in(term.factors), tensor, &Expr::name) > 0;
-  });
+    for (const Expr& load : loads_in(term.factors)) tensors = joined(std::move(tensors), {load.name()});
+  }
+  return tensors;
 }
 
 std::optional<Terms> inline_into(const Model& model, const Node& consumer, const Terms& terms,
@@ -70,7 +72,7 @@ std::optional<Terms> inline_into(const Model& model, const Node& consumer, const
       if (pending.size() + inlined.size() > std::max(kMostInlinedTerms, terms.size())) return std::nullopt;
       continue;
     }
-    if (reads({term}, producer.name)) {
+    if (has(tensors_read_by({term}), producer.name)) {
       const std::optional<Expr> value = pointwise_value(model, producer, definition);
       if (!value) return std::nullopt;
       for (Expr& factor : term.factors) {

@@ -4,7 +4,7 @@
 
 namespace mlc::stur {
 
-bool reads(const Terms& terms, const std::string& tensor);
+Names tensors_read_by(const Terms& terms);
 
 enum class Sums : uint8_t {
   /// A definition of several terms becomes one factor, for which it can have no sum and no condition of its

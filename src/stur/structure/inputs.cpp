@@ -196,17 +196,40 @@ std::optional<std::string> add_input(Model& model, const Tensor& tensor, Node no
       }
     }
   }
-  if (terms.empty() || (model.uses_structure && take_as_copies(node, terms))) {
+  if (terms.empty() || (model.structure == Structure::Declared && take_as_copies(node, terms))) {
     model.add(std::move(node));
     return std::nullopt;
   }
+  const bool is_dense = model.structure != Structure::Declared;
   Node expanded{.name = model.fresh_tensor_name(node.name + ".expanded"),
                 .axes = node.axes,
                 .shape = node.shape,
                 .position = node.position,
+                .is_pinned = is_dense,
+                .is_opaque = is_dense,
                 .terms = std::move(terms)};
   model.add(std::move(node));
   return model.add(std::move(expanded)).name;
+}
+
+std::optional<std::string> add_result(Model& model, const Tensor& tensor, Node node) {
+  std::optional<std::string> alias;
+  if (tensor.packing) {
+    const auto reads_it = [&](const Tensor& other) { return tensors_read_by(other).contains(tensor.name); };
+    if (std::ranges::any_of(model.program.tensors, reads_it)) {
+      alias = model.fresh_tensor_name(node.name + ".whole");
+      model.add({.name = *alias, .axes = node.axes, .shape = node.shape, .terms = node.terms});
+    }
+    const Node declared{
+        .name = node.name, .axes = tensor.unique->variables, .shape = node.shape, .packing = node.packing};
+    const Term stored = InputReader(model, tensor, declared).unique_term();
+    if (!stored.guards.empty())
+      model.program.refuse(tensor.unique->position, "the :U of a packed output must be affine");
+    node.stored = stored.region.substitute(pairing(declared.axes, as_variables(node.axes)));
+    for (Term& term : node.terms) term.region = term.region & node.stored;
+  }
+  model.add(std::move(node));
+  return alias;
 }
 
 }  // namespace mlc::stur

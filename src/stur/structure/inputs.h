@@ -11,4 +11,8 @@ namespace mlc::stur {
 /// second node expands it, and the name of that node is returned.
 std::optional<std::string> add_input(Model& model, const Tensor& tensor, Node node);
 
+/// Adds a computed tensor. One that is packed is computed only where it is stored, so if others read it, they
+/// get a second node, whose name is returned.
+std::optional<std::string> add_result(Model& model, const Tensor& tensor, Node node);
+
 }  // namespace mlc::stur

@@ -36,6 +36,18 @@ int64_t Term::count_nodes() const {
   return nodes;
 }
 
+Exprs Model::extents_of(const Node& node) const {
+  Exprs extents = node.packing ? node.packing->shape : node.shape;
+  for (Expr& extent : extents) extent = with_sizes(extent, sizes);
+  return extents;
+}
+
+double Model::elements_in(const Exprs& shape) const {
+  double elements = 1;
+  for (const Expr& extent : shape) elements *= static_cast<double>(universe.typical(extent));
+  return elements;
+}
+
 Node& Model::add(Node node) {
   index_[node.name] = nodes.size();
   return nodes.emplace_back(std::move(node));

@@ -3,7 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "stur/program.h"
+#include "op/model/rough.h"
+#include "stur/compile.h"
 #include "stur/sets/region.h"
 
 namespace mlc::stur {
@@ -56,11 +57,22 @@ struct Node {
   bool is_preprocessed = false;
   /// Whether the user has fixed or scheduled its loops, so that its rule must stay as it was written.
   bool is_pinned = false;
+  /// Whether it counts as dense, whatever its rule. It is pinned then.
+  bool is_opaque = false;
+  /// Of a partial product: the tensor in whose rule it stands.
+  std::string owner;
   Names loop_order;
+  const Packing* packing = nullptr;
   Terms terms;
+  /// How the points of its terms make an element. Max takes the greatest of them.
+  ir::Update update = ir::Update::Add;
+  /// Its terms with the intermediates multiplied out, as far as that stays small.
+  Terms long_form;
   /// Of its rule as written, on dense tensors.
   double dense_operations = 0;
 
+  /// The elements that have a place in its array.
+  Region stored;
   /// All other elements are zero, and their memory is never read.
   Region nonzero;
   /// The part of `nonzero` that is given or computed.
@@ -79,19 +91,26 @@ struct Node {
 /// A program in terms of regions.
 struct Model {
   const Program& program;
+  const Options& options;
   Universe& universe;
-  ir::Type type = ir::Type::Float64;
+  Structure structure = Structure::Declared;
+  ir::Type type = options.type;
   /// The symbols that have become numbers.
-  ir::Sizes sizes;
-  /// False where a first analysis has passed its budget: all tensors then count as dense.
-  bool uses_structure = true;
-  /// Each comes after those that it reads.
+  ir::Sizes sizes = options.backend == Backend::Jit ? options.sizes : ir::Sizes();
+  /// Each comes after those that it reads, but partial products come last.
   std::deque<Node> nodes;
   std::vector<std::string> warnings;
 
   Node& add(Node node);
   const Node& node(const std::string& name) const { return nodes[index_.at(name)]; }
   Region box_of(const Node& node) const { return universe.all().within(as_variables(node.axes), node.shape); }
+  /// Those of the array that holds the tensor.
+  Exprs extents_of(const Node& node) const;
+  /// At the typical sizes.
+  double elements_in(const Exprs& shape) const;
+  Rates rates() const {
+    return rates_of(options.machine, type == ir::Type::Float32 ? DType::Float32 : DType::Float64);
+  }
   /// A name that no tensor has, and that no earlier call has given.
   std::string fresh_tensor_name(std::string name);
 

@@ -1,6 +1,7 @@
 #include "stur/structure/rules.h"
 
 #include <algorithm>
+#include <span>
 
 #include "stur/structure/inputs.h"
 #include "support/text.h"
@@ -38,20 +39,6 @@ bool bound_by_guard(const std::string& variable, Term& term) {
   return false;
 }
 
-Names names_used_by(const std::vector<Product>& products) {
-  Names names;
-  for (const Product& product : products) {
-    for (const Comparison& comparison : product.comparisons)
-      names = joined(names, names_in({comparison.holds}));
-    for (const Factor& factor : product.factors) {
-      if (const auto* access = std::get_if<Access>(&factor.value)) names = joined(names, access->indices);
-      if (const auto* call = std::get_if<Call>(&factor.value))
-        names = joined(names, names_used_by(call->argument));
-    }
-  }
-  return names;
-}
-
 /// Each variable runs over the shortest axis that it indexes, or else as far as its comparisons allow.
 double dense_operations_of(const Model& model, const Node& node) {
   double operations = 0;
@@ -65,8 +52,7 @@ double dense_operations_of(const Model& model, const Node& node) {
       }
     }
     const bool adds = !term.summed.empty() || &term != &node.terms.front();
-    double count = operations_in(term.value(model.type)) + (adds ? 1 : 0);
-    for (const Expr& extent : node.shape) count *= static_cast<double>(model.universe.typical(extent));
+    double count = (operations_in(term.value(model.type)) + (adds ? 1 : 0)) * model.elements_in(node.shape);
     for (const std::string& variable : term.summed) {
       count *= static_cast<double>(extents.contains(variable) ? extents[variable]
                                                               : term.region.interval_of(variable).size());
@@ -109,7 +95,8 @@ void RuleReader::add_comparisons(const Product& product, const Names& bounded, T
     const Expr holds = with_sizes(comparison.holds, model_.sizes);
     const Names unbounded = except(except(names_in({holds}), bounded), model_.universe.symbols());
     // Without structure, a region gets only what it needs to be finite.
-    const bool is_wanted = model_.uses_structure || (!unbounded.empty() && holds.op() != ir::Op::NotEqual);
+    const bool is_wanted = model_.structure != Structure::None || node_.packing != nullptr ||
+                           (!unbounded.empty() && holds.op() != ir::Op::NotEqual);
     if (is_wanted && model_.universe.is_affine(holds)) {
       term.region = term.region.where(holds);
     } else {
@@ -145,9 +132,12 @@ Expr RuleReader::value_of(const Factor& factor, const Names& variables, const Re
     for (const std::string& name : access->indices) indices.push_back(index(name));
     const auto alias = aliases_.find(access->tensor);
     value = Expr::load(alias == aliases_.end() ? access->tensor : alias->second, model_.type, indices);
+  } else if (const Call& call = std::get<Call>(factor.value); call.is_search()) {
+    value = extreme_of(call, variables, known);
   } else {
-    const Call& call = std::get<Call>(factor.value);
-    value = Expr::apply(call.function, {argument_of(call, variables, known)});
+    Exprs arguments = {sum_of(call.argument, variables, known)};
+    if (!call.second.empty()) arguments.push_back(sum_of(call.second, variables, known));
+    value = Expr::apply(call.function, arguments);
   }
   return factor.is_inverted ? Expr::constant(model_.type, 1) / value : value;
 }
@@ -161,23 +151,41 @@ bool RuleReader::is_pointwise(const Product& product) const {
          std::ranges::none_of(product.factors, has_symbol_as_index);
 }
 
-Expr RuleReader::argument_of(const Call& call, const Names& variables, const Region& known) {
-  if (std::ranges::all_of(call.argument, [&](const Product& product) { return is_pointwise(product); })) {
-    std::optional<Expr> sum;
-    for (const Product& product : call.argument) {
-      const Expr value = read(product, variables, known).value(model_.type);
-      sum = sum ? *sum + value : value;
-    }
-    return *sum;
-  }
-  Node argument{.name = model_.fresh_tensor_name(node_.name + ".argument"),
-                .axes = common(variables, names_used_by(call.argument)),
-                .position = node_.position};
-  for (const std::string& axis : argument.axes) argument.shape.push_back(*known.extent_for(axis));
-  const Region needed = known.only(argument.axes);
-  for (const Product& product : call.argument) argument.terms.push_back(read(product, argument.axes, needed));
-  argument.dense_operations = dense_operations_of(model_, argument);
-  const Node& added = model_.add(std::move(argument));
+Expr RuleReader::sum_of(const std::vector<Product>& products, const Names& variables, const Region& known) {
+  const bool needs_node =
+      !std::ranges::all_of(products, [&](const auto& each) { return is_pointwise(each); });
+  const Names axes = common(variables, names_used_by(Call{.argument = products}));
+  const Region needed = known.only(axes);
+  Terms terms;
+  for (const Product& product : products) terms.push_back(read(product, axes, needed));
+  if (needs_node) return add_node({.axes = axes, .terms = std::move(terms)}, ".argument", known);
+  Expr sum = terms.front().value(model_.type);
+  for (const Term& term : std::span(terms).subspan(1)) sum = sum + term.value(model_.type);
+  return sum;
+}
+
+/// The least is minus the greatest of the negated values.
+Expr RuleReader::extreme_of(const Call& call, const Names& variables, const Region& known) {
+  const Names axes = common(variables, names_used_by(call));
+  const Product range{.comparisons = call.range, .summed = call.searched, .position = node_.position};
+  Term term = read(range, axes, known.only(axes));
+  term.multiply(sum_of(call.argument, joined(axes, call.searched), term.region));
+  for (const Expr& load : loads_in(term.factors))
+    term.region = term.region.within(load.operands(), model_.node(load.name()).shape);
+  const bool is_min = call.function == ir::Op::Min;
+  if (is_min) term.coefficient = -term.coefficient;
+  const Expr greatest = add_node(
+      {.axes = axes, .is_pinned = true, .is_opaque = true, .terms = {term}, .update = ir::Update::Max},
+      ".greatest", known);
+  return is_min ? Expr::apply(ir::Op::Negate, {greatest}) : greatest;
+}
+
+Expr RuleReader::add_node(Node node, const std::string& suffix, const Region& known) {
+  node.name = model_.fresh_tensor_name(node_.name + suffix);
+  node.position = node_.position;
+  for (const std::string& axis : node.axes) node.shape.push_back(*known.extent_for(axis));
+  node.dense_operations = dense_operations_of(model_, node);
+  const Node& added = model_.add(std::move(node));
   return Expr::load(added.name, model_.type, as_variables(added.axes));
 }
 
@@ -190,20 +198,20 @@ void read_rules(Model& model) {
               .is_output = tensor.is_output,
               .is_preprocessed = tensor.is_preprocessed,
               .is_pinned = !tensor.loop_order.empty(),
-              .loop_order = tensor.loop_order};
+              .loop_order = tensor.loop_order,
+              .packing = tensor.packing ? &*tensor.packing : nullptr};
     for (const Expr& extent : tensor.shape) node.shape.push_back(with_sizes(extent, model.sizes));
-    if (node.is_input) {
-      if (const auto alias = add_input(model, tensor, std::move(node))) aliases[tensor.name] = *alias;
-      continue;
+    if (tensor.definition) {
+      node.axes = tensor.definition->variables;
+      node.position = tensor.definition->position;
+      node.stored = model.box_of(node);
+      RuleReader reader(model, node, aliases);
+      for (const Product& product : tensor.definition->products)
+        node.terms.push_back(reader.read(product, node.axes, node.stored));
+      node.dense_operations = dense_operations_of(model, node);
     }
-    node.axes = tensor.definition->variables;
-    node.position = tensor.definition->position;
-    RuleReader reader(model, node, aliases);
-    const Region box = model.box_of(node);
-    for (const Product& product : tensor.definition->products)
-      node.terms.push_back(reader.read(product, node.axes, box));
-    node.dense_operations = dense_operations_of(model, node);
-    model.add(std::move(node));
+    const auto alias = (node.is_input ? add_input : add_result)(model, tensor, std::move(node));
+    if (alias) aliases[tensor.name] = *alias;
   }
 }
 

@@ -65,21 +65,20 @@ Signature signature_of(const Model& model, const Term& term, const ir::Substitut
   return signature;
 }
 
-Names tensors_read_by(const Term& term) {
-  term.region.universe().spend_on_reading(term.count_nodes());
-  Names tensors;
-  for (const Expr& load : loads_in(term.factors)) tensors.push_back(load.name());
-  std::ranges::sort(tensors);
-  return tensors;
-}
-
 /// Whether `swap` turns one term into `sign` times the other, for some pairing of their summed variables.
 bool becomes(const Model& model, const Term& from, const Term& to, const ir::Substitution& swap,
              double sign) {
   if (from.summed.size() != to.summed.size() || std::abs(from.coefficient) != std::abs(to.coefficient) ||
-      tensors_read_by(from) != tensors_read_by(to)) {
+      from.count_nodes() != to.count_nodes()) {
     return false;
   }
+  // Most terms differ even with all their summed variables taken for one.
+  const ir::Substitution merged = pairing(to.summed, Exprs(to.summed.size(), Expr::variable("#")));
+  ir::Substitution merged_and_swapped = pairing(from.summed, Exprs(to.summed.size(), Expr::variable("#")));
+  merged_and_swapped.insert(swap.begin(), swap.end());
+  if (signature_of(model, from, merged_and_swapped).parts != signature_of(model, to, merged).parts)
+    return false;
+
   Signature wanted = signature_of(model, to, {});
   wanted.coefficient *= sign;
   Names order = to.summed;

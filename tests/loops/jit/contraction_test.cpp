@@ -59,6 +59,14 @@ TEST_CASE("blocks of a triangle run on the engine, with their edges") {
                       loop(io, 3, {loop_from(jo, io + 1, 3, {mirror})})}});
 }
 
+TEST_CASE("the engine applies the numbers among a sum's factors") {
+  const Array a = input("A", {19, 23});
+  const Array c = output("C", {19, 19});
+  const Expr value = f32(-1.5) * at(a, {i, k}) * at(a, {j, k}) * f32(3);
+  for (const Stmt& store : {sum_into(at(c, {i, j}), value), update(at(c, {i, j}), value)})
+    check_contraction({{}, {a, c}, {loop(i, 19, {loop(j, 19, {reduction(k, 23, {store})})}, kEngine)}});
+}
+
 TEST_CASE("other nests are not recognized, and run as loops") {
   const Array a = input("A", {80, 80});
   const Array c = output("C", {160});
@@ -68,7 +76,7 @@ TEST_CASE("other nests are not recognized, and run as loops") {
   };
   for (const Stmt& stmt :
        {nest(update(at(c, {i + k}), product)), nest(update(at(c, {i}), product), i),
-        nest(update(at(c, {i}), f32(2) * product)), nest(update(at(c, {i}), at(a, {i, k / 2}))),
+        nest(update(at(c, {i}), at(a, {i, k}) * product)), nest(update(at(c, {i}), at(a, {i, k / 2}))),
         nest(update(at(c, {i}), product, Update::Max)), nest(assign(at(c, {i}), product)),
         nest(update(at(c, {i}), at(a, {i, k}) * at(c, {80 + k})))}) {
     CHECK_FALSE(match_dense_contraction(*stmt.as<For>(), std::array{a, c}).has_value());

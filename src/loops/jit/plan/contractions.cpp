@@ -60,22 +60,6 @@ class ShapeWalk {
   std::set<Shape> shapes_;
 };
 
-std::optional<std::set<Shape>> shapes_of(const std::vector<Expr>& extents, const Loops& around) {
-  if (auto joint = ShapeWalk(extents, around, kMostJointPasses).shapes()) return joint;
-  std::set<Shape> shapes = {Shape()};
-  for (const Expr& extent : extents) {
-    const std::optional<std::set<Shape>> values = ShapeWalk({extent}, around, kMostSeparatePasses).shapes();
-    if (!values || shapes.size() * values->size() > kMostContractionShapes) return std::nullopt;
-    for (const Shape& start : std::exchange(shapes, {})) {
-      for (Shape shape : *values) {
-        shape.insert(shape.begin(), start.begin(), start.end());
-        shapes.insert(std::move(shape));
-      }
-    }
-  }
-  return shapes;
-}
-
 /// The nest no longer runs, but the loops that set its initial value are made from it.
 void retire(ir::Stmt& stmt, const Operation& operation, size_t axis, bool keeps_initial) {
   if (auto* store = stmt.as<ir::Store>()) {
@@ -135,6 +119,22 @@ class ContractionFinder {
 };
 
 }  // namespace
+
+std::optional<std::set<Shape>> shapes_of(const std::vector<Expr>& extents, const Loops& around) {
+  if (auto joint = ShapeWalk(extents, around, kMostJointPasses).shapes()) return joint;
+  std::set<Shape> shapes = {Shape()};
+  for (const Expr& extent : extents) {
+    const std::optional<std::set<Shape>> values = ShapeWalk({extent}, around, kMostSeparatePasses).shapes();
+    if (!values || shapes.size() * values->size() > kMostContractionShapes) return std::nullopt;
+    for (const Shape& start : std::exchange(shapes, {})) {
+      for (Shape shape : *values) {
+        shape.insert(shape.begin(), start.begin(), start.end());
+        shapes.insert(std::move(shape));
+      }
+    }
+  }
+  return shapes;
+}
 
 std::vector<FoundContraction> find_contractions(ir::Program& program) {
   return ContractionFinder(program).found;

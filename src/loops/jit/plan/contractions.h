@@ -14,6 +14,10 @@ struct FoundContraction : DenseContraction {
   std::set<Shape> shapes;
 };
 
+/// Over the passes of the loops around them. Absent if there are more than the engine takes.
+std::optional<std::set<Shape>> shapes_of(const std::vector<ir::Expr>& extents,
+                                         const std::vector<const ir::For*>& around);
+
 /// Finds the nests that the engine runs; other loops of the kind Contraction become serial. Each is wrapped
 /// in a loop of that kind with one pass, whose begin is its number, so that it can be found after further
 /// passes. It keeps an initial value only if reduction loops lie around it. The program has no locals.

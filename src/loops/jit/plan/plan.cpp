@@ -3,7 +3,8 @@
 // become statements of an exec::Program, and whatever lies between two of these becomes one function. That
 // function also leaves in slots the bounds, conditions and offsets that the next statement needs.
 //
-// The workspace holds the shared temporaries, then those of each thread, then the engine's buffers.
+// The workspace holds the shared temporaries, then those of each thread, then the engine's buffers. A
+// temporary takes the place of those that are no longer needed.
 
 #include "loops/jit/plan/plan.h"
 
@@ -18,7 +19,7 @@
 #include "loops/jit/plan/loop_kinds.h"
 #include "loops/schedule/automatic/estimates.h"
 #include "op/compile.h"
-#include "support/buffer.h"
+#include "support/arena.h"
 #include "support/text.h"
 
 namespace mlc::jit {
@@ -50,6 +51,23 @@ bool needs_executor(const ir::Stmt& stmt) {
   if (loop != nullptr && (loop->kind == LoopKind::Parallel || loop->kind == LoopKind::Contraction))
     return true;
   return body_of(stmt) != nullptr && std::ranges::any_of(*body_of(stmt), needs_executor);
+}
+
+/// The first and the last use of each array, as a step, whether it is the last, and its name. The statements
+/// of one function are one step, since their code takes arrays to be apart.
+std::set<std::tuple<int, bool, std::string>> first_and_last_uses(const ir::Body& body) {
+  std::map<std::string, std::pair<int, int>> lives;
+  int step = 0;
+  for (const ir::Stmt& stmt : body) {
+    const int gap = needs_executor(stmt) ? 1 : 0;
+    step += gap;
+    for (const std::string& name : ir::arrays_touched({stmt}))
+      lives.try_emplace(name, step, step).first->second.second = step;
+    step += gap;
+  }
+  std::set<std::tuple<int, bool, std::string>> uses;
+  for (const auto& [name, life] : lives) uses.insert({{life.first, false, name}, {life.second, true, name}});
+  return uses;
 }
 
 /// The operation with these extents, or nothing if it has no work.
@@ -116,21 +134,31 @@ class ProgramWriter {
   void place_arrays(const ir::Program& program, const std::set<std::string>& per_thread) {
     const std::set<std::string> streamed = arrays_to_stream(program, machine_.caches());
     int arguments = 0;
-    int64_t shared_bytes = 0;
+    std::map<std::string, int64_t> offsets;
     for (const ir::Array& array : program.arrays) {
       const int64_t elements = element_count(constant_shape(array));
       const bool is_argument = array.role != ir::Array::Role::Temporary;
       const int slot = is_argument ? out_.input(arguments++).slot() : out_.take_slots(1);
       storages_[array.name] = {slot, array.type, elements, streamed.contains(array.name),
                                machine_.caches().l2 / ir::bytes_of(array.type)};
-      if (is_argument) continue;
-      const bool is_own = per_thread.contains(array.name);
-      int64_t& taken = is_own ? own_bytes_ : shared_bytes;
-      if (is_own) own_arrays_.emplace_back(slot, taken);
-      if (!is_own) out_.assign(slot, out_.read(exec::kWorkspaceSlot) + taken);
-      taken = checked_add(taken, round_up(elements * ir::bytes_of(array.type), kCacheLineBytes));
+      if (!is_argument) offsets[array.name] = 0;
     }
-    own_offset_ = shared_bytes;
+    Arena shared;
+    Arena own;
+    for (const auto& [step, is_last, name] : first_and_last_uses(program.body)) {
+      if (!offsets.contains(name)) continue;
+      const Storage& storage = storages_.at(name);
+      Arena& arena = per_thread.contains(name) ? own : shared;
+      if (is_last) {
+        arena.give_back(offsets[name]);
+        continue;
+      }
+      offsets[name] = arena.take(storage.elements * ir::bytes_of(storage.type));
+      if (&arena == &own) own_arrays_.emplace_back(storage.slot, offsets[name]);
+      if (&arena == &shared) out_.assign(storage.slot, out_.read(exec::kWorkspaceSlot) + offsets[name]);
+    }
+    own_offset_ = shared.size();
+    own_bytes_ = own.size();
     scratch_offset_ = checked_add(own_offset_, checked_multiply(own_bytes_, shares_));
     enter_share(0);
   }

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "loops/ir/simplify.h"
-#include "loops/jit/dense_contraction.h"
+#include "loops/jit/plan/contractions.h"
 #include "loops/schedule/automatic/estimates.h"
 #include "loops/schedule/automatic/passes.h"
+#include "loops/schedule/reshape.h"
 
 namespace mlc::ir {
 namespace {
@@ -13,16 +14,43 @@ namespace {
 /// A call of the engine from inside other loops pays from about here.
 constexpr double kWorkForEngine = 16'384;
 
+/// Each is planned and compiled apart.
+constexpr size_t kMostShapesForEngine = 16;
+
+/// Whether one input slides along the other, as in a convolution of one channel. The engine would find
+/// nothing to keep in registers.
+bool is_filter(const Operation& operation, const std::vector<Expr>& extents) {
+  const auto slides_along = [&](Operand input, Operand other) {
+    double reach = 0;
+    bool overlaps = false;
+    for (const int axis : operation.memory_order(input)) {
+      const auto stride = static_cast<double>(std::abs(operation.axes[axis].strides[input]));
+      overlaps |= stride <= reach;
+      reach += stride * static_cast<double>(extents[axis].as_integer().value_or(1) - 1);
+    }
+    const auto is_channel = [&](const Axis& axis) {
+      return !axis.is_sum() && axis.moves(other) && !axis.moves(input);
+    };
+    return overlaps && std::ranges::none_of(operation.axes, is_channel);
+  };
+  return slides_along(kA, kB) || slides_along(kB, kA);
+}
+
 class NestScheduler {
  public:
   explicit NestScheduler(const AutomaticOptions& options) : options_(options) {}
 
   void schedule(Body& body, const Place& top, bool is_threaded) {
     rewrite_statements(body, top, [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
-      const Block* block = stmt.as<Block>();
-      const bool is_named = block && options_.left_alone.contains(block->name);
-      if (is_named || (stmt.as<For>() && is_left_alone(stmt, options_))) return Body{std::move(stmt)};
+      if (stmt.as<Block>() && options_.left_alone.contains(stmt.as<Block>()->name))
+        return Body{std::move(stmt)};
       if (!stmt.as<For>()) return std::nullopt;
+      if (is_left_alone(stmt, {.left_alone = options_.left_alone})) return Body{std::move(stmt)};
+      if (options_.kept_in_order.contains(place.block)) {
+        attempt([&] { vectorize_in_place(*stmt.as<For>(), SIZE_MAX, place); });
+        if (!is_threaded) thread_outer_loop(*stmt.as<For>(), place, options_);
+        return Body{std::move(stmt)};
+      }
       return schedule(std::move(*stmt.as<For>()), place, is_threaded);
     });
   }
@@ -33,7 +61,7 @@ class NestScheduler {
       nest.kind = LoopKind::Contraction;
       return {std::move(nest)};
     }
-    if (is_innermost_nest(nest) && !has_nest_for_engine(nest, place)) {
+    if (is_innermost_nest(nest) && !has_nest_for_engine(nest, place) && !must_stay_outermost(nest, place)) {
       nest = tile_innermost_nest(std::move(nest), place, options_);
       if (std::optional<Body> parts = split_into_partial_results(nest, place, options_)) {
         return std::move(*parts);
@@ -47,6 +75,11 @@ class NestScheduler {
     }
     schedule_inside(nest, place, is_threaded);
     return {std::move(nest)};
+  }
+
+  /// A loop that bounds a sum cannot pass that sum's initial value, but the loops inside it may be tiled.
+  static bool must_stay_outermost(const For& nest, const Place& place) {
+    return !nest.is_reduction && only_loop_in(nest) && !can_keep_initial_values(nest, place);
   }
 
   /// Goes on below the loops that have a kind.
@@ -64,9 +97,12 @@ class NestScheduler {
   }
 
   bool suits_engine(const For& nest, const Place& place) const {
-    if (!jit::match_dense_contraction(nest, *place.arrays)) return false;
-    const Store& store = *only_store_in(nest);
-    if (arrays_read({nest}).contains(store.array)) return false;
+    const auto contraction = jit::match_dense_contraction(nest, *place.arrays);
+    if (!contraction || is_filter(contraction->operation, contraction->extents)) return false;
+    const auto shapes = jit::shapes_of(contraction->extents, place.loops);
+    if (!shapes || shapes->size() > kMostShapesForEngine ||
+        arrays_read({nest}).contains(only_store_in(nest)->array))
+      return false;
     if (place.loops.empty() && is_dense_product(nest, place)) return true;
     if (work_of(nest, place.facts.ranges()) < kWorkForEngine) return false;
 
@@ -86,12 +122,22 @@ class NestScheduler {
 
 }  // namespace
 
-bool is_left_alone(const Stmt& stmt, const AutomaticOptions& options) {
-  if (const auto* store = stmt.as<Store>()) return options.left_alone.contains(store->array);
-  if (stmt.as<For>() && stmt.as<For>()->kind != LoopKind::Serial) return true;
+bool is_named_by(const Stmt& stmt, const AutomaticOptions& options) {
+  if (const auto* store = stmt.as<Store>())
+    return options.left_alone.contains(store->array) || options.kept_in_order.contains(store->array);
   if (stmt.as<Block>() && options.left_alone.contains(stmt.as<Block>()->name)) return true;
-  return std::ranges::any_of(*body_of(stmt),
-                             [&](const Stmt& inner) { return is_left_alone(inner, options); });
+  return std::ranges::any_of(*body_of(stmt), [&](const Stmt& inner) { return is_named_by(inner, options); });
+}
+
+bool is_tiled(const Stmt& stmt) {
+  if (stmt.as<For>() && stmt.as<For>()->kind != LoopKind::Serial) return true;
+  return body_of(stmt) && std::ranges::any_of(*body_of(stmt), is_tiled);
+}
+
+void schedule_statements(Body& body, std::vector<Array>& declarations, const Place& place,
+                         const AutomaticOptions& options, bool is_threaded) {
+  share_outer_loops(body, declarations, place, options);
+  NestScheduler(options).schedule(body, place, is_threaded);
 }
 
 std::string new_variable(const std::string& name, const For& nest, const Place& place) {
@@ -101,9 +147,9 @@ std::string new_variable(const std::string& name, const For& nest, const Place& 
 }
 
 bool is_dense_product(const For& nest, const Place& place) {
-  if (!jit::match_dense_contraction(nest, *place.arrays)) return false;
-  const Store& store = *only_store_in(nest);
-  return store.update == Update::Add && store.value.op() == Op::Multiply;
+  const auto contraction = jit::match_dense_contraction(nest, *place.arrays);
+  return contraction && !is_filter(contraction->operation, contraction->extents) &&
+         only_store_in(nest)->update == Update::Add && contraction->operation.input_count == 2;
 }
 
 Program schedule_automatically(Program program, const AutomaticOptions& options) {
@@ -112,8 +158,8 @@ Program schedule_automatically(Program program, const AutomaticOptions& options)
   expose_reductions(program, options);
   inline_cheap_producers(program, options);
   program = simplify(std::move(program));
-  share_outer_loops(program, options);
-  NestScheduler(options).schedule(program.body, Place::top_of(program), false);
+  run_in_blocks(program, options);
+  schedule_statements(program.body, program.arrays, Place::top_of(program), options, false);
   return simplify(std::move(program));
 }
 

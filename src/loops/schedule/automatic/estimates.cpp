@@ -94,6 +94,8 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
   const Ranges& ranges = place.facts.ranges();
   Ranges inner = ranges;
   for (const For* loop = &nest; loop; loop = only_loop_in(*loop)) {
+    for (const Loop& outer : loops_)
+      is_ragged_ |= mentions(loop->begin, outer.variable) || mentions(loop->end, outer.variable);
     loops_.push_back({loop->variable, passes_of(*loop, inner), loop->is_reduction});
     inner[loop->variable] = range_of(*loop, inner);
     if (!only_loop_in(*loop)) cost_of_pass_ = work_of(loop->body, inner);
@@ -106,6 +108,8 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
     if (access.is_write()) widest = std::max(widest, bytes_of(array.type));
     const Linear offset = flat_offset(access, array, ranges);
     Stream& stream = streams_.emplace_back(Stream{.is_write = access.is_write()});
+    for (const Expr& extent : array.shape)
+      stream.elements *= static_cast<double>(interval_of(extent, ranges).highest);
     for (const Loop& loop : loops_) {
       const bool is_even = offset.is_linear_in(loop.variable);
       stream.strides.push_back(is_even ? std::optional(offset.coefficient_of(loop.variable)) : std::nullopt);
@@ -122,6 +126,18 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
 }
 
 bool NestProfile::has_reduction() const { return std::ranges::any_of(loops_, &Loop::is_reduction); }
+
+bool NestProfile::reads_once() const {
+  return std::ranges::any_of(streams_, [&](const Stream& stream) {
+    double passes = 1;
+    for (size_t loop = 0; loop < loops_.size(); ++loop) {
+      passes *= static_cast<double>(loops_[loop].passes);
+      if (stream.strides[loop] == 0 && loops_[loop].passes > 1) return false;
+    }
+    // A triangle has half the passes of its box.
+    return 2 * stream.elements >= passes;
+  });
+}
 
 /// For each pass of the innermost loop.
 double NestProfile::cost_with_vectors_along(size_t loop) const {

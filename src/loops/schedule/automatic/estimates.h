@@ -47,6 +47,8 @@ class NestProfile {
     bool is_write = false;
     /// In elements, for each loop. Absent where the distance varies.
     std::vector<std::optional<int64_t>> strides;
+    /// Of its whole array.
+    double elements = 1;
   };
 
   NestProfile(const For& nest, const Place& place, Target target);
@@ -55,6 +57,10 @@ class NestProfile {
   const std::vector<Stream>& streams() const { return streams_; }
   int64_t lanes() const { return lanes_; }
   bool has_reduction() const;
+  /// Whether the bounds of one loop depend on another.
+  bool is_ragged() const { return is_ragged_; }
+  /// Whether each pass reads an element that no other does, so that memory sets the pace.
+  bool reads_once() const;
   /// How many loops `shares_loads` is true of.
   int sharing_loops() const;
 
@@ -73,6 +79,7 @@ class NestProfile {
   std::vector<Stream> streams_;
   double cost_of_pass_ = 0;
   int64_t lanes_ = 1;
+  bool is_ragged_ = false;
 };
 
 }  // namespace mlc::ir

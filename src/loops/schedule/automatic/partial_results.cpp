@@ -12,7 +12,9 @@ namespace mlc::ir {
 namespace {
 
 constexpr int64_t kMostPartialResults = 64;
-constexpr double kMostElementsInPartialResult = 4096;
+/// All copies together. A result too large for that gets fewer, but enough to balance a triangle.
+constexpr double kMostElementsInPartialResults = 1 << 15;
+constexpr double kFewestPartialResults = 16;
 /// Below this, clearing and adding up the partial results would take back much of the gain.
 constexpr double kWorkPerPartialElement = 256;
 
@@ -23,8 +25,10 @@ int64_t parts_for(const For& nest, const Array& result, const Place& place, cons
     elements *= static_cast<double>(extent.as_integer().value_or(kMaxSymbolValue));
   }
   const double work = work_of(nest, place.facts.ranges());
-  if (elements < 1 || elements > kMostElementsInPartialResult || !pays_for_threads(work, machine)) return 0;
-  const double affordable = std::min<double>(work / (kWorkPerPartialElement * elements), kMostPartialResults);
+  if (elements < 1 || !pays_for_threads(work, machine)) return 0;
+  const double most = std::clamp<double>(kMostElementsInPartialResults / elements, kFewestPartialResults,
+                                         kMostPartialResults);
+  const double affordable = std::min(work / (kWorkPerPartialElement * elements), most);
   return std::min(static_cast<int64_t>(affordable), passes_of(nest, place.facts.ranges()));
 }
 
@@ -39,8 +43,10 @@ Band loops_over(const Array& array, const For& nest, const Place& place) {
 }
 
 Stmt around(Band band, Store store) {
+  if (band.loops.empty()) return store;
+  band.loops.back().kind = LoopKind::Vectorized;
   band.body = {std::move(store)};
-  return band.loops.empty() ? band.body.front() : band.assembled();
+  return band.assembled();
 }
 
 /// Each pass of `shares` updates a copy of the result of its own. A loop after it combines those.
@@ -69,9 +75,17 @@ Block with_partial_results(For shares, const Array& result, Update update, Array
 
 std::optional<Body> split_into_partial_results(const For& nest, const Place& place,
                                                const AutomaticOptions& options) {
-  const Store* store = only_store_in(nest);
+  const For* innermost = &nest;
+  while (only_loop_in(*innermost)) innermost = only_loop_in(*innermost);
+  const Store* store = innermost->body.empty() ? nullptr : innermost->body.front().as<Store>();
   if (!store || store->update == Update::Assign || !place.loops.empty()) return std::nullopt;
-  if ((store->initial && !nest.is_reduction) || count_loads({nest}, store->array) > 0) return std::nullopt;
+  const auto is_alike = [&](const Stmt& stmt) {
+    const Store* other = stmt.as<Store>();
+    return other && other->array == store->array && other->update == store->update &&
+           (!other->initial || nest.is_reduction);
+  };
+  if (!std::ranges::all_of(innermost->body, is_alike) || count_loads({nest}, store->array) > 0)
+    return std::nullopt;
   const Array& result = *std::ranges::find(*place.arrays, store->array, &Array::name);
   const int64_t parts = parts_for(nest, result, place, options.machine);
   if (parts < 2 || !objection_to(nest, LoopKind::Parallel, place)) return std::nullopt;

@@ -4,6 +4,7 @@
 #include "loops/schedule/automatic/estimates.h"
 #include "loops/schedule/automatic/passes.h"
 #include "loops/schedule/producer.h"
+#include "loops/schedule/reshape.h"
 
 namespace mlc::ir {
 namespace {
@@ -83,6 +84,19 @@ Body parted(For loop, const Place& place) {
   return {std::move(loop)};
 }
 
+/// Whether vectors had best run along a loop on which the bounds of a sum depend. It must then go inside that
+/// sum.
+bool is_bound_in_lanes(const For& nest, const Place& place, Target target) {
+  const NestProfile profile(nest, place, target);
+  const std::vector<size_t> vectors = profile.vector_candidates();
+  if (vectors.empty() || profile.loops()[vectors.front()].is_reduction) return false;
+  const std::string& variable = profile.loops()[vectors.front()].variable;
+  for (const For* loop = &nest; loop; loop = only_loop_in(*loop)) {
+    if (mentions(loop->begin, variable) || mentions(loop->end, variable)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void expose_reductions(Program& program, const AutomaticOptions& options) {
@@ -98,6 +112,10 @@ void expose_reductions(Program& program, const AutomaticOptions& options) {
           return std::nullopt;
         });
         attempt([&] { write_out_terms(*nest, place, options.machine.target); });
+        if (is_innermost_nest(*nest) && !nest->is_reduction && !can_keep_initial_values(*nest, place) &&
+            is_bound_in_lanes(*nest, place, options.machine.target)) {
+          return parted(*separate_initial_values({.body = {*nest}}).body.front().as<For>(), place);
+        }
         if (is_innermost_nest(*nest) || sets_initial_values(nest->body)) return Body{std::move(stmt)};
 
         Body nests = parted(*nest, place);

@@ -152,8 +152,9 @@ class LoopSharer {
 
 }  // namespace
 
-void share_outer_loops(Program& program, const AutomaticOptions& options) {
-  LoopSharer(options).share_in(program.body, program.arrays, Place::top_of(program));
+void share_outer_loops(Body& body, std::vector<Array>& declarations, const Place& place,
+                       const AutomaticOptions& options) {
+  LoopSharer(options).share_in(body, declarations, place);
 }
 
 }  // namespace mlc::ir

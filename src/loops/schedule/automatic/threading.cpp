@@ -14,10 +14,6 @@ constexpr int64_t kPassesPerThread = 8;
 /// A multiple of every vector and cache line.
 constexpr int64_t kElementsInShare = 1024;
 
-bool is_shared_evenly(int64_t passes, int threads) {
-  return passes % threads == 0 || passes >= kPassesPerThread * threads;
-}
-
 bool may_be_threaded(const For& loop, const Place& place) {
   return !objection_to(loop, LoopKind::Parallel, place);
 }
@@ -36,6 +32,10 @@ void gather_passes(For& loop, const Place& place, int threads) {
 }
 
 }  // namespace
+
+bool is_shared_evenly(int64_t passes, int threads) {
+  return passes % threads == 0 || passes >= kPassesPerThread * threads;
+}
 
 bool thread_outer_loop(For& nest, const Place& place, const AutomaticOptions& options) {
   if (options.machine.threads == 1 || !pays_for_threads(work_of(nest, place.facts.ranges()), options.machine))

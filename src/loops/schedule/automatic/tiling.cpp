@@ -103,7 +103,7 @@ class Tiler {
     }
     const int64_t most_columns = accumulator_registers() / (rows ? kRowsInRegisterTile : 2);
     // Where nothing is read twice, memory is the limit, and it likes long runs.
-    if (!rows && depth == kVectorsInStrip && vectors > most_columns) {
+    if (!rows && depth == kVectorsInStrip && vectors > most_columns && profile_.reads_once()) {
       return tile_strips(vectors);
     }
     if (rows) {
@@ -113,6 +113,8 @@ class Tiler {
   }
 
   void tile_strips(int64_t vectors) {
+    // Strips of a triangle would be uneven work. Threads share its sum instead.
+    if (profile_.is_ragged()) return move_inside(vector_, LoopKind::Vectorized);
     // A single strip stays whole, and is shared among threads by its rows.
     const int64_t strips = vectors <= kVectorsInStrip
                                ? 1
@@ -225,14 +227,14 @@ bool join_short_loops(For& nest, const NestProfile& profile, const Place& place)
   return true;
 }
 
-/// Leaves all loops where they are.
+}  // namespace
+
 void vectorize_in_place(For& nest, size_t level, const Place& place) {
-  if (level > 0) return vectorize_in_place(*nest.body.front().as<For>(), level - 1, place.inside(nest));
+  if (level > 0 && only_loop_in(nest))
+    return vectorize_in_place(*nest.body.front().as<For>(), level - 1, place.inside(nest));
   if (const auto objection = objection_to(nest, LoopKind::Vectorized, place)) refuse_step(*objection);
   nest.kind = LoopKind::Vectorized;
 }
-
-}  // namespace
 
 For tile_innermost_nest(For nest, const Place& place, const AutomaticOptions& options) {
   NestProfile profile(nest, place, options.machine.target);

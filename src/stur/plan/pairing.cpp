@@ -1,0 +1,189 @@
+// The einsum's search knows dense tensors only. It is shown a term's factors, and a tensor of ones for each
+// comparison that ties variables together. Each step of its order is then judged by the points that the
+// structure leaves: one that saves nothing is put off, and its factors join the next.
+
+#include "stur/plan/pairing.h"
+
+#include <algorithm>
+
+#include "einsum/search/search.h"
+#include "stur/sets/count.h"
+#include "stur/structure/cases.h"
+#include "stur/structure/inlining.h"
+#include "support/text.h"
+
+namespace mlc::stur {
+namespace {
+
+/// In operations: writing an element and reading it again, a function such as exp, and starting a nest.
+constexpr double kElementCost = 4;
+constexpr double kFunctionCost = 10;
+constexpr double kNestCost = 16;
+/// A product is split only for a clear gain, since counts are estimates.
+constexpr double kWorthwhileShare = 0.9;
+/// A part that sums nothing serves only to leave the engine a product of two. It must be this much smaller.
+constexpr double kFewestUsesOfPart = 16;
+
+/// A guard such as `p = i * (i + 1) / 2 + j` leaves `p` one value.
+double points_of(const Term& term, const Region& support, const Names& axes) {
+  Names variables = joined(axes, term.summed);
+  for (const Expr& guard : term.guards) {
+    if (guard.op() != ir::Op::Equal) continue;
+    std::erase(variables, guard[guard[0].op() == ir::Op::Variable ? 0 : 1].name());
+  }
+  return count_points(support, variables);
+}
+
+double cost_of(const Term& term, double points, ir::Type type) {
+  double each = 1 + operations_in(term.value(type));
+  for (const Expr& factor : term.factors) {
+    ir::visit(factor, [&](const Expr& node) { each += node.op() >= ir::Op::Sqrt ? kFunctionCost : 0; });
+  }
+  return kNestCost + each * points;
+}
+
+/// Variables that come late in the accesses come late in the partial product.
+void sort_by_layout(Names& variables, const Exprs& accesses) {
+  std::ranges::stable_sort(variables, std::greater(), [&](const std::string& variable) {
+    double axes_after = 0;
+    double uses = 0;
+    for (const Expr& access : accesses) {
+      for (size_t axis = 0; axis < access.operands().size(); ++axis) {
+        if (!ir::mentions(access[axis], variable)) continue;
+        axes_after += static_cast<double>(access.operands().size() - 1 - axis);
+        ++uses;
+      }
+    }
+    return axes_after / std::max(uses, 1.0);
+  });
+}
+
+class Pairer {
+ public:
+  Pairer(const Model& model, const Node& node, const Terms& terms) : model_(model), node_(node) {
+    largest_ = std::max(largest_, model.elements_in(model.extents_of(node)));
+    for (const std::string& name : tensors_read_by(terms))
+      largest_ = std::max(largest_, model.elements_in(model.extents_of(model.node(name))));
+    rule.cost = kElementCost * count_points(node.nonzero, node.axes);
+    for (const Term& term : terms) {
+      term_ = term;
+      support_ = support_of(model, term) & node.unique;
+      points_ = points_of(term, support_, node.axes);
+      if (!node.is_pinned && !term.summed.empty() && term.factors.size() > 1 && points_ > 0) take_steps();
+      rule.cost += cost_of(term_, points_, model.type);
+      rule.terms.push_back(term_);
+    }
+  }
+
+  PairedRule rule;
+
+ private:
+  void take_steps() {
+    std::vector<Exprs> tensors;
+    for (const Expr& factor : term_.factors) tensors.push_back({factor});
+    for (Exprs& factors : tensors) try_part(factors);
+    if (term_.factors.size() < 3) return;
+    const Network network = network_of(tensors);
+    tensors.resize(network.operands.size());
+    for (const auto& [left, right] : automatic_order(network).value_or(PairOrder())) {
+      Exprs factors = tensors[left];
+      factors.insert(factors.end(), tensors[right].begin(), tensors[right].end());
+      try_part(tensors.emplace_back(std::move(factors)));
+    }
+  }
+
+  Network network_of(std::vector<Exprs> tensors) const {
+    const Names variables = joined(node_.axes, term_.summed);
+    if (!term_.region.is_box()) {
+      for (const Expr& condition : operands_of(ir::Op::And, term_.region.condition(node_.stored))) {
+        if (common(names_in({condition}), variables).size() > 1) tensors.push_back({condition});
+      }
+    }
+    Network network{.operands = std::vector<Legs>(tensors.size()), .rates = model_.rates()};
+    for (const std::string& variable : variables) {
+      int holders = has(joined(node_.axes, names_in(term_.guards)), variable) ? 1 : 0;
+      for (size_t tensor = 0; tensor < tensors.size(); ++tensor) {
+        if (!has(names_in(tensors[tensor]), variable)) continue;
+        network.operands[tensor].push_back({static_cast<int>(network.labels.size()), 1});
+        ++holders;
+      }
+      network.labels.push_back({static_cast<double>(support_.interval_of(variable).size()), holders});
+    }
+    return network;
+  }
+
+  /// If it pays, makes these factors a part, and puts its element in their place, here and in the term.
+  void try_part(Exprs& factors) {
+    Term outer = term_;
+    for (const Expr& factor : factors) outer.factors.erase(std::ranges::find(outer.factors, factor));
+    const Names kept = joined(names_in(outer.factors), names_in(outer.guards));
+    Term inner{.summed = except(common(term_.summed, names_in(factors)), kept), .factors = factors};
+    if (outer.factors.empty() || factors.empty()) return;
+    if (inner.summed.empty() && (operations_in(inner.value(model_.type)) == 0 || !support_.is_box())) return;
+    outer.summed = except(outer.summed, inner.summed);
+    outer.region = term_.region.without(inner.summed);
+
+    Node part{
+        .name = next_name(), .axes = axes_for(inner, outer), .position = node_.position, .owner = node_.name};
+    const Region needed = support_.only(part.axes).hull();
+    inner.region = term_.region.only(joined(part.axes, inner.summed)) & needed;
+    for (const std::string& axis : part.axes) part.shape.push_back(*inner.region.extent_for(axis));
+    const Expr element = Expr::load(part.name, model_.type, as_variables(part.axes));
+    outer.factors.push_back(element);
+
+    const double inner_points = points_of(inner, support_, part.axes);
+    const double outer_points = points_of(outer, support_, node_.axes);
+    const double cost =
+        cost_of(inner, inner_points, model_.type) + kElementCost * count_points(needed, part.axes);
+    if (cost + cost_of(outer, outer_points, model_.type) >
+            kWorthwhileShare * cost_of(term_, points_, model_.type) ||
+        (inner.summed.empty() && kFewestUsesOfPart * inner_points > points_) ||
+        model_.elements_in(part.shape) > 4 * largest_) {
+      return;
+    }
+    rule.cost += cost;
+    support_ = support_.without(inner.summed);
+    part.terms = {std::move(inner)};
+    rule.parts.push_back(std::move(part));
+    term_ = std::move(outer);
+    points_ = outer_points;
+    factors = {element};
+  }
+
+  /// A part also depends on the variables that bound its sum.
+  Names axes_for(const Term& inner, const Term& outer) const {
+    Names axes = joined(node_.axes, outer.summed);
+    for (const std::string& unread : except(axes, names_in(inner.factors))) {
+      const Names fewer = except(axes, {unread});
+      if ((term_.region.only(joined(fewer, inner.summed)) & outer.region).is_within(term_.region))
+        axes = fewer;
+    }
+    Exprs accesses = loads_in(term_.factors);
+    accesses.push_back(Expr::load(node_.name, model_.type, as_variables(node_.axes)));
+    sort_by_layout(axes, accesses);
+    return axes;
+  }
+
+  std::string next_name() const {
+    std::string name = concat(node_.name, ".part", rule.parts.size() + 1);
+    while (model_.index_.contains(name)) name += '_';
+    return name;
+  }
+
+  const Model& model_;
+  const Node& node_;
+  /// A part may not take much more memory than the tensors that it comes from.
+  double largest_ = 0x1p22;
+  /// What is left of the term at hand, and the points at which it adds something to a unique element.
+  Term term_;
+  Region support_;
+  double points_ = 0;
+};
+
+}  // namespace
+
+PairedRule pair_up(const Model& model, const Node& node, const Terms& terms) {
+  return Pairer(model, node, terms).rule;
+}
+
+}  // namespace mlc::stur
