@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from mlc_einsum import _core, program
 
@@ -52,12 +52,38 @@ def test_extents_come_from_the_arrays():
     layer = program("y(n, j) := relu(x(n, k) * W(k, j) + lam() * b(j))")
     assert layer.symbols == ["N", "K", "J"]
     for rows in [3, 8]:
-        x, weights, bias = np.arange(2.0 * rows).reshape(rows, 2), np.array([[1, -2], [3, 1]]), np.array([2, -4])
+        x, weights, bias = (
+            np.arange(2.0 * rows).reshape(rows, 2),
+            np.array([[1, -2], [3, 1]]),
+            np.array([2, -4]),
+        )
         assert_array_equal(layer(x=x, W=weights, b=bias, lam=0.5)["y"], np.maximum(x @ weights + bias / 2, 0))
     with pytest.raises(ValueError, match=r"shape 3x3, but 'x' has shape 3x2 with .* K=2 \(from 'W'\)"):
         layer(x=np.eye(3), W=np.eye(2), b=[1, 2], lam=1)
     full = program("y(t) := a(i) * b(j) * (t = i + j)")(a=[1, 2, 3], b=[1, 10])
     assert_array_equal(full["y"], np.convolve([1, 2, 3], [1, 10]))
+
+
+def test_packed_inputs_and_outputs_are_their_packed_arrays():
+    dense = np.triu(np.tril(np.arange(1.0, 26).reshape(5, 5), 2), -1)
+    band = np.full((5, 4), np.nan)
+    for i, j in zip(*dense.nonzero(), strict=True):
+        band[j, 2 + i - j] = dense[i, j]
+    product = program((SAMPLES / "matvec_band_storage.stur").read_text())
+    assert_array_equal(product(matrix=band, vector=range(5), BELOW=1)["result"], dense @ range(5))
+    gram = program("G(i, j) := A(k, i) * A(k, j)\nA:P(i, j) := diagonals(1, 2)\nG:P(i, j) := symmetric lower")
+    assert_array_equal(gram(A=band.T)["G"], (dense.T @ dense)[np.triu_indices(5)])
+    with pytest.raises(ValueError, match=r"x:P puts x\(2\) outside its array"):
+        program("t() := x(i)\nx:P(i) := (2 * i) in (4)")(x=np.ones(4), I=3)
+
+
+def test_causal_attention_survives_large_scores():
+    query, key, value = 30 * np.random.default_rng(0).normal(size=(3, 2, 9, 4))
+    scores = np.where(np.tri(9), query @ key.swapaxes(1, 2) / 2, -np.inf)
+    weights = np.exp(scores - scores.max(axis=2, keepdims=True))
+    attention = program((SAMPLES / "causal_attention.stur").read_text())
+    result = attention(query=query, key=key, value=value)["result"]
+    assert_allclose(result, weights @ value / weights.sum(axis=2, keepdims=True), atol=1e-9)
 
 
 def test_text_as_windows_saves_it():

@@ -106,6 +106,31 @@ TEST_CASE_FIXTURE(WithTriangle, "--set gives a scalar input its value") {
   check_refused("--set lam=1 -i lam=x.npy", "'lam' is given twice");
 }
 
+TEST_CASE_FIXTURE(WithTriangle, "the files of packed tensors hold their packed arrays") {
+  write("p.stur",
+        "y(i) := A(i, j) * x(j)\nG(i, j) := x(i) * x(j)\nA:P(i, j) := lower\nG:P(i, j) := symmetric upper");
+  write("lower.npy", npy("<f8", "(6,)", bytes_of<double>({1, 2, 4, 3, 5, 6})));
+  const Outcome outcome =
+      run("mlc stur p.stur -i A=lower.npy -i x=x.npy -o y=y.bin -o G=g.npy --check --json");
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.json().at("outputs").at("G") == Shape{6});
+  CHECK(read("y.bin") == bytes_of<double>({1, 32, 654}));
+  CHECK(read("g.npy") == npy("<f8", "(6,)", bytes_of<double>({1, 10, 100, 100, 1000, 10000})));
+  check_refused("-i A=a.npy", "'a.npy' has shape 3x3, but the packed 'A' has rank 1");
+  check_refused("-i A=x.npy -i x=x.npy", "but 'x' has shape 2 with I=2 (from 'A')");
+  write("p.stur", "t() := x(i)\nx:P(i) := (i / 2) in (4)");
+  check_refused("--set I=3", "p.stur:2:11: x:P puts x(1) in the place of x(0)");
+}
+
+TEST_CASE_FIXTURE(Shell, "a packed band whose matrix would take terabytes runs, and is checked") {
+  const Outcome outcome =
+      run("mlc stur '" MLC_SAMPLES
+          "/stur/matvec_band_storage.stur' --set N=1000000,BELOW=1,ABOVE=2 --reps 1 --check --json");
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.json().at("check").at("passed") == true);
+  CHECK(outcome.json().at("workspace_bytes").get<double>() < 1e8);
+}
+
 TEST_CASE_FIXTURE(WithTriangle, "the report of a program has an einsum's keys, and the operations saved") {
   const Outcome outcome =
       run("mlc stur p.stur --set N=5 --set N=40 --reps 2 --threads 2 --check --explain --json");
