@@ -24,6 +24,7 @@ struct Lifetime {
   int definitions = 0;
   /// Roughly, how often it is read or written.
   double uses = 0;
+  int mentions = 0;
 };
 
 std::vector<Lifetime> lifetimes_of(const VirtualCode& code) {
@@ -43,6 +44,7 @@ std::vector<Lifetime> lifetimes_of(const VirtualCode& code) {
       if (life.first < 0) life.first = position;
       life.last = position;
       life.uses += weight;
+      ++life.mentions;
       const auto outermost = std::ranges::upper_bound(loops, life.first, {}, &OpenLoop::start);
       if (outermost != loops.end()) outermost->carried.push_back(reg.number);
     }
@@ -112,11 +114,13 @@ class Spiller {
            (in.opcode == Opcode::Constant || (in.opcode == Opcode::Load && !is_virtual(in.operands[0])));
   }
 
-  /// Of two values that are used alike, the longer-lived one frees its register for longer.
+  /// Of two values that are used alike, the longer-lived one frees its register for longer. A constant that
+  /// many copies of a computation share makes room in each, and nothing waits for its loads.
   double cost_of_spilling(Register reg) const {
     const Lifetime& life = lifetimes_[reg.number];
     const auto length = static_cast<unsigned>(life.last - life.first + 1);
-    return life.uses * (life.definitions > 1 ? 2 : 1) * (is_refetched(reg) ? 0.5 : 1) /
+    const double sharing = reg.bank == Bank::Vector ? std::sqrt(life.mentions) : 1;
+    return life.uses * (life.definitions > 1 ? 2 : 1) * (is_refetched(reg) ? 0.5 / sharing : 1) /
            std::bit_width(length);
   }
 
