@@ -5,7 +5,6 @@
 
 #include <bit>
 #include <utility>
-#include <vector>
 
 namespace mlc::jit {
 
@@ -159,6 +158,25 @@ Register VectorMath::lane(Register vector, int index) const {
   const int lanes = half.format_.lanes;
   return index < lanes ? half.lane(vector, index)
                        : half.lane(half.apply(Opcode::UpperHalf, vector), index - lanes);
+}
+
+/// A perfect shuffle of n elements doubles each place modulo n - 1. So once the places are multiplied by the
+/// number of rows, that of `row * columns + column` is `row + column * rows`.
+std::vector<Register> VectorMath::columns_of(std::vector<Register> rows) const {
+  const size_t count = rows.size();
+  const VectorMath halves(code_, isa::reals_of(kChunkBytes / 2, format_.bytes()));
+  for (int bytes = isa::bytes_of(format_.element); bytes < kChunkBytes; bytes *= 2) {
+    const std::vector<Register> from = rows;
+    for (size_t half = 0; half < count; ++half) {
+      // With an odd count, the second half of the elements starts in the middle of a chunk.
+      const Register second = from[(count + half) / 2];
+      const Register aligned = count % 2 == 0 ? second : halves.apply(Opcode::SwapInPairs, second);
+      rows[half] = code_.compute(
+          Bank::Vector,
+          {Opcode::Interleave, format_, {}, {from[half / 2], aligned}, 0, static_cast<int>(half % 2)});
+    }
+  }
+  return rows;
 }
 
 Register VectorMath::reduce(

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "codegen/integer_math.h"
 
@@ -53,6 +54,8 @@ class VectorMath {
   Register broadcast(Register scalar) const;
   Register join(std::span<const Register> scalars) const;
   Register lane(Register vector, int index) const;
+  /// Each chunk, read through all the vectors, holds a row for each of its lanes. Gives the columns.
+  std::vector<Register> columns_of(std::vector<Register> rows) const;
   /// Combines all lanes into a scalar.
   Register reduce(Register vector,
                   const std::function<Register(const VectorMath&, Register, Register)>& combine) const;

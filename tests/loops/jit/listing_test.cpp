@@ -46,6 +46,22 @@ TEST_CASE("the JIT's code is nothing but instructions, for every target") {
   }
 }
 
+TEST_CASE("a transposed operand and short rows are loaded in chunks, on every target") {
+  const Array x = input("x", {64, 64});
+  const Array triples = input("triples", {64, 3});
+  const Array y = output("y", {64, 64});
+  const Expr sum = at(triples, {j, 0}) + at(triples, {j, 1}) + at(triples, {j, 2});
+  for (const Stmt& nest : {loop(i, 64, {loop(j, 16, {assign(at(y, {i, j}), at(x, {j, i}))}, kVectorized)}),
+                           loop(j, 64, {assign(at(y, {0, j}), sum)}, kVectorized)}) {
+    for (const Target target : kAllTargets) {
+      if (!is_installed(facts_of(target).objdump)) continue;
+      const std::vector<std::string> lines = disassemble({{}, {x, triples, y}, {nest}}, target);
+      CHECK(count_lines(lines, is_arm(target) ? "zip2" : "vunpckhps") > 0);
+      CHECK(count_lines(lines, is_arm(target) ? "ldr s" : "vmovss") == 0);
+    }
+  }
+}
+
 TEST_CASE("a second loop over a row of a large array prefetches the next row") {
   const int64_t rows = host_profile().caches.l2 / 256;
   const Array a = input("A", {rows, 300});

@@ -56,6 +56,34 @@ TEST_CASE("register tiles are right at edges and along diagonals, in every order
   }
 }
 
+TEST_CASE("rows of any length and distance are transposed in registers, and nothing beside them is read") {
+  Random random(11);
+  for (int round = 0; round < 160 / kSampling; ++round) {
+    const Type type = kNumberTypes[random.below(4)];
+    const int64_t rows = 1 + random.below(40);
+    const int64_t length = 1 + random.below(11);
+    const int64_t distance = random.below(2) == 0 ? length : 2 + random.below(12);
+    const Array x = input("x", {(rows - 1) * distance + length}, type);
+    const Array y = output("y", {length, rows}, random.below(4) == 0 ? Type::Float64 : type);
+    const Expr row = (random.below(4) == 0 ? rows - 1 - i : i) * distance;
+    const auto element = [&](const Expr& column) { return Expr::cast(y.type, at(x, {row + column})); };
+    const Expr beyond = choose(less(row + length, x.shape[0]), element(length), element(0));
+    Expr sum = beyond;
+    for (int64_t column = 0; column < length; ++column)
+      sum = sum + element(column) * Expr::constant(y.type, column + 1);
+    const Stmt copy = assign(at(y, {k, i}), element(k));
+    const Stmt guarded = If{less(row + k, x.shape[0]), {assign(at(y, {0, i}), element(k))}};
+    const LoopKind kind = random.below(2) == 0 ? LoopKind::Serial : LoopKind::Unrolled;
+    for (const Stmt& nest :
+         {loop(i, rows, {assign(at(y, {0, i}), sum)}, kVectorized),
+          loop(k, length, {loop(i, rows, {copy}, kVectorized)}, kind),
+          loop(i, rows, {loop(k, length, {update(at(y, {0, i}), element(k))}, kind)}, kVectorized),
+          loop(i, rows, {loop(k, length + 3, {guarded}, kind)}, kVectorized)}) {
+      check_agreement({{}, {x, y}, {nest}});
+    }
+  }
+}
+
 TEST_CASE("reductions of every type run along lanes, across them, and under conditions") {
   constexpr int64_t kRows = 37;
   for (const Type type : kNumberTypes) {

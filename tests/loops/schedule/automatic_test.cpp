@@ -126,6 +126,16 @@ TEST_CASE("a short reduction becomes one expression") {
   CHECK_MENTIONS(chosen_code({{}, {a, c}, {nest}}), "C[i] = 0.0 + A[i] + A[i + 1] + A[i + 2]");
 }
 
+TEST_CASE("a reduction over very short rows has a row in each lane") {
+  const Array a = input("A", {100, 3});
+  const Array x = input("x", {3});
+  const Array y = output("y", {100});
+  for (const Update update : {Update::Add, Update::Max}) {
+    const Stmt nest = row_reduction(y, 3, at(a, {kI, kK}) * at(x, {kK}), update);
+    CHECK_MENTIONS(chosen_code({{}, {a, x, y}, {nest}}), "for i in range(100):  # spatial, vectorized");
+  }
+}
+
 TEST_CASE("a recurrence stays serial") {
   const std::string code = chosen_code(running_sum(1'000'000), false);
   CHECK(occurrences(code, "parallel") + occurrences(code, "vectorized") == 0);

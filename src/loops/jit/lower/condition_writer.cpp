@@ -1,7 +1,6 @@
 // The part of ExpressionWriter that deals with conditions.
 
 #include "loops/jit/lower/expression_writer.h"
-#include "loops/jit/lower/lane_analysis.h"
 
 namespace mlc::jit {
 

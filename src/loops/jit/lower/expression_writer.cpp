@@ -4,7 +4,6 @@
 
 #include "codegen/element_function.h"
 #include "loops/ir/scalar.h"
-#include "loops/jit/lower/lane_analysis.h"
 
 namespace mlc::jit {
 
@@ -51,7 +50,8 @@ ExpressionWriter ExpressionWriter::for_all_lanes() const {
 ExpressionWriter ExpressionWriter::where(const Truth& truth) const {
   if (group_.lanes == 1) return {surroundings_, group_, true};
   return {surroundings_,
-          {group_.first, group_.lanes, logic(Opcode::And, {bits_of(truth)}, {group_.active}).bits},
+          {group_.first, group_.lanes, logic(Opcode::And, {bits_of(truth)}, {group_.active}).bits,
+           group_.reads_rows},
           true};
 }
 
@@ -175,8 +175,13 @@ Register ExpressionWriter::load(const Expr& expr) const {
 
   Elements elements{&array, 0, stride_of(expr[0], surroundings_.lane_variable).value_or(0), group_.lanes,
                     group_.active};
-  if (!elements.is_contiguous()) return lane_by_lane(expr);
+  const auto row = group_.reads_rows ? surroundings_.rows.find(expr) : surroundings_.rows.end();
+  if (!elements.is_contiguous() && row == surroundings_.rows.end()) return lane_by_lane(expr);
   elements.offset = integer(expr[0]);
+  if (!elements.is_contiguous()) {
+    const Register column = memory_.load_from_rows(elements, row->second);
+    return column ? column : lane_by_lane(expr);
+  }
   if (elements.active != all_lanes() && is_inside_array(expr)) elements.active = all_lanes();
   return memory_.load(elements);
 }

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "loops/ir/interval.h"
+#include "loops/jit/lower/lane_analysis.h"
 #include "loops/jit/lower/memory.h"
 
 namespace mlc::jit {
@@ -17,6 +17,8 @@ struct Surroundings {
   ir::Ranges ranges;
   /// That of the vectorized loop, if there is one.
   std::string lane_variable;
+  /// Those of the store that is being written.
+  Rows rows;
 };
 
 /// Consecutive passes of the vectorized loop, which share each instruction. Outside one, a single lane.
@@ -26,6 +28,8 @@ struct LaneGroup {
   int lanes = 1;
   /// A bit for each lane that really runs. Some lane does, in this group or in one that runs alongside.
   Integer active = 1;
+  /// Whether all lanes run a store, whatever the selections within its value.
+  bool reads_rows = false;
 };
 
 /// Turns expressions, whose loads have one index, into instructions without branches. Both sides of a

@@ -67,6 +67,33 @@ bool is_short_index(const Expr& expr, const std::string& variable, const ir::Ran
          interval_of(expr, ranges).is_within(INT32_MIN, INT32_MAX);
 }
 
+bool is_strided(const Expr& load, const std::string& variable) {
+  const int64_t stride = contains(load[0], Op::Load) ? 0 : stride_of(load[0], variable).value_or(0);
+  return stride > 1 || stride < -1;
+}
+
+Rows rows_in(const Expr& value, const std::string& lane_variable, const ir::Ranges& other_passes) {
+  Rows rows;
+  for (std::vector<Expr> sure = {value}; !sure.empty();) {
+    const Expr node = sure.back();
+    sure.pop_back();
+    if (node.op() == Op::Load && is_strided(node, lane_variable)) rows[node] = {0, 0};
+    sure.insert(sure.end(), node.operands().begin(),
+                node.operands().end() - (node.op() == Op::Select ? 2 : 0));
+  }
+  for (auto& [load, row] : rows) {
+    const auto is_loaded = [&, &center = load](int64_t distance) {
+      return rows.contains(center.with_operands({to_expr(to_linear(center[0] + distance))}));
+    };
+    while (is_loaded(row.lowest - 1)) --row.lowest;
+    while (is_loaded(row.highest + 1)) ++row.highest;
+    for (const auto& [variable, passes] : other_passes) {
+      if (stride_of(load[0], variable) == 1) row = {row.lowest + passes.lowest, row.highest + passes.highest};
+    }
+  }
+  return rows;
+}
+
 int64_t most_passes(const ir::For& loop, const ir::Ranges& ranges) {
   return std::clamp<int64_t>(interval_of(loop.end - loop.begin, ranges).highest, 0, kMaxSize);
 }

@@ -30,6 +30,14 @@ std::optional<int64_t> stride_of_comparison(const ir::Expr& expr, const std::str
 /// Whether it is an Int64 with a constant stride, which 32-bit lanes can hold.
 bool is_short_index(const ir::Expr& expr, const std::string& variable, const ir::Ranges& ranges);
 
+/// Whether the lanes of a load lie at a constant distance, but not side by side.
+bool is_strided(const ir::Expr& load, const std::string& variable);
+
+/// For a strided load, how far to either side the elements are sure to be loaded as well.
+using Rows = std::map<ir::Expr, ir::Interval>;
+/// Those of a value. It is also computed where one variable is moved by any distance in `other_passes`.
+Rows rows_in(const ir::Expr& value, const std::string& lane_variable, const ir::Ranges& other_passes);
+
 int64_t most_passes(const ir::For& loop, const ir::Ranges& ranges);
 std::optional<int64_t> constant_passes(const ir::For& loop);
 

@@ -76,6 +76,30 @@ Register Memory::load(const Elements& elements) const {
                          code_.load(Bank::Vector, access(Opcode::Load, elements), elements.array->slot));
 }
 
+Register Memory::load_from_rows(const Elements& elements, ir::Interval row) const {
+  const int side = kChunkBytes / ir::bytes_of(elements.array->type);
+  const int64_t length = row.highest - row.lowest + 1;
+  // Short rows without gaps are read whole, and others a square at a time.
+  const bool is_dense = elements.stride > 0 && elements.stride <= length && elements.stride / side < 2;
+  const int64_t width = is_dense ? elements.stride : side;
+  if (length < width || elements.lanes < side) return {};
+  const int64_t start = row.lowest + std::min(-row.lowest / width * width, length - width);
+
+  std::vector<Register> vectors(width);
+  for (int lane = 0; lane < elements.lanes; lane += side) {
+    Integer offset = elements.offset + start + Integer(elements.stride) * lane;
+    for (Register& vector : vectors) {
+      Instruction chunk = access(Opcode::Load, {elements.array, offset, 1, side, (1 << side) - 1});
+      if (vector)
+        chunk = {Opcode::InsertChunk, elements.format(), {}, {chunk.operands[0], {}, vector},
+                 chunk.immediate,     lane / side};
+      vector = code_.load(Bank::Vector, chunk, elements.array->slot);
+      offset = offset + (is_dense ? side : elements.stride);
+    }
+  }
+  return VectorMath(code_, elements.format()).columns_of(vectors)[-start];
+}
+
 void Memory::prefetch(const Storage& array, const Integer& offset, int64_t count) const {
   for (int64_t byte = 0; byte < count * ir::bytes_of(array.type); byte += kCacheLineBytes) {
     const auto [base, displacement] = integers_.address(address_of(array, offset) + byte, kSlotBytes);

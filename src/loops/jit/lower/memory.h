@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "codegen/vector_math.h"
-#include "loops/ir/stmt.h"
+#include "loops/ir/interval.h"
 #include "loops/jit/lower/storage.h"
 
 namespace mlc::jit {
@@ -41,6 +41,9 @@ class Memory {
   Register load_broadcast(const Storage& array, const Integer& offset, int lanes) const;
   /// The elements are contiguous.
   Register load(const Elements& elements) const;
+  /// Loads chunks and transposes them. Each lane may read the `row` around its element, and so share the work
+  /// with the loads of those. Gives nothing if the row is too short.
+  Register load_from_rows(const Elements& elements, ir::Interval row) const;
   /// A line for each line's worth of `count` elements, which may lie outside the array.
   void prefetch(const Storage& array, const Integer& offset, int64_t count) const;
 

@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "loops/jit/lower/lane_analysis.h"
 #include "support/arithmetic.h"
 
 namespace mlc::jit {
@@ -18,6 +17,20 @@ constexpr int64_t kIndependentSums = 8;
 constexpr int64_t kMostSerialCopies = 4;
 /// A body with more operations than this hides its own latencies.
 constexpr int64_t kMostOperationsToCopy = 32;
+/// Beside more than this, loading lane by lane costs little.
+constexpr int64_t kMostOperationsToTranspose = 512;
+
+/// The elements in a chunk, if the loop goes along the rows of a load that is strided in lanes, or else 1.
+int64_t passes_to_transpose(const For& loop, std::string lane_variable) {
+  for (const For* inner : statements_in<For>(loop.body)) {
+    if (inner->kind == LoopKind::Vectorized) lane_variable = inner->variable;
+  }
+  for (const Expr& load : loads_in(loop.body)) {
+    if (is_strided(load, lane_variable) && stride_of(load[0], loop.variable) == 1)
+      return kChunkBytes / ir::bytes_of(load.type());
+  }
+  return 1;
+}
 
 }  // namespace
 
@@ -42,6 +55,8 @@ void StatementWriter::write(const ir::Body& body) {
 
 void StatementWriter::write_stores(const ir::Store& store) {
   const auto count = static_cast<int>(groups_.size());
+  surroundings_.rows = rows_in(store.value, surroundings_.lane_variable, other_passes_);
+  for (LaneGroup& group : groups_) group.reads_rows = group.active == (int64_t{1} << group.lanes) - 1;
   // A transcendental is a long chain of instructions, each of which waits for the one before.
   const bool has_long_chain =
       count > 1 && any_node(store.value, [](const Expr& node) { return node.op() >= Op::Exp; });
@@ -53,6 +68,7 @@ void StatementWriter::write_stores(const ir::Store& store) {
     for (int n = 0; n < std::ssize(values); ++n)
       write_store(store, groups_[first + n], copy_ * group_copies_ + n, values[n]);
   }
+  surroundings_.rows.clear();
 }
 
 void StatementWriter::write_store(const ir::Store& store, const LaneGroup& group, int copy,
@@ -141,16 +157,31 @@ void StatementWriter::write_pass(const ir::For& loop, const Integer& value) {
   write(loop.body);
 }
 
+void StatementWriter::write_passes(const For& loop, const Integer& first, int64_t count, bool takes_turns) {
+  bool are_alike = true;
+  for (const ir::If* branch : statements_in<ir::If>(loop.body))
+    are_alike &= branch->condition == ir::truth(true);
+  for (const For* inner : statements_in<For>(loop.body))
+    are_alike &= has_plain_bounds(*inner) && !is_bounded_by(*inner, loop.variable);
+  for (int pass = 0; pass < count; ++pass) {
+    if (are_alike) other_passes_[loop.variable] = {-pass, count - 1 - pass};
+    if (takes_turns) copy_ = pass;
+    write_pass(loop, first + pass);
+  }
+  if (takes_turns) copy_ = 0;
+  other_passes_.erase(loop.variable);
+}
+
 void StatementWriter::write_unrolled(const Passes& passes) {
   const bool sums = accumulates(passes.loop.body, passes.loop.variable);
   const int64_t outer = std::exchange(unrolled_, unrolled_ * passes.most);
-  accumulators_.around(passes.usage, sums ? passes.most : 1, [&] {
-    for (int64_t pass = 0; pass < passes.most; ++pass) write_pass(passes.loop, passes.begin + pass);
-  });
+  accumulators_.around(passes.usage, sums ? passes.most : 1,
+                       [&] { write_passes(passes.loop, passes.begin, passes.most, false); });
   unrolled_ = outer;
 }
 
-/// A loop with few sums takes turns among copies of them.
+/// A loop with few sums takes turns among copies of them, and one along the rows of a transposed operand
+/// takes a square of it at a time.
 void StatementWriter::write_serial(const Passes& passes) {
   const ir::For& loop = passes.loop;
   const BodySize size = size_of(loop.body, surroundings_.ranges, target_);
@@ -164,14 +195,15 @@ void StatementWriter::write_serial(const Passes& passes) {
     copies = std::bit_floor<uint64_t>(
         std::clamp<int64_t>(std::min(wanted, passes.most / 8), 1, kMostSerialCopies));
   }
+  const int64_t side = size.has_loops ? 1 : passes_to_transpose(loop, surroundings_.lane_variable);
+  if (side > 1 && size.operations <= kMostOperationsToTranspose)
+    copies = passes.count.known() && passes.most < 2 * side ? passes.most : std::max(copies, side);
 
   accumulators_.around(passes.usage, 1, [&] {
     Integer done;
     if (copies > 1) {
-      done = write_steps(passes, done, copies, passes.most / copies, [&](const Integer& value) {
-        for (copy_ = 0; copy_ < copies; ++copy_) write_pass(loop, value + copy_);
-        copy_ = 0;
-      });
+      done = write_steps(passes, done, copies, passes.most / copies,
+                         [&](const Integer& value) { write_passes(loop, value, copies, true); });
     }
     write_steps(passes, done, 1, copies > 1 ? copies : passes.most,
                 [&](const Integer& value) { write_pass(loop, value); });

@@ -42,6 +42,8 @@ class StatementWriter {
   void write_if(const ir::Expr& condition, const ir::Body& body);
   void write_loop(const ir::For& loop);
   void write_pass(const ir::For& loop, const Integer& value);
+  /// As straight code. With `takes_turns`, each pass has its own copy of the sums.
+  void write_passes(const ir::For& loop, const Integer& first, int64_t count, bool takes_turns);
   void write_unrolled(const Passes& passes);
   void write_serial(const Passes& passes);
   void write_ragged(const ir::For& loop, const Usage& usage);
@@ -72,6 +74,8 @@ class StatementWriter {
   int copy_ = 0;
   /// How often unrolled loops repeat the statement.
   int64_t unrolled_ = 1;
+  /// For loops whose passes are written out and all do the same: the distances to the first and the last.
+  ir::Ranges other_passes_;
   /// The store whose vectors are aligned, and go past the caches.
   const ir::Store* streaming_ = nullptr;
   Prefetches prefetches_;

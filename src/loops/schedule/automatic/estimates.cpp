@@ -16,6 +16,8 @@ constexpr double kTranscendentalCost = 16;
 constexpr double kDivisionCost = 4;
 /// Of adding up the lanes of a vector.
 constexpr double kHorizontalCost = 8;
+/// For each byte that is transposed in registers.
+constexpr double kTransposingCost = 0.08;
 
 double cost_of_operation(Op op) {
   if (op == Op::Constant || op == Op::Variable) return 0;
@@ -106,6 +108,9 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
     if (access.local || access.loops.size() < loops_.size()) continue;
     const Array& array = *std::ranges::find(*place.arrays, access.array, &Array::name);
     if (access.is_write()) widest = std::max(widest, bytes_of(array.type));
+    // Transposing gains nothing beside a transcendental, or where a later loop would share each row.
+    if (access.is_write() && array.role == Array::Role::Output && cost_of_pass_ < kTranscendentalCost)
+      cost_across_rows_ = kTransposingCost * bytes_of(array.type);
     const Linear offset = flat_offset(access, array, ranges);
     Stream& stream = streams_.emplace_back(Stream{.is_write = access.is_write()});
     for (const Expr& extent : array.shape)
@@ -146,7 +151,8 @@ double NestProfile::cost_with_vectors_along(size_t loop) const {
   double cost = cost_of_pass_ * vectors + (loops_[loop].is_reduction ? kHorizontalCost : 0);
   for (const Stream& stream : streams_) {
     if (stream.strides[loop] == 0 || stream.strides[loop] == 1) continue;
-    cost += static_cast<double>(passes) * (stream.is_write ? 2 : 1);
+    const double load = stream.strides[loop] && std::ranges::count(stream.strides, 1) ? cost_across_rows_ : 1;
+    cost += static_cast<double>(passes) * (stream.is_write ? 2 : load);
   }
   return cost / static_cast<double>(passes);
 }

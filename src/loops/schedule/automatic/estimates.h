@@ -78,6 +78,8 @@ class NestProfile {
   std::vector<Loop> loops_;
   std::vector<Stream> streams_;
   double cost_of_pass_ = 0;
+  /// For each element of a load whose lanes lie in rows that are read whole.
+  double cost_across_rows_ = 1;
   int64_t lanes_ = 1;
   bool is_ragged_ = false;
 };

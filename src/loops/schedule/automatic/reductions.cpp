@@ -12,6 +12,8 @@ namespace {
 /// A reduction of up to so many terms, and nodes in all, is faster as one expression.
 constexpr int64_t kMostTermsWrittenOut = 32;
 constexpr int64_t kMostNodesWrittenOut = 2000;
+/// The engine is quicker at any product but one of rows with up to so many elements in all.
+constexpr int64_t kMostTransposedFactors = 12;
 
 void recognize_update(Store& store) {
   const Op op = store.value.op();
@@ -51,7 +53,7 @@ void write_out_terms(For& nest, const Place& place, Target target) {
   Stmt* sum = &nest.body.front();
   while (sum->as<For>() && !sum->as<For>()->is_reduction) sum = &body_of(*sum)->front();
   const std::optional<std::vector<Expr>> terms = terms_of(*sum);
-  if (!terms || is_dense_product(nest, place)) return;
+  if (!terms) return;
   for (const For* loop = sum->as<For>(); loop; loop = only_loop_in(*loop)) {
     if (std::ranges::any_of(store->indices,
                             [&](const Expr& index) { return mentions(index, loop->variable); })) {
@@ -59,6 +61,10 @@ void write_out_terms(For& nest, const Place& place, Target target) {
     }
   }
   const NestProfile profile(nest, place, target);
+  const decltype(NestProfile::Stream::strides) rows = {std::ssize(*terms), 1};
+  const int64_t transposed =
+      std::ranges::count(profile.streams(), rows, &NestProfile::Stream::strides) * std::ssize(*terms);
+  if (is_dense_product(nest, place) && (transposed == 0 || transposed > kMostTransposedFactors)) return;
   const std::vector<size_t> vectors = profile.vector_candidates();
   if (!vectors.empty() && profile.loops()[vectors.front()].is_reduction) return;
 

@@ -83,7 +83,11 @@ class LoopSharer {
 
     const NestProfile profile(*nest, place, options_.machine.target);
     const std::vector<size_t> vectors = profile.vector_candidates();
-    if (profile.loops().size() > 1 && !vectors.empty() && vectors.front() == 0) return std::nullopt;
+    // A reduction that was written out has only this loop left for its vectors.
+    const auto is_strided = [](const NestProfile::Stream& stream) { return stream.strides[0] > 1; };
+    const bool has_rows =
+        profile.loops().size() > 1 || std::ranges::count_if(profile.streams(), is_strided) > 1;
+    if (has_rows && !vectors.empty() && vectors.front() == 0) return std::nullopt;
     const auto spatial_loops = std::ranges::count(profile.loops(), false, &NestProfile::Loop::is_reduction);
     if (profile.shares_loads(0) && (spatial_loops > 1 || is_dense_product(*nest, place))) return std::nullopt;
     // The engine does better with all of a batch at once.
