@@ -16,6 +16,7 @@
 #include "Error.h"
 #include "Export.h"
 #include "TensorExpr.h"
+#include "View.h"
 
 namespace mlc::loops {
 
@@ -72,7 +73,7 @@ bool is_row_major(const Container&, Preference<0>) {
 /// The values of symbols.
 using Sizes = std::map<std::string, int64_t>;
 
-/// The caller's memory for an input or an output: all its elements, row-major.
+/// The caller's memory for an input or an output: all its elements, row-major, or a view of them.
 class Argument {
  public:
   template <typename T>
@@ -92,8 +93,17 @@ class Argument {
                      ? static_cast<size_t>(std::size(elements))
                      : detail::kNotRowMajor) {}
 
+  /// A view has the tensor's shape, and any strides that keep the elements of an output apart.
+  template <typename T>
+  Argument(std::string tensor, View<T> view) : Argument(std::move(tensor), view.data, 0) {
+    set_view(view.shape, view.strides);
+  }
+
  private:
   friend struct detail::Internals;
+
+  /// Compiled programs hold the size of this class, so a view's numbers go behind the name in `tensor_`.
+  MLC_API void set_view(const std::vector<int64_t>& shape, const std::vector<int64_t>& strides);
 
   std::string tensor_;
   const void* data_;
@@ -130,7 +140,7 @@ class MLC_API CompiledNest {
   Error error() const;
 
   /// Takes each input and output once, in any order, and checks its type and size. An input that overlaps an
-  /// output is copied first.
+  /// output is copied first. The first run with views of new strides compiles the nest for them.
   [[nodiscard]] Error run(const std::vector<Argument>& arguments) const;
 
  private:

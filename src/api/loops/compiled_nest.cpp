@@ -1,3 +1,5 @@
+#include <mutex>
+
 #include "api/loops/internals.h"
 #include "api/loops/signature.h"
 #include "api/plan_settings.h"
@@ -15,24 +17,66 @@ using detail::CompileSettings;
 using detail::Internals;
 using detail::valid;
 
-struct detail::CompiledState {
-  struct Parts {
-    Parts(const ir::Program& program, const Machine& machine)
-        : target(machine.target),
-          signature(program),
-          code(program, machine),
-          workspaces(code.workspace_bytes()) {}
+namespace detail {
 
-    mlc::Target target;
-    Signature signature;
-    jit::CompiledProgram code;
-    WorkspacePool workspaces;
-  };
+/// A nest forgets its code for views when it has met so many layouts.
+constexpr size_t kMostLayouts = 64;
 
-  Error error{ErrorType::InvalidArgument, "the compiled nest is empty"};
-  /// Missing if there is an error.
-  std::optional<Parts> parts;
+/// For one layout of the arguments.
+class NestCode {
+ public:
+  NestCode(const ir::Program& program, const Machine& machine)
+      : code_(program, machine), workspaces_(code_.workspace_bytes()) {}
+
+  void run(std::span<void* const> arguments) const {
+    workspaces_.lend([&](std::byte* workspace) { code_.run(arguments, workspace); });
+  }
+
+ private:
+  jit::CompiledProgram code_;
+  WorkspacePool workspaces_;
 };
+
+class RunnableNest {
+ public:
+  /// `program` is the nest, ready for row-major arguments.
+  RunnableNest(LoopNest nest, Sizes sizes, const ir::Program& program, const Machine& machine)
+      : nest_(std::move(nest)),
+        sizes_(std::move(sizes)),
+        machine_(machine),
+        signature_(program),
+        row_major_(program, machine) {}
+
+  void run(const std::vector<Argument>& arguments) const {
+    if (!host_can_run(machine_.target)) {
+      throw Failure(Cause::InvalidOption, concat("this CPU cannot run code for ", name_of(machine_.target)));
+    }
+    detail::Signature::Call call = signature_.match(arguments);
+    if (call.layout.empty()) return row_major_.run(call.pointers);
+    signature_.point_at_lowest_elements(call);
+    code_for(call.layout)->run(call.pointers);
+  }
+
+ private:
+  std::shared_ptr<const NestCode> code_for(const detail::Layout& layout) const {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = for_views_.find(layout); known != for_views_.end()) return known->second;
+    auto code =
+        std::make_shared<const NestCode>(program_for(layout, valid(nest_), sizes_, machine_), machine_);
+    if (for_views_.size() == kMostLayouts) for_views_.clear();
+    return for_views_[layout] = std::move(code);
+  }
+
+  LoopNest nest_;
+  Sizes sizes_;
+  Machine machine_;
+  detail::Signature signature_;
+  NestCode row_major_;
+  mutable std::mutex mutex_;
+  mutable std::map<detail::Layout, std::shared_ptr<const NestCode>> for_views_;
+};
+
+}  // namespace detail
 
 namespace {
 
@@ -53,6 +97,12 @@ mlc::Target instructions_of(Target target) {
 }
 
 }  // namespace
+
+struct detail::CompiledState {
+  Error error{ErrorType::InvalidArgument, "the compiled nest is empty"};
+  /// Missing if there is an error.
+  std::optional<RunnableNest> nest;
+};
 
 Machine detail::machine_of(const CompileOptions& options) {
   const auto settings = Internals::settings_of(options);
@@ -75,24 +125,15 @@ CompileOptions& CompileOptions::target(Target instructions) {
 Error CompiledNest::error() const { return Internals::state_of(*this).error; }
 
 Error CompiledNest::run(const std::vector<Argument>& arguments) const {
-  return guarded([&] {
-    const CompiledState::Parts& parts = *valid(*this).parts;
-    if (!host_can_run(parts.target)) {
-      throw Failure(Cause::InvalidOption, concat("this CPU cannot run code for ", name_of(parts.target)));
-    }
-    const detail::Signature::Call call = parts.signature.match(arguments);
-    parts.workspaces.lend([&](std::byte* workspace) { parts.code.run(call.pointers, workspace); });
-  });
+  return guarded([&] { valid(*this).nest->run(arguments); });
 }
 
 CompiledNest LoopNest::compile(const Sizes& sizes, const CompileOptions& options) const {
   return Internals::make<CompiledNest>([&](CompiledState& compiled) {
     const detail::NestState& nest = valid(*this);
     ir::Program program = detail::scheduled_program(nest, sizes, options);
-    if (ir::has_unproved_indices(ir::bind_symbols(*nest.original, nest.fixed_sizes.value_or(sizes)))) {
-      program = ir::clamp_unproved_indices(std::move(program));
-    }
-    compiled.parts.emplace(program, detail::machine_of(options));
+    if (needs_clamping(nest, sizes)) program = ir::clamp_unproved_indices(std::move(program));
+    compiled.nest.emplace(*this, sizes, program, detail::machine_of(options));
   });
 }
 

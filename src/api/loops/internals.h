@@ -58,11 +58,14 @@ struct CompileSettings {
 
 /// An Argument, opened.
 struct Memory {
-  const std::string& tensor;
+  std::string_view tensor;
   const void* data;
   size_t count;
   ir::Type type;
   bool is_const;
+  /// Of a view, which has no count.
+  std::optional<Shape> shape;
+  Strides strides;
 };
 
 constexpr Type to_public(ir::Type type) { return static_cast<Type>(type); }
@@ -79,10 +82,7 @@ struct Internals {
   static const CompileSettings& settings_of(const CompileOptions& options) {
     return or_default(options.settings_);
   }
-  static Memory memory_of(const Argument& argument) {
-    return {argument.tensor_, argument.data_, argument.count_, to_internal(argument.type_),
-            argument.is_const_};
-  }
+  static Memory memory_of(const Argument& argument);
 
   /// A handle on what `fill` makes of a new state, or on the error that it throws.
   template <typename Handle, typename Fill>
@@ -151,6 +151,8 @@ std::optional<ir::Expr> adapted_to(ir::Type type, const ExprState& value);
 ir::Program with_sizes(const NestState& nest, const Sizes& sizes);
 /// The same, with the automatic schedule for the blocks that have none, and checked for its bounds.
 ir::Program scheduled_program(const NestState& nest, const Sizes& sizes, const CompileOptions& options);
+/// Whether it has indices that cannot be proved to fit their axes.
+bool needs_clamping(const NestState& nest, const Sizes& sizes);
 Machine machine_of(const CompileOptions& options);
 
 }  // namespace mlc::loops::detail

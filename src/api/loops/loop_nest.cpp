@@ -2,6 +2,7 @@
 
 #include "api/loops/internals.h"
 #include "loops/affine/bounds_check.h"
+#include "loops/clamp_indices.h"
 #include "loops/ir/simplify.h"
 #include "loops/schedule/automatic.h"
 #include "loops/schedule/step.h"
@@ -103,6 +104,10 @@ ir::Program detail::scheduled_program(const NestState& nest, const Sizes& sizes,
   if (nest.fixed_sizes) return program;
   if (!sizes.empty()) ir::check_bounds(ir::bind_symbols(*nest.original, sizes));
   return ir::schedule_automatically(std::move(program), {machine_of(options), nest.scheduled});
+}
+
+bool detail::needs_clamping(const NestState& nest, const Sizes& sizes) {
+  return ir::has_unproved_indices(ir::bind_symbols(*nest.original, nest.fixed_sizes.value_or(sizes)));
 }
 
 LoopNest::LoopNest(const std::vector<TensorExpr>& outputs) : LoopNest(std::vector<Stmt>(), outputs) {}

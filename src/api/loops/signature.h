@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "api/loops/internals.h"
+#include "api/loops/views.h"
 #include "support/buffer.h"
 
 namespace mlc::loops::detail {
@@ -13,6 +13,7 @@ class Signature {
   /// The data of one run, in the program's order. Some of it may lie in copies.
   struct Call {
     std::vector<void*> pointers;
+    Layout layout;
     std::vector<Buffer> copies;
   };
 
@@ -20,6 +21,9 @@ class Signature {
 
   /// Copies the inputs that overlap an output. Throws for arguments that do not fit.
   Call match(const std::vector<Argument>& arguments) const;
+
+  /// Moves each view's pointer from its first element to its lowest, as `program_for` wants it.
+  void point_at_lowest_elements(Call& call) const;
 
   /// Evaluates on copies of the outputs, so that a failure leaves them as they were.
   void evaluate(const ir::Program& program, const std::vector<Argument>& arguments) const;
@@ -33,8 +37,14 @@ class Signature {
     bool is_output() const { return array.role == ir::Array::Role::Output; }
   };
 
-  size_t number_of(const std::string& tensor) const;
+  size_t number_of(std::string_view tensor) const;
   static void check(const Parameter& parameter, const Memory& memory);
+  /// Absent for row-major.
+  static std::optional<Strides> strides_of(const Parameter& parameter, const Memory& memory);
+  Strides strides_in(const Call& call, size_t number) const;
+  bool may_overlap(const Call& call, size_t one, size_t other) const;
+  void copy(size_t number, const Call& from, const Call& to) const;
+  /// The copy is row-major.
   void move_to_copy(size_t number, Call& call) const;
 
   /// The inputs come first.
