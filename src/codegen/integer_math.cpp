@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "support/failure.h"
+#include "support/linear_form.h"
 
 namespace mlc::jit {
 namespace {
@@ -43,26 +44,9 @@ int64_t reciprocal_of(int64_t divisor) {
 
 }  // namespace
 
-Integer operator+(Integer left, const Integer& right) {
-  left.constant = wrapping_add(left.constant, right.constant);
-  for (const Integer::Term& term : right.terms) {
-    auto place = std::ranges::lower_bound(left.terms, term.factor, {}, &Integer::Term::factor);
-    if (place == left.terms.end() || place->factor != term.factor)
-      place = left.terms.insert(place, {term.factor, 0});
-    place->coefficient = wrapping_add(place->coefficient, term.coefficient);
-    if (place->coefficient == 0) left.terms.erase(place);
-  }
-  return left;
-}
-
+Integer operator+(Integer left, const Integer& right) { return sum_of_forms(std::move(left), right); }
 Integer operator-(const Integer& left, const Integer& right) { return left + right * -1; }
-
-Integer operator*(Integer value, int64_t factor) {
-  value.constant = wrapping_multiply(value.constant, factor);
-  for (Integer::Term& term : value.terms) term.coefficient = wrapping_multiply(term.coefficient, factor);
-  std::erase_if(value.terms, [](const Integer::Term& term) { return term.coefficient == 0; });
-  return value;
-}
+Integer operator*(Integer value, int64_t factor) { return multiple_of_form(std::move(value), factor); }
 
 Register IntegerMath::compute(Opcode opcode, Register left, Register right, int64_t immediate) const {
   return code_.compute(Bank::General, {opcode, {}, {}, {left, right}, immediate});

@@ -104,23 +104,20 @@ class Evaluator {
   }
 
   Action prepare(const Block& block) {
-    const auto outer_arrays = arrays_;
     std::vector<Action> allocations;
     for (const Array& local : block.locals) {
       allocations.emplace_back(
           [&storage = declare(local, nullptr), shape = prepare(local.shape)] { storage.set_shape(shape()); });
     }
-    Action body = prepare(block.body);
-    arrays_ = outer_arrays;
-    return [allocations = std::move(allocations), body = std::move(body)] {
+    return [allocations = std::move(allocations), body = prepare(block.body)] {
       for (const Action& allocate : allocations) allocate();
       body();
     };
   }
 
   Action prepare(const Store& store) {
-    return [&array = find(arrays_, store.array), indices = prepare(store.indices),
-            value = prepare(store.value), update = store.update] {
+    return [&array = *arrays_.at(store.array), indices = prepare(store.indices), value = prepare(store.value),
+            update = store.update] {
       const Scalar result = value();
       array.write(array.offset_of(indices()), update, result);
     };
@@ -140,9 +137,9 @@ class Evaluator {
       case Op::Constant:
         return [value = Scalar{expr.integer(), expr.real()}] { return value; };
       case Op::Variable:
-        return [&counter = find(variables_, expr.name())] { return Scalar{counter}; };
+        return [&counter = *variables_.at(expr.name())] { return Scalar{counter}; };
       case Op::Load:
-        return [&array = find(arrays_, expr.name()), indices = prepare(expr.operands())] {
+        return [&array = *arrays_.at(expr.name()), indices = prepare(expr.operands())] {
           return array.read(array.offset_of(indices()));
         };
       case Op::Cast:
@@ -159,13 +156,6 @@ class Evaluator {
           return calculate(op, type, left(), right ? right() : Scalar());
         };
     }
-  }
-
-  template <typename Named>
-  static Named& find(const std::map<std::string, Named*>& scope, const std::string& name) {
-    const auto found = scope.find(name);
-    if (found == scope.end()) throw Failure(Cause::UnknownName, concat("'", name, "' is not defined"));
-    return *found->second;
   }
 
   std::deque<Storage> storage_;

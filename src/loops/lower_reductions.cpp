@@ -102,12 +102,13 @@ class ReductionLowering {
 
   /// Replaces the reductions in an expression that is evaluated where `guard` holds.
   Expr extract(const Expr& expr, const Expr& guard, Prelude& prelude) {
-    if (uses_.reduction_of(expr))
+    const auto is_reduction = [&](const Expr& node) { return uses_.reduction_of(node) != nullptr; };
+    if (is_reduction(expr))
       return can_hoist(expr, guard) ? hoist(expr) : compute_locally(expr, guard, prelude);
     std::vector<Expr> operands;
     for (const Expr& operand : expr.operands()) {
       Expr inner_guard = guard;
-      if (expr.op() == Op::Select && !operands.empty() && has_reduction(operand)) {
+      if (expr.op() == Op::Select && !operands.empty() && any_node(operand, is_reduction)) {
         const Expr taken = operands.size() == 1 ? operands[0] : negation_of(operands[0]);
         inner_guard = Expr::apply(Op::Select, {guard, taken, truth(false)});
       }
@@ -174,10 +175,6 @@ class ReductionLowering {
     return std::ranges::all_of(variables_in({expr}), [&](const std::string& name) {
       return uses_.symbols.contains(name) || std::ranges::count(axes, name, &Axis::name) > 0;
     });
-  }
-
-  bool has_reduction(const Expr& expr) const {
-    return any_node(expr, [&](const Expr& node) { return uses_.reduction_of(node) != nullptr; });
   }
 
   std::string fresh_name(const Expr& node) {

@@ -28,7 +28,7 @@ class AccessCollector {
       } else if (const auto* block = stmt.as<Block>()) {
         collect(*block);
       } else {
-        collect(*stmt.as<Store>());
+        collect(*stmt.as<Store>(), here_);
       }
     }
   }
@@ -50,15 +50,9 @@ class AccessCollector {
     first_loop_of_block_ = outer_start;
   }
 
-  void collect(const Store& store) {
-    if (store.initial) {
-      collect(initial_store_of(store), outside_reductions());
-      first_of_statement_ = found.size();
-    }
-    collect(store, here_);
-  }
-
   void collect(const Store& store, Access place) {
+    if (store.initial) collect(initial_store_of(store), outside_reductions());
+    first_of_statement_ = found.size();
     place.tensor = store.array;
     place.determined = store.determined;
     for (const Expr& index : store.indices) collect_loads(index, place);

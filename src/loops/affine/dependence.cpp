@@ -5,7 +5,6 @@
 #include <set>
 
 #include "loops/affine/solver.h"
-#include "support/arithmetic.h"
 #include "support/text.h"
 
 namespace mlc::ir {

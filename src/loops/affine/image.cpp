@@ -78,7 +78,7 @@ std::vector<Image> elements_reached(const Body& body, const std::string& array,
   return images;
 }
 
-std::optional<isl::set> set_of(affine::Context& context, const Image& image, bool must_be_exact) {
+std::optional<isl::set> affine::set_of(Context& context, const Image& image, bool must_be_exact) {
   std::vector<std::string> variables;
   Conditions conditions = image.conditions;
   for (const Expr& value : image.values) {

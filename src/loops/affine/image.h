@@ -7,13 +7,6 @@
 
 #include "loops/affine/access.h"
 
-namespace isl {
-class set;  // NOLINT(readability-identifier-naming)
-}
-namespace mlc::ir::affine {
-class Context;
-}
-
 namespace mlc::ir {
 
 /// The values that some expressions take, as variables range over all that meets the conditions. Any other
@@ -31,9 +24,6 @@ inline Image elements_of(const Access& access) {
 /// Those of the chosen accesses to an array.
 std::vector<Image> elements_reached(const Body& body, const std::string& array,
                                     const std::function<bool(const Access&)>& is_chosen);
-
-/// The tuples of its values, or a superset if it is not affine. Absent instead if it must be exact.
-std::optional<isl::set> set_of(affine::Context& context, const Image& image, bool must_be_exact);
 
 /// The integers from the largest of `begins` up to, and without, the least of `ends`.
 struct Bounds {

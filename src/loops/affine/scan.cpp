@@ -3,7 +3,6 @@
 #include <iterator>
 
 #include "loops/affine/coalesce.h"
-#include "loops/affine/image.h"
 #include "support/failure.h"
 #include "support/text.h"
 

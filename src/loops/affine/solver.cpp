@@ -83,9 +83,8 @@ class Linearizer {
 
   Expr product(const Expr& left, const Expr& right) {
     const std::array factors = {std::min(left, right), std::max(left, right)};
-    for (const Product& known : products_) {
-      if (known.factors == factors) return known.value;
-    }
+    const auto known = std::ranges::find(products_, factors, &Product::factors);
+    if (known != products_.end()) return known->value;
     return products_.emplace_back(Product{factors, unknown()}).value;
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "loops/affine/context.h"
+#include "loops/affine/image.h"
 
 namespace mlc::ir::affine {
 
@@ -42,6 +43,9 @@ class Space {
   std::vector<std::string> variables_;
   isl::space space_;
 };
+
+/// The tuples of its values, or a superset if it is not affine. Absent instead if it must be exact.
+std::optional<isl::set> set_of(Context& context, const Image& image, bool must_be_exact);
 
 /// Whether it neither loads nor mentions any of the variables.
 bool is_fixed(const Expr& term, const std::vector<std::string>& variables);

@@ -8,6 +8,7 @@ namespace mlc::ir {
 namespace {
 
 using MaybeInterval = std::optional<Interval>;
+__extension__ using Wide = __int128;
 
 Interval whole_range(Type type) {
   if (type == Type::Bool) return {0, 1};
@@ -15,34 +16,29 @@ Interval whole_range(Type type) {
   return {};
 }
 
+/// Nothing if a value would wrap around.
+MaybeInterval hull_of(std::initializer_list<Wide> values) {
+  const auto [lowest, highest] = std::minmax(values);
+  if (lowest < INT64_MIN || highest > INT64_MAX) return std::nullopt;
+  return Interval{static_cast<int64_t>(lowest), static_cast<int64_t>(highest)};
+}
+
 MaybeInterval interval_sum(Interval left, Interval right) {
-  Interval sum;
-  if (__builtin_add_overflow(left.lowest, right.lowest, &sum.lowest) ||
-      __builtin_add_overflow(left.highest, right.highest, &sum.highest)) {
-    return std::nullopt;
-  }
-  return sum;
+  return hull_of({Wide{left.lowest} + right.lowest, Wide{left.highest} + right.highest});
 }
 
 MaybeInterval interval_product(Interval left, Interval right) {
-  Interval hull{Interval().highest, Interval().lowest};
-  for (const int64_t first : {left.lowest, left.highest}) {
-    for (const int64_t second : {right.lowest, right.highest}) {
-      int64_t corner = 0;
-      if (__builtin_mul_overflow(first, second, &corner)) return std::nullopt;
-      hull = {std::min(hull.lowest, corner), std::max(hull.highest, corner)};
-    }
-  }
-  return hull;
+  return hull_of({Wide{left.lowest} * right.lowest, Wide{left.lowest} * right.highest,
+                  Wide{left.highest} * right.lowest, Wide{left.highest} * right.highest});
 }
 
 MaybeInterval interval_quotient(Interval value, Interval divisor) {
   if (divisor.lowest < 0) return std::nullopt;
-  const auto [lowest, highest] = std::minmax(
-      {floor_divide(value.lowest, divisor.lowest), floor_divide(value.highest, divisor.lowest),
-       floor_divide(value.lowest, divisor.highest), floor_divide(value.highest, divisor.highest)});
-  if (divisor.lowest > 0) return Interval{lowest, highest};
-  return Interval{std::min(lowest, value.lowest), std::max(highest, value.highest)};
+  // A divisor of 0 gives 0, and the next one gives the most.
+  const int64_t least = std::max<int64_t>(divisor.lowest, 1);
+  return hull_of({floor_divide(value.lowest, least), floor_divide(value.highest, least),
+                  floor_divide(value.lowest, divisor.lowest), floor_divide(value.lowest, divisor.highest),
+                  floor_divide(value.highest, divisor.highest)});
 }
 
 MaybeInterval interval_remainder(Interval value, Interval divisor) {
@@ -52,7 +48,6 @@ MaybeInterval interval_remainder(Interval value, Interval divisor) {
 }
 
 MaybeInterval interval_of_operation(Op op, Interval left, Interval right) {
-  const MaybeInterval negated = interval_product(right, {-1, -1});
   switch (op) {
     case Op::Cast:
       return left;
@@ -61,7 +56,7 @@ MaybeInterval interval_of_operation(Op op, Interval left, Interval right) {
     case Op::Add:
       return interval_sum(left, right);
     case Op::Subtract:
-      return negated ? interval_sum(left, *negated) : std::nullopt;
+      return hull_of({Wide{left.lowest} - right.highest, Wide{left.highest} - right.lowest});
     case Op::Multiply:
       return interval_product(left, right);
     case Op::Divide:
@@ -75,11 +70,10 @@ MaybeInterval interval_of_operation(Op op, Interval left, Interval right) {
     case Op::Relu:
       return Interval{std::max<int64_t>(left.lowest, 0), std::max<int64_t>(left.highest, 0)};
     case Op::Negate:
-      return negated;
+      return hull_of({-Wide{left.highest}, -Wide{left.lowest}});
     case Op::Abs:
-      if (!negated) return std::nullopt;
-      return Interval{std::max<int64_t>({left.lowest, negated->lowest, 0}),
-                      std::max(left.highest, negated->highest)};
+      return hull_of({std::max<Wide>({left.lowest, -Wide{left.highest}, 0}),
+                      std::max<Wide>(left.highest, -Wide{left.lowest})});
     default:
       return std::nullopt;
   }

@@ -4,16 +4,10 @@
 
 #include "loops/ir/scalar.h"
 #include "support/failure.h"
+#include "support/linear_form.h"
 
 namespace mlc::ir {
 namespace {
-
-void add_term(Linear& form, const Expr& factor, int64_t coefficient) {
-  auto place = std::ranges::lower_bound(form.terms, factor, {}, &Linear::Term::factor);
-  if (place == form.terms.end() || place->factor != factor) place = form.terms.insert(place, {factor, 0});
-  place->coefficient = wrapping_add(place->coefficient, coefficient);
-  if (place->coefficient == 0) form.terms.erase(place);
-}
 
 void add_multiple(Linear& form, const Expr& expr, int64_t times) {
   const Op op = expr.op();
@@ -29,7 +23,7 @@ void add_multiple(Linear& form, const Expr& expr, int64_t times) {
   } else if (op == Op::Multiply && expr[0].as_integer()) {
     add_multiple(form, expr[1], wrapping_multiply(times, expr[0].integer()));
   } else {
-    add_term(form, expr, times);
+    add_term_to_form(form, {expr, times});
   }
 }
 
@@ -52,21 +46,9 @@ bool Linear::is_affine() const {
   return std::ranges::all_of(terms, [](const Term& term) { return term.factor.op() == Op::Variable; });
 }
 
-Linear operator+(const Linear& left, const Linear& right) {
-  Linear sum = left;
-  sum.constant = wrapping_add(left.constant, right.constant);
-  for (const Linear::Term& term : right.terms) add_term(sum, term.factor, term.coefficient);
-  return sum;
-}
-
+Linear operator+(const Linear& left, const Linear& right) { return sum_of_forms(left, right); }
 Linear operator-(const Linear& left, const Linear& right) { return left + right * -1; }
-
-Linear operator*(Linear form, int64_t factor) {
-  form.constant = wrapping_multiply(form.constant, factor);
-  for (Linear::Term& term : form.terms) term.coefficient = wrapping_multiply(term.coefficient, factor);
-  std::erase_if(form.terms, [](const Linear::Term& term) { return term.coefficient == 0; });
-  return form;
-}
+Linear operator*(Linear form, int64_t factor) { return multiple_of_form(std::move(form), factor); }
 
 Linear to_linear(const Expr& expr) {
   ensure(expr.type() == Type::Int64, "a linear form is of an Int64 expression");

@@ -1,7 +1,6 @@
 #include "loops/ir/print.h"
 
 #include <array>
-#include <charconv>
 
 #include "support/text.h"
 
@@ -60,11 +59,8 @@ int binding_of(Op op) {
 }
 
 std::string format_real(Type type, double value) {
-  std::array<char, 32> digits{};
-  char* const last = digits.data() + digits.size();
-  const auto written = type == Type::Float32 ? std::to_chars(digits.data(), last, static_cast<float>(value))
-                                             : std::to_chars(digits.data(), last, value);
-  const std::string text(digits.data(), written.ptr);
+  const std::string text =
+      type == Type::Float32 ? format_exactly(static_cast<float>(value)) : format_exactly(value);
   return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
 }
 

@@ -1,6 +1,7 @@
 #include "loops/ir/program.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/arithmetic.h"
 #include "support/text.h"
@@ -38,17 +39,15 @@ void take_initial_values(Stmt& stmt, std::vector<std::string> reduced, Body& set
   }
 }
 
-Body with_separate_initial_values(Body body) {
-  Body result;
-  for (Stmt& stmt : body) {
+void separate_in(Body& body) {
+  for (Stmt& stmt : std::exchange(body, {})) {
     const For* loop = stmt.as<For>();
     if (stmt.as<Store>() || (loop && (loop->is_reduction || loop->kind == LoopKind::Contraction))) {
-      take_initial_values(stmt, {}, result);
+      take_initial_values(stmt, {}, body);
     }
-    if (Body* inner = body_of(stmt)) *inner = with_separate_initial_values(std::move(*inner));
-    result.push_back(std::move(stmt));
+    if (Body* inner = body_of(stmt)) separate_in(*inner);
+    body.push_back(std::move(stmt));
   }
-  return result;
 }
 
 }  // namespace
@@ -99,7 +98,7 @@ Program bind_symbols(Program program, const Sizes& sizes) {
 }
 
 Program separate_initial_values(Program program) {
-  program.body = with_separate_initial_values(std::move(program.body));
+  separate_in(program.body);
   return program;
 }
 

@@ -129,13 +129,15 @@ class Mover {
  private:
   void rewrite_loops_in(size_t sibling, const std::function<void(For&, const Place&)>& action) const {
     Body statement = {std::move(producer_.siblings()[sibling])};
-    rewrite_statements(statement, producer_.place(),
-                       [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
-                         For* target = consumer_.match(stmt, place, loop_);
-                         if (!target || count_loads(target->body, tensor_) == 0) return std::nullopt;
-                         action(*target, place.inside(*target));
-                         return Body{std::move(stmt)};
-                       });
+    const Rewriter act_on_target = [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
+      For* target = stmt.as<For>();
+      if (!target || consumer_.name_of(*target) != loop_ || !consumer_.owns(*target, place) ||
+          count_loads(target->body, tensor_) == 0)
+        return std::nullopt;
+      action(*target, place.inside(*target));
+      return Body{std::move(stmt)};
+    };
+    rewrite_statements(statement, producer_.place(), act_on_target);
     producer_.siblings()[sibling] = std::move(statement.front());
   }
 

@@ -9,8 +9,6 @@
 namespace mlc::ir {
 namespace {
 
-bool runs_on_threads(LoopKind kind) { return kind == LoopKind::Parallel || is_bound_to_gpu(kind); }
-
 std::string describe_kind(LoopKind kind) {
   return concat(is_bound_to_gpu(kind) ? "bound to " : "", name_of(kind));
 }
@@ -29,7 +27,7 @@ double copies_made_by(const For& loop, const Place& place) {
 
 std::optional<std::string> objection_to(const For& loop, LoopKind kind, const Place& place) {
   if (kind == LoopKind::Vectorized) return dependence_between_lanes(loop, place.known);
-  if (runs_on_threads(kind)) {
+  if (kind == LoopKind::Parallel || is_bound_to_gpu(kind)) {
     Dependence dependence = dependence_between_threads(loop, place.known);
     if (!loop.is_reduction) return dependence;
     return dependence ? "it is a reduction: " + *dependence : "it is a reduction";

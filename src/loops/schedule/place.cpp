@@ -122,11 +122,6 @@ std::string TensorLoops::name_of(const For& loop) const {
   return name.substr(0, name.find_last_not_of('\'') + 1);
 }
 
-For* TensorLoops::match(Stmt& stmt, const Place& place, const std::string& name) const {
-  For* loop = stmt.as<For>();
-  return loop && name_of(*loop) == name && owns(*loop, place) ? loop : nullptr;
-}
-
 std::string free_variable(const std::string& tensor, const std::string& name,
                           const std::set<std::string>& taken) {
   std::string variable = name;

@@ -61,8 +61,6 @@ class TensorLoops {
 
   bool owns(const For& loop, const Place& place) const;
   std::string name_of(const For& loop) const;
-  /// The statement, if it is one of the tensor's loops, and has this name.
-  For* match(Stmt& stmt, const Place& place, const std::string& name) const;
 
  private:
   std::string tensor_;

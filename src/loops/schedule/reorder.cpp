@@ -24,15 +24,6 @@ std::vector<size_t> groups_of(const std::vector<For>& loops) {
   return groups;
 }
 
-bool uses_inner_variable(const std::vector<For*>& loops) {
-  for (size_t inner = 0; inner < loops.size(); ++inner) {
-    for (size_t outer = 0; outer < inner; ++outer) {
-      if (is_bounded_by(*loops[outer], loops[inner]->variable)) return true;
-    }
-  }
-  return false;
-}
-
 /// Gives loops that are in their new order bounds in terms of the outer ones. Returns the old bounds that the
 /// new ones do not imply, which are those that are not convex or not affine.
 Conditions find_new_bounds(const std::vector<For*>& loops, Place place) {
@@ -83,10 +74,14 @@ For reorder_loops(Band band, const Names& order, const Place& place) {
   const std::vector<size_t> groups = groups_of(band.loops);
   for (size_t group = 0; group < groups.size(); ++group) {
     std::vector<For*> members;
+    bool uses_inner_variable = false;
     for (size_t loop = 0; loop < groups.size(); ++loop) {
-      if (groups[loop] == group) members.push_back(&band.loops[loop]);
+      if (groups[loop] != group) continue;
+      for (const For* outer : members)
+        uses_inner_variable |= is_bounded_by(*outer, band.loops[loop].variable);
+      members.push_back(&band.loops[loop]);
     }
-    if (uses_inner_variable(members)) band.guards = joined(find_new_bounds(members, place), band.guards);
+    if (uses_inner_variable) band.guards = joined(find_new_bounds(members, place), band.guards);
   }
   For nest = band.assembled();
   check_kinds(nest, order.size(), place);

@@ -185,10 +185,9 @@ class KernelWriter : FunctionWriter {
       return;
     }
     const Expr passes = loop.end - loop.begin;
-    bool is_known_to_host = !contains(passes, Op::Load);
-    for (const std::string& variable : variables_in({passes})) {
-      is_known_to_host = is_known_to_host && std::ranges::count(host_.symbols, variable) > 0;
-    }
+    const bool is_known_to_host =
+        !contains(passes, Op::Load) &&
+        std::ranges::includes(std::set(host_.symbols.begin(), host_.symbols.end()), variables_in({passes}));
     blocks_[loop.kind] = is_known_to_host ? passes : guess;
   }
 

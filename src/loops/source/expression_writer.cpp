@@ -57,7 +57,6 @@ Expr ExpressionWriter::element_count(const Array& array) const {
 }
 
 ExpressionWriter::Text ExpressionWriter::write(const Expr& expr, Use use) {
-  const std::string name(name_of(expr.op()));
   switch (expr.op()) {
     case Op::Constant:
       return {literal_of(expr), kUnaryBinding};
@@ -69,21 +68,11 @@ ExpressionWriter::Text ExpressionWriter::write(const Expr& expr, Use use) {
       return call(std::string(cpp_name_of(expr.type())), expr.operands(), Use::Value);
     case Op::Select:
       return write_select(expr, use);
-    case Op::Min:
-    case Op::Max:
-    case Op::Relu:
-    case Op::Sigmoid:
-    case Op::Gelu:
-      return call(file_.helper(name), expr.operands(), use);
-    case Op::Abs:
-    case Op::Sqrt:
-    case Op::Exp:
-    case Op::Log:
-    case Op::Tanh:
-    case Op::Erf:
-      return call(is_real(expr.type()) ? "std::" + name : file_.helper(name), expr.operands(), use);
     default:
-      return write_operator(expr, use);
+      if (binding_of(expr.op()) < kTightestBinding) return write_operator(expr, use);
+      const std::string name(name_of(expr.op()));
+      const bool is_standard = is_real(expr.type()) && is_listed(name, " abs erf exp log sqrt tanh ");
+      return call(is_standard ? "std::" + name : file_.helper(name), expr.operands(), use);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <set>
 #include <string>
-#include <string_view>
 
 #include "loops/source/identifiers.h"
 #include "loops/source/source.h"

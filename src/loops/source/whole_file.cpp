@@ -101,22 +101,18 @@ class MainWriter {
   Code code_;
 };
 
-Program ready_for_source(const Program& program) {
-  validate(program);
-  return simplify(separate_initial_values(program));
-}
-
 }  // namespace
 
 std::string write_whole_file(Language language, const Program& program, const SourceOptions& options,
                              WriteFunction* write_function) {
   std::vector<Function> functions;
-  if (options.preprocessing)
-    functions.push_back({"preprocess", ready_for_source(*options.preprocessing), "0"});
-  functions.push_back({options.function, ready_for_source(program), "0.3"});
+  if (options.preprocessing) functions.push_back({"preprocess", *options.preprocessing, "0"});
+  functions.push_back({options.function, program, "0.3"});
 
   SourceFile file(language);
-  for (const Function& function : functions) {
+  for (Function& function : functions) {
+    validate(function.program);
+    function.program = simplify(separate_initial_values(std::move(function.program)));
     const std::string identifier = file.identifiers().fresh(function.name);
     if (identifier == function.name) continue;
     throw Failure(Cause::InvalidOption, concat("'", function.name, "' is no safe name for a C++ function; '",

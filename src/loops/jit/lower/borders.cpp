@@ -13,7 +13,7 @@ constexpr size_t kMostBorders = 32;
 /// Rewrites the body of a loop for the passes in its middle.
 class InteriorMaker {
  public:
-  InteriorMaker(For& loop, const ir::Ranges& ranges) : variable_(loop.variable) {
+  InteriorMaker(For& loop, const Ranges& ranges) : variable_(loop.variable) {
     decide(loop.body, ranges_inside(loop, ranges));
   }
 
@@ -21,7 +21,7 @@ class InteriorMaker {
   std::vector<Linear> margins;
 
  private:
-  void decide(ir::Body& body, const ir::Ranges& ranges) {
+  void decide(Body& body, const Ranges& ranges) {
     for (ir::Stmt& stmt : body) {
       if (For* loop = stmt.as<For>()) {
         inner_loops_.push_back(loop);
@@ -36,9 +36,9 @@ class InteriorMaker {
     }
   }
 
-  Expr decided(const Expr& node, const ir::Ranges& ranges) {
+  Expr decided(const Expr& node, const Ranges& ranges) {
     const bool is_extreme = node.op() == Op::Min || node.op() == Op::Max;
-    if ((!is_extreme && !is_comparison(node.op())) || node[0].type() != ir::Type::Int64) return node;
+    if ((!is_extreme && !is_comparison(node.op())) || node[0].type() != Type::Int64) return node;
     const std::optional<Linear> margin = margin_of(is_extreme ? is_at_most(node[0], node[1]) : node, ranges);
     const std::optional<ir::Interval> range = margin ? exact_interval_of(*margin, ranges) : std::nullopt;
     if (!range) return node;
@@ -48,7 +48,7 @@ class InteriorMaker {
     return node[mostly_holds == (node.op() == Op::Min) ? 0 : 1];
   }
 
-  bool require(const Linear& in_pass, const ir::Ranges& ranges) {
+  bool require(const Linear& in_pass, const Ranges& ranges) {
     std::optional<Linear> margin = in_pass;
     for (auto loop = inner_loops_.rbegin(); margin && loop != inner_loops_.rend(); ++loop)
       margin = margin_over(**loop, *margin, Holds::InAll);
@@ -67,7 +67,7 @@ class InteriorMaker {
 
 }  // namespace
 
-std::vector<For> peel_borders(For loop, const ir::Ranges& ranges) {
+std::vector<For> peel_borders(For loop, const Ranges& ranges) {
   For interior = loop;
   const std::vector<Linear> margins = InteriorMaker(interior, ranges).margins;
   if (margins.empty() || !has_plain_bounds(loop)) return {std::move(loop)};

@@ -4,8 +4,6 @@
 
 namespace mlc::jit {
 
-using ir::Type;
-
 Integer ExpressionWriter::bits(const Expr& condition) const { return bits_of(truth(condition)); }
 
 VectorMath ExpressionWriter::math_of_mask(Register mask) const {

@@ -7,8 +7,6 @@
 
 namespace mlc::jit {
 
-using ir::Type;
-
 namespace {
 
 /// The IR lists its functions in the same order.

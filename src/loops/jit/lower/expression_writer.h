@@ -14,7 +14,7 @@ struct Surroundings {
   const Storages& arrays;
   std::map<std::string, Integer> variables;
   /// They cover the values in inactive lanes too.
-  ir::Ranges ranges;
+  Ranges ranges;
   /// That of the vectorized loop, if there is one.
   std::string lane_variable;
   /// Those of the store that is being written.
@@ -39,16 +39,16 @@ class ExpressionWriter {
   ExpressionWriter(const Surroundings& surroundings, LaneGroup group, bool may_be_unmeant = false);
 
   /// A number, in each lane of a vector register.
-  Register value(const ir::Expr& expr) const;
+  Register value(const Expr& expr) const;
   /// addend + the expression, rounded once where it is a product.
-  Register value_plus(const ir::Expr& expr, Register addend) const;
+  Register value_plus(const Expr& expr, Register addend) const;
   /// An integer, in the first lane.
-  Integer integer(const ir::Expr& expr) const;
+  Integer integer(const Expr& expr) const;
   /// A bit for each lane where the condition holds, active or not.
-  Integer bits(const ir::Expr& condition) const;
+  Integer bits(const Expr& condition) const;
 
   ExpressionWriter for_lane(int lane) const;
-  bool varies(const ir::Expr& expr) const;
+  bool varies(const Expr& expr) const;
 
  private:
   /// Either a mask, or a bit for each lane.
@@ -57,29 +57,29 @@ class ExpressionWriter {
     Register mask;
   };
 
-  VectorMath math_for(ir::Type type) const;
+  VectorMath math_for(Type type) const;
   int64_t all_lanes() const { return (int64_t{1} << group_.lanes) - 1; }
-  bool fits_in_vector(ir::Type type) const;
+  bool fits_in_vector(Type type) const;
   ExpressionWriter for_all_lanes() const;
   ExpressionWriter where(const Truth& truth) const;
 
-  Integer unwrapped_integer(const ir::Expr& expr) const;
-  Integer integer_arithmetic(const ir::Expr& expr) const;
-  Integer safe_offset(const ir::Expr& load) const;
-  bool is_inside_array(const ir::Expr& load) const;
+  Integer unwrapped_integer(const Expr& expr) const;
+  Integer integer_arithmetic(const Expr& expr) const;
+  Integer safe_offset(const Expr& load) const;
+  bool is_inside_array(const Expr& load) const;
 
-  Register uniform_value(const ir::Expr& expr) const;
-  Register lane_by_lane(const ir::Expr& expr) const;
-  Register index_in_lanes(const ir::Expr& index, ir::Type type) const;
-  Register load(const ir::Expr& expr) const;
-  Register cast(const ir::Expr& expr) const;
-  Register selection(const ir::Expr& expr) const;
-  Register arithmetic(const ir::Expr& expr) const;
+  Register uniform_value(const Expr& expr) const;
+  Register lane_by_lane(const Expr& expr) const;
+  Register index_in_lanes(const Expr& index, Type type) const;
+  Register load(const Expr& expr) const;
+  Register cast(const Expr& expr) const;
+  Register selection(const Expr& expr) const;
+  Register arithmetic(const Expr& expr) const;
 
-  Truth truth(const ir::Expr& condition) const;
+  Truth truth(const Expr& condition) const;
   Truth logic(Opcode opcode, const Truth& left, const Truth& right) const;
   Truth negation(const Truth& truth) const;
-  Truth comparison(const ir::Expr& expr) const;
+  Truth comparison(const Expr& expr) const;
   Integer lanes_not_negative(const Integer& first, int64_t stride) const;
   Integer bits_of(const Truth& truth) const;
   VectorMath math_of_mask(Register mask) const;

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "codegen/constant_pool.h"
 #include "isa/target.h"
@@ -10,9 +9,6 @@
 #include "loops/jit/lower/storage.h"
 
 namespace mlc::jit {
-
-/// Takes a frame, which starts with the slots and belongs to one thread, and the constant pool.
-using LoopFunction = void(int64_t* frame, const void* pool);
 
 /// What one generated function does. Its arrays have one index, and it holds no blocks or initial values, and
 /// no loops but serial, unrolled and vectorized ones.
@@ -30,7 +26,8 @@ struct WrittenKernel {
   int64_t frame_bytes = 0;
 };
 
-/// The frame from `spill_offset` on is the kernel's to use.
+/// The function takes a frame, which starts with the slots and belongs to one thread, and the constant pool.
+/// From `spill_offset` on, the frame is its own to use.
 WrittenKernel write_kernel(const LoopKernel& kernel, const Storages& arrays, Target target,
                            ConstantPool& pool, int64_t spill_offset);
 

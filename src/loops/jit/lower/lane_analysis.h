@@ -15,40 +15,42 @@ using ir::For;
 using ir::Linear;
 using ir::LoopKind;
 using ir::Op;
+using ir::Ranges;
+using ir::Type;
 
 /// A vectorized loop of at most so many vectors can be straight code, with its sums in registers.
 constexpr int64_t kMostVectorsInTile = 16;
 
 /// How much an Int64 expression grows with each step of the variable, if that is constant.
-std::optional<int64_t> stride_of(const ir::Expr& index, const std::string& variable);
+std::optional<int64_t> stride_of(const Expr& index, const std::string& variable);
 /// Whether it compares two Int64 whose difference cannot wrap around.
-bool compares_indices(const ir::Expr& expr, const ir::Ranges& ranges);
+bool compares_indices(const Expr& expr, const Ranges& ranges);
 /// The stride of that difference, right less left. The lanes where the comparison holds then follow from the
 /// first lane alone.
-std::optional<int64_t> stride_of_comparison(const ir::Expr& expr, const std::string& variable,
-                                            const ir::Ranges& ranges);
+std::optional<int64_t> stride_of_comparison(const Expr& expr, const std::string& variable,
+                                            const Ranges& ranges);
 /// Whether it is an Int64 with a constant stride, which 32-bit lanes can hold.
-bool is_short_index(const ir::Expr& expr, const std::string& variable, const ir::Ranges& ranges);
+bool is_short_index(const Expr& expr, const std::string& variable, const Ranges& ranges);
 
 /// Whether the lanes of a load lie at a constant distance, but not side by side.
-bool is_strided(const ir::Expr& load, const std::string& variable);
+bool is_strided(const Expr& load, const std::string& variable);
 
 /// For a strided load, how far to either side the elements are sure to be loaded as well.
-using Rows = std::map<ir::Expr, ir::Interval>;
+using Rows = std::map<Expr, ir::Interval>;
 /// Those of a value. It is also computed where one variable is moved by any distance in `other_passes`.
-Rows rows_in(const ir::Expr& value, const std::string& lane_variable, const ir::Ranges& other_passes);
+Rows rows_in(const Expr& value, const std::string& lane_variable, const Ranges& other_passes);
 
-int64_t most_passes(const ir::For& loop, const ir::Ranges& ranges);
-std::optional<int64_t> constant_passes(const ir::For& loop);
+int64_t most_passes(const For& loop, const Ranges& ranges);
+std::optional<int64_t> constant_passes(const For& loop);
 
 /// Whether a store in the body updates elements that do not depend on the variable.
-bool accumulates(const ir::Body& body, const std::string& variable);
+bool accumulates(const Body& body, const std::string& variable);
 
 /// How many passes of a vectorized loop one vector takes: as many as its widest values allow.
-int lanes_of(const ir::For& loop, const ir::Ranges& ranges, Target target);
+int lanes_of(const For& loop, const Ranges& ranges, Target target);
 
 /// Whether the loop can become straight code.
-bool is_tile_loop(const ir::For& loop, const ir::Ranges& ranges, Target target);
+bool is_tile_loop(const For& loop, const Ranges& ranges, Target target);
 
 /// The size of a body with those loops written out.
 struct BodySize {
@@ -57,6 +59,6 @@ struct BodySize {
   /// Whether any other loops are left.
   bool has_loops = false;
 };
-BodySize size_of(const ir::Body& body, const ir::Ranges& ranges, Target target);
+BodySize size_of(const Body& body, const Ranges& ranges, Target target);
 
 }  // namespace mlc::jit

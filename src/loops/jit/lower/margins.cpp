@@ -6,7 +6,7 @@
 
 namespace mlc::jit {
 
-std::optional<Linear> margin_of(const Expr& inequality, const ir::Ranges& ranges) {
+std::optional<Linear> margin_of(const Expr& inequality, const Ranges& ranges) {
   const Op op = inequality.op();
   if ((op != Op::Less && op != Op::LessOrEqual) || contains(inequality, Op::Load) ||
       !compares_indices(inequality, ranges))
@@ -28,7 +28,7 @@ Expr all_not_negative(const std::vector<Linear>& margins) {
 }
 
 std::vector<For> cut_at_margins(const For& loop, For middle, const std::vector<Linear>& margins,
-                                const ir::Ranges& ranges) {
+                                const Ranges& ranges) {
   for (const Linear& margin : margins) {
     const int64_t slope = margin.coefficient_of(loop.variable);
     const Expr rest = to_expr(margin - ir::to_linear(Expr::variable(loop.variable)) * slope);

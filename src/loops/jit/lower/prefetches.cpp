@@ -1,14 +1,12 @@
 #include "loops/jit/lower/prefetches.h"
 
-#include <algorithm>
-
 #include "loops/jit/lower/lane_analysis.h"
 
 namespace mlc::jit {
 namespace {
 
 /// The loads of the loop's own stores that go along rows, a fourth of L2 at most, of arrays larger than L2.
-std::vector<Expr> rows_read(const ir::For& loop, const Storages& arrays, const ir::Ranges& ranges) {
+std::vector<Expr> rows_read(const For& loop, const Storages& arrays, const Ranges& ranges) {
   Body stores = loop.body;
   std::erase_if(stores, [](const ir::Stmt& stmt) { return stmt.as<ir::Store>() == nullptr; });
   std::vector<Expr> rows = loads_in(stores);
@@ -22,18 +20,18 @@ std::vector<Expr> rows_read(const ir::For& loop, const Storages& arrays, const i
 
 }  // namespace
 
-Prefetches prefetches_of_next_pass(const ir::For& outer, const Storages& arrays, const ir::Ranges& ranges,
+Prefetches prefetches_of_next_pass(const For& outer, const Storages& arrays, const Ranges& ranges,
                                    Target target) {
   struct Reader {
-    const ir::For* loop;
+    const For* loop;
     /// 0 for the first.
     int64_t operations;
     Expr row;
   };
   std::map<std::string, Reader> busiest;
   for (const ir::Stmt& stmt : outer.body) {
-    const auto* loop = stmt.as<ir::For>();
-    if (loop == nullptr || loop->kind != ir::LoopKind::Vectorized) continue;
+    const auto* loop = stmt.as<For>();
+    if (loop == nullptr || loop->kind != LoopKind::Vectorized) continue;
     for (const Expr& row : rows_read(*loop, arrays, ranges)) {
       Reader& reader = busiest.emplace(row.name(), Reader{loop, 0, row}).first->second;
       const int64_t operations = size_of(loop->body, ranges_inside(*loop, ranges), target).operations;

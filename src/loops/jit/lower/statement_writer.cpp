@@ -41,9 +41,9 @@ StatementWriter::StatementWriter(Surroundings& surroundings, Target target)
       memory_(surroundings.code),
       accumulators_(surroundings.code) {}
 
-void StatementWriter::write(const ir::Body& body) {
+void StatementWriter::write(const Body& body) {
   for (const ir::Stmt& stmt : body) {
-    if (const auto* loop = stmt.as<ir::For>()) {
+    if (const auto* loop = stmt.as<For>()) {
       write_loop(*loop);
     } else if (const auto* branch = stmt.as<ir::If>()) {
       write_if(branch->condition, branch->body);
@@ -77,7 +77,7 @@ void StatementWriter::write_store(const ir::Store& store, const LaneGroup& group
   const ExpressionWriter writer(surroundings_, group);
   const auto value = [&] { return known_value ? known_value : writer.value(store.value); };
   const Storage& array = surroundings_.arrays.at(store.array);
-  const ir::Expr& index = store.indices.front();
+  const Expr& index = store.indices.front();
   const VectorMath math(surroundings_.code, {element_of(array.type), group.lanes});
   const std::optional<int64_t> stride =
       writer.varies(index) ? stride_of(index, surroundings_.lane_variable) : 0;
@@ -103,7 +103,7 @@ void StatementWriter::write_store(const ir::Store& store, const LaneGroup& group
   memory_.write(elements, store.update, value());
 }
 
-void StatementWriter::write_if(const ir::Expr& condition, const ir::Body& body) {
+void StatementWriter::write_if(const Expr& condition, const Body& body) {
   if (!mentions(condition, surroundings_.lane_variable)) {
     return accumulators_.when(ExpressionWriter(surroundings_, {}).bits(condition), kOpaque,
                               [&] { write(body); });
@@ -120,7 +120,7 @@ void StatementWriter::write_if(const ir::Expr& condition, const ir::Body& body) 
   groups_ = outer;
 }
 
-Usage StatementWriter::usage_of(const ir::For& loop) const {
+Usage StatementWriter::usage_of(const For& loop) const {
   Usage usage;
   for (const ir::Store* store : statements_in<ir::Store>(loop.body)) {
     ir::Update& update =
@@ -134,7 +134,7 @@ Usage StatementWriter::usage_of(const ir::For& loop) const {
   return usage;
 }
 
-void StatementWriter::write_loop(const ir::For& loop) {
+void StatementWriter::write_loop(const For& loop) {
   const Usage usage = usage_of(loop);
   const int64_t most = most_passes(loop, surroundings_.ranges);
   if (most == 0) return;
@@ -146,15 +146,10 @@ void StatementWriter::write_loop(const ir::For& loop) {
   const Integer count = writer.integer(loop.end) - begin;
   const Passes passes{loop, usage, begin, count, count.known().value_or(most)};
   accumulators_.when(count, kTransparent, [&] {
-    if (loop.kind == ir::LoopKind::Vectorized) return write_vectorized(passes);
-    if (count.known() && (loop.kind == ir::LoopKind::Unrolled || count == 1)) return write_unrolled(passes);
+    if (loop.kind == LoopKind::Vectorized) return write_vectorized(passes);
+    if (count.known() && (loop.kind == LoopKind::Unrolled || count == 1)) return write_unrolled(passes);
     write_serial(passes);
   });
-}
-
-void StatementWriter::write_pass(const ir::For& loop, const Integer& value) {
-  surroundings_.variables[loop.variable] = value;
-  write(loop.body);
 }
 
 void StatementWriter::write_passes(const For& loop, const Integer& first, int64_t count, bool takes_turns) {
@@ -166,7 +161,8 @@ void StatementWriter::write_passes(const For& loop, const Integer& first, int64_
   for (int pass = 0; pass < count; ++pass) {
     if (are_alike) other_passes_[loop.variable] = {-pass, count - 1 - pass};
     if (takes_turns) copy_ = pass;
-    write_pass(loop, first + pass);
+    surroundings_.variables[loop.variable] = first + pass;
+    write(loop.body);
   }
   if (takes_turns) copy_ = 0;
   other_passes_.erase(loop.variable);
@@ -183,7 +179,7 @@ void StatementWriter::write_unrolled(const Passes& passes) {
 /// A loop with few sums takes turns among copies of them, and one along the rows of a transposed operand
 /// takes a square of it at a time.
 void StatementWriter::write_serial(const Passes& passes) {
-  const ir::For& loop = passes.loop;
+  const For& loop = passes.loop;
   const BodySize size = size_of(loop.body, surroundings_.ranges, target_);
   for (auto& [inner, rows] :
        prefetches_of_next_pass(loop, surroundings_.arrays, surroundings_.ranges, target_))
@@ -206,13 +202,13 @@ void StatementWriter::write_serial(const Passes& passes) {
                          [&](const Integer& value) { write_passes(loop, value, copies, true); });
     }
     write_steps(passes, done, 1, copies > 1 ? copies : passes.most,
-                [&](const Integer& value) { write_pass(loop, value); });
+                [&](const Integer& value) { write_passes(loop, value, 1, false); });
   });
 }
 
 /// A loop whose bounds differ from lane to lane runs over them all, with each lane active within its own.
-void StatementWriter::write_ragged(const ir::For& loop, const Usage& usage) {
-  const auto extreme_of = [&](Opcode opcode, const ir::Expr& bound) {
+void StatementWriter::write_ragged(const For& loop, const Usage& usage) {
+  const auto extreme_of = [&](Opcode opcode, const Expr& bound) {
     Integer extreme = ExpressionWriter(surroundings_, groups_.front()).integer(bound);
     for (const LaneGroup& group : groups_) {
       for (int lane = 0; lane < group.lanes; ++lane) {
@@ -222,8 +218,8 @@ void StatementWriter::write_ragged(const ir::For& loop, const Usage& usage) {
     }
     return extreme;
   };
-  const ir::Expr variable = ir::Expr::variable(loop.variable);
-  const ir::Expr is_within = both(is_at_most(loop.begin, variable), is_less(variable, loop.end));
+  const Expr variable = Expr::variable(loop.variable);
+  const Expr is_within = both(is_at_most(loop.begin, variable), is_less(variable, loop.end));
   const Integer begin = extreme_of(Opcode::Min, loop.begin);
   const Passes passes{loop, usage, begin, extreme_of(Opcode::Max, loop.end) - begin,
                       most_passes(loop, surroundings_.ranges)};

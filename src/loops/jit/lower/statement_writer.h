@@ -15,12 +15,12 @@ class StatementWriter {
  public:
   StatementWriter(Surroundings& surroundings, Target target);
 
-  void write(const ir::Body& body);
+  void write(const Body& body);
 
  private:
   /// A loop that makes at least one pass.
   struct Passes {
-    const ir::For& loop;
+    const For& loop;
     const Usage& usage;
     Integer begin;
     Integer count;
@@ -39,19 +39,18 @@ class StatementWriter {
   void write_stores(const ir::Store& store);
   /// `known_value` may be missing.
   void write_store(const ir::Store& store, const LaneGroup& group, int copy, Register known_value);
-  void write_if(const ir::Expr& condition, const ir::Body& body);
-  void write_loop(const ir::For& loop);
-  void write_pass(const ir::For& loop, const Integer& value);
+  void write_if(const Expr& condition, const Body& body);
+  void write_loop(const For& loop);
   /// As straight code. With `takes_turns`, each pass has its own copy of the sums.
-  void write_passes(const ir::For& loop, const Integer& first, int64_t count, bool takes_turns);
+  void write_passes(const For& loop, const Integer& first, int64_t count, bool takes_turns);
   void write_unrolled(const Passes& passes);
   void write_serial(const Passes& passes);
-  void write_ragged(const ir::For& loop, const Usage& usage);
+  void write_ragged(const For& loop, const Usage& usage);
   /// Writes a loop over as many whole steps as there are from `done` up to the count of passes, but no more
   /// than `most`, and returns where it stops. `body` is given the variable's value.
   Integer write_steps(const Passes& passes, const Integer& done, int64_t step, int64_t most,
                       const std::function<void(const Integer&)>& body);
-  Usage usage_of(const ir::For& loop) const;
+  Usage usage_of(const For& loop) const;
 
   Vectors choose_vectors(const Passes& passes) const;
   const ir::Store* streamed_store(const Passes& passes, int lanes) const;
@@ -59,9 +58,9 @@ class StatementWriter {
   void write_streaming_vectors(const Passes& passes, const Vectors& vectors, const ir::Store& store);
   void write_constant_vectors(const Passes& passes, const Vectors& vectors);
   void write_counted_vectors(const Passes& passes, const Vectors& vectors);
-  void write_groups(const ir::For& loop, int lanes, const Integer& first, int64_t count);
-  void write_partial_group(const ir::For& loop, int lanes, const Integer& first, const Integer& count);
-  void write_with_spare_lanes(const ir::For& loop, int64_t spare);
+  void write_groups(const For& loop, int lanes, const Integer& first, int64_t count);
+  void write_partial_group(const For& loop, int lanes, const Integer& first, const Integer& count);
+  void write_with_spare_lanes(const For& loop, int64_t spare);
 
   Surroundings& surroundings_;
   Target target_;
@@ -75,7 +74,7 @@ class StatementWriter {
   /// How often unrolled loops repeat the statement.
   int64_t unrolled_ = 1;
   /// For loops whose passes are written out and all do the same: the distances to the first and the last.
-  ir::Ranges other_passes_;
+  Ranges other_passes_;
   /// The store whose vectors are aligned, and go past the caches.
   const ir::Store* streaming_ = nullptr;
   Prefetches prefetches_;

@@ -28,7 +28,7 @@ struct Window {
   auto rank() const { return std::tuple(passes, !is_usual, !start.as_integer(), start.size()); }
 };
 
-Window narrowest_window(const For& loop, const ir::Ranges& ranges) {
+Window narrowest_window(const For& loop, const Ranges& ranges) {
   std::vector<Expr> starts = operands_of(Op::Max, loop.begin);
   starts.emplace_back(interval_of(loop.begin, ranges).lowest);
   Window best;
@@ -58,7 +58,7 @@ For in_window(For loop, const Window& window) {
 
 bool sums_float32(const Body& body, const std::string& variable) {
   return std::ranges::any_of(statements_in<ir::Store>(body), [&](const ir::Store* store) {
-    return store->update == ir::Update::Add && store->value.type() == ir::Type::Float32 &&
+    return store->update == ir::Update::Add && store->value.type() == Type::Float32 &&
            updates_in_place(*store, variable);
   });
 }
@@ -75,7 +75,7 @@ class TileShaper {
  public:
   explicit TileShaper(Target target) : target_(target) {}
 
-  void shape(Body& body, const ir::Ranges& ranges) {
+  void shape(Body& body, const Ranges& ranges) {
     for (ir::Stmt& stmt : std::exchange(body, {})) {
       For* loop = stmt.as<For>();
       if (loop != nullptr && loop->kind == LoopKind::Vectorized &&
@@ -93,13 +93,13 @@ class TileShaper {
   }
 
  private:
-  void shape(For& loop, const ir::Ranges& ranges) {
+  void shape(For& loop, const Ranges& ranges) {
     // Bounds that load are read once, since the body may change them.
     if (loop.kind != LoopKind::Serial && has_plain_bounds(loop) && !constant_passes(loop)) {
       const Window window = narrowest_window(loop, ranges);
       if (gains_from(window, loop, ranges)) loop = in_window(std::move(loop), window);
     }
-    const ir::Ranges inside = ranges_inside(loop, ranges);
+    const Ranges inside = ranges_inside(loop, ranges);
     around_.push_back(loop.variable);
     shape(loop.body, inside);
     around_.pop_back();
@@ -119,12 +119,12 @@ class TileShaper {
     }
   }
 
-  bool is_short(const Window& window, const For& loop, const ir::Ranges& ranges) const {
+  bool is_short(const Window& window, const For& loop, const Ranges& ranges) const {
     return window.passes <= kMostVectorsInTile * lanes_of(loop, ranges, target_);
   }
 
   /// Masks cost more than a tail, unless they are seldom needed or let sums stay in registers.
-  bool gains_from(const Window& window, const For& loop, const ir::Ranges& ranges) const {
+  bool gains_from(const Window& window, const For& loop, const Ranges& ranges) const {
     if (loop.kind == LoopKind::Unrolled) return window.passes <= kMostUnrolledOperations;
     if (!is_short(window, loop, ranges)) return false;
     return window.is_usual || is_register_tile(window, loop, ranges) ||
@@ -132,7 +132,7 @@ class TileShaper {
   }
 
   /// Whether a loop further out could keep the sums of a vectorized loop in registers.
-  bool is_register_tile(const Window& window, const For& loop, const ir::Ranges& ranges) const {
+  bool is_register_tile(const Window& window, const For& loop, const Ranges& ranges) const {
     return is_short(window, loop, ranges) && !accumulates(loop.body, loop.variable) &&
            std::ranges::any_of(around_, [&](const std::string& variable) {
              return accumulates(loop.body, variable) && !mentions(window.start, variable);
@@ -145,7 +145,7 @@ class TileShaper {
 
 }  // namespace
 
-Body shape_tiles(Body body, const ir::Ranges& ranges, Target target) {
+Body shape_tiles(Body body, const Ranges& ranges, Target target) {
   TileShaper(target).shape(body, ranges);
   return add_whole_versions(simplify(std::move(body), ranges), ranges, target);
 }

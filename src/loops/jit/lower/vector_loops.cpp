@@ -19,21 +19,21 @@ constexpr int64_t kMostOperationsInTile = 512;
 /// In shorter loops, the lines that are partly written at the ends would cost more than streaming gains.
 constexpr int64_t kLeastStreamedBytes = 1024;
 
-/// Whether a load or a store in the body goes lane by lane.
-bool has_scattered_access(const ir::Body& body, const std::string& variable) {
-  const auto is_scattered = [&](const Expr& index) {
+/// Whether the lanes of a load or a store in the body lie apart.
+bool has_scattered_access(const Body& body, const std::string& variable) {
+  std::vector<Expr> indices;
+  for (const ir::Store* store : statements_in<ir::Store>(body)) indices.push_back(store->indices[0]);
+  for (const Expr& load : loads_in(body)) indices.push_back(load[0]);
+  return std::ranges::any_of(indices, [&](const Expr& index) {
     const std::optional<int64_t> stride = stride_of(index, variable);
     return !stride || stride > 1 || stride < -1;
-  };
-  return std::ranges::any_of(statements_in<ir::Store>(body), is_scattered,
-                             [](auto* store) { return store->indices[0]; }) ||
-         std::ranges::any_of(loads_in(body), is_scattered, [](const Expr& load) { return load[0]; });
+  });
 }
 
 }  // namespace
 
 StatementWriter::Vectors StatementWriter::choose_vectors(const Passes& passes) const {
-  const ir::For& loop = passes.loop;
+  const For& loop = passes.loop;
   const int lanes = lanes_of(loop, surroundings_.ranges, target_);
   const BodySize size = size_of(loop.body, surroundings_.ranges, target_);
   const int64_t sum_registers = facts_of(target_).vector_registers * 3 / 4;
@@ -59,7 +59,7 @@ const ir::Store* StatementWriter::streamed_store(const Passes& passes, int lanes
     if (store == nullptr || !surroundings_.arrays.at(store->array).is_streamed) continue;
     const int bytes = ir::bytes_of(store->value.type());
     const bool is_long = passes.most >= kLeastStreamedBytes / bytes;
-    const bool is_plain = !contains(store->indices.front(), ir::Op::Load) &&
+    const bool is_plain = !contains(store->indices.front(), Op::Load) &&
                           stride_of(store->indices.front(), passes.loop.variable) == 1;
     if (is_long && is_plain && lanes * bytes == code.facts().vector_bytes) return store;
   }
@@ -119,8 +119,8 @@ void StatementWriter::write_counted_vectors(const Passes& passes, const Vectors&
   if (most > 0) write_partial_group(passes.loop, vectors.lanes, passes.begin + done, passes.count - done);
 }
 
-void StatementWriter::write_groups(const ir::For& loop, int lanes, const Integer& first, int64_t count) {
-  for (const ir::Expr& row : prefetches_[&loop]) {
+void StatementWriter::write_groups(const For& loop, int lanes, const Integer& first, int64_t count) {
+  for (const Expr& row : prefetches_[&loop]) {
     memory_.prefetch(surroundings_.arrays.at(row.name()),
                      ExpressionWriter(surroundings_, {first}).integer(row[0]), count);
   }
@@ -130,7 +130,7 @@ void StatementWriter::write_groups(const ir::For& loop, int lanes, const Integer
   write_with_spare_lanes(loop, ir::floor_modulo(-count, lanes));
 }
 
-void StatementWriter::write_partial_group(const ir::For& loop, int lanes, const Integer& first,
+void StatementWriter::write_partial_group(const For& loop, int lanes, const Integer& first,
                                           const Integer& count) {
   groups_ = {{first, lanes, integers_.first_lanes(count)}};
   integers_.when(count, CodeBuilder::Condition::Transparent,
@@ -138,7 +138,7 @@ void StatementWriter::write_partial_group(const ir::For& loop, int lanes, const 
 }
 
 /// The last group may reach beyond the end of the loop by so many lanes.
-void StatementWriter::write_with_spare_lanes(const ir::For& loop, int64_t spare) {
+void StatementWriter::write_with_spare_lanes(const For& loop, int64_t spare) {
   ir::Interval& range = surroundings_.ranges.at(loop.variable);
   const ir::Interval active_range = range;
   range.highest = std::min(range.highest, INT64_MAX - spare) + spare;

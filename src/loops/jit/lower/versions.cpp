@@ -20,9 +20,9 @@ class GuardRemover {
       : target_(target), holds_(holds), may_move_(may_move) {}
 
   /// Each is at least 0 if its guard holds in all passes of the tile, or in some.
-  const std::vector<Linear>& margins() const { return margins_; }
+  std::vector<Linear> margins;
 
-  void remove(For& loop, const ir::Ranges& ranges) {
+  void remove(For& loop, const Ranges& ranges) {
     loops_.push_back({&loop, is_tile_loop(loop, ranges, target_)});
     remove(loop.body, ranges_inside(loop, ranges));
     loops_.pop_back();
@@ -34,7 +34,7 @@ class GuardRemover {
     bool is_tile;
   };
 
-  void remove(Body& body, const ir::Ranges& ranges) {
+  void remove(Body& body, const Ranges& ranges) {
     for (ir::Stmt& stmt : body) {
       if (auto* loop = stmt.as<For>()) remove(*loop, ranges);
       auto* branch = stmt.as<ir::If>();
@@ -43,7 +43,7 @@ class GuardRemover {
       for (const Expr& guard : conjuncts_of(branch->condition)) {
         const std::optional<Linear> margin = margin_in_tile(guard, ranges);
         if (!margin) kept = both(kept, guard);
-        if (margin && std::ranges::count(margins_, *margin) == 0) margins_.push_back(*margin);
+        if (margin && std::ranges::count(margins, *margin) == 0) margins.push_back(*margin);
       }
       branch->condition = kept;
       remove(branch->body, ranges);
@@ -51,7 +51,7 @@ class GuardRemover {
   }
 
   /// That of the guard over the passes of the tile.
-  std::optional<Linear> margin_in_tile(const Expr& guard, const ir::Ranges& ranges) const {
+  std::optional<Linear> margin_in_tile(const Expr& guard, const Ranges& ranges) const {
     std::optional<Linear> margin = margin_of(guard, ranges);
     bool cuts_tile = false;
     for (auto around = loops_.rbegin(); margin && around != loops_.rend(); ++around) {
@@ -69,7 +69,6 @@ class GuardRemover {
   Holds holds_;
   bool may_move_;
   std::vector<Enclosing> loops_;
-  std::vector<Linear> margins_;
 };
 
 /// The vectorized loop in a perfect nest around updates, which may run in any order, if guards depend on it.
@@ -79,7 +78,7 @@ For* guarded_vector_loop(For& nest) {
   Body* body = &nest.body;
   for (; body->size() == 1 && body_of(body->front()) != nullptr; body = body_of(body->front())) {
     For* loop = body->front().as<For>();
-    if (loop != nullptr && loop->kind == ir::LoopKind::Vectorized) vectorized = loop;
+    if (loop != nullptr && loop->kind == LoopKind::Vectorized) vectorized = loop;
     if (const auto* branch = body->front().as<ir::If>())
       is_guarded |= vectorized != nullptr && mentions(branch->condition, vectorized->variable);
   }
@@ -95,7 +94,7 @@ class Versioner {
  public:
   explicit Versioner(Target target) : target_(target) {}
 
-  Body with_versions(Body body, const ir::Ranges& ranges, int choices) {
+  Body with_versions(Body body, const Ranges& ranges, int choices) {
     Body result;
     for (ir::Stmt& stmt : body) {
       if (auto* branch = stmt.as<ir::If>())
@@ -111,14 +110,14 @@ class Versioner {
 
  private:
   /// Inside a vectorized loop, a condition might differ from lane to lane.
-  For with_inner_versions(For loop, const ir::Ranges& ranges, int choices) {
-    if (loop.kind != ir::LoopKind::Vectorized)
+  For with_inner_versions(For loop, const Ranges& ranges, int choices) {
+    if (loop.kind != LoopKind::Vectorized)
       loop.body = with_versions(std::move(loop.body), ranges_inside(loop, ranges), choices);
     return loop;
   }
 
   /// A tile with masks takes its vectors one at a time, since few of them are partial, and some may be empty.
-  For guarded_version(For loop, const ir::Ranges& ranges, int choices, bool is_innermost) {
+  For guarded_version(For loop, const Ranges& ranges, int choices, bool is_innermost) {
     For* vectorized =
         is_innermost && accumulates(loop.body, loop.variable) ? guarded_vector_loop(loop) : nullptr;
     const int64_t passes =
@@ -130,33 +129,33 @@ class Versioner {
     const Expr value = Expr::variable(strips.variable) * lanes + Expr::variable(vectorized->variable);
     vectorized->body = substitute(std::move(vectorized->body), {{vectorized->variable, value}});
     vectorized->end = lanes;
-    const ir::Ranges inside = ranges_inside(strips, ranges);
+    const Ranges inside = ranges_inside(strips, ranges);
     For unguarded = loop;
     GuardRemover remover(target_, Holds::InSome, false);
     remover.remove(unguarded, inside);
-    strips.body = {ir::If{all_not_negative(remover.margins()), versions_of(std::move(loop), inside, 1)}};
+    strips.body = {ir::If{all_not_negative(remover.margins), versions_of(std::move(loop), inside, 1)}};
     return strips;
   }
 
-  Body versions_of(For loop, const ir::Ranges& ranges, int choices) {
+  Body versions_of(For loop, const Ranges& ranges, int choices) {
     if (statements_in<ir::If>(loop.body).empty() || loops_left_ <= 0) return {std::move(loop)};
 
     const BodySize size = size_of(loop.body, ranges_inside(loop, ranges), target_);
-    const bool is_innermost = loop.kind == ir::LoopKind::Serial && !size.has_loops && has_plain_bounds(loop);
+    const bool is_innermost = loop.kind == LoopKind::Serial && !size.has_loops && has_plain_bounds(loop);
     for (const bool may_move : {false, true}) {
       if (choices == 0 || size.operations > kMostOperationsToVersion || (may_move && !is_innermost)) break;
       For whole = loop;
       GuardRemover remover(target_, Holds::InAll, may_move);
       remover.remove(whole, ranges);
-      if (remover.margins().empty()) continue;
+      if (remover.margins.empty()) continue;
       --loops_left_;
       if (may_move) {
         Body parts;
-        for (For& part : cut_at_margins(loop, std::move(whole), remover.margins(), ranges))
+        for (For& part : cut_at_margins(loop, std::move(whole), remover.margins, ranges))
           parts.emplace_back(guarded_version(std::move(part), ranges, 0, true));
         return parts;
       }
-      const Expr is_whole = all_not_negative(remover.margins());
+      const Expr is_whole = all_not_negative(remover.margins);
       return {ir::If{is_whole, versions_of(std::move(whole), ranges, choices)},
               ir::If{negation_of(is_whole),
                      {guarded_version(std::move(loop), ranges, choices - 1, is_innermost)}}};
@@ -170,7 +169,7 @@ class Versioner {
 
 }  // namespace
 
-Body add_whole_versions(Body body, const ir::Ranges& ranges, Target target) {
+Body add_whole_versions(Body body, const Ranges& ranges, Target target) {
   return Versioner(target).with_versions(std::move(body), ranges, kMostGuardedChoices);
 }
 
