@@ -39,23 +39,27 @@ double cost_as_innermost(const Lowering& lowering, const Nest& nest, const std::
   return cost;
 }
 
+double least_cost_in_loops(const Lowering& lowering, const Nest& nest) {
+  double least = nest.variables().empty() ? 1 : INFINITY;
+  for (const std::string& variable : nest.variables())
+    least = std::min(least, cost_as_innermost(lowering, nest, variable));
+  return least;
+}
+
 double cycles_of(const Lowering& lowering, const Nest& nest, const std::optional<PanelShape>& panels) {
   const Machine& machine = lowering.options.machine;
   const Rates rates = lowering.model.rates();
-  double each = 1;
-  if (panels) {
-    each = panels->cycles_per_point;
-  } else if (suits_engine(nest)) {
-    each = rates.multiply_add;
-  } else if (!nest.variables().empty()) {
-    each = INFINITY;
-    for (const std::string& variable : nest.variables())
-      each = std::min(each, cost_as_innermost(lowering, nest, variable));
-    each += ir::cost_of(nest.value(lowering.options.type)) * rates.multiply_add;
-  }
+  const double each = panels ? panels->cycles_per_point
+                      : suits_engine(nest)
+                          ? rates.multiply_add
+                          : least_cost_in_loops(lowering, nest) +
+                                ir::cost_of(nest.value(lowering.options.type)) * rates.multiply_add;
   double cycles = each * nest.points();
   for (const Expr& access : lowering.accesses_of(nest))
-    cycles += (panels ? 2 : 1) * cycles_to_move(lowering, nest, access, rates);
+    cycles += cycles_to_move(lowering, nest, access, rates);
+  // About a cycle each for packing an element, and for saving one from a tile.
+  if (panels)
+    cycles += panels->sides[0].elements + panels->sides[1].elements + count_points(nest.region, nest.spatial);
   return kCyclesToStart + std::min(cycles, cycles / machine.threads + machine.prices().fork);
 }
 

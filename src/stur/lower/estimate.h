@@ -9,6 +9,8 @@ namespace mlc::stur {
 /// For each point, with this variable innermost.
 double cost_as_innermost(const Lowering& lowering, const Nest& nest, const std::string& variable);
 
+double least_cost_in_loops(const Lowering& lowering, const Nest& nest);
+
 double cycles_of(const Lowering& lowering, const Nest& nest, const std::optional<PanelShape>& panels);
 
 }  // namespace mlc::stur

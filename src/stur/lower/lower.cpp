@@ -33,7 +33,7 @@ class TensorWriter {
     Region overwritten = met;
     for (const Nest& whole : nests) {
       for (Nest& nest : takes_apart ? cut_out_boxes(lowering_, whole, node_.axes) : std::vector{whole}) {
-        if (takes_apart && nest.is_exact()) nest = skewed(std::move(nest));
+        if (takes_apart && nest.is_exact()) nest = skewed_if_faster(nest);
         const Names order = order_of(nest);
         // A schedule may put the loops in any order.
         nest.overwrites = may_overwrite &&
@@ -73,6 +73,15 @@ class TensorWriter {
     if (is_scheduled_ || lowering_.options.backend == Backend::Cuda) return joined(fixed, nest.variables());
     const Names order = order_loops(lowering_, nest, fixed);
     return is_free_ ? joined(common(order, nest.spatial), order) : order;
+  }
+
+  /// A band that is packed by columns would no longer be read along them.
+  Nest skewed_if_faster(const Nest& nest) const {
+    const Nest other = skewed(nest);
+    return other.factors == nest.factors ||
+                   least_cost_in_loops(lowering_, other) > 4 * least_cost_in_loops(lowering_, nest)
+               ? nest
+               : other;
   }
 
   ir::Body lower_nest(const Nest& nest, const Names& order) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "stur/sets/count.h"
+#include "stur/lower/estimate.h"
 
 namespace mlc::stur {
 namespace {
@@ -39,13 +39,16 @@ void add_remainder(std::vector<Nest>& nests, const Nest& nest, const Region& tak
 
 }  // namespace
 
-ir::Body take_mirrored_pairs(const Lowering& lowering, std::vector<Nest>& nests) {
+ir::Body take_mirrored_pairs(Lowering& lowering, std::vector<Nest>& nests) {
   for (const Nest& rows : nests) {
     for (const Nest& columns : nests) {
       std::optional<Nest> mirror = mirror_of(lowering, rows, columns);
       if (!mirror) continue;
       const Region shared = rows.region & mirror->region;
-      if (!lowering.is_large(count_points(shared, rows.variables()))) continue;
+      Nest pair = *mirror;
+      pair.region = shared;
+      if (pair.run_of(rows.summed.front()) < static_cast<double>(2 * lowering.lanes())) continue;
+      lowering.cycles += cycles_of(lowering, pair, std::nullopt);
 
       std::vector<Nest> rest;
       for (const Nest& other : nests) {
@@ -53,10 +56,10 @@ ir::Body take_mirrored_pairs(const Lowering& lowering, std::vector<Nest>& nests)
       }
       add_remainder(rest, rows, shared);
       add_remainder(rest, *mirror, shared);
-      const ir::Body pair =
+      const ir::Body loops =
           lowering.top().loops(shared, rows.variables(), lowering.update(rows) + lowering.update(*mirror));
       nests = std::move(rest);
-      return pair + take_mirrored_pairs(lowering, nests);
+      return loops + take_mirrored_pairs(lowering, nests);
     }
   }
   return {};

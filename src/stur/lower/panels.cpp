@@ -33,8 +33,10 @@ class PanelWriter {
     const bool assigns = nest_.overwrites && std::ranges::all_of(chunks, [&](const std::string& chunk) {
                            return tiled_.region.interval_of(chunk).size() == 1;
                          });
-    const bool threads_batch =
-        count_points(nest_.region, shape_.batch) >= 2 * lowering_.options.machine.threads;
+    const Machine& machine = lowering_.options.machine;
+    const bool threads_batch = count_points(nest_.region, shape_.batch) >= 2 * machine.threads;
+    const double forks = threads_batch ? 1 : count_points(tiled_.region, joined(shape_.batch, chunks));
+    const bool pays = nest_.points() * shape_.cycles_per_point >= 2 * forks * machine.prices().fork;
     const Names blocks = joined(except(blocked_->tiles, {blocked_->tiles.back()}), {block_});
     const auto multiply_block = [&](const Scope& scope) -> ir::Body {
       const ir::Body tiles = scope.loops(tiled_.region, joined(shared_->tiles, {blocked_->tiles.back()}),
@@ -42,14 +44,16 @@ class PanelWriter {
       return {ir::Block{"", {blocked_->array}, pack(scope, *blocked_, false) + tiles}};
     };
     const auto multiply_chunk = [&](const Scope& scope) -> ir::Body {
-      const ir::Body products =
-          threaded(scope.loops(tiled_.region, blocks, multiply_block), threads_batch ? Names() : blocks);
-      return {ir::Block{"", {shared_->array}, pack(scope, *shared_, !threads_batch) + products}};
+      const ir::Body products = threaded(scope.loops(tiled_.region, blocks, multiply_block),
+                                         threads_batch || !pays ? Names() : blocks);
+      return {ir::Block{"", {shared_->array}, pack(scope, *shared_, !threads_batch && pays) + products}};
     };
     ir::Body body =
         lowering_.top().loops(tiled_.region, joined(shape_.batch, chunks), multiply_chunk, chunks);
-    if (threads_batch) body = threaded(std::move(body), shape_.batch);
-    return nest_.overwrites && !assigns ? clear_target() + body : body;
+    if (threads_batch && pays) body = threaded(std::move(body), shape_.batch);
+    if (!nest_.overwrites || assigns) return body;
+    return lowering_.top().loops(nest_.region, nest_.spatial, Lowering::clear(lowering_.target_of(nest_))) +
+           body;
   }
 
  private:
@@ -174,12 +178,6 @@ class PanelWriter {
                             return part_of_tile(edge, results, offsets, save);
                           });
     return {ir::Block{"", {sums}, body}};
-  }
-
-  ir::Body clear_target() const {
-    const ir::Body zeros =
-        lowering_.top().loops(nest_.region, nest_.spatial, Lowering::clear(lowering_.target_of(nest_)));
-    return threaded(marked(zeros, nest_.spatial.back(), ir::LoopKind::Vectorized), nest_.spatial);
   }
 
   Lowering& lowering_;

@@ -99,7 +99,8 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
     for (const Loop& outer : loops_)
       is_ragged_ |= mentions(loop->begin, outer.variable) || mentions(loop->end, outer.variable);
     loops_.push_back({loop->variable, passes_of(*loop, inner), loop->is_reduction});
-    inner[loop->variable] = range_of(*loop, inner);
+    const Interval range = inner[loop->variable] = range_of(*loop, inner);
+    loops_.back().slides = range.highest / 2 - range.lowest / 2 > loops_.back().passes;
     if (!only_loop_in(*loop)) cost_of_pass_ = work_of(loop->body, inner);
   }
   int widest = bytes_of(Type::Float32);

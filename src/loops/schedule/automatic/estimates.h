@@ -40,6 +40,8 @@ class NestProfile {
     int64_t passes = 1;
     /// Also where a nest that was built by hand does not say so.
     bool is_reduction = false;
+    /// Whether its passes are a narrow window that moves with the loops around it, as in a band.
+    bool slides = false;
   };
 
   /// An access to an array that is not local to the nest.

@@ -98,7 +98,9 @@ class Tiler {
     int64_t depth = 1;
     for (const NestProfile::Loop& loop : profile_.loops()) {
       if (loop.is_reduction) {
-        depth = std::min(depth * std::min(loop.passes, kVectorsInStrip), kVectorsInStrip);
+        // A tile in registers would be mostly outside a band.
+        depth = loop.slides ? kVectorsInStrip
+                            : std::min(depth * std::min(loop.passes, kVectorsInStrip), kVectorsInStrip);
       }
     }
     const int64_t most_columns = accumulator_registers() / (rows ? kRowsInRegisterTile : 2);
@@ -114,12 +116,14 @@ class Tiler {
 
   void tile_strips(int64_t vectors) {
     // Strips of a triangle would be uneven work. Threads share its sum instead.
-    if (profile_.is_ragged()) return move_inside(vector_, LoopKind::Vectorized);
+    const bool is_band = std::ranges::any_of(profile_.loops(), &NestProfile::Loop::slides);
+    if (profile_.is_ragged() && !is_band) return move_inside(vector_, LoopKind::Vectorized);
     // A single strip stays whole, and is shared among threads by its rows.
     const int64_t strips = vectors <= kVectorsInStrip
                                ? 1
                                : round_up(ceil_div(vectors, kVectorsInStrip), options_.machine.threads);
     cut(vector_, ceil_div(vectors, strips) * profile_.lanes(), LoopKind::Vectorized);
+    if (is_band) return;
     const auto last = std::ranges::find(profile_.loops(), reductions_.back(), &NestProfile::Loop::variable);
     cut(last - profile_.loops().begin(), kRowsInRegisterTile, LoopKind::Unrolled);
   }
