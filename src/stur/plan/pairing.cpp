@@ -23,6 +23,8 @@ constexpr double kNestCost = 16;
 constexpr double kWorthwhileShare = 0.9;
 /// A part that sums nothing serves only to leave the engine a product of two. It must be this much smaller.
 constexpr double kFewestUsesOfPart = 16;
+/// Against a sum of this many terms, storing its result costs next to nothing.
+constexpr double kLongSum = 64;
 
 /// A guard such as `p = i * (i + 1) / 2 + j` leaves `p` one value.
 double points_of(const Term& term, const Region& support, const Names& axes) {
@@ -89,6 +91,13 @@ class Pairer {
       Exprs factors = tensors[left];
       factors.insert(factors.end(), tensors[right].begin(), tensors[right].end());
       try_part(tensors.emplace_back(std::move(factors)));
+    }
+    // The order may have begun with a part that sums nothing, which needs a box.
+    for (const std::string& variable : Names(term_.summed.rbegin(), term_.summed.rend())) {
+      Exprs factors = term_.factors;
+      std::erase_if(factors, [&](const Expr& factor) { return !ir::mentions(factor, variable); });
+      if (points_ >= kLongSum * count_points(support_, except(joined(node_.axes, term_.summed), {variable})))
+        try_part(factors);
     }
   }
 

@@ -19,7 +19,7 @@ namespace {
 
 constexpr ptrdiff_t kMostStatements = 12;
 /// The rows of a block are long enough to be prefetched, and its sides are multiples of any register tile's.
-constexpr int64_t kShortestRow = 256;
+constexpr int64_t kShortestRow = 128;
 constexpr int64_t kRowUnit = 64;
 constexpr int64_t kSideUnit = 16;
 
@@ -35,14 +35,16 @@ std::vector<const For*> nests_in(const Stmt& stmt) {
 /// Consecutive statements, and the best blocks for them.
 class Run {
  public:
-  Run(std::span<const Stmt> statements, const Place& top, const Machine& machine)
-      : body_(statements.begin(), statements.end()), written_(arrays_written(body_)), top_(top) {
-    for (const Stmt& stmt : body_) {
-      for (const For* nest : nests_in(stmt)) nests_.push_back({nest, accesses_in(*nest)});
+  Run(std::span<const Stmt> statements, const Place& top, const Machine& machine) : top_(top) {
+    for (const Stmt& stmt : statements) {
+      for (const For* nest : nests_in(stmt)) {
+        nests_.push_back({stmt.as<Block>() ? stmt.as<Block>()->name : "", nest, accesses_in(*nest)});
+        std::erase_if(nests_.back().accesses, [](const Access& access) { return access.local; });
+        for (const Access& access : nests_.back().accesses) {
+          if (access.is_write()) written_.insert(access.array);
+        }
+      }
     }
-    std::erase_if(written_, [&](const std::string& name) {
-      return std::ranges::count(*top.arrays, name, &Array::name) == 0;
-    });
     while (add_axis()) continue;
     choose_sides(machine);
   }
@@ -51,38 +53,41 @@ class Run {
   double gain() const { return gain_; }
 
   /// `temporaries` are those that only the run uses.
-  For in_blocks(std::vector<Array> temporaries, const AutomaticOptions& options) && {
+  For in_blocks(std::vector<Array> temporaries, const AutomaticOptions& options) const {
     Band blocks;
+    std::vector<Expr> origin;
+    Place place = top_;
+    for (const Nest& nest : nests_) place.variables.merge(loop_variables_in({*nest.outermost}));
     for (size_t axis = 0; axis < sides_.size(); ++axis) {
-      blocks.loops.push_back({.variable = new_variable(concat("block", axis), For{.body = body_}, top_),
-                              .end = ceil_div(extents_[axis], sides_[axis]),
-                              .kind = LoopKind::Parallel});
+      const std::string variable = free_variable("", concat("block", axis), place.variables);
+      blocks.loops.push_back({variable, 0, ceil_div(extents_[axis], sides_[axis]), LoopKind::Parallel});
+      origin.push_back(Expr::variable(variable) * sides_[axis]);
     }
-    const auto origin = [&](size_t axis) {
-      return Expr::variable(blocks.loops[axis].variable) * sides_[axis];
-    };
-    size_t next = 0;
-    rewrite_statements(body_, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
-      return stmt.as<For>() ? std::optional(narrowed(*stmt.as<For>(), nests_[next++].variables, origin))
-                            : std::nullopt;
-    });
+    // Each nest gets a block of its own, so that it can share loops with the next.
+    Body body;
+    for (const Nest& nest : nests_)
+      body.emplace_back(Block{nest.tensor, {}, narrowed(*nest.outermost, nest.variables, origin)});
     for (Array& array : temporaries) {
       std::ranges::copy(sides_, array.shape.begin());
-      body_ = reindexed(std::move(body_), array.name, [&](std::vector<Expr> indices) {
-        for (size_t axis = 0; axis < sides_.size(); ++axis) indices[axis] = indices[axis] - origin(axis);
+      body = reindexed(std::move(body), array.name, [&](std::vector<Expr> indices) {
+        std::transform(origin.begin(), origin.end(), indices.begin(), indices.begin(),
+                       [](const Expr& first, const Expr& index) { return index - first; });
         return indices;
       });
     }
-    Place place = top_.with_locals(temporaries);
+    place = top_.with_locals(temporaries);
     for (const For& loop : blocks.loops) place = place.inside(loop);
-    Block scope{"", std::move(temporaries), simplify(std::move(body_), place.facts)};
+    Block scope{"", std::move(temporaries), simplify(std::move(body), place.facts)};
     schedule_statements(scope.body, scope.locals, place, options, true);
     blocks.body = {std::move(scope)};
     return blocks.assembled();
   }
 
+  bool writes(const std::string& array) const { return written_.contains(array); }
+
  private:
   struct Nest {
+    std::string tensor;
     const For* outermost;
     std::vector<Access> accesses;
     /// For each axis that can be cut.
@@ -103,7 +108,7 @@ class Run {
     for (Nest& nest : nests_) {
       std::set<Expr> indices;
       for (const Access& access : nest.accesses) {
-        if (access.local || !written_.contains(access.array)) continue;
+        if (!writes(access.array)) continue;
         if (access.indices.size() <= axis) return false;
         indices.insert(access.indices[axis]);
         extents.insert(array_of(access.array).shape[axis]);
@@ -120,6 +125,11 @@ class Run {
     return extents.size() == 1;
   }
 
+  bool is_row(size_t axis) const {
+    return std::ranges::all_of(
+        written_, [&](const std::string& name) { return array_of(name).shape.size() == axis + 1; });
+  }
+
   double count_blocks(const Shape& sides, const std::function<bool(size_t)>& is_counted) const {
     double blocks = 1;
     for (size_t axis = 0; axis < sides.size(); ++axis)
@@ -131,12 +141,15 @@ class Run {
     double elements = 0;
     for (const Nest& nest : nests_) {
       for (const Access& access : nest.accesses) {
-        if (access.local || written_.contains(access.array)) continue;
+        if (writes(access.array)) continue;
         const auto is_free = [&](size_t axis) {
           return std::ranges::none_of(
               access.indices, [&](const Expr& index) { return mentions(index, nest.variables[axis]); });
         };
-        elements += elements_of(access.array) * (count_blocks(sides, is_free) - 1);
+        const auto is_free_side = [&](size_t axis) { return is_free(axis) && !is_row(axis); };
+        // What runs along the rows must be packed for each block. The other operand is only broadcast.
+        elements += elements_of(access.array) * (count_blocks(sides, is_free) - 1) *
+                    (count_blocks(sides, is_free_side) > 1 ? 2 : 0.25);
       }
     }
     return elements;
@@ -146,13 +159,10 @@ class Run {
   std::optional<Shape> halved(const Shape& sides) const {
     std::optional<Shape> best;
     for (size_t axis = 0; axis < sides.size(); ++axis) {
-      const auto goes_on = [&](const std::string& name) { return array_of(name).shape.size() > axis + 1; };
-      const bool is_row = std::ranges::none_of(written_, goes_on);
-      if (sides[axis] < 2 * (is_row ? kShortestRow : 1)) continue;
+      if (sides[axis] < 2 * (is_row(axis) ? kShortestRow : 1)) continue;
       Shape half = sides;
-      half[axis] = round_up(ceil_div(sides[axis], 2), is_row                        ? kRowUnit
-                                                      : sides[axis] > 2 * kSideUnit ? kSideUnit
-                                                                                    : 1);
+      const int64_t unit = sides[axis] > 2 * kSideUnit ? kSideUnit : 1;
+      half[axis] = round_up(ceil_div(sides[axis], 2), is_row(axis) ? kRowUnit : unit);
       if (!best || elements_read_again(half) < elements_read_again(*best)) best = half;
     }
     return best;
@@ -165,34 +175,35 @@ class Run {
       const auto touches = [&](const Nest& nest) {
         return std::ranges::count(nest.accesses, name, &Access::array) > 0;
       };
-      bytes += elements_of(name) * bytes_of(array_of(name).type);
-      passing += 2 * elements_of(name) * static_cast<double>(std::ranges::count_if(nests_, touches) - 1);
+      const auto passes = static_cast<double>(std::ranges::count_if(nests_, touches) - 1);
+      if (passes > 0) bytes += elements_of(name) * bytes_of(array_of(name).type);
+      // An output has to go to memory once, but a temporary never.
+      passing += passes * elements_of(name) * (array_of(name).role == Array::Role::Temporary ? 2 : 1);
     }
     const double room = static_cast<double>(machine.caches().l2) / 2;
     if (bytes <= 4 * room * machine.threads) return;
     for (std::optional<Shape> sides = halved(extents_); sides; sides = halved(*sides)) {
       const double blocks = count_blocks(*sides, [](size_t) { return true; });
-      // The engine reads its operands more than once in any case, so only a part of that is new.
       const double gain =
-          passing * std::sqrt(std::min(1.0, room * blocks / bytes)) - elements_read_again(*sides) / 2;
-      if (gain > gain_ && is_shared_evenly(static_cast<int64_t>(blocks), machine.threads))
+          passing * std::sqrt(std::min(1.0, room * blocks / bytes)) - elements_read_again(*sides);
+      if (gain > gain_ && bytes <= 4 * room * blocks &&
+          is_shared_evenly(static_cast<int64_t>(blocks), machine.threads))
         std::tie(gain_, sides_) = std::pair(gain, *sides);
     }
   }
 
   /// The passes of a nest that lie in one block.
-  Body narrowed(For loop, const Names& variables, const std::function<Expr(size_t)>& origin) const {
+  Body narrowed(For loop, const Names& variables, const std::vector<Expr>& origin) const {
     if (only_loop_in(loop)) loop.body = narrowed(*only_loop_in(loop), variables, origin);
     const auto axis = static_cast<size_t>(std::ranges::find(variables, loop.variable) - variables.begin());
     if (axis >= sides_.size()) return {std::move(loop)};
-    if (sides_[axis] == 1) return substitute(loop.body, {{loop.variable, origin(axis)}});
+    if (sides_[axis] == 1) return substitute(loop.body, {{loop.variable, origin[axis]}});
     loop.body =
-        substitute(std::move(loop.body), {{loop.variable, origin(axis) + Expr::variable(loop.variable)}});
-    loop.end = min(sides_[axis], loop.end - origin(axis));
+        substitute(std::move(loop.body), {{loop.variable, origin[axis] + Expr::variable(loop.variable)}});
+    loop.end = min(sides_[axis], loop.end - origin[axis]);
     return {std::move(loop)};
   }
 
-  Body body_;
   std::set<std::string> written_;
   const Place& top_;
   std::vector<Nest> nests_;
@@ -223,14 +234,13 @@ void run_in_blocks(Program& program, const AutomaticOptions& options) {
       best_end = end;
     }
     if (!best) continue;
-    const std::set<std::string> written = arrays_written({first, best_end});
-    first = program.body.erase(first, best_end);
-    const std::set<std::string> needed = arrays_touched(program.body);
+    std::set<std::string> needed = arrays_touched({program.body.begin(), first});
+    needed.merge(arrays_touched({best_end, program.body.end()}));
     const auto own = std::ranges::stable_partition(program.arrays, [&](const Array& array) {
-      return array.role != Array::Role::Temporary || !written.contains(array.name) ||
-             needed.contains(array.name);
+      return array.role != Array::Role::Temporary || !best->writes(array.name) || needed.contains(array.name);
     });
-    first = program.body.insert(first, std::move(*best).in_blocks({own.begin(), own.end()}, options));
+    *first = best->in_blocks({own.begin(), own.end()}, options);
+    program.body.erase(first + 1, best_end);
     program.arrays.erase(own.begin(), own.end());
   }
 }
