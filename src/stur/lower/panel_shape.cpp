@@ -105,7 +105,9 @@ void choose_register_tile(const Lowering& lowering, const Nest& nest, PanelShape
       if (cost < least) std::tie(least, best) = std::pair(cost, tile);
     }
   }
-  shape.cycles_per_point = least / static_cast<double>(lowering.lanes());
+  // Edges and short sums keep panels from the pace of their tile.
+  constexpr double kOverhead = 1.2;
+  shape.cycles_per_point = kOverhead * least / static_cast<double>(lowering.lanes());
   for (size_t side = 0; side < 2; ++side) {
     const Names& own = shape.sides[side].own;
     for (const std::string& variable : own) shape.sizes[variable] = 1;

@@ -103,8 +103,9 @@ class NestScheduler {
     if (!shapes || shapes->size() > kMostShapesForEngine ||
         arrays_read({nest}).contains(only_store_in(nest)->array))
       return false;
-    if (place.loops.empty() && is_dense_product(nest, place)) return true;
-    if (work_of(nest, place.facts.ranges()) < kWorkForEngine) return false;
+    const bool is_large = work_of(nest, place.facts.ranges()) >= kWorkForEngine;
+    if (place.loops.empty() && is_dense_product(nest, place)) return is_large || only_loop_in(nest);
+    if (!is_large) return false;
 
     // The engine's strengths are operands that are used many times, and transposing in registers.
     const NestProfile profile(nest, place, options_.machine.target);

@@ -14,8 +14,10 @@ namespace {
 constexpr int64_t kGuessedPasses = 64;
 constexpr double kTranscendentalCost = 16;
 constexpr double kDivisionCost = 4;
-/// Of adding up the lanes of a vector.
+/// Of adding up the lanes of a vector, or of loading one that overlaps the last store.
 constexpr double kHorizontalCost = 8;
+/// For each lane whose address must be worked out.
+constexpr double kUnevenCost = 3;
 /// For each byte that is transposed in registers.
 constexpr double kTransposingCost = 0.08;
 
@@ -96,11 +98,14 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
   const Ranges& ranges = place.facts.ranges();
   Ranges inner = ranges;
   for (const For* loop = &nest; loop; loop = only_loop_in(*loop)) {
-    for (const Loop& outer : loops_)
-      is_ragged_ |= mentions(loop->begin, outer.variable) || mentions(loop->end, outer.variable);
-    loops_.push_back({loop->variable, passes_of(*loop, inner), loop->is_reduction});
+    const int64_t passes = passes_of(*loop, inner);
     const Interval range = inner[loop->variable] = range_of(*loop, inner);
-    loops_.back().slides = range.highest / 2 - range.lowest / 2 > loops_.back().passes;
+    for (Loop& outer : loops_) {
+      if (!mentions(loop->begin, outer.variable) && !mentions(loop->end, outer.variable)) continue;
+      outer.is_limit = true;
+      if (range.highest / 2 - range.lowest / 2 > passes) outer.band_width = std::max<int64_t>(passes, 1);
+    }
+    loops_.push_back({loop->variable, passes, loop->is_reduction});
     if (!only_loop_in(*loop)) cost_of_pass_ = work_of(loop->body, inner);
   }
   int widest = bytes_of(Type::Float32);
@@ -147,13 +152,14 @@ bool NestProfile::reads_once() const {
 
 /// For each pass of the innermost loop.
 double NestProfile::cost_with_vectors_along(size_t loop) const {
-  const int64_t passes = loops_[loop].passes;
+  const int64_t passes = std::min(loops_[loop].passes, loops_[loop].band_width.value_or(INT64_MAX));
   const auto vectors = static_cast<double>(ceil_div(passes, lanes_));
-  double cost = cost_of_pass_ * vectors + (loops_[loop].is_reduction ? kHorizontalCost : 0);
+  double cost =
+      cost_of_pass_ * vectors + (loops_[loop].is_reduction || loops_[loop].band_width ? kHorizontalCost : 0);
   for (const Stream& stream : streams_) {
     if (stream.strides[loop] == 0 || stream.strides[loop] == 1) continue;
-    const double load = stream.strides[loop] && std::ranges::count(stream.strides, 1) ? cost_across_rows_ : 1;
-    cost += static_cast<double>(passes) * (stream.is_write ? 2 : load);
+    const double load = std::ranges::count(stream.strides, 1) ? cost_across_rows_ : 1;
+    cost += static_cast<double>(passes) * (!stream.strides[loop] ? kUnevenCost : stream.is_write ? 2 : load);
   }
   return cost / static_cast<double>(passes);
 }
@@ -161,7 +167,9 @@ double NestProfile::cost_with_vectors_along(size_t loop) const {
 std::vector<size_t> NestProfile::vector_candidates() const {
   std::vector<size_t> candidates;
   for (size_t loop = loops_.size(); loop-- > 0;) {
-    if (loops_[loop].passes > 1 && cost_with_vectors_along(loop) < cost_of_pass_) candidates.push_back(loop);
+    // Scalar code also counts each pass.
+    if (loops_[loop].passes > 1 && cost_with_vectors_along(loop) < cost_of_pass_ + 1)
+      candidates.push_back(loop);
   }
   std::ranges::stable_sort(candidates, {}, [&](size_t loop) { return cost_with_vectors_along(loop); });
   return candidates;

@@ -40,8 +40,10 @@ class NestProfile {
     int64_t passes = 1;
     /// Also where a nest that was built by hand does not say so.
     bool is_reduction = false;
-    /// Whether its passes are a narrow window that moves with the loops around it, as in a band.
-    bool slides = false;
+    /// Whether the bounds of a loop further in depend on it.
+    bool is_limit = false;
+    /// If that loop is a narrow window that moves with this one, as in a band: its passes.
+    std::optional<int64_t> band_width;
   };
 
   /// An access to an array that is not local to the nest.
@@ -59,8 +61,6 @@ class NestProfile {
   const std::vector<Stream>& streams() const { return streams_; }
   int64_t lanes() const { return lanes_; }
   bool has_reduction() const;
-  /// Whether the bounds of one loop depend on another.
-  bool is_ragged() const { return is_ragged_; }
   /// Whether each pass reads an element that no other does, so that memory sets the pace.
   bool reads_once() const;
   /// How many loops `shares_loads` is true of.
@@ -83,7 +83,6 @@ class NestProfile {
   /// For each element of a load whose lanes lie in rows that are read whole.
   double cost_across_rows_ = 1;
   int64_t lanes_ = 1;
-  bool is_ragged_ = false;
 };
 
 }  // namespace mlc::ir

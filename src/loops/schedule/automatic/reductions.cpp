@@ -95,12 +95,8 @@ Body parted(For loop, const Place& place) {
 bool is_bound_in_lanes(const For& nest, const Place& place, Target target) {
   const NestProfile profile(nest, place, target);
   const std::vector<size_t> vectors = profile.vector_candidates();
-  if (vectors.empty() || profile.loops()[vectors.front()].is_reduction) return false;
-  const std::string& variable = profile.loops()[vectors.front()].variable;
-  for (const For* loop = &nest; loop; loop = only_loop_in(*loop)) {
-    if (mentions(loop->begin, variable) || mentions(loop->end, variable)) return true;
-  }
-  return false;
+  return !vectors.empty() && profile.loops()[vectors.front()].is_limit &&
+         !profile.loops()[vectors.front()].is_reduction;
 }
 
 }  // namespace

@@ -98,14 +98,17 @@ class Tiler {
     int64_t depth = 1;
     for (const NestProfile::Loop& loop : profile_.loops()) {
       if (loop.is_reduction) {
-        // A tile in registers would be mostly outside a band.
-        depth = loop.slides ? kVectorsInStrip
-                            : std::min(depth * std::min(loop.passes, kVectorsInStrip), kVectorsInStrip);
+        depth = std::min(depth * std::min(loop.passes, kVectorsInStrip), kVectorsInStrip);
       }
     }
-    const int64_t most_columns = accumulator_registers() / (rows ? kRowsInRegisterTile : 2);
+    // A tile that is wider than a band would lie mostly outside it.
+    const std::optional<int64_t> band_width = profile_.loops()[vector_].band_width;
+    const int64_t most_columns =
+        std::clamp<int64_t>(band_width.value_or(INT64_MAX) / profile_.lanes(), 1,
+                            accumulator_registers() / (rows ? kRowsInRegisterTile : 2));
     // Where nothing is read twice, memory is the limit, and it likes long runs.
-    if (!rows && depth == kVectorsInStrip && vectors > most_columns && profile_.reads_once()) {
+    if (!rows && (depth == kVectorsInStrip || band_width) && vectors > most_columns &&
+        profile_.reads_once()) {
       return tile_strips(vectors);
     }
     if (rows) {
@@ -116,14 +119,14 @@ class Tiler {
 
   void tile_strips(int64_t vectors) {
     // Strips of a triangle would be uneven work. Threads share its sum instead.
-    const bool is_band = std::ranges::any_of(profile_.loops(), &NestProfile::Loop::slides);
-    if (profile_.is_ragged() && !is_band) return move_inside(vector_, LoopKind::Vectorized);
+    const NestProfile::Loop& vector = profile_.loops()[vector_];
+    if (vector.is_limit && !vector.band_width) return move_inside(vector_, LoopKind::Vectorized);
     // A single strip stays whole, and is shared among threads by its rows.
     const int64_t strips = vectors <= kVectorsInStrip
                                ? 1
                                : round_up(ceil_div(vectors, kVectorsInStrip), options_.machine.threads);
     cut(vector_, ceil_div(vectors, strips) * profile_.lanes(), LoopKind::Vectorized);
-    if (is_band) return;
+    if (std::ranges::any_of(profile_.loops(), &NestProfile::Loop::is_limit)) return;
     const auto last = std::ranges::find(profile_.loops(), reductions_.back(), &NestProfile::Loop::variable);
     cut(last - profile_.loops().begin(), kRowsInRegisterTile, LoopKind::Unrolled);
   }
