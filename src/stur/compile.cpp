@@ -68,17 +68,10 @@ struct Candidate : Compilation {
   bool needs_zeros = false;
 };
 
-bool may_not_be_finite(const Node& node) {
+bool may_not_be_finite(const Expr& part) {
   using enum ir::Op;
-  bool found = false;
-  const auto test = [&](const Expr& part) {
-    const ir::Op op = part.op();
-    found |= (op == Divide || op == Sqrt || op == Exp || op == Log) && contains(part.operands().back(), Load);
-  };
-  for (const Term& term : node.terms) {
-    for (const Expr& factor : term.factors) ir::visit(factor, test);
-  }
-  return found;
+  const ir::Op op = part.op();
+  return (op == Divide || op == Sqrt || op == Exp || op == Log) && contains(part.operands().back(), Load);
 }
 
 Candidate compile_rules(Model& model, const Names& scheduled) {
@@ -103,14 +96,16 @@ Candidate compile_rules(Model& model, const Names& scheduled) {
   }
   for (const std::string& name : main.inlined)
     candidate.dense_operations += model.node(name).dense_operations;
+  bool is_finite = true;
   for (const Node& node : model.nodes) {
+    for (const Term& term : node.terms) is_finite &= !any_node(term.value(model.type), may_not_be_finite);
     if (node.stored.is_within(node.unique)) continue;
     (node.is_input ? candidate.has_declared_structure : candidate.has_inferred_structure) = true;
     candidate.needs_zeros |= !node.stored.is_within(node.nonzero);
     if (options.backend == Backend::Jit && node.is_output && !node.nonzero.is_within(node.unique))
       candidate.is_redundant[node.name] = redundancy_test(model, node);
   }
-  candidate.needs_zeros &= std::ranges::any_of(model.nodes, may_not_be_finite);
+  candidate.needs_zeros &= !is_finite;
   return candidate;
 }
 

@@ -2,11 +2,16 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "loops/ir/print.h"
+#include "loops/jit/compiled_program.h"
 #include "loops/source/source.h"
+#include "seeds.h"
 #include "stur/parse/parse.h"
 #include "stur/trial.h"
 #include "support/mentions.h"
+#include "support/random.h"
 #include "support/text.h"
 #include "targets.h"
 
@@ -47,16 +52,6 @@ const std::vector<Example> kExamples = {
     {kLowerHalf + "y(i) := S(i, j) * x(j)", {"y N", "S N N", "x N"}, {"y_partial"}, 150},
     {"s() := exp(L(i, j))\nL:U(i, j) := (j <= i)", {"L N N"}, {"s_partial"}},
     {"C(i, j) := A(j, i) + A(i, j) * x(i)", {"C N N", "A N N", "x N"}, {"j_inner"}, 70},
-    {"y(i, j) := gelu(X(i, k) * B(k, j) + b(j))", {"y N M", "X N W", "B W M", "b M"}, {"block0"}, 150},
-    {"y(i, j) := 3 * X(i, k) * B(k, j) + B(k, j) * Z(i, k)",
-     {"y N M", "X N M", "Z N M", "B M M"},
-     {"block0"},
-     150},
-    {"outputs: O\nS(h, i, j) := Q(h, i, d) * K(h, j, d) * (j <= i)\nm(h, i) := max(S(h, i, j) * (j <= i))\n"
-     "E(h, i, j) := exp(S(h, i, j) + (-1) * m(h, i)) * (j <= i)\nz(h, i) := E(h, i, j)\n"
-     "O(h, i, d) := E(h, i, j) * K(h, j, d) * z^-1(h, i)",
-     {"O W+1 N M", "Q W+1 N M", "K W+1 N M"},
-     {"block0", "O.rows"}},
     {"@preprocess_start\nP(p) := L(i, j) * (j <= i) * (p = i * (i + 1) / 2 + j)\n@preprocess_end\n"
      "C(i, k) := P(p) * B(j, k) * (j <= i) * (p = i * (i + 1) / 2 + j)",
      {"C N M", "L N N", "B N M", "P N*(N+1)/2"},
@@ -78,6 +73,47 @@ TEST_CASE("each way to lower a nest is right on each target") {
       CHECK(Trial(program, options, compilation).fault_of_jit() == "");
     }
   }
+}
+
+TEST_CASE("a product runs in blocks with the work around it, and keeps no whole intermediate") {
+  const std::vector<std::string> rules = {
+      "y(i, j) := gelu(X(i, k) * B(k, j) + b(j))\nX:D(i, k) := (i < N) * (k < W)\nb:D(j) := (j < M)",
+      "y(i, j) := 3 * X(i, k) * B(k, j) + Z(i, k) * B(k, j)\nB:D(k, j) := (k < W) * (j < M)\ny:D(i, j) := (i "
+      "< N) * (j < M)",
+      "outputs: y\nT(i, j) := X(i, k) * B(j, k)\nm(i) := max(T(i, j))\ny(i, j) := exp(T(i, j) + (-1) * "
+      "m(i))\n"
+      "X:D(i, k) := (i < N) * (k < W)\nB:D(j, k) := (j < M) * (k < W)",
+      "outputs: y\nS(h, i, j) := Q(h, i, d) * K(h, j, d) * (j <= i)\nm(h, i) := max(S(h, i, j) * (j <= i))\n"
+      "E(h, i, j) := exp(S(h, i, j) + (-1) * m(h, i)) * (j <= i)\nz(h, i) := E(h, i, j)\n"
+      "y(h, i, d) := E(h, i, j) * K(h, j, d) * z^-1(h, i)\nQ:D(h, i, d) := (h < 24) * (i < 60) * (d < "
+      "20)\nK:D(h, i, d) := (h < 24) * (i < 60) * (d < 20)"};
+  for (const int seed : seeds(8 / std::min(kSampling, 2))) {
+    Random random(static_cast<uint64_t>(seed));
+    const Program program = parse("symbols: N, M, W\n" + rules[seed % rules.size()]);
+    const std::vector<Target> targets = runnable_targets();
+    Options options = options_for(
+        {{"N", 400 + random.below(100)}, {"M", 260 + random.below(60)}, {"W", 2 + random.below(3)}},
+        targets[random.below(targets.size())]);
+    options.machine.profile.caches.l2 = 128 << 10;
+    options.machine.threads = 1 + random.below(3);
+    const Compilation compilation = compile(program, options);
+    INFO("seed ", seed, '\n', ir::to_string(compilation.main));
+    CHECK(compilation.main.body.size() == 1);
+    CHECK(std::ranges::count(compilation.main.arrays, ir::Array::Role::Temporary, &ir::Array::role) == 0);
+    CHECK(Trial(program, options, compilation).fault_of_jit() == "");
+  }
+}
+
+TEST_CASE("temporaries share memory if they are not needed at the same time") {
+  const Program program = parse(with_extents(
+      "outputs: y\nT(i, j) := A(k, i) * B(k, j)\nU(i, j) := T(k, i) * B(k, j)\nV(i, j) := U(k, i) * B(k, j)\n"
+      "X(i, j) := V(k, i) * B(k, j)\ny(i, j) := X(k, i) * A(k, j)",
+      {"A N N"}));
+  const Options options = options_for({{"N", 32}, {"M", 0}, {"W", 0}}, native_target());
+  const Compilation compilation = compile(program, options);
+  CHECK(std::ranges::count(compilation.main.arrays, ir::Array::Role::Temporary, &ir::Array::role) == 4);
+  CHECK(jit::CompiledProgram(compilation.main, options.machine).workspace_bytes() < 4 * 32 * 32 * 8);
+  CHECK(Trial(program, options, compilation).fault_of_jit() == "");
 }
 
 TEST_CASE("loops for source code are right at any size") {

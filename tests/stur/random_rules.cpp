@@ -141,7 +141,7 @@ class RuleWriter {
       factors.push_back(concat('(', summed, " <= N + M)"));
     }
     Words wanted = variables;
-    for (int left = 1 + random_.below(3); left > 0; --left) {
+    for (int left = pick<int>({1, 1, 2, 2, 3, 3, 5}); left > 0; --left) {
       std::string factor = access(variables, wanted, true);
       if (random_.chance(0.1)) {
         if (random_.chance(0.5)) factor += pick<std::string>({" + ", " * "}) + access(variables, wanted);

@@ -141,6 +141,51 @@ TEST_CASE("a long product is summed in steps, unless its loops are fixed") {
   CHECK(compiled(rule + "iters: C -> k", {"A N N", "B N N", "C N N"}).operations == 30000);
 }
 
+TEST_CASE("a long product takes the einsum's order, and its parts keep their structure") {
+  const auto chain =
+      compiled("y(i) := A(i, a) * B(a, b) * A(b, c) * B(c, d) * x(d)", {"A N N", "B N N", "x N"});
+  CHECK(chain.operations == 4 * 200);
+  // Each of the two steps gives one half of a symmetric matrix.
+  CHECK(compiled(kSymmetric + "y(i, j) := S(i, a) * S(a, b) * S(b, j)", {"S N N"}).operations <= 2 * 55 * 20);
+  const auto separable = compiled("y(i, j) := u(a) * v(b) * X(p, q) * (p = i + a) * (q = j + b)",
+                                  {"y N N", "u M", "v M", "X N+M-1 N+M-1"});
+  CHECK(separable.operations == 2 * 7 * (10 * 16 + 10 * 10));
+}
+
+TEST_CASE("a chain of dense products needs little of the budget") {
+  std::string text = "outputs: T90\nT0:D(i, j) := (i < 8) * (j < 8)\n";
+  for (int link = 1; link <= 90; ++link)
+    text += concat('T', link, "(i, j) := T", link - 1, "(i, k) * A(k, j)\n");
+  Options options = options_for({});
+  options.analysis_budget /= 10;
+  const Compilation compilation = compile(parse(text), options);
+  CHECK(compilation.warnings.empty());
+  CHECK(compilation.operations == 90 * 2 * 512);
+}
+
+TEST_CASE("the dense plan runs where structure would cost time") {
+  const auto chosen = [](const std::string& rules, const std::vector<std::string>& tensors) {
+    const Program program = parse(with_extents(rules, tensors));
+    Options options = options_for({{"N", 64}, {"M", 0}, {"W", 0}});
+    options.structure.reset();
+    const Compilation compilation = compile(program, options);
+    CHECK(Trial(program, options, compilation).fault_of_evaluator() == "");
+    return compilation;
+  };
+  const Compilation power = chosen(kSymmetric + "y(i, j) := S(i, a) * S(a, b) * S(b, j)", {"S N N"});
+  CHECK(power.structure != Structure::Declared);
+  CHECK(power.operations == 2 * 2 * 64 * 64 * 64);
+  CHECK(power.dense_plan_operations == power.operations);
+  CHECK(power.dense_operations == 3.0 * 64 * 64 * 64 * 64);
+  CHECK_MENTIONS(said_of("y", power), "symmetric   in i, j");
+
+  const std::string diagonal = "y(i, j) := D(i, k) * X(k, j)\nD:U(i, j) := (i = j)";
+  CHECK(chosen(diagonal, {"D N N", "X N N"}).structure == Structure::Declared);
+  // Here a zero keeps an infinity out of the sum.
+  const std::string guarded = "y(i, j) := log(L(i, k)) * L(i, k) * X(k, j)\nL:U(i, j) := (i != j)";
+  CHECK(chosen(guarded, {"L N N", "X N N"}).structure == Structure::Declared);
+}
+
 TEST_CASE("inverting a structural zero gives a warning that names the rule") {
   const std::vector<std::string> tensors = {"A N N", "D N N"};
   const auto warned = compiled("D:U(i, j) := (i = j)\nA(i, j) := D^-1(i, j)", tensors);

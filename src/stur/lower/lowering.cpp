@@ -9,15 +9,6 @@
 namespace mlc::stur {
 namespace {
 
-/// Visits loops, parents first, and those within a loop only if `visitor` returns true.
-void change_loops(ir::Body& body, const std::function<bool(ir::For&)>& visitor) {
-  for (ir::Stmt& stmt : body) {
-    auto* loop = stmt.as<ir::For>();
-    if (loop != nullptr && !visitor(*loop)) continue;
-    if (ir::Body* inner = ir::body_of(stmt)) change_loops(*inner, visitor);
-  }
-}
-
 /// A loop over `variable` from 0 to `extent`, in unrolled steps of one vector.
 ir::Body in_vectors(const std::string& variable, int64_t extent, int64_t lanes, const ir::Body& body) {
   const std::string vector = variable + ".vector";
@@ -37,10 +28,7 @@ ir::Body Scope::loops(const Region& region, const Names& order, const Inner& inn
   const ir::Body body = inner({all, points});
   if (body.empty()) return {};
   ir::Body nest = points.scan(order, known, body);
-  change_loops(nest, [&](ir::For& loop) {
-    loop.is_reduction |= has(summed, loop.variable);
-    return true;
-  });
+  for (ir::For* loop : ir::statements_in<ir::For>(nest)) loop->is_reduction |= has(summed, loop->variable);
   return nest;
 }
 
@@ -50,19 +38,21 @@ ir::Body Scope::loops(const Region& region, const Names& order, const ir::Body& 
 }
 
 ir::Body marked(ir::Body body, const std::string& variable, ir::LoopKind kind) {
-  change_loops(body, [&](ir::For& loop) {
-    if (loop.variable == variable) loop.kind = kind;
-    return true;
-  });
+  for (ir::For* loop : ir::statements_in<ir::For>(body)) {
+    if (loop->variable == variable) loop->kind = kind;
+  }
   return body;
 }
 
 ir::Body threaded(ir::Body body, const Names& variables) {
-  change_loops(body, [&](ir::For& loop) {
-    if (!has(variables, loop.variable) || loop.kind != ir::LoopKind::Serial) return true;
-    loop.kind = ir::LoopKind::Parallel;
-    return false;
-  });
+  for (ir::Stmt& stmt : body) {
+    auto* loop = stmt.as<ir::For>();
+    if (loop != nullptr && has(variables, loop->variable) && loop->kind == ir::LoopKind::Serial) {
+      loop->kind = ir::LoopKind::Parallel;
+    } else if (ir::Body* inner = ir::body_of(stmt)) {
+      *inner = threaded(std::move(*inner), variables);
+    }
+  }
   return body;
 }
 

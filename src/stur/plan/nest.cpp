@@ -45,10 +45,7 @@ bool apply_binding(Nest& nest, const Names& candidates) {
 }
 
 bool divides(const Expr& formula) {
-  bool found = false;
-  ir::visit(formula,
-            [&](const Expr& node) { found |= node.op() == ir::Op::Divide || node.op() == ir::Op::Modulo; });
-  return found;
+  return contains(formula, ir::Op::Divide) || contains(formula, ir::Op::Modulo);
 }
 
 /// Of `r = 2 * c` it is `r` that goes, and of `s = 64 * j + k` it is `s`, so that indices stay linear.

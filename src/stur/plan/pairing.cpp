@@ -1,5 +1,5 @@
 // The einsum's search knows dense tensors only. It is shown a term's factors, and a tensor of ones for each
-// comparison that ties variables together. Each step of its order is then judged by the points that the
+// equation that ties variables together. Each step of its order is then judged by the points that the
 // structure leaves: one that saves nothing is put off, and its factors join the next.
 
 #include "stur/plan/pairing.h"
@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "einsum/search/search.h"
+#include "loops/affine/access.h"
 #include "stur/sets/count.h"
 #include "stur/structure/cases.h"
 #include "stur/structure/inlining.h"
@@ -81,16 +82,14 @@ class Pairer {
 
  private:
   void take_steps() {
+    equations_ = term_.region.is_box() ? Exprs() : conjuncts_of(term_.region.condition(node_.stored));
+    std::erase_if(equations_, [](const Expr& condition) { return condition.op() != ir::Op::Equal; });
     std::vector<Exprs> tensors;
-    for (const Expr& factor : term_.factors) tensors.push_back({factor});
+    for (const Expr& factor : ir::joined(term_.factors, equations_)) tensors.push_back({factor});
     for (Exprs& factors : tensors) try_part(factors);
     if (term_.factors.size() < 3) return;
-    const Network network = network_of(tensors);
-    tensors.resize(network.operands.size());
-    for (const auto& [left, right] : automatic_order(network).value_or(PairOrder())) {
-      Exprs factors = tensors[left];
-      factors.insert(factors.end(), tensors[right].begin(), tensors[right].end());
-      try_part(tensors.emplace_back(std::move(factors)));
+    for (const auto& [left, right] : automatic_order(network_of(tensors)).value_or(PairOrder())) {
+      try_part(tensors.emplace_back(ir::joined(tensors[left], tensors[right])));
     }
     // The order may have begun with a part that sums nothing, which needs a box.
     for (const std::string& variable : Names(term_.summed.rbegin(), term_.summed.rend())) {
@@ -101,15 +100,9 @@ class Pairer {
     }
   }
 
-  Network network_of(std::vector<Exprs> tensors) const {
-    const Names variables = joined(node_.axes, term_.summed);
-    if (!term_.region.is_box()) {
-      for (const Expr& condition : operands_of(ir::Op::And, term_.region.condition(node_.stored))) {
-        if (common(names_in({condition}), variables).size() > 1) tensors.push_back({condition});
-      }
-    }
+  Network network_of(const std::vector<Exprs>& tensors) const {
     Network network{.operands = std::vector<Legs>(tensors.size()), .rates = model_.rates()};
-    for (const std::string& variable : variables) {
+    for (const std::string& variable : joined(node_.axes, term_.summed)) {
       int holders = has(joined(node_.axes, names_in(term_.guards)), variable) ? 1 : 0;
       for (size_t tensor = 0; tensor < tensors.size(); ++tensor) {
         if (!has(names_in(tensors[tensor]), variable)) continue;
@@ -124,10 +117,16 @@ class Pairer {
   /// If it pays, makes these factors a part, and puts its element in their place, here and in the term.
   void try_part(Exprs& factors) {
     Term outer = term_;
-    for (const Expr& factor : factors) outer.factors.erase(std::ranges::find(outer.factors, factor));
-    const Names kept = joined(names_in(outer.factors), names_in(outer.guards));
-    Term inner{.summed = except(common(term_.summed, names_in(factors)), kept), .factors = factors};
-    if (outer.factors.empty() || factors.empty()) return;
+    Term inner;
+    Exprs equations = equations_;
+    for (const Expr& factor : factors) {
+      Exprs& rest = factor.type() == ir::Type::Bool ? equations : outer.factors;
+      rest.erase(std::ranges::find(rest, factor));
+      if (factor.type() != ir::Type::Bool) inner.factors.push_back(factor);
+    }
+    const Names kept = names_in(ir::joined(ir::joined(outer.factors, outer.guards), equations));
+    inner.summed = except(common(term_.summed, names_in(factors)), kept);
+    if (outer.factors.empty() || inner.factors.empty()) return;
     if (inner.summed.empty() && (operations_in(inner.value(model_.type)) == 0 || !support_.is_box())) return;
     outer.summed = except(outer.summed, inner.summed);
     outer.region = term_.region.without(inner.summed);
@@ -155,6 +154,7 @@ class Pairer {
     part.terms = {std::move(inner)};
     rule.parts.push_back(std::move(part));
     term_ = std::move(outer);
+    equations_ = std::move(equations);
     points_ = outer_points;
     factors = {element};
   }
@@ -185,6 +185,7 @@ class Pairer {
   double largest_ = 0x1p22;
   /// What is left of the term at hand, and the points at which it adds something to a unique element.
   Term term_;
+  Exprs equations_;
   Region support_;
   double points_ = 0;
 };

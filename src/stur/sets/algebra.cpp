@@ -67,14 +67,6 @@ Exprs loads_in(const Exprs& exprs) {
   return loads;
 }
 
-Expr all_of(const Exprs& conditions) {
-  if (conditions.empty()) return Expr::integer_constant(ir::Type::Bool, 1);
-  Expr all = conditions.front();
-  for (size_t next = 1; next < conditions.size(); ++next)
-    all = Expr::apply(ir::Op::And, {all, conditions[next]});
-  return all;
-}
-
 std::optional<int64_t> slope(const Expr& integer, const std::string& variable) {
   const ir::Linear form = ir::to_linear(integer);
   return form.is_linear_in(variable) ? std::optional(form.coefficient_of(variable)) : std::nullopt;

@@ -31,7 +31,7 @@ inline Expr at_most(const Expr& left, const Expr& right) {
 }
 inline Expr equal(const Expr& left, const Expr& right) { return Expr::apply(ir::Op::Equal, {left, right}); }
 /// True if there is no condition.
-Expr all_of(const Exprs& conditions);
+inline Expr all_of(const Exprs& conditions) { return joined_by(ir::Op::And, conditions); }
 
 /// How far an integer moves with each step of a variable. Absent unless that is a constant.
 std::optional<int64_t> slope(const Expr& integer, const std::string& variable);

@@ -24,14 +24,10 @@ Region nonzero_of(const Model& model, const Node& node) {
 }
 
 bool inverts_zeros(const Model& model, const Term& term) {
-  bool inverts = false;
-  for (const Expr& factor : term.factors) {
-    ir::visit(factor, [&](const Expr& node) {
-      if (node.op() != ir::Op::Divide || !ir::is_real(node.type())) return;
-      inverts = inverts || !term.region.is_within(support_of(model, node[1], term.region));
-    });
-  }
-  return inverts;
+  return any_node(term.value(model.type), [&](const Expr& node) {
+    return node.op() == ir::Op::Divide && ir::is_real(node.type()) &&
+           !term.region.is_within(support_of(model, node[1], term.region));
+  });
 }
 
 /// `A(i, j) * f(k)` shows its symmetry only when `A(i, j)` is seen to be `f(i) * f(j)`.

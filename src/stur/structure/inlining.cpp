@@ -15,13 +15,11 @@ bool is_element_of(const Node& node, const Expr& value) {
 
 /// An element of the producer as one expression, if it needs no sum and no condition.
 std::optional<Expr> pointwise_value(const Model& model, const Node& producer, const Terms& definition) {
-  std::optional<Expr> sum;
-  for (const Term& term : definition) {
-    if (!term.summed.empty() || !term.guards.empty() || term.region != model.box_of(producer))
-      return std::nullopt;
-    sum = sum ? *sum + term.value(model.type) : term.value(model.type);
-  }
-  return sum;
+  const auto is_pointwise = [&](const Term& term) {
+    return term.summed.empty() && term.guards.empty() && term.region == model.box_of(producer);
+  };
+  return std::ranges::all_of(definition, is_pointwise) ? std::optional(sum_of(definition, model.type))
+                                                       : std::nullopt;
 }
 
 /// `outer` times `inner`, whose axes become `indices`, and whose summed variables get names of their own.

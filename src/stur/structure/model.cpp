@@ -23,10 +23,15 @@ Term Term::substitute(const ir::Substitution& values) const {
 }
 
 Expr Term::value(ir::Type type) const {
-  if (factors.empty()) return Expr::constant(type, coefficient);
-  Expr product = coefficient == 1 ? factors.front() : Expr::constant(type, coefficient) * factors.front();
-  for (size_t next = 1; next < factors.size(); ++next) product = product * factors[next];
-  return product;
+  Exprs all = factors;
+  if (coefficient != 1 || factors.empty()) all.insert(all.begin(), Expr::constant(type, coefficient));
+  return joined_by(ir::Op::Multiply, all);
+}
+
+Expr sum_of(const Terms& terms, ir::Type type) {
+  Exprs values;
+  for (const Term& term : terms) values.push_back(term.value(type));
+  return joined_by(ir::Op::Add, values);
 }
 
 int64_t Term::count_nodes() const {

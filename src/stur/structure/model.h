@@ -30,6 +30,9 @@ struct Term {
 };
 using Terms = std::vector<Term>;
 
+/// Of their values. There is one at least.
+Expr sum_of(const Terms& terms, ir::Type type);
+
 /// The union of more regions than this would cost more time than knowing it can save.
 constexpr size_t kMostTermsInUnion = 100;
 

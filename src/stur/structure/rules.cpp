@@ -1,7 +1,6 @@
 #include "stur/structure/rules.h"
 
 #include <algorithm>
-#include <span>
 
 #include "stur/structure/inputs.h"
 #include "support/text.h"
@@ -135,8 +134,8 @@ Expr RuleReader::value_of(const Factor& factor, const Names& variables, const Re
   } else if (const Call& call = std::get<Call>(factor.value); call.is_search()) {
     value = extreme_of(call, variables, known);
   } else {
-    Exprs arguments = {sum_of(call.argument, variables, known)};
-    if (!call.second.empty()) arguments.push_back(sum_of(call.second, variables, known));
+    Exprs arguments = {argument_of(call.argument, variables, known)};
+    if (!call.second.empty()) arguments.push_back(argument_of(call.second, variables, known));
     value = Expr::apply(call.function, arguments);
   }
   return factor.is_inverted ? Expr::constant(model_.type, 1) / value : value;
@@ -151,7 +150,8 @@ bool RuleReader::is_pointwise(const Product& product) const {
          std::ranges::none_of(product.factors, has_symbol_as_index);
 }
 
-Expr RuleReader::sum_of(const std::vector<Product>& products, const Names& variables, const Region& known) {
+Expr RuleReader::argument_of(const std::vector<Product>& products, const Names& variables,
+                             const Region& known) {
   const bool needs_node =
       !std::ranges::all_of(products, [&](const auto& each) { return is_pointwise(each); });
   const Names axes = common(variables, names_used_by(Call{.argument = products}));
@@ -159,9 +159,7 @@ Expr RuleReader::sum_of(const std::vector<Product>& products, const Names& varia
   Terms terms;
   for (const Product& product : products) terms.push_back(read(product, axes, needed));
   if (needs_node) return add_node({.axes = axes, .terms = std::move(terms)}, ".argument", known);
-  Expr sum = terms.front().value(model_.type);
-  for (const Term& term : std::span(terms).subspan(1)) sum = sum + term.value(model_.type);
-  return sum;
+  return sum_of(terms, model_.type);
 }
 
 /// The least is minus the greatest of the negated values.
@@ -169,7 +167,7 @@ Expr RuleReader::extreme_of(const Call& call, const Names& variables, const Regi
   const Names axes = common(variables, names_used_by(call));
   const Product range{.comparisons = call.range, .summed = call.searched, .position = node_.position};
   Term term = read(range, axes, known.only(axes));
-  term.multiply(sum_of(call.argument, joined(axes, call.searched), term.region));
+  term.multiply(argument_of(call.argument, joined(axes, call.searched), term.region));
   for (const Expr& load : loads_in(term.factors))
     term.region = term.region.within(load.operands(), model_.node(load.name()).shape);
   const bool is_min = call.function == ir::Op::Min;

@@ -20,7 +20,7 @@ class RuleReader {
   void add_comparisons(const Product& product, const Names& bounded, Term& term) const;
   void require_bounds(const Product& product, Term& term) const;
   Expr value_of(const Factor& factor, const Names& variables, const Region& known);
-  Expr sum_of(const std::vector<Product>& products, const Names& variables, const Region& known);
+  Expr argument_of(const std::vector<Product>& products, const Names& variables, const Region& known);
   Expr extreme_of(const Call& call, const Names& variables, const Region& known);
   /// Adds a node for a part of the rule, and returns its element.
   Expr add_node(Node node, const std::string& suffix, const Region& known);

@@ -37,9 +37,7 @@ Expr canonical(const Model& model, const Expr& expr) {
   for (Expr& operand : operands) operand = canonical(model, operand);
   if (op != Add && op != Multiply && op != Equal && op != NotEqual) return expr.with_operands(operands);
   std::ranges::sort(operands, by_hash);
-  Expr result = operands.front();
-  for (size_t next = 1; next < operands.size(); ++next) result = Expr::apply(op, {result, operands[next]});
-  return result;
+  return joined_by(op, operands);
 }
 
 /// All of a term but its region.
