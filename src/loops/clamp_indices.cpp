@@ -2,17 +2,14 @@
 
 #include <algorithm>
 
+#include "loops/affine/solver.h"
 #include "loops/ir/simplify.h"
 
 namespace mlc::ir {
 namespace {
 
 bool is_beyond_analysis(const Expr& expr) {
-  const Op op = expr.op();
-  if (op == Op::Load || op == Op::Cast || is_real(expr.type())) return true;
-  if (op == Op::Multiply && !expr[0].as_integer() && !expr[1].as_integer()) return true;
-  if ((op == Op::Divide || op == Op::Modulo) && !(expr[1].as_integer() > 0)) return true;
-  return std::ranges::any_of(expr.operands(), is_beyond_analysis);
+  return !are_affine({expr.type() == Type::Bool ? expr : is_less(0, expr)});
 }
 
 /// `is_blind` says whether a condition or a bound around a place is beyond analysis.

@@ -32,6 +32,9 @@ class Context {
   /// The parameter that stands for a variable, under its name, or for a term such as `N * M`.
   isl::id parameter_for(const Expr& term);
   Expr meaning_of(const isl::id& parameter) const;
+  /// Makes quotients and remainders of parameters such terms too, although they are affine.
+  void hide_fixed_divisions() { hides_fixed_divisions_ = true; }
+  bool hides_fixed_divisions() const { return hides_fixed_divisions_; }
 
  private:
   void limit_operations(int64_t count);
@@ -40,6 +43,7 @@ class Context {
 
   std::unique_ptr<isl_ctx, void (*)(isl_ctx*)> context_;
   std::vector<Expr> terms_;
+  bool hides_fixed_divisions_ = false;
   /// What was left when isl's count was last reset, less what `spend` has taken since.
   int64_t budget_ = 0;
   int64_t price_ = 1;

@@ -11,28 +11,6 @@
 namespace mlc::ir {
 namespace {
 
-/// Hides quotients and remainders of fixed variables behind names, since a convex hull would lose them.
-class HiddenDivisions {
- public:
-  Expr hide(const Expr& expr, const std::vector<std::string>& varying) {
-    return rewrite(expr, [&](const Expr& node) {
-      const bool divides = node.type() == Type::Int64 && (node.op() == Op::Divide || node.op() == Op::Modulo);
-      if (!divides || !affine::is_fixed(node, varying)) return node;
-      const Expr division = reveal(node);
-      const auto known = std::ranges::find(meanings_, division, &Substitution::value_type::second);
-      if (known != meanings_.end()) return Expr::variable(known->first);
-      const std::string name = hidden_name(concat("division", meanings_.size()));
-      meanings_[name] = division;
-      return Expr::variable(name);
-    });
-  }
-
-  Expr reveal(const Expr& expr) const { return substitute(expr, meanings_); }
-
- private:
-  Substitution meanings_;
-};
-
 /// Adds what `0 <= form`, or `0 == form`, says of the one dimension of its domain.
 void add_bound(const affine::Context& context, const isl::aff& form, bool is_equality, Bounds& bounds) {
   const auto coefficient = [&](isl_dim_type type, int position) {
@@ -93,19 +71,15 @@ std::optional<isl::set> affine::set_of(Context& context, const Image& image, boo
 
 Bounds bounds_of(std::span<const Image> images, const Conditions& known) {
   affine::Context context(kOperationsPerQuestion);
+  // A convex hull would lose them.
+  context.hide_fixed_divisions();
   try {
-    HiddenDivisions divisions;
     isl::set values = isl::set::empty(isl::space::unit(context.get()).add_unnamed_tuple(1));
     for (Image image : images) {
       image.conditions = joined(std::move(image.conditions), known);
-      for (Expr& condition : image.conditions) condition = divisions.hide(condition, image.variables);
-      image.values[0] = divisions.hide(image.values[0], image.variables);
       values = values.unite(*set_of(context, image, false));
     }
-    Bounds bounds = bounds_of_hull(context, values);
-    for (Expr& begin : bounds.begins) begin = divisions.reveal(begin);
-    for (Expr& end : bounds.ends) end = divisions.reveal(end);
-    return bounds;
+    return bounds_of_hull(context, values);
   } catch (const isl::exception&) {
     return {};
   }

@@ -20,6 +20,13 @@ isl::aff with_parameters_of(const isl::aff& sum, const isl::aff& model) {
   return isl::manage(isl_aff_align_params(sum.copy(), isl_aff_get_space(model.get())));
 }
 
+/// Whether it neither loads nor mentions any of the variables.
+bool is_fixed(const Expr& term, const std::vector<std::string>& variables) {
+  return !any_node(term, [&](const Expr& node) {
+    return node.op() == Op::Load || std::ranges::count(variables, node.name()) > 0;
+  });
+}
+
 /// So that `N * M` and `M * N` are one parameter.
 Expr with_sorted_factors(const Expr& term) {
   if (term.op() != Op::Multiply || term[0].hash() <= term[1].hash()) return term;
@@ -60,12 +67,6 @@ Space::Space(Context& context, std::vector<std::string> variables)
       variables_(std::move(variables)),
       space_(isl::space::unit(context.get()).add_unnamed_tuple(static_cast<unsigned>(variables_.size()))) {}
 
-bool is_fixed(const Expr& term, const std::vector<std::string>& variables) {
-  return !any_node(term, [&](const Expr& node) {
-    return node.op() == Op::Load || std::ranges::count(variables, node.name()) > 0;
-  });
-}
-
 /// Of a variable, or of a term that a parameter stands for.
 isl::aff Space::value_of_name(const Expr& term) const {
   const auto position =
@@ -82,7 +83,10 @@ isl::aff Space::value_of_name(const Expr& term) const {
 std::optional<isl::pw_aff> Space::operation_of(const Expr& integer) const {
   const Op op = integer.op();
   if (op == Op::Variable || op == Op::Load || op == Op::Cast || op == Op::Multiply) return std::nullopt;
-  if ((op == Op::Divide || op == Op::Modulo) && !integer[1].as_integer()) return std::nullopt;
+  if (op == Op::Divide || op == Op::Modulo) {
+    const bool is_hidden = context_.hides_fixed_divisions() && is_fixed(integer, variables_);
+    if (is_hidden || !integer[1].as_integer()) return std::nullopt;
+  }
 
   std::vector<isl::pw_aff> values;
   for (size_t operand = op == Op::Select ? 1 : 0; operand < integer.operands().size(); ++operand) {

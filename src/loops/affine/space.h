@@ -47,9 +47,6 @@ class Space {
 /// The tuples of its values, or a superset if it is not affine. Absent instead if it must be exact.
 std::optional<isl::set> set_of(Context& context, const Image& image, bool must_be_exact);
 
-/// Whether it neither loads nor mentions any of the variables.
-bool is_fixed(const Expr& term, const std::vector<std::string>& variables);
-
 /// The identifiers in it are the context's parameters, or else variables.
 Expr expression_for(const Context& context, const isl::ast_expr& expr);
 

@@ -67,6 +67,19 @@ Body substitute(Body body, const Substitution& variables) {
   return map_expressions(std::move(body), [&](const Expr& expr) { return substitute(expr, variables); });
 }
 
+Body map_accesses(Body body, const std::function<void(std::string&, std::vector<Expr>&)>& change) {
+  const auto change_load = [&](const Expr& node) {
+    if (node.op() != Op::Load) return node;
+    std::string array = node.name();
+    std::vector<Expr> indices = node.operands();
+    change(array, indices);
+    return Expr::load(std::move(array), node.type(), std::move(indices));
+  };
+  body = map_expressions(std::move(body), [&](const Expr& expr) { return rewrite(expr, change_load); });
+  for (Store* store : statements_in<Store>(body)) change(store->array, store->indices);
+  return body;
+}
+
 std::vector<Expr> loads_in(const Body& body) {
   std::vector<Expr> loads;
   visit_expressions(body, [&](const Expr& expr) {

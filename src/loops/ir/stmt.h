@@ -144,6 +144,8 @@ void for_own_expressions(Stmt& stmt, const std::function<void(Expr&)>& action);
 void visit_expressions(const Body& body, const std::function<void(const Expr&)>& visitor);
 Body map_expressions(Body body, const std::function<Expr(const Expr&)>& mapper);
 Body substitute(Body body, const Substitution& variables);
+/// Lets `change` alter the array and the indices of each load and each store.
+Body map_accesses(Body body, const std::function<void(std::string&, std::vector<Expr>&)>& change);
 
 /// An update alone does not count as a load, and does not read its array.
 std::vector<Expr> loads_in(const Body& body);

@@ -17,7 +17,7 @@ class CompiledProgram {
  public:
   /// The program has no symbols, and stays inside its arrays. The target need not be the host's, unless the
   /// program is run. Throws Failure (LimitExceeded, OutOfMemory).
-  CompiledProgram(const ir::Program& program, const Machine& machine);
+  CompiledProgram(ir::Program program, const Machine& machine);
 
   int64_t workspace_bytes() const { return workspace_bytes_; }
 

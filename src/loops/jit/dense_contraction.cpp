@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "loops/ir/interval.h"
+#include "loops/affine/access.h"
 #include "support/arithmetic.h"
 
 namespace mlc::jit {
@@ -12,26 +12,12 @@ namespace {
 using ir::Expr;
 using ir::Op;
 
-struct PerfectNest {
-  std::vector<const ir::For*> loops;
-  /// Null if the nest is not perfect.
-  const ir::Store* store = nullptr;
-};
-
-PerfectNest perfect_nest_of(const ir::For& outermost) {
-  PerfectNest nest{{&outermost}};
-  for (const ir::Body* body = &outermost.body; body->size() == 1;) {
-    const ir::Stmt& stmt = body->front();
-    const auto* block = stmt.as<ir::Block>();
-    if (stmt.as<ir::For>() != nullptr) {
-      nest.loops.push_back(stmt.as<ir::For>());
-    } else if (block == nullptr || !block->name.empty() || !block->locals.empty()) {
-      nest.store = stmt.as<ir::Store>();
-      break;
-    }
-    body = body_of(stmt);
-  }
-  return nest;
+/// Null unless the body is a perfect nest around one store.
+const ir::Store* store_of_perfect_nest(const ir::Body& body) {
+  if (body.size() != 1) return nullptr;
+  const auto* block = body[0].as<ir::Block>();
+  const bool goes_on = body[0].as<ir::For>() || (block && block->name.empty() && block->locals.empty());
+  return goes_on ? store_of_perfect_nest(*body_of(body[0])) : body[0].as<ir::Store>();
 }
 
 /// The loads that the value multiplies.
@@ -53,8 +39,8 @@ std::optional<std::vector<Expr>> factors_of(const ir::Store& store) {
 
 class ContractionMatcher {
  public:
-  ContractionMatcher(const PerfectNest& nest, std::span<const ir::Array> arrays)
-      : loops_(nest.loops), arrays_(arrays) {}
+  ContractionMatcher(const ir::For& nest, std::span<const ir::Array> arrays)
+      : loops_(ir::joined({&nest}, statements_in<ir::For>(nest.body))), arrays_(arrays) {}
 
   std::optional<DenseContraction> match(const ir::Store& store, const std::vector<Expr>& factors) {
     Operation& operation = result_.operation;
@@ -126,7 +112,7 @@ class ContractionMatcher {
     return true;
   }
 
-  const std::vector<const ir::For*>& loops_;
+  std::vector<const ir::For*> loops_;
   std::span<const ir::Array> arrays_;
   std::vector<int64_t> most_passes_;
   DenseContraction result_;
@@ -136,14 +122,13 @@ class ContractionMatcher {
 
 std::optional<DenseContraction> match_dense_contraction(const ir::For& nest,
                                                         std::span<const ir::Array> arrays) {
-  const PerfectNest perfect = perfect_nest_of(nest);
-  const ir::Store* store = perfect.store;
+  const ir::Store* store = store_of_perfect_nest(nest.body);
   if (store == nullptr || !is_real(store->value.type()) || store->update == ir::Update::Max ||
       (store->initial && !is_zero(*store->initial))) {
     return std::nullopt;
   }
   const std::optional<std::vector<Expr>> factors = factors_of(*store);
-  return factors ? ContractionMatcher(perfect, arrays).match(*store, *factors) : std::nullopt;
+  return factors ? ContractionMatcher(nest, arrays).match(*store, *factors) : std::nullopt;
 }
 
 }  // namespace mlc::jit

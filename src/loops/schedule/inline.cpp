@@ -72,11 +72,13 @@ void inline_producer(Program& program, const std::string& tensor) {
   }
   if (loads > 0) producer.require_same_inputs_until(end_of_readers - 1);
 
-  siblings = replace_loads(std::move(siblings), tensor, [&](const Expr& load) {
+  const auto inlined = [&](const Expr& node) {
+    if (node.op() != Op::Load || node.name() != tensor) return node;
     Substitution indices;
-    for (size_t axis = 0; axis < point.size(); ++axis) indices[point[axis].name()] = load[axis];
+    for (size_t axis = 0; axis < point.size(); ++axis) indices[point[axis].name()] = node[axis];
     return substitute(value, indices);
-  });
+  };
+  siblings = map_expressions(std::move(siblings), [&](const Expr& expr) { return rewrite(expr, inlined); });
   producer.remove_declaration();
 }
 

@@ -100,21 +100,10 @@ int count_loads(const Body& body, const std::string& array) {
   return static_cast<int>(std::ranges::count(loads_in(body), array, &Expr::name));
 }
 
-Body replace_loads(Body body, const std::string& array, const std::function<Expr(const Expr&)>& replacement) {
-  return map_expressions(std::move(body), [&](const Expr& expr) {
-    return rewrite(expr, [&](const Expr& node) {
-      return node.op() == Op::Load && node.name() == array ? replacement(node) : node;
-    });
-  });
-}
-
 Body reindexed(Body body, const std::string& array,
                const std::function<std::vector<Expr>(std::vector<Expr>)>& change) {
-  for (Store* store : statements_in<Store>(body)) {
-    if (store->array == array) store->indices = change(store->indices);
-  }
-  return replace_loads(std::move(body), array, [&](const Expr& load) {
-    return Expr::load(array, load.type(), change(load.operands()));
+  return map_accesses(std::move(body), [&](const std::string& name, std::vector<Expr>& indices) {
+    if (name == array) indices = change(std::move(indices));
   });
 }
 

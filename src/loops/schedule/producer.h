@@ -46,9 +46,6 @@ class Producer {
 
 int count_loads(const Body& body, const std::string& array);
 
-/// Replaces each load from an array by what `replacement` makes of it.
-Body replace_loads(Body body, const std::string& array, const std::function<Expr(const Expr&)>& replacement);
-
 /// Changes the indices of each load from an array, and of each store to it.
 Body reindexed(Body body, const std::string& array,
                const std::function<std::vector<Expr>(std::vector<Expr>)>& change);

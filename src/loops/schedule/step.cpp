@@ -104,20 +104,14 @@ class Stepper {
     for (const std::string& name : names) loops_.require(name);
   }
 
-  /// The statement, if it is the outermost of some loops that have these names.
-  For* nest_with(const Names& names, Stmt& stmt, const Place& place) const {
-    For* loop = stmt.as<For>();
-    if (!loop || std::ranges::count(names, loops_.name_of(*loop)) == 0 || !loops_.owns(*loop, place)) {
-      return nullptr;
-    }
-    return chains_in(stmt, names, loops_).empty() ? nullptr : loop;
-  }
-
+  /// Replaces the outermost of some loops that have these names, wherever they occur.
   int rewrite_nests_in(Body& body, const Place& top, const Names& names,
                        const std::function<Body(For&, const Place&)>& action) const {
     return rewrite_statements(body, top, [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
-      For* nest = nest_with(names, stmt, place);
-      return nest ? std::optional(action(*nest, place)) : std::nullopt;
+      For* loop = stmt.as<For>();
+      const bool is_nest = loop && std::ranges::count(names, loops_.name_of(*loop)) > 0 &&
+                           loops_.owns(*loop, place) && !chains_in(stmt, names, loops_).empty();
+      return is_nest ? std::optional(action(*loop, place)) : std::nullopt;
     });
   }
 

@@ -70,7 +70,7 @@ class KernelWriter : FunctionWriter {
  public:
   /// `host` has the arrays and variables that are in scope at the launch.
   KernelWriter(SourceFile& file, const Program& host, const Facts& facts, Body nest)
-      : FunctionWriter(file, host), host_(host), nest_(std::move(nest)), written_(arrays_written(nest_)) {
+      : FunctionWriter(file, host), nest_(std::move(nest)), written_(arrays_written(nest_)) {
     expressions().facts() = facts;
     for (const For* loop : statements_in<For>(nest_)) {
       if (is_bound_to_thread(loop->kind)) threads_[loop->kind] = 1;
@@ -82,7 +82,7 @@ class KernelWriter : FunctionWriter {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     const std::set<std::string> touched = arrays_touched(nest_);
-    for (const Array& array : host_.arrays) {
+    for (const Array& array : program().arrays) {
       if (!touched.contains(array.name)) continue;
       arguments.push_back(file().identifiers().of_array(array.name));
       // Threads may pass data through what they write, and __restrict would let a load skip over a barrier.
@@ -90,8 +90,8 @@ class KernelWriter : FunctionWriter {
                                ? concat(cpp_name_of(array.type), "* ", arguments.back())
                                : pointer_declaration(array, false));
     }
-    const std::set<std::string> used = variables_used(nest_, host_.arrays);
-    for (const std::string& variable : host_.symbols) {
+    const std::set<std::string> used = variables_used(nest_, program().arrays);
+    for (const std::string& variable : program().symbols) {
       if (!used.contains(variable)) continue;
       arguments.push_back(file().identifiers().of_variable(variable));
       parameters.push_back("int64_t " + arguments.back());
@@ -187,7 +187,8 @@ class KernelWriter : FunctionWriter {
     const Expr passes = loop.end - loop.begin;
     const bool is_known_to_host =
         !contains(passes, Op::Load) &&
-        std::ranges::includes(std::set(host_.symbols.begin(), host_.symbols.end()), variables_in({passes}));
+        std::ranges::includes(std::set(program().symbols.begin(), program().symbols.end()),
+                              variables_in({passes}));
     blocks_[loop.kind] = is_known_to_host ? passes : guess;
   }
 
@@ -224,7 +225,6 @@ class KernelWriter : FunctionWriter {
     return shape;
   }
 
-  const Program& host_;
   const Body nest_;
   const std::set<std::string> written_;
   /// The passes along each axis that the kernel uses.

@@ -17,7 +17,7 @@ class FunctionWriter {
   virtual ~FunctionWriter() = default;
 
  protected:
-  /// Declares a temporary or a local.
+  /// Declares an array that the function owns.
   virtual void allocate(const Array& array) = 0;
   virtual void write(const Stmt& stmt);
   virtual void write_loop(const For& loop);
@@ -36,6 +36,7 @@ class FunctionWriter {
     return greatest_distance(loop.begin, loop.end, expressions_.facts().ranges());
   }
 
+  const Program& program() const { return program_; }
   SourceFile& file() { return file_; }
   ExpressionWriter& expressions() { return expressions_; }
   Code& code() { return code_; }

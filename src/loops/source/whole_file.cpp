@@ -2,7 +2,7 @@
 
 #include "loops/ir/simplify.h"
 #include "loops/ir/validate.h"
-#include "loops/source/expression_writer.h"
+#include "loops/source/function_writer.h"
 #include "support/failure.h"
 #include "support/text.h"
 
@@ -28,46 +28,46 @@ std::vector<Array> all_arguments(const std::vector<Function>& functions) {
   return arguments;
 }
 
-class MainWriter {
+class MainWriter : FunctionWriter {
  public:
-  MainWriter(SourceFile& file, const Program& program)
-      : file_(file), program_(program), expressions_(file, program) {}
+  using FunctionWriter::FunctionWriter;
 
-  std::string write(const std::vector<Function>& functions) {
-    code_.open("int main(int argc, char** argv)");
+  std::string write_main(const std::vector<Function>& functions) {
+    code().open("int main(int argc, char** argv)");
     read_symbols();
     const std::vector<Array> arguments = all_arguments(functions);
-    for (const Array& array : arguments) make_argument(array);
+    for (const Array& array : arguments) allocate(array);
     for (const Function& function : functions) time(function);
-    for (const Array& array : arguments_of(program_)) {
+    for (const Array& array : arguments_of(program())) {
       if (array.role != Array::Role::Output) continue;
-      code_.line(concat(file_.helper("print_sum"), "(\"", name_of(array), "\", ", name_of(array), ", ",
-                        count_of(array), ");"));
+      code().line(concat(file().helper("print_sum"), "(\"", name_of(array), "\", ", name_of(array), ", ",
+                         count_of(array), ");"));
     }
     for (const Array& array : arguments)
-      code_.line(concat(is_cuda() ? "cudaFree(" : "std::free(", name_of(array), ");"));
-    code_.close();
-    return code_.text();
+      code().line(concat(is_cuda() ? "cudaFree(" : "std::free(", name_of(array), ");"));
+    code().close();
+    return code().text();
   }
 
  private:
   void read_symbols() {
     const std::vector<std::string> names = symbol_names();
     const std::string usage = names.empty() ? "give no arguments" : "give these sizes: " + join(names, " ");
-    code_.line(concat(file_.helper("require"), "(argc == ", names.size() + 1, ", \"", usage, "\");"));
-    if (names.empty()) code_.line("(void)argv;");
+    code().line(concat(file().helper("require"), "(argc == ", names.size() + 1, ", \"", usage, "\");"));
+    if (names.empty()) code().line("(void)argv;");
     for (size_t number = 0; number < names.size(); ++number) {
-      code_.line(
-          concat("const int64_t ", names[number], " = ", file_.helper("size"), "(argv[", number + 1, "]);"));
+      code().line(
+          concat("const int64_t ", names[number], " = ", file().helper("size"), "(argv[", number + 1, "]);"));
     }
   }
 
-  void make_argument(const Array& array) {
+  void allocate(const Array& array) override {
     const std::string_view type = cpp_name_of(array.type);
-    code_.line(concat(type, "* ", name_of(array), " = ", file_.helper(is_cuda() ? "managed_zeros" : "zeros"),
-                      '<', type, ">(", count_of(array), ");"));
+    code().line(concat(type, "* ", name_of(array), " = ",
+                       file().helper(is_cuda() ? "managed_zeros" : "zeros"), '<', type, ">(", count_of(array),
+                       ");"));
     if (array.role != Array::Role::Input) return;
-    code_.line(concat(file_.helper("randomize"), '(', name_of(array), ", ", count_of(array), ");"));
+    code().line(concat(file().helper("randomize"), '(', name_of(array), ", ", count_of(array), ");"));
   }
 
   void time(const Function& function) {
@@ -75,30 +75,25 @@ class MainWriter {
     for (const Array& array : arguments_of(function.program)) arguments.push_back(name_of(array));
     for (const std::string& symbol : symbol_names()) arguments.push_back(symbol);
     std::string call = concat(function.name, '(', join(arguments, ", "), ')');
-    if (is_cuda()) call = concat(file_.helper("check"), '(', call, ')');
-    code_.line(concat(file_.helper("print_time"), "(\"", function.name, "\", ", function.time_budget,
-                      ", [&] { ", call, "; });"));
+    if (is_cuda()) call = concat(file().helper("check"), '(', call, ')');
+    code().line(concat(file().helper("print_time"), "(\"", function.name, "\", ", function.time_budget,
+                       ", [&] { ", call, "; });"));
   }
 
   std::vector<std::string> symbol_names() {
     std::vector<std::string> names;
-    for (const std::string& symbol : program_.symbols)
-      names.push_back(file_.identifiers().of_variable(symbol));
+    for (const std::string& symbol : program().symbols)
+      names.push_back(file().identifiers().of_variable(symbol));
     return names;
   }
 
   std::string count_of(const Array& array) {
-    const auto extent = [&](const Expr& expr) { return expressions_.value(expr); };
-    return concat(file_.helper("count"), "({", join(array.shape, ", ", extent), "})");
+    const auto extent = [&](const Expr& expr) { return expressions().value(expr); };
+    return concat(file().helper("count"), "({", join(array.shape, ", ", extent), "})");
   }
 
-  const std::string& name_of(const Array& array) { return file_.identifiers().of_array(array.name); }
-  bool is_cuda() const { return file_.language() == Language::Cuda; }
-
-  SourceFile& file_;
-  const Program& program_;
-  ExpressionWriter expressions_;
-  Code code_;
+  const std::string& name_of(const Array& array) { return file().identifiers().of_array(array.name); }
+  bool is_cuda() { return file().language() == Language::Cuda; }
 };
 
 }  // namespace
@@ -121,7 +116,7 @@ std::string write_whole_file(Language language, const Program& program, const So
   std::string text;
   for (const Function& function : functions)
     text += '\n' + write_function(file, function.program, function.name);
-  if (options.with_main) text += '\n' + MainWriter(file, functions.back().program).write(functions);
+  if (options.with_main) text += '\n' + MainWriter(file, functions.back().program).write_main(functions);
   return file.preamble() + text;
 }
 

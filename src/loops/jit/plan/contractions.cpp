@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "loops/ir/interval.h"
-
 namespace mlc::jit {
 namespace {
 
@@ -60,20 +58,6 @@ class ShapeWalk {
   std::set<Shape> shapes_;
 };
 
-/// The nest no longer runs, but the loops that set its initial value are made from it.
-void retire(ir::Stmt& stmt, const Operation& operation, size_t axis, bool keeps_initial) {
-  if (auto* store = stmt.as<ir::Store>()) {
-    if (!keeps_initial) store->initial.reset();
-    return;
-  }
-  if (For* loop = stmt.as<For>()) {
-    const AxisList order = operation.memory_order(kC);
-    const bool is_fastest = !order.empty() && order.front() == static_cast<int>(axis++);
-    loop->kind = is_fastest ? ir::LoopKind::Vectorized : ir::LoopKind::Serial;
-  }
-  retire(body_of(stmt)->front(), operation, axis, keeps_initial);
-}
-
 class ContractionFinder {
  public:
   explicit ContractionFinder(ir::Program& program) : arrays_(program.arrays) { find(program.body, false); }
@@ -102,15 +86,21 @@ class ContractionFinder {
     std::optional<std::set<Shape>> shapes = shapes_of(contraction->extents, around_);
     if (!shapes) return false;
 
-    ir::visit(nest.as<For>()->body, [&](const ir::Stmt& stmt) {
-      const auto* store = stmt.as<ir::Store>();
-      if (store != nullptr && store->update == ir::Update::Add && is_in_reduction)
-        contraction->operation.touches.first = Touch::None;
-    });
-    retire(nest, contraction->operation, 0, is_in_reduction);
+    // The nest no longer runs, but the loops that set its initial value are made from it.
+    ir::Body retired = {std::move(nest)};
+    ir::Store& store = *statements_in<ir::Store>(retired).front();
+    if (!is_in_reduction) store.initial.reset();
+    if (is_in_reduction && store.update == ir::Update::Add)
+      contraction->operation.touches.first = Touch::None;
+    const AxisList order = contraction->operation.memory_order(kC);
+    const std::vector<For*> loops = statements_in<For>(retired);
+    for (For* loop : loops) loop->kind = ir::LoopKind::Serial;
+    if (!order.empty()) loops[order.front()]->kind = ir::LoopKind::Vectorized;
+
     const auto number = std::ssize(found);
-    nest = For{"\ncontraction", number, number + 1, ir::LoopKind::Contraction, false, {nest}};
-    found.push_back({std::move(*contraction), std::move(*shapes)});
+    nest = For{"\ncontraction", number, number + 1, ir::LoopKind::Contraction, false, std::move(retired)};
+    const bool is_in_fork = std::ranges::count(around_, ir::LoopKind::Parallel, &For::kind) > 0;
+    found.push_back({std::move(*contraction), std::move(*shapes), is_in_fork});
     return true;
   }
 

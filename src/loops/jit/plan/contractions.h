@@ -12,6 +12,8 @@ namespace mlc::jit {
 struct FoundContraction : DenseContraction {
   /// The values that its extents can take together, with 0 for less.
   std::set<Shape> shapes;
+  /// Whether a parallel loop lies around it.
+  bool is_in_fork = false;
 };
 
 /// Over the passes of the loops around them. Absent if there are more than the engine takes.

@@ -1,14 +1,11 @@
-#include "loops/jit/plan/loop_kinds.h"
+#include <algorithm>
 
 #include "loops/jit/lower/lane_analysis.h"
+#include "loops/jit/plan/passes.h"
 #include "support/arithmetic.h"
 
 namespace mlc::jit {
 namespace {
-
-using ir::Expr;
-using ir::For;
-using ir::LoopKind;
 
 /// With this many passes for each thread, a loop has no need of those inside it.
 constexpr int64_t kAmplePassesPerThread = 8;
@@ -20,15 +17,10 @@ bool asks_for_threads(const For& loop) {
 
 /// Lanes can share an inner loop whose bounds differ, but not one whose bounds they would have to load.
 bool fits_in_lanes(const For& loop) {
-  bool fits = true;
-  ir::visit(loop.body, [&](const ir::Stmt& stmt) {
-    const For* inner = stmt.as<For>();
-    if (inner == nullptr) return;
-    const bool is_ragged = mentions(inner->begin, loop.variable) || mentions(inner->end, loop.variable);
-    fits = fits && inner->kind != LoopKind::Vectorized && inner->kind != LoopKind::Contraction &&
-           (!is_ragged || has_plain_bounds(*inner));
+  return std::ranges::all_of(statements_in<For>(loop.body), [&](const For* inner) {
+    return inner->kind != LoopKind::Vectorized && inner->kind != LoopKind::Contraction &&
+           (!is_bounded_by(*inner, loop.variable) || has_plain_bounds(*inner));
   });
-  return fits;
 }
 
 /// Joins a short parallel loop with one right inside it, if both have constant bounds.
@@ -49,7 +41,9 @@ bool collapse(For& loop, int threads) {
   return true;
 }
 
-void settle(ir::Body& body, int threads) {
+}  // namespace
+
+void settle_loop_kinds(ir::Body& body, int threads) {
   for (ir::Stmt& stmt : body) {
     int inner_threads = threads;
     if (For* loop = stmt.as<For>()) {
@@ -57,19 +51,11 @@ void settle(ir::Body& body, int threads) {
       const bool stays = loop->kind == LoopKind::Unrolled || loop->kind == LoopKind::Contraction ||
                          (loop->kind == LoopKind::Vectorized && fits_in_lanes(*loop));
       if (!stays) loop->kind = forks ? LoopKind::Parallel : LoopKind::Serial;
-      while (forks && collapse(*loop, threads)) {
-      }
+      while (forks && collapse(*loop, threads)) continue;
       if (forks || loop->kind == LoopKind::Vectorized) inner_threads = 1;
     }
-    if (ir::Body* inner = body_of(stmt)) settle(*inner, inner_threads);
+    if (ir::Body* inner = body_of(stmt)) settle_loop_kinds(*inner, inner_threads);
   }
-}
-
-}  // namespace
-
-ir::Body settle_loop_kinds(ir::Body body, int threads) {
-  settle(body, threads);
-  return body;
 }
 
 }  // namespace mlc::jit

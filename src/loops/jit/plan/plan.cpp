@@ -6,17 +6,16 @@
 // The workspace holds the shared temporaries, then those of each thread, then the engine's buffers. A
 // temporary takes the place of those that are no longer needed.
 
-#include "loops/jit/plan/plan.h"
-
 #include <algorithm>
 #include <utility>
 
+#include "exec/builder.h"
 #include "loops/ir/simplify.h"
+#include "loops/jit/compiled_program.h"
 #include "loops/jit/lower/kernel_writer.h"
 #include "loops/jit/lower/lane_analysis.h"
-#include "loops/jit/plan/arrays.h"
 #include "loops/jit/plan/contractions.h"
-#include "loops/jit/plan/loop_kinds.h"
+#include "loops/jit/plan/passes.h"
 #include "loops/schedule/automatic/estimates.h"
 #include "op/compile.h"
 #include "support/arena.h"
@@ -26,9 +25,6 @@ namespace mlc::jit {
 namespace {
 
 using exec::Number;
-using ir::Expr;
-using ir::For;
-using ir::LoopKind;
 
 /// Outputs that are only assigned, and are too large to be in the cache for whoever reads them next.
 std::set<std::string> arrays_to_stream(const ir::Program& program, const Caches& caches) {
@@ -39,10 +35,9 @@ std::set<std::string> arrays_to_stream(const ir::Program& program, const Caches&
       names.insert(array.name);
   }
   for (const std::string& name : arrays_read(program.body)) names.erase(name);
-  ir::visit(program.body, [&](const ir::Stmt& stmt) {
-    const auto* store = stmt.as<ir::Store>();
-    if (store != nullptr && store->update != ir::Update::Assign) names.erase(store->array);
-  });
+  for (const ir::Store* store : statements_in<ir::Store>(program.body)) {
+    if (store->update != ir::Update::Assign) names.erase(store->array);
+  }
   return names;
 }
 
@@ -91,8 +86,12 @@ class ProgramWriter {
   ProgramWriter(const std::vector<FoundContraction>& contractions, const Machine& machine, exec::Builder& out)
       : contractions_(contractions), machine_(machine), out_(out) {}
 
+  /// The program's inputs and outputs all become inputs of `out`. Gives the bytes of its workspace.
   int64_t write(const ir::Program& program, const std::set<std::string>& per_thread) {
-    compile_contractions(program.body, false);
+    for (const For* loop : statements_in<For>(program.body)) {
+      if (loop->kind == LoopKind::Parallel) shares_ = machine_.threads;
+      if (loop->kind == LoopKind::Contraction) reserve_scratch(contractions_[loop->begin.integer()]);
+    }
     place_arrays(program, per_thread);
     write_body(program.body, {});
     return checked_add(scratch_offset_,
@@ -102,32 +101,22 @@ class ProgramWriter {
  private:
   /// Before any statement is written, since the buffers of a fork's shares lie apart by the most that one
   /// needs.
-  void compile_contractions(const ir::Body& body, bool is_in_fork) {
-    for (const ir::Stmt& stmt : body) {
-      const For* loop = stmt.as<For>();
-      if (loop == nullptr || loop->kind != LoopKind::Contraction) {
-        const bool forks = loop != nullptr && loop->kind == LoopKind::Parallel;
-        if (forks) shares_ = machine_.threads;
-        if (body_of(stmt) != nullptr) compile_contractions(*body_of(stmt), is_in_fork || forks);
-        continue;
-      }
-      const FoundContraction& contraction = contractions_[loop->begin.integer()];
-      int64_t& most = is_in_fork ? scratch_of_share_ : scratch_bytes_;
-      for (const Shape& shape : contraction.shapes) {
-        if (const auto* operation = compiled(contraction, shape, is_in_fork))
-          most = std::max(most, operation->scratch_bytes());
-      }
+  void reserve_scratch(const FoundContraction& contraction) {
+    int64_t& most = contraction.is_in_fork ? scratch_of_share_ : scratch_bytes_;
+    for (const Shape& shape : contraction.shapes) {
+      if (const auto* operation = compiled(contraction, shape))
+        most = std::max(most, operation->scratch_bytes());
     }
   }
 
   /// Null if the shape has no work.
-  const LoweredOperation* compiled(const FoundContraction& contraction, const Shape& shape, bool is_in_fork) {
+  const LoweredOperation* compiled(const FoundContraction& contraction, const Shape& shape) {
     const std::optional<Operation> operation = with_extents(contraction.operation, shape);
     if (!operation) return nullptr;
-    const std::pair key(fuse_axes(*operation), is_in_fork);
+    const std::pair key(fuse_axes(*operation), contraction.is_in_fork);
     if (const auto known = operations_.find(key); known != operations_.end()) return &known->second;
     Machine machine = machine_;
-    if (is_in_fork) machine.threads = 1;
+    if (contraction.is_in_fork) machine.threads = 1;
     return &operations_.emplace(key, lower(plan_operation(key.first, machine), machine, out_)).first->second;
   }
 
@@ -226,7 +215,6 @@ class ProgramWriter {
     }
     const double cycles = ir::cycles_for(work_of(loop, context.ranges), machine_) / shares_;
     const Number outer_scratch = scratch_;
-    is_in_fork_ = true;
     out_.fork(
         {.shares = shares_,
          .begin = begin,
@@ -238,7 +226,6 @@ class ProgramWriter {
           const Expr to = add_variable(loop.variable + "\nlast", past_last - 1);
           write_body({For{loop.variable, from, to + 1, LoopKind::Serial, false, loop.body}}, context);
         });
-    is_in_fork_ = false;
     scratch_ = outer_scratch;
   }
 
@@ -257,8 +244,7 @@ class ProgramWriter {
     }
     const std::vector<Shape> shapes(contraction.shapes.begin(), contraction.shapes.end());
     choose_shape(shapes, std::span(values).subspan(kOperands.size()), [&](const Shape& shape) {
-      if (const auto* operation = compiled(contraction, shape, is_in_fork_))
-        operation->write(out_, tensors, scratch_);
+      if (const auto* operation = compiled(contraction, shape)) operation->write(out_, tensors, scratch_);
     });
   }
 
@@ -285,7 +271,6 @@ class ProgramWriter {
   Storages storages_;
   /// By whether they run inside a fork.
   std::map<std::pair<Operation, bool>, LoweredOperation> operations_;
-  bool is_in_fork_ = false;
   /// 1 if nothing forks.
   int shares_ = 1;
 
@@ -302,15 +287,18 @@ class ProgramWriter {
 
 }  // namespace
 
-int64_t write_program(ir::Program program, const Machine& machine, exec::Builder& out) {
+CompiledProgram::CompiledProgram(ir::Program program, const Machine& machine) {
   ensure(program.symbols.empty(), "a program's symbols are bound before it is compiled");
-  program.body = settle_loop_kinds(std::move(program.body), machine.threads);
+  settle_loop_kinds(program.body, machine.threads);
   const std::set<std::string> per_thread = lift_locals(program);
   // Contractions come before initial values are separated, since they can set their own.
   const std::vector<FoundContraction> contractions = find_contractions(program);
   program = separate_initial_values(std::move(program));
   program.body = simplify(flatten(std::move(program.body), program.arrays), ir::Facts());
-  return ProgramWriter(contractions, machine, out).write(program, per_thread);
+
+  exec::Builder out(machine.target);
+  workspace_bytes_ = ProgramWriter(contractions, machine, out).write(program, per_thread);
+  executable_ = std::make_shared<const exec::Executable>(out.finish());
 }
 
 }  // namespace mlc::jit
