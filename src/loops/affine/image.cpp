@@ -2,8 +2,6 @@
 
 #include <isl/constraint.h>
 
-#include <algorithm>
-
 #include "loops/affine/solver.h"
 #include "loops/affine/space.h"
 #include "support/text.h"

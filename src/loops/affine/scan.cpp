@@ -1,7 +1,5 @@
 #include "loops/affine/scan.h"
 
-#include <iterator>
-
 #include "loops/affine/coalesce.h"
 #include "support/failure.h"
 #include "support/text.h"
@@ -22,7 +20,7 @@ class LoopReader {
     Body body;
     const isl::ast_node_list children = node.as<isl::ast_node_block>().children();
     for (int child = 0; child < static_cast<int>(children.size()); ++child) {
-      std::ranges::move(read(children.at(child), values), std::back_inserter(body));
+      body = joined(std::move(body), read(children.at(child), values));
     }
     return body;
   }

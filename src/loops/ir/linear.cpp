@@ -42,10 +42,6 @@ bool Linear::is_linear_in(const std::string& variable) const {
   });
 }
 
-bool Linear::is_affine() const {
-  return std::ranges::all_of(terms, [](const Term& term) { return term.factor.op() == Op::Variable; });
-}
-
 Linear operator+(const Linear& left, const Linear& right) { return sum_of_forms(left, right); }
 Linear operator-(const Linear& left, const Linear& right) { return left + right * -1; }
 Linear operator*(Linear form, int64_t factor) { return multiple_of_form(std::move(form), factor); }

@@ -25,8 +25,6 @@ struct Linear {
   int64_t coefficient_of(const std::string& variable) const;
   /// Whether the variable occurs in no term but its own.
   bool is_linear_in(const std::string& variable) const;
-  /// Whether every factor is a variable.
-  bool is_affine() const;
 
   bool operator==(const Linear&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "loops/affine/bounds_check.h"
 
+#include "loops/clamp_indices.h"
 #include "loops/schedule/fixtures.h"
 
 namespace mlc::ir::hand_built {
@@ -33,6 +34,16 @@ TEST_CASE("guards, data and free symbols leave an access in doubt, which is no e
   CHECK_NOTHROW(check_bounds(copy_of(at(kSource, {kI + 1}), less(at(kSource, {kI}), f32(0)))));
   CHECK_NOTHROW(check_bounds(copy_of(at(kSource, {Expr::load("index", Type::Int64, {kI})}))));
   CHECK_NOTHROW(check_bounds(copy_of(at(kSource, {var("M")}))));
+}
+
+TEST_CASE("an index is clamped just where the bounds check is blind") {
+  const auto is_clamped = [](const Expr& condition) {
+    return has_unproved_indices(
+        bind_symbols(copy_of(at(kSource, {kI + 1}), condition), {{"N", 8}, {"M", 0}}));
+  };
+  CHECK(!is_clamped(less(kI + 1, kN)));
+  CHECK(is_clamped(less(kI * kI, kN)));
+  CHECK(is_clamped(choose(less(2, kI), less(4, kI), truth(false))));
 }
 
 }  // namespace

@@ -64,7 +64,6 @@ TEST_CASE("a linear form separates variables from what is not linear") {
   CHECK(form.coefficient_of("i") == 2);
   CHECK(form.is_linear_in("i"));
   CHECK(!form.is_linear_in("j"));
-  CHECK(!form.is_affine());
   CHECK(to_string(to_expr(form)) == "j / 2 * 3 + i * 2 + 4");
 }
 

@@ -1,7 +1,5 @@
 #include "loops/jit/lower/expression_writer.h"
 
-#include <utility>
-
 #include "codegen/element_function.h"
 #include "loops/ir/scalar.h"
 
@@ -16,13 +14,6 @@ constexpr ElementFunction element_function_of(Op op) {
 static_assert(element_function_of(Op::Gelu) == ElementFunction::Gelu);
 
 }  // namespace
-
-ExpressionWriter::ExpressionWriter(const Surroundings& surroundings, LaneGroup group, bool may_be_unmeant)
-    : surroundings_(surroundings),
-      group_(std::move(group)),
-      may_be_unmeant_(may_be_unmeant),
-      integers_(surroundings.code),
-      memory_(surroundings.code) {}
 
 VectorMath ExpressionWriter::math_for(Type type) const {
   return {surroundings_.code, {element_of(type), group_.lanes}};

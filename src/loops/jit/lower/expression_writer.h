@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 
 #include "loops/jit/lower/lane_analysis.h"
 #include "loops/jit/lower/memory.h"
@@ -36,7 +37,8 @@ struct LaneGroup {
 /// selection are computed; a load that is not sure to be meant is masked, or held inside its array.
 class ExpressionWriter {
  public:
-  ExpressionWriter(const Surroundings& surroundings, LaneGroup group, bool may_be_unmeant = false);
+  ExpressionWriter(const Surroundings& surroundings, LaneGroup group, bool may_be_unmeant = false)
+      : surroundings_(surroundings), group_(std::move(group)), may_be_unmeant_(may_be_unmeant) {}
 
   /// A number, in each lane of a vector register.
   Register value(const Expr& expr) const;
@@ -88,8 +90,8 @@ class ExpressionWriter {
   LaneGroup group_;
   /// Whether the program might not evaluate the expression in any lane at all.
   bool may_be_unmeant_;
-  IntegerMath integers_;
-  Memory memory_;
+  IntegerMath integers_{surroundings_.code};
+  Memory memory_{surroundings_.code};
 };
 
 }  // namespace mlc::jit

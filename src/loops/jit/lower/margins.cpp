@@ -21,12 +21,6 @@ std::optional<Linear> margin_over(const For& loop, const Linear& margin, Holds h
   return margin + ir::to_linear(pass - Expr::variable(loop.variable)) * slope;
 }
 
-Expr all_not_negative(const std::vector<Linear>& margins) {
-  Expr all = ir::truth(true);
-  for (const Linear& margin : margins) all = both(all, is_at_most(0, to_expr(margin)));
-  return all;
-}
-
 std::vector<For> cut_at_margins(const For& loop, For middle, const std::vector<Linear>& margins,
                                 const Ranges& ranges) {
   for (const Linear& margin : margins) {

@@ -17,8 +17,6 @@ enum class Holds : uint8_t { InAll, InSome };
 /// The margin in the pass where it is least, or greatest. Nothing unless it is linear in the loop's variable.
 std::optional<ir::Linear> margin_over(const ir::For& loop, const ir::Linear& margin, Holds holds);
 
-ir::Expr all_not_negative(const std::vector<ir::Linear>& margins);
-
 /// `middle` is the loop as it may run where all margins, each linear in its variable, are at least 0. Gives
 /// it that range, between what is left of `loop` on either side.
 std::vector<ir::For> cut_at_margins(const ir::For& loop, ir::For middle,

@@ -34,13 +34,6 @@ int64_t passes_to_transpose(const For& loop, std::string lane_variable) {
 
 }  // namespace
 
-StatementWriter::StatementWriter(Surroundings& surroundings, Target target)
-    : surroundings_(surroundings),
-      target_(target),
-      integers_(surroundings.code),
-      memory_(surroundings.code),
-      accumulators_(surroundings.code) {}
-
 void StatementWriter::write(const Body& body) {
   for (const ir::Stmt& stmt : body) {
     if (const auto* loop = stmt.as<For>()) {

@@ -13,7 +13,7 @@ namespace mlc::jit {
 /// for several groups of lanes in turn, so that the groups share inner loops and hide each other's latencies.
 class StatementWriter {
  public:
-  StatementWriter(Surroundings& surroundings, Target target);
+  StatementWriter(Surroundings& surroundings, Target target) : surroundings_(surroundings), target_(target) {}
 
   void write(const Body& body);
 
@@ -64,9 +64,9 @@ class StatementWriter {
 
   Surroundings& surroundings_;
   Target target_;
-  IntegerMath integers_;
-  Memory memory_;
-  Accumulators accumulators_;
+  IntegerMath integers_{surroundings_.code};
+  Memory memory_{surroundings_.code};
+  Accumulators accumulators_{surroundings_.code};
   std::vector<LaneGroup> groups_ = {LaneGroup()};
   /// Sums are spread over registers by the number of their group, up to this many, and by `copy_`.
   int group_copies_ = 1;

@@ -22,18 +22,19 @@ class GuardRemover {
   /// Each is at least 0 if its guard holds in all passes of the tile, or in some.
   std::vector<Linear> margins;
 
+  Expr all_margins_hold() const {
+    Expr all = ir::truth(true);
+    for (const Linear& margin : margins) all = both(all, is_at_most(0, to_expr(margin)));
+    return all;
+  }
+
   void remove(For& loop, const Ranges& ranges) {
-    loops_.push_back({&loop, is_tile_loop(loop, ranges, target_)});
+    loops_.push_back(&loop);
     remove(loop.body, ranges_inside(loop, ranges));
     loops_.pop_back();
   }
 
  private:
-  struct Enclosing {
-    const For* loop;
-    bool is_tile;
-  };
-
   void remove(Body& body, const Ranges& ranges) {
     for (ir::Stmt& stmt : body) {
       if (auto* loop = stmt.as<For>()) remove(*loop, ranges);
@@ -55,10 +56,10 @@ class GuardRemover {
     std::optional<Linear> margin = margin_of(guard, ranges);
     bool cuts_tile = false;
     for (auto around = loops_.rbegin(); margin && around != loops_.rend(); ++around) {
-      const For& loop = *around->loop;
+      const For& loop = **around;
       if (!margin->is_linear_in(loop.variable)) return std::nullopt;
-      if (margin->coefficient_of(loop.variable) == 0 || (may_move_ && &loop == loops_.front().loop)) continue;
-      margin = around->is_tile ? margin_over(loop, *margin, holds_) : std::nullopt;
+      if (margin->coefficient_of(loop.variable) == 0 || (may_move_ && &loop == loops_.front())) continue;
+      margin = is_tile_loop(loop, ranges, target_) ? margin_over(loop, *margin, holds_) : std::nullopt;
       cuts_tile = true;
     }
     const std::optional<ir::Interval> range = margin ? exact_interval_of(*margin, ranges) : std::nullopt;
@@ -68,7 +69,7 @@ class GuardRemover {
   Target target_;
   Holds holds_;
   bool may_move_;
-  std::vector<Enclosing> loops_;
+  std::vector<const For*> loops_;
 };
 
 /// The vectorized loop in a perfect nest around updates, which may run in any order, if guards depend on it.
@@ -133,7 +134,7 @@ class Versioner {
     For unguarded = loop;
     GuardRemover remover(target_, Holds::InSome, false);
     remover.remove(unguarded, inside);
-    strips.body = {ir::If{all_not_negative(remover.margins), versions_of(std::move(loop), inside, 1)}};
+    strips.body = {ir::If{remover.all_margins_hold(), versions_of(std::move(loop), inside, 1)}};
     return strips;
   }
 
@@ -155,7 +156,7 @@ class Versioner {
           parts.emplace_back(guarded_version(std::move(part), ranges, 0, true));
         return parts;
       }
-      const Expr is_whole = all_not_negative(remover.margins);
+      const Expr is_whole = remover.all_margins_hold();
       return {ir::If{is_whole, versions_of(std::move(whole), ranges, choices)},
               ir::If{negation_of(is_whole),
                      {guarded_version(std::move(loop), ranges, choices - 1, is_innermost)}}};
