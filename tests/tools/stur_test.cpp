@@ -104,6 +104,8 @@ TEST_CASE_FIXTURE(WithTriangle, "--set gives a scalar input its value") {
   check_refused("--set lam=1e39 --dtype f32", "beyond the range of float32");
   check_refused("--set x=1", "no symbol or scalar input 'x' (it has I, lam)");
   check_refused("--set lam=1 -i lam=x.npy", "'lam' is given twice");
+  write("p.stur", "y(i) := lam() * x(i)\nlam:P() := (1) in (3)");
+  check_refused("--set lam=1", "no symbol 'lam'");
 }
 
 TEST_CASE_FIXTURE(WithTriangle, "the files of packed tensors hold their packed arrays") {

@@ -61,7 +61,7 @@ void read_values(const Arguments& arguments, Request& request) {
   const stur::Program& program = request.program;
   Assignable settable{"NAME=VALUE", "symbol", program.symbols};
   for (const stur::Tensor& tensor : program.tensors) {
-    if (tensor.definition || !tensor.shape.empty()) continue;
+    if (tensor.definition || !stur::array_extents_of(tensor).empty()) continue;
     settable.names.push_back(tensor.name);
     settable.noun = "symbol or scalar input";
   }
