@@ -37,19 +37,19 @@ class Checker {
       context_.tensors[tensor->name] = tensor->definition
                                            ? make_computed(context_, *tensor->definition, shape)
                                            : make_input(context_, *tensor);
-      const bool is_looked_up = read.contains(tensor->name) || tensor->packing;
-      if (is_looked_up && (tensor->definition || tensor->unique)) tabulate(*tensor, shape);
+      if (read.contains(tensor->name) && (tensor->definition || tensor->unique)) tabulate(*tensor, shape);
     }
     std::vector<const Tensor*> too_large;
-    bool has_elements = false;
+    bool may_skip_all = false;
     for (const Tensor* tensor : tensors) {
       if (!tensor->is_output) continue;
-      if (tensor->packing) context_.tensors[tensor->name] = make_packed(context_, *tensor);
-      has_elements = has_elements || element_count(array_shape_of(*tensor, context_.run.sizes)) > 0;
+      SourcePtr& source = context_.tensors.at(tensor->name);
+      if (tensor->packing) source = make_packed(context_, *tensor);
+      may_skip_all |= source->may_lack_numbers && element_count(shape_of(*tensor, context_.run.sizes)) > 0;
       if (!compare_whole(*tensor)) too_large.push_back(tensor);
     }
     for (const Tensor* tensor : too_large) compare_sample(*tensor, budget_ / std::ssize(too_large));
-    if (verdict_.passed && verdict_.checked_elements == 0 && has_elements) {
+    if (verdict_.passed && verdict_.checked_elements == 0 && may_skip_all) {
       return {{.finding = "all elements come of inverting a structural zero"}, true};
     }
     return verdict_;

@@ -82,6 +82,30 @@ TEST_CASE("a packed output is judged by the places that hold an element") {
         "B(2, 0) is 10, not 15");
 }
 
+TEST_CASE("a packed output may hold no element") {
+  const std::string rules = "y(i) := x^-1(i)\ny:U(i) := i < 0\ny:P(i) := (i) in (N)";
+  CHECK(verdict_on(rules, 2, {{"x", {2, 3}}, {"y", {0, 0}}}).passed);
+}
+
+TEST_CASE("packed tensors are checked whole, in few steps for each element") {
+  constexpr int64_t kExtent = 8000;
+  constexpr int64_t kStored = 2 * kExtent;
+  std::vector<double> sums(kExtent, 3);
+  sums.front() = sums.back() = 2;
+  const Verdict band = verdict_on(
+      "y(i) := A(i, j) * x(j)\nA:P(i, j) := symmetric band(0, 1)", kExtent,
+      {{"A", std::vector<double>(kStored, 1)}, {"x", std::vector<double>(kExtent, 1)}, {"y", sums}},
+      1500.0 * kExtent);
+  CHECK(band.passed);
+  CHECK(!band.sampled);
+
+  const Verdict output = verdict_on(
+      "B(i, j) := x(i) * x(j)\nB:P(i, j) := band(0, 1)", kExtent,
+      {{"x", std::vector<double>(kExtent, 2)}, {"B", std::vector<double>(kStored, 4)}}, 100.0 * kStored);
+  CHECK(output.passed);
+  CHECK(output.checked_elements == kStored - 1);
+}
+
 TEST_CASE("a layout must give each element a place of its own") {
   const auto fault_of = [](const std::string& layout) {
     const Program program =

@@ -54,6 +54,7 @@ class Hull {
 
   /// By the box's first intervals.
   void extend(Box box);
+  Box box() const { return intervals_; }
   /// False if it was never extended.
   bool copy_to(std::span<Interval> box) const;
 

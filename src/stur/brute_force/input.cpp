@@ -5,14 +5,19 @@
 namespace mlc::stur::brute_force {
 namespace {
 
-/// All but the unique elements are structural zeros.
+/// The unique elements, plus their `copies` if there are any. All others are structural zeros.
 class StoredElements : public Source {
  public:
-  StoredElements(Context& context, const Tensor& tensor)
+  StoredElements(Context& context, const Tensor& tensor, SourcePtr copies = nullptr)
       : context_(context),
         data_(context.run.arrays.at(tensor.name)),
         place_of_(places_of(tensor, context.run.sizes)),
-        unique_(searches_of_unique(context.program, tensor, context.run.sizes)) {}
+        unique_(searches_of_unique(context.program, tensor, context.run.sizes)),
+        copies_(std::move(copies)) {
+    if (!copies_) return;
+    may_lack_numbers = copies_->may_lack_numbers;
+    slack = copies_->slack;
+  }
 
   Value at(Point point) override { return unique_.empty() ? read(point) : Source::at(point); }
 
@@ -25,6 +30,8 @@ class StoredElements : public Source {
         for_each_point(part.box().first(box.size()), point_,
                        [&] { values[offset_in(box, point_)] = read(point_); });
     }
+    const std::vector<Value> copies = copies_ ? copies_->values_in(box) : std::vector<Value>();
+    for (size_t at = 0; at < copies.size(); ++at) values[at] = values[at] + copies[at];
     return values;
   }
 
@@ -34,6 +41,7 @@ class StoredElements : public Source {
     for (Search& part : unique_) {
       if (part.enclose(box, context_.work)) hull.extend(part.box());
     }
+    if (copies_ && copies_->shrink(box)) hull.extend(box);
     return hull.copy_to(box);
   }
 
@@ -44,6 +52,7 @@ class StoredElements : public Source {
   const void* data_;
   Formula place_of_;
   std::vector<Search> unique_;
+  SourcePtr copies_;
   std::vector<int64_t> point_;
 };
 
@@ -52,7 +61,7 @@ class StoredElements : public Source {
 SourcePtr make_input(Context& context, const Tensor& tensor) {
   context.tensors[tensor.name] = std::make_shared<StoredElements>(context, tensor);
   if (!tensor.redundancy) return context.tensors[tensor.name];
-  // The map is a rule like any other: A(i, j) := A:R(i, j, k, l) * stored(k, l) + stored(i, j).
+  // The map is a rule like any other: copies(i, j) := A:R(i, j, k, l) * stored(k, l).
   Rule rule = *tensor.redundancy;
   const Names original(rule.variables.begin() + std::ssize(tensor.shape), rule.variables.end());
   rule.variables.resize(tensor.shape.size());
@@ -60,8 +69,8 @@ SourcePtr make_input(Context& context, const Tensor& tensor) {
     copies.summed = joined(original, copies.summed);
     copies.factors.push_back({Access{tensor.name, original}});
   }
-  rule.products.push_back({.factors = {{Access{tensor.name, rule.variables}}}});
-  return make_computed(context, rule, shape_of(tensor, context.run.sizes));
+  const Scope axes = {rule.variables, box_of(shape_of(tensor, context.run.sizes))};
+  return std::make_shared<StoredElements>(context, tensor, make_sum(context, rule.products, axes));
 }
 
 }  // namespace mlc::stur::brute_force

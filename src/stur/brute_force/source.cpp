@@ -63,15 +63,41 @@ class PackedArray : public Source {
         array_(box_of(array_shape_of(tensor, context.run.sizes))),
         elements_(elements_by_place(context.program, tensor, context.run.sizes)) {
     slack = tensor_->slack;
+    may_lack_numbers =
+        tensor_->may_lack_numbers && std::ranges::count(elements_, kNowhere) < std::ssize(elements_);
   }
 
-  Value at(Point place) override {
-    const int64_t element = elements_[offset_in(array_, place)];
-    return element == kNowhere ? Value{.state = Value::State::Unspecified}
-                               : tensor_->at(point_at(shape_, element));
+  std::vector<Value> values_in(Box box) override {
+    std::vector<int64_t> elements;
+    std::vector<int64_t> place;
+    for_each_point(box, place, [&] { elements.push_back(elements_[offset_in(array_, place)]); });
+    std::vector<Value> values;
+    values.reserve(elements.size());
+    while (values.size() < elements.size())
+      append_neighbours(std::span(elements).subspan(values.size()), values);
+    return values;
   }
 
  private:
+  /// Takes the first elements, as long as they fill a third of the box around them. A box is far cheaper to
+  /// compute than its elements one by one.
+  void append_neighbours(std::span<const int64_t> elements, std::vector<Value>& values) {
+    if (elements.front() == kNowhere) return values.push_back({.state = Value::State::Unspecified});
+    Hull hull(shape_.size());
+    std::vector<Interval> box;
+    std::vector<std::vector<int64_t>> points;
+    for (const int64_t element : elements) {
+      if (element == kNowhere) break;
+      std::vector<int64_t> point = point_at(shape_, element);
+      hull.extend(box_at(point));
+      if (volume_of(hull.box()) > 3.0 * static_cast<double>(points.size() + 1)) break;
+      box.assign(hull.box().begin(), hull.box().end());
+      points.push_back(std::move(point));
+    }
+    const std::vector<Value> in_box = tensor_->values_in(box);
+    for (const Point point : points) values.push_back(in_box[offset_in(box, point)]);
+  }
+
   SourcePtr tensor_;
   Shape shape_;
   std::vector<Interval> array_;

@@ -158,9 +158,11 @@ class Terms {
   }
 
   void add_large_box(std::vector<Interval> box, std::span<Total> totals, Box given) {
+    const double given_volume = volume_of(box);
     if (!shrink(box)) return;
     if (is_small(box)) return add_term_by_term(box, totals, given);
-    if (const std::optional<size_t> variable = variable_to_halve(box)) {
+    const bool follows_band = volume_of(box) < 0.75 * given_volume;
+    if (const std::optional<size_t> variable = variable_to_halve(box, follows_band)) {
       for (std::vector<Interval>& half : halves_of(box, *variable))
         add_large_box(std::move(half), totals, given);
       return;
@@ -175,11 +177,11 @@ class Terms {
   }
 
   /// A table has to fit in memory. One whose elements are hardly used twice is made smaller still, which
-  /// costs nothing and lets the boxes follow a band.
-  std::optional<size_t> variable_to_halve(Box box) const {
+  /// costs nothing and lets the boxes find a band. Along one, most of a table is zeros.
+  std::optional<size_t> variable_to_halve(Box box, bool follows_band) const {
     constexpr double kLargestTable = 1 << 22;
-    constexpr double kLargestTableUsedOnce = 1 << 16;
-    const double most = std::clamp(volume_of(box) / 4, kLargestTableUsedOnce, kLargestTable);
+    const double largest_used_once = follows_band ? 1 << 13 : 1 << 16;
+    const double most = std::clamp(volume_of(box) / 4, largest_used_once, kLargestTable);
     for (const Operand& operand : operands_) {
       if (volume_of(operand.part_for(box)) <= most) continue;
       std::optional<size_t> widest;

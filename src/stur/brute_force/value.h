@@ -24,6 +24,10 @@ struct Value {
 
   bool has_number() const { return state <= State::Known; }
 
+  Value operator+(const Value& other) const {
+    return {number + other.number, scale + other.scale, std::max(state, other.state)};
+  }
+
   /// A structural zero wins even over NaN.
   Value operator*(const Value& other) const {
     if (!has_number() || !other.has_number()) return {.state = std::max(state, other.state)};
