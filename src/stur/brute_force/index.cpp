@@ -39,8 +39,7 @@ std::optional<Index> Index::of(const ir::Expr& integer, const Scope& scope, ir::
 
 Interval Index::over(Box box) const {
   Interval range = {constant, constant};
-  for (const auto& [variable, factor] : multiples)
-    range = result_of(Op::Add, range, result_of(Op::Multiply, {factor, factor}, box[variable]));
+  for (const auto& [variable, factor] : multiples) range = range + Interval{factor, factor} * box[variable];
   return range & axis;
 }
 

@@ -16,6 +16,7 @@ struct Interval {
 
   bool is_empty() const { return low > high; }
   bool is_point() const { return low == high; }
+  bool has_zero() const { return low <= 0 && high >= 0; }
   int64_t size() const { return high - low + 1; }
 
   Interval operator&(const Interval& other) const {
@@ -24,15 +25,17 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
-/// Holds every result of an arithmetic operation on these operands, and is exact for points.
+// These hold every result of the operation on such operands, and are exact for points.
+
+Interval operator+(Interval left, Interval right);
+Interval operator-(Interval left, Interval right);
+Interval operator*(Interval left, Interval right);
 Interval result_of(ir::Op op, Interval left, Interval right);
 
 /// Drops from the operands some values with which the operation cannot give a result in the interval.
 void narrow_operands(ir::Op op, Interval result, Interval& left, Interval& right);
 
-/// The same for a comparison that is to hold.
-void narrow_sides(ir::Op relation, Interval& left, Interval& right);
-
-bool always_holds(ir::Op relation, Interval left, Interval right);
+/// Of the values that a comparison's right side minus its left may have, those with which it may hold.
+Interval gaps_that_meet(ir::Op relation, Interval gaps);
 
 }  // namespace mlc::stur::brute_force

@@ -10,21 +10,17 @@ using ir::Op;
 Search::Search(const Program& program, const Product& product, const ir::Sizes& sizes, Scope scope,
                Pieces pieces)
     : program_(&program), position_(product.position), scope_(std::move(scope)), pieces_(pieces) {
-  for (const Comparison& comparison : product.comparisons) {
-    const bool is_folded = comparison.holds.op() == Op::Constant;
-    Constraint nodes;
-    const size_t left = append(is_folded ? 0 : comparison.holds[0], sizes, nodes);
-    const size_t right = append(is_folded ? comparison.holds.integer() : comparison.holds[1], sizes, nodes);
-    nodes.push_back({is_folded ? Op::NotEqual : comparison.holds.op(), left, right});
-    constraints_.push_back(std::move(nodes));
+  for (const auto& [holds, position] : product.comparisons) {
+    const bool is_folded = holds.op() == Op::Constant;
+    constraints_.push_back({is_folded ? Op::NotEqual : holds.op()});
+    append(is_folded ? holds.integer() : holds[1] - holds[0], sizes, constraints_.back().gap);
   }
 }
 
-size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& nodes) const {
+size_t Search::append(const ir::Expr& expr, const ir::Sizes& sizes, std::vector<Node>& nodes) const {
   const auto is_free = [&](const std::string& variable) { return mentions(expr, variable); };
   if (std::ranges::none_of(scope_.names, is_free)) {
-    const int64_t value = value_of(expr, sizes);
-    nodes.push_back({.values = {value, value}});
+    nodes.push_back({.constant = value_of(expr, sizes)});
   } else if (expr.op() == Op::Variable) {
     const auto found = std::ranges::find(scope_.names, expr.name());
     nodes.push_back({Op::Variable, static_cast<size_t>(found - scope_.names.begin())});
@@ -60,43 +56,35 @@ bool Search::next(Work& work) {
   return false;
 }
 
-Search::Holds Search::narrow_by(Constraint& nodes) {
-  const std::span<Node> sides(nodes.data(), nodes.size() - 1);
-  for (Node& node : sides) {
-    if (node.op == Op::Variable) {
+/// Finds the values of each node from those of its operands, and then works back from those that are allowed.
+Search::Holds Search::narrow_by(Constraint& constraint) {
+  std::vector<Node>& nodes = constraint.gap;
+  for (Node& node : nodes) {
+    if (node.op == Op::Constant) {
+      node.values = {node.constant, node.constant};
+    } else if (node.op == Op::Variable) {
       node.values = box_[node.left];
-    } else if (node.op != Op::Constant) {
+    } else {
       node.values = result_of(node.op, nodes[node.left].values, nodes[node.right].values);
     }
   }
-  const Node& root = nodes.back();
-  if (always_holds(root.op, nodes[root.left].values, nodes[root.right].values)) return Holds::Everywhere;
-  doubts_equation_ = doubts_equation_ || root.op == Op::Equal;
+  const Interval gaps = nodes.back().values;
+  const Interval allowed = gaps_that_meet(constraint.relation, gaps);
+  if (constraint.relation == Op::NotEqual ? !gaps.has_zero() : allowed == gaps) return Holds::Everywhere;
+  doubts_equation_ = doubts_equation_ || constraint.relation == Op::Equal;
 
-  // Constants keep their values for the next call.
-  const auto narrow_both = [&](const Node& node, const auto& narrower) {
-    Interval left = nodes[node.left].values;
-    Interval right = nodes[node.right].values;
-    narrower(left, right);
-    if (nodes[node.left].op != Op::Constant) nodes[node.left].values = left;
-    if (nodes[node.right].op != Op::Constant) nodes[node.right].values = right;
-    return !left.is_empty() && !right.is_empty();
-  };
-  bool may_hold =
-      narrow_both(root, [&](Interval& left, Interval& right) { narrow_sides(root.op, left, right); });
-  for (auto node = sides.rbegin(); node != sides.rend() && may_hold; ++node) {
+  nodes.back().values = allowed;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (node->op == Op::Variable) node->values = node->values & box_[node->left];
+    if (node->values.is_empty()) return Holds::Nowhere;
     if (node->op == Op::Variable) {
-      const Interval narrowed = box_[node->left] & node->values;
-      if (std::exchange(box_[node->left], narrowed) != narrowed) has_shrunk_ = true;
+      if (std::exchange(box_[node->left], node->values) != node->values) has_shrunk_ = true;
       in_doubt_ |= uint64_t{1} << node->left;
-      may_hold = !narrowed.is_empty();
     } else if (node->op != Op::Constant) {
-      may_hold = narrow_both(*node, [&](Interval& left, Interval& right) {
-        narrow_operands(node->op, node->values, left, right);
-      });
+      narrow_operands(node->op, node->values, nodes[node->left].values, nodes[node->right].values);
     }
   }
-  return may_hold ? Holds::Perhaps : Holds::Nowhere;
+  return Holds::Perhaps;
 }
 
 Search::Holds Search::narrow(Work& work) {
@@ -111,7 +99,7 @@ Search::Holds Search::narrow(Work& work) {
     in_doubt_ = 0;
     doubts_equation_ = false;
     for (Constraint& constraint : constraints_) {
-      work.charge(2.0 * static_cast<double>(constraint.size()));
+      work.charge(2.0 * static_cast<double>(constraint.gap.size()));
       holds = std::min(holds, narrow_by(constraint));
       if (holds == Holds::Nowhere) return holds;
     }

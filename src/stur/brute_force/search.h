@@ -36,14 +36,19 @@ class Search {
     ir::Op op = ir::Op::Constant;
     size_t left = 0;  ///< Of a variable: its number.
     size_t right = 0;
+    int64_t constant = 0;
     Interval values;
   };
-  using Constraint = std::vector<Node>;
+  struct Constraint {
+    ir::Op relation;
+    /// The right side minus the left.
+    std::vector<Node> gap;
+  };
 
   enum class Holds : uint8_t { Nowhere, Perhaps, Everywhere };
 
-  size_t append(const ir::Expr& expr, const ir::Sizes& sizes, Constraint& nodes) const;
-  Holds narrow_by(Constraint& nodes);
+  size_t append(const ir::Expr& expr, const ir::Sizes& sizes, std::vector<Node>& nodes) const;
+  Holds narrow_by(Constraint& constraint);
   Holds narrow(Work& work);
   void halve();
 
