@@ -10,6 +10,7 @@
 
 #include "loops/ir/program.h"
 #include "support/shape.h"
+#include "support/text.h"
 
 namespace mlc::stur {
 
@@ -119,6 +120,10 @@ struct Program {
   std::string locate(Position position) const;
   /// Throws Failure, with the line and a caret.
   [[noreturn]] void refuse(Position position, const std::string& message) const;
+  template <typename... Parts>
+  [[noreturn]] void refuse(Position position, const Parts&... message) const {
+    refuse(position, concat(message...));
+  }
 };
 
 /// Calls `visitor` on every factor, also on those in the arguments of functions.

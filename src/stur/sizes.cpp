@@ -42,9 +42,9 @@ Names unset_among(Names symbols, const ir::Sizes& sizes) {
 
 [[noreturn]] void refuse_shape(const Program& program, const Tensor& tensor, const GivenShape& given,
                                const std::string& wanted) {
-  program.refuse(tensor.packing ? tensor.packing->position : tensor.position,
-                 concat(given.source, " has shape ", format_shape(given.shape),
-                        tensor.packing ? ", but the packed '" : ", but '", tensor.name, "' has ", wanted));
+  program.refuse(tensor.packing ? tensor.packing->position : tensor.position, given.source, " has shape ",
+                 format_shape(given.shape), tensor.packing ? ", but the packed '" : ", but '", tensor.name,
+                 "' has ", wanted);
 }
 
 /// Excuses the implied symbols of tensors that no output needs, and sets them to 0.
@@ -62,8 +62,8 @@ void require_all_symbols(const Program& program, ir::Sizes& sizes, std::string_v
                                 ? concat("neither a :D nor the shape of an array gives the extent ", symbol,
                                          " of '", program.implied_symbols.at(symbol), "'")
                                 : concat("the symbol '", symbol, "' has no value");
-  program.refuse(program.symbol_positions.at(symbol),
-                 concat(fault, "; ", advice, ' ', join(unset, "=SIZE,"), "=SIZE"));
+  program.refuse(program.symbol_positions.at(symbol), fault, "; ", advice, ' ', join(unset, "=SIZE,"),
+                 "=SIZE");
 }
 
 }  // namespace

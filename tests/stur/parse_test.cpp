@@ -154,6 +154,7 @@ TEST_CASE("comparisons bound an axis that no access does") {
   CHECK(length_of("(t < J)") == 3);
   check_refused("$z(i, k) := x(i)", "the extent of 'z' along 'k' cannot be inferred");
   check_refused("$z(k) := x(i) * (k > i)", "declare z:D");
+  check_refused("$z(k) := x(i) * (k < K)", "with N under 'symbols:'");
 }
 
 TEST_CASE("a symmetric or packed matrix is square unless something says otherwise") {
@@ -319,6 +320,7 @@ TEST_CASE("size and nesting have limits") {
   check_refused("y(i) := (i < $99999999999999999999)", "exceeds 2^60");
   check_refused("y(i) := (i < 4000000000 $* 4000000000)", "exceeds 2^60");
   check_refused("y(i) := $1e999", "too large");
+  CHECK(reading_of("1e-999 * 1.7976931348623157e308").starts_with("0.0 1.797"));
   check_refused(concat("y(i) := ", repeated("(", 64), '$', repeated("(", 100000)), "nested");
   check_refused(concat("y(i) := (i < ", repeated("- ", 127), '$', repeated("- ", 10000), "1)"), "operands");
   check_refused(concat("y(i) := ", repeated("1 * ", 256), '$', repeated("1 * ", 10000), '1'), "at most 256");

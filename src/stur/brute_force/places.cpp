@@ -49,7 +49,7 @@ std::vector<int64_t> elements_by_place(const Program& program, const Tensor& ten
     return concat(tensor.name, '(', join(point_at(shape, element), ", "), ')');
   };
   const auto refuse = [&](int64_t element, const std::string& where) {
-    program.refuse(tensor.packing->position, concat(tensor.name, ":P puts ", name_of(element), where));
+    program.refuse(tensor.packing->position, tensor.name, ":P puts ", name_of(element), where);
   };
   const Formula place_of = places_of(tensor, sizes);
   std::vector<int64_t> elements(element_count(array_shape), kNowhere);

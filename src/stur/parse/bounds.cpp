@@ -31,15 +31,19 @@ class BoundReader {
   /// The plainest bounds go first.
   void read() {
     ends_.merge(least_ends(true));
-    while (inherit_ends() || derive_ends()) continue;
+    for (bool has_news = true; has_news;) {
+      const size_t before = ends_.size();
+      inherit_ends();
+      if (ends_.size() == before) ends_.merge(least_ends(false));
+      has_news = ends_.size() > before;
+    }
   }
 
  private:
   Names variables_in(const Expr& expr) const { return common(names_in({expr}), variables_); }
 
   /// In `0 <= i <= j < N`, i has only the bound of j. Whatever the relation, the two get the same end.
-  bool inherit_ends() {
-    const size_t before = ends_.size();
+  void inherit_ends() {
     for (const Expr& holds : bounds_) {
       if (!has(variables_, holds[0].name()) || !has(variables_, holds[1].name())) continue;
       for (size_t side = 0; side < (holds.op() == Op::Equal ? 2 : 1); ++side) {
@@ -47,13 +51,6 @@ class BoundReader {
         if (other != ends_.end()) ends_.emplace(holds[side].name(), other->second);
       }
     }
-    return ends_.size() > before;
-  }
-
-  bool derive_ends() {
-    const size_t before = ends_.size();
-    ends_.merge(least_ends(false));
-    return ends_.size() > before;
   }
 
   /// From the bounds on one variable, or else from those that relate several.
@@ -98,11 +95,10 @@ class BoundReader {
   }
 
   bool grows(const Expr& factor) const {
-    bool may_fall = !is_never_negative(factor) || contains(factor, Op::Modulo);
-    ir::visit(factor, [&](const Expr& node) {
-      may_fall |= node.op() == Op::Divide && !variables_in(node[1]).empty();
-    });
-    return !may_fall;
+    const auto may_fall = [&](const Expr& node) {
+      return node.op() == Op::Modulo || (node.op() == Op::Divide && !variables_in(node[1]).empty());
+    };
+    return is_never_negative(factor) && !any_node(factor, may_fall);
   }
 
   const Names& variables_;

@@ -7,7 +7,6 @@
 #include "stur/parse/variables.h"
 #include "stur/sets/algebra.h"
 #include "support/random.h"
-#include "support/text.h"
 
 namespace mlc::stur {
 namespace {
@@ -17,7 +16,7 @@ void require_only_comparisons(const Program& program, Rule& rule, const Statemen
   visit_factors(rule.products, [&](const Factor& factor) {
     const double* number = std::get_if<double>(&factor.value);
     if (number != nullptr && *number == 1) return;
-    program.refuse(factor.position, concat(statement.head(), " can hold only comparisons"));
+    program.refuse(factor.position, statement.head(), " can hold only comparisons");
   });
   for (Product& product : rule.products) product.factors.clear();
 }
@@ -53,8 +52,8 @@ Names variables_of_axes(const Program& program, const Statement& statement) {
   Names variables;
   for (const Name& index : statement.indices) {
     if (has(variables, index.text) || has(program.symbols, index.text)) {
-      program.refuse(index.position, concat("each axis of ", statement.head(),
-                                            " needs a variable of its own, and '", index.text, "' is taken"));
+      program.refuse(index.position, "each axis of ", statement.head(), " needs a variable of its own, and '",
+                     index.text, "' is taken");
     }
     variables.push_back(index.text);
   }
@@ -65,18 +64,16 @@ void require_known_names(const Program& program, const Statement& statement, con
                          Position position) {
   for (const std::string& name : except(names_in(integers), program.symbols)) {
     if (std::ranges::count(statement.indices, name, &Name::text) > 0) continue;
-    program.refuse(position, concat("'", name, "' is neither an index of ", statement.head(),
-                                    " nor a symbol; list sizes on a line such as 'symbols: ", name, "'"));
+    program.refuse(position, "'", name, "' is neither an index of ", statement.head(),
+                   " nor a symbol; list sizes on a line such as 'symbols: ", name, "'");
   }
 }
 
 Exprs read_extents(const Program& program, const Statement& statement) {
   Rule rule{.variables = variables_of_axes(program, statement), .products = statement.products};
   require_only_comparisons(program, rule, statement);
-  if (rule.products.size() > 1) {
-    program.refuse(rule.products[1].position,
-                   concat(statement.head(), " must be one product of bounds, not a sum"));
-  }
+  if (rule.products.size() > 1)
+    program.refuse(rule.products[1].position, statement.head(), " must be one product of bounds, not a sum");
   const std::vector<Comparison>& bounds = rule.products.front().comparisons;
   for (const auto& [holds, position] : bounds) {
     require_known_names(program, statement, {holds}, position);
@@ -90,9 +87,8 @@ Exprs read_extents(const Program& program, const Statement& statement) {
   Exprs shape;
   for (const std::string& variable : rule.variables) {
     if (!ends.contains(variable)) {
-      program.refuse(
-          statement.tensor.position,
-          concat("the variable '", variable, "' is unbounded; add a factor such as (", variable, " < N)"));
+      program.refuse(statement.tensor.position, "the variable '", variable,
+                     "' is unbounded; add a factor such as (", variable, " < N)");
     }
     shape.push_back(ends.at(variable));
   }

@@ -69,9 +69,9 @@ class ExtentSolver {
       } else if (is_unknown(tensor.shape[axis])) {
         const Ends derived = ends_in(rule.products, Evidence::AxesOrComparisons);
         if (!derived.contains(variable)) {
-          program_.refuse(rule.position, concat("the extent of '", tensor.name, "' along '", variable,
-                                                "' cannot be inferred; add a factor such as (", variable,
-                                                " < N), or declare ", tensor.name, ":D"));
+          program_.refuse(rule.position, "the extent of '", tensor.name, "' along '", variable,
+                          "' cannot be inferred; add a factor such as (", variable,
+                          " < N), with N under 'symbols:', or declare ", tensor.name, ":D");
         }
         solutions_[tensor.shape[axis].name()] = derived.at(variable);
       }
@@ -118,8 +118,7 @@ class ExtentSolver {
       // Each choice only once, or the extents would double in length with each rule of a chain.
       const Exprs all = operands_of(choice, Expr::apply(choice, {resolved(kept), resolved(end)}));
       const std::set<Expr> distinct(all.begin(), all.end());
-      kept = *distinct.begin();
-      for (const Expr& each : distinct) kept = Expr::apply(choice, {kept, each});
+      kept = joined_by(choice, {distinct.begin(), distinct.end()});
     }
   }
 

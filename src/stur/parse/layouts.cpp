@@ -3,7 +3,6 @@
 #include "stur/parse/bounds.h"
 #include "stur/parse/declarations.h"
 #include "stur/sets/algebra.h"
-#include "support/text.h"
 
 namespace mlc::stur {
 namespace {
@@ -69,8 +68,7 @@ void read_named_layout(const Program& program, const Layout& written, Tensor& te
   const Position position = packing.position;
   const Exprs axes = as_variables(packing.variables);
   if (axes.size() < 2)
-    program.refuse(position,
-                   concat("a named layout is a matrix's, but '", tensor.name, "' has rank ", axes.size()));
+    program.refuse(position, "a named layout is a matrix's, but '", tensor.name, "' has rank ", axes.size());
   const size_t row = axes.size() - 2;
   packing.indices.assign(axes.begin(), axes.end() - 2);
   packing.shape.assign(tensor.shape.begin(), tensor.shape.end() - 2);
@@ -95,12 +93,11 @@ void read_layout(const Program& program, const Statement& statement, Tensor& ten
   require_known_names(program, statement, written.shape, position);
   for (const std::string& index :
        common(names_in(packing.is_named ? written.arguments : written.shape), packing.variables))
-    program.refuse(position, concat("the shape of a packed array cannot depend on the index '", index, "'"));
+    program.refuse(position, "the shape of a packed array cannot depend on the index '", index, "'");
   if (packing.is_named) return read_named_layout(program, written, tensor);
   if (written.arguments.size() != written.shape.size()) {
-    program.refuse(position,
-                   concat("the array has rank ", written.shape.size(),
-                          ", so a place in it takes as many indices, not ", written.arguments.size()));
+    program.refuse(position, "the array has rank ", written.shape.size(),
+                   ", so a place in it takes as many indices, not ", written.arguments.size());
   }
   packing.indices = written.arguments;
   for (const Expr& extent : written.shape) packing.shape.push_back(as_extent(extent));

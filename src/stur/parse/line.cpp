@@ -70,9 +70,8 @@ Line::Line(const Program& program, std::string_view text) : program_(program) {
   do {
     text.remove_prefix(run_length(text, is_blank));
     const Token& token = tokens_.emplace_back(token_at(program, text));
-    if (token.text.size() > kMaxTokenLength) {
-      program.refuse(token.position, concat("a name or number has at most ", kMaxTokenLength, " bytes"));
-    }
+    if (token.text.size() > kMaxTokenLength)
+      program.refuse(token.position, "a name or number has at most ", kMaxTokenLength, " bytes");
     text.remove_prefix(token.text.size());
   } while (tokens_.back().kind != Token::Kind::End);
   match_parentheses();
@@ -83,9 +82,8 @@ void Line::match_parentheses() {
   for (size_t index = 0; index < tokens_.size(); ++index) {
     const Token& token = tokens_[index];
     if (token.text == "(") open.push_back(index);
-    if (open.size() > kMaxNesting) {
-      program_.refuse(token.position, concat("parentheses are nested more than ", kMaxNesting, " deep"));
-    }
+    if (open.size() > kMaxNesting)
+      program_.refuse(token.position, "parentheses are nested more than ", kMaxNesting, " deep");
     if (token.text != ")") continue;
     if (open.empty()) program_.refuse(token.position, "this ')' closes nothing");
     tokens_[open.back()].span = index - open.back();
@@ -118,7 +116,7 @@ Name Line::take_tensor_name() {
 
 void Line::refuse_expecting(std::string_view expectation, std::string_view advice) const {
   const std::string found = at_end() ? "the end of the line" : concat('\'', peek().text, '\'');
-  refuse(concat("expected ", expectation, ", found ", found, advice));
+  refuse("expected ", expectation, ", found ", found, advice);
 }
 
 }  // namespace mlc::stur

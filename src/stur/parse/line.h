@@ -44,7 +44,11 @@ class Line {
   Name take_name(std::string_view what);
   Name take_tensor_name();
 
-  [[noreturn]] void refuse(const std::string& message) const { program_.refuse(peek().position, message); }
+  /// Points at the next token.
+  template <typename... Parts>
+  [[noreturn]] void refuse(const Parts&... message) const {
+    program_.refuse(peek().position, message...);
+  }
   /// "expected <expectation>, found <the next token><advice>"
   [[noreturn]] void refuse_expecting(std::string_view expectation, std::string_view advice = "") const;
 

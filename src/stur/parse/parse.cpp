@@ -9,6 +9,7 @@
 #include "stur/parse/layouts.h"
 #include "stur/parse/statements.h"
 #include "stur/parse/variables.h"
+#include "stur/sets/algebra.h"
 #include "support/failure.h"
 #include "support/text.h"
 
@@ -26,8 +27,6 @@ std::string with_unix_line_ends(std::string_view text) {
   }
   return result;
 }
-
-std::string count_indices(size_t count) { return concat(count, count == 1 ? " index" : " indices"); }
 
 /// Gathers what the statements say about each tensor, and checks that it fits together.
 class ProgramBuilder {
@@ -105,9 +104,9 @@ class ProgramBuilder {
     Tensor& tensor = is_new ? declare(name) : tensors_.at(name.text);
     for (size_t axis = 0; is_new && axis < count / per_axis; ++axis)
       tensor.shape.push_back(unknown_extent(name.text, axis, indices[axis]));
-    if (count != tensor.shape.size() * per_axis) {
+    if (const size_t wanted = tensor.shape.size() * per_axis; count != wanted) {
       refuse(name, "'", name.text, "' has rank ", tensor.shape.size(), " (", program_.locate(tensor.position),
-             "), so it takes ", count_indices(tensor.shape.size() * per_axis), " here, not ", count);
+             "), so it takes ", wanted, wanted == 1 ? " index" : " indices", " here, not ", count);
     }
     return tensor;
   }
@@ -161,8 +160,8 @@ class ProgramBuilder {
   void complete_packing(Tensor& tensor) const {
     const Position position = tensor.packing->position;
     if (tensor.definition && (!tensor.is_output || tensor.is_preprocessed)) {
-      program_.refuse(position, concat("only an input, or an output outside preprocessing, can be packed; '",
-                                       tensor.name, "' is neither"));
+      program_.refuse(position, "only an input, or an output outside preprocessing, can be packed; '",
+                      tensor.name, "' is neither");
     }
     if (!tensor.unique) tensor.unique = {tensor.packing->variables, {{.position = position}}, position};
   }
@@ -177,12 +176,8 @@ class ProgramBuilder {
   void select_outputs(const std::vector<Name>& outputs) {
     for (const Name& name : outputs) computed_tensor(name).is_output = true;
     if (!outputs.empty()) return;
-    bool has_output = false;
-    for (auto& [name, tensor] : tensors_) {
-      tensor.is_output = tensor.definition && !tensor.is_preprocessed;
-      has_output = has_output || tensor.is_output;
-    }
-    if (!has_output)
+    for (auto& [name, tensor] : tensors_) tensor.is_output = tensor.definition && !tensor.is_preprocessed;
+    if (std::ranges::none_of(tensors_, [](const auto& entry) { return entry.second.is_output; }))
       program_.refuse(0, "the program has no output; it needs a rule such as y(i) := A(i, j) * x(j)");
   }
 
@@ -191,16 +186,13 @@ class ProgramBuilder {
     const std::vector<std::string> known = variables_of(program_, *tensor.definition);
     std::vector<std::string> variables;
     for (const Name& name : order.variables) {
-      if (std::ranges::count(known, name.text) == 0) {
+      if (!has(known, name.text))
         refuse(name, "the rule of '", tensor.name, "' has no variable '", name.text, "'");
-      }
-      if (std::ranges::count(variables, name.text) > 0)
-        refuse(name, "'", name.text, "' stands twice in this order");
+      if (has(variables, name.text)) refuse(name, "'", name.text, "' stands twice in this order");
       variables.push_back(name.text);
     }
-    if (!tensor.loop_order.empty() && tensor.loop_order != variables) {
+    if (!tensor.loop_order.empty() && tensor.loop_order != variables)
       refuse(order.tensor, "'", tensor.name, "' already has another loop order");
-    }
     tensor.loop_order = std::move(variables);
   }
 
@@ -226,9 +218,8 @@ class ProgramBuilder {
   void place_operand(const Tensor& reader, const Name& name) {
     place(name);
     const Tensor& operand = tensors_.at(name.text);
-    if (reader.is_preprocessed && operand.definition && !operand.is_preprocessed) {
+    if (reader.is_preprocessed && operand.definition && !operand.is_preprocessed)
       refuse(name, "preprocessing cannot read '", name.text, "', which is computed after it");
-    }
   }
 
   [[noreturn]] void refuse_conflict(const Statement& statement, Position earlier) const {
@@ -238,7 +229,7 @@ class ProgramBuilder {
 
   template <typename... Parts>
   [[noreturn]] void refuse(const Name& name, const Parts&... message) const {
-    program_.refuse(name.position, concat(message...));
+    program_.refuse(name.position, message...);
   }
 
   Program& program_;

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
-#include <cstdlib>
 #include <span>
+#include <sstream>
 #include <utility>
 
 #include "support/arithmetic.h"
@@ -23,29 +22,24 @@ constexpr size_t kMaxFactors = 256;
 /// In one comparison. It bounds the depth of an expression.
 constexpr int kMaxOperands = 128;
 
-struct Spelling {
-  std::string_view text;
-  Op op;
-};
-
-/// They are spelled as in the loops.
+// These are spelled as in the loops.
 constexpr std::array kFunctions = {Op::Exp,  Op::Log, Op::Sqrt, Op::Tanh, Op::Sigmoid, Op::Abs,
                                    Op::Relu, Op::Erf, Op::Gelu, Op::Min,  Op::Max};
-/// Those that start with '>' swap their sides.
-constexpr std::array<Spelling, 7> kRelations = {{{"<", Op::Less},
-                                                 {">", Op::Less},
-                                                 {"<=", Op::LessOrEqual},
-                                                 {">=", Op::LessOrEqual},
-                                                 {"=", Op::Equal},
-                                                 {"==", Op::Equal},
-                                                 {"!=", Op::NotEqual}}};
-constexpr std::array<Spelling, 2> kAdditions = {{{"+", Op::Add}, {"-", Op::Subtract}}};
-constexpr std::array<Spelling, 3> kMultiplications = {
-    {{"*", Op::Multiply}, {"/", Op::Divide}, {"%", Op::Modulo}}};
+constexpr std::array kRelations = {Op::Less, Op::LessOrEqual, Op::Equal, Op::NotEqual};
+constexpr std::array kAdditions = {Op::Add, Op::Subtract};
+constexpr std::array kMultiplications = {Op::Multiply, Op::Divide, Op::Modulo};
 
-std::optional<Op> look_up(std::span<const Spelling> spellings, const Token& token) {
-  const auto found = std::ranges::find(spellings, token.text, &Spelling::text);
-  return found == spellings.end() ? std::nullopt : std::optional(found->op);
+std::string_view spelling_of(Op op) { return ir::name_of(op); }
+
+std::optional<Op> look_up(std::span<const Op> choices, std::string_view text) {
+  const auto found = std::ranges::find(choices, text, spelling_of);
+  return found == choices.end() ? std::nullopt : std::optional(*found);
+}
+
+/// For `>` and `>=`, the one that holds once the sides are swapped.
+std::optional<Op> relation_of(const Token& token) {
+  if (token.text.starts_with('>')) return token.text == ">" ? Op::Less : Op::LessOrEqual;
+  return token.text == "=" ? Op::Equal : look_up(kRelations, token.text);
 }
 
 /// `*`, `+` and parentheses join both factors and integers, so what they mean depends on the tokens ahead.
@@ -63,13 +57,13 @@ class Lookahead {
 
   bool starts_integer(size_t index) const { return integers_end_[index] > index; }
   bool starts_comparison(size_t index) const {
-    return look_up(kRelations, tokens_[integers_end_[index]]).has_value();
+    return relation_of(tokens_[integers_end_[index]]).has_value();
   }
 
  private:
   static bool is_arithmetic(const Token& token, const Token& next) {
     if (token.kind == Token::Kind::Sign)
-      return look_up(kAdditions, token) || look_up(kMultiplications, token);
+      return look_up(kAdditions, token.text) || look_up(kMultiplications, token.text);
     return next.text != "(" && next.text != "^";
   }
 
@@ -81,7 +75,7 @@ class Lookahead {
 /// Each function reads the part of the grammar that it is named after.
 class RightSideParser {
  public:
-  explicit RightSideParser(Line& line) : line_(line), lookahead_(line.tokens()) {}
+  explicit RightSideParser(Line& line) : program_(line.program()), line_(line), lookahead_(line.tokens()) {}
 
   Sum sum() {
     Sum products;
@@ -91,8 +85,7 @@ class RightSideParser {
     const std::string_view next = line_.peek().text;
     if (next == "-") line_.refuse("there is no subtraction of tensors; write + (-1) * B(i)");
     if (next == "/") line_.refuse("there is no division of tensors; write * B^-1(i)");
-    if (look_up(kRelations, line_.peek()))
-      line_.refuse("only integers, variables and symbols can be compared");
+    if (relation_of(line_.peek())) line_.refuse("only integers, variables and symbols can be compared");
     if (next != ")" && next != "," && !line_.at_end()) line_.refuse_expecting("'*' or '+'");
     return products;
   }
@@ -101,7 +94,7 @@ class RightSideParser {
     std::vector<Expr> list;
     line_.expect("(");
     do {
-      if (list.size() == kMaxRank) line_.refuse(concat("there can be at most ", kMaxRank, " indices"));
+      if (list.size() == kMaxRank) line_.refuse("there can be at most ", kMaxRank, " indices");
       operands_ = 0;
       list.push_back(terms());
     } while (line_.accept(","));
@@ -118,13 +111,12 @@ class RightSideParser {
       Sum part = factor();
       if (part.size() > 1) {
         if (start == whole.position && line_.peek().text != "*") return part;
-        refuse_at(start, "a sum cannot be a factor; multiply it out, or give it a rule of its own");
+        program_.refuse(start, "a sum cannot be a factor; multiply it out, or give it a rule of its own");
       }
       std::ranges::move(part.front().factors, std::back_inserter(whole.factors));
       std::ranges::move(part.front().comparisons, std::back_inserter(whole.comparisons));
-      if (whole.factors.size() + whole.comparisons.size() > kMaxFactors) {
-        refuse_at(start, concat("a product has at most ", kMaxFactors, " factors and comparisons"));
-      }
+      if (whole.factors.size() + whole.comparisons.size() > kMaxFactors)
+        program_.refuse(start, "a product has at most ", kMaxFactors, " factors and comparisons");
     } while (line_.accept("*"));
     return {std::move(whole)};
   }
@@ -140,13 +132,12 @@ class RightSideParser {
                .position = start}};
     }
     if (line_.peek().text != "^") return part;
-    if (part.size() > 1 || part.front().factors.size() != 1 || !part.front().comparisons.empty()) {
+    if (part.size() > 1 || part.front().factors.size() != 1 || !part.front().comparisons.empty())
       line_.refuse("only one access, number or function can be inverted");
-    }
     Factor& single = part.front().factors.front();
     single.is_inverted = inversion() != single.is_inverted;
     const double* value = std::get_if<double>(&single.value);
-    if (value != nullptr && *value == 0) refuse_at(start, "zero has no inverse");
+    if (value != nullptr && *value == 0) program_.refuse(start, "zero has no inverse");
     return part;
   }
 
@@ -160,7 +151,7 @@ class RightSideParser {
   bool inversion() {
     if (!line_.accept("^")) return false;
     const Position start = line_.peek().position;
-    if (!line_.accept("-") || !line_.accept("1")) refuse_at(start, "the only power is ^-1");
+    if (!line_.accept("-") || !line_.accept("1")) program_.refuse(start, "the only power is ^-1");
     return true;
   }
 
@@ -168,28 +159,28 @@ class RightSideParser {
     const Position start = line_.peek().position;
     const bool is_negative = line_.accept("-");
     if (line_.peek().kind != Token::Kind::Integer && line_.peek().kind != Token::Kind::Real) {
-      if (is_negative) refuse_at(start, "only a number takes a minus sign; write (-1) * B(i)");
+      if (is_negative) program_.refuse(start, "only a number takes a minus sign; write (-1) * B(i)");
       line_.refuse_expecting("a tensor, a number or a comparison");
     }
-    const double value = std::strtod(std::string(line_.take().text).c_str(), nullptr);
-    if (!std::isfinite(value)) refuse_at(start, "this number is too large");
+    // Unlike strtod, a stream does not take its decimal point from setlocale.
+    std::istringstream digits(std::string(line_.take().text));
+    double value = 0;
+    if (!(digits >> value) && value > 1) program_.refuse(start, "this number is too large");
     return {.value = is_negative ? -value : value, .position = start};
   }
 
   Factor access_or_call() {
     const Name name = line_.take_tensor_name();
-    const auto spelling = [](Op op) { return ir::name_of(op); };
-    const auto* function = std::ranges::find(kFunctions, name.text, spelling);
+    const std::optional<Op> function = look_up(kFunctions, name.text);
     const bool is_inverted = inversion();
     if (line_.peek().text != "(") {
-      refuse_at(name.position, concat("'", name.text, "' needs its indices; a scalar or a symbol is read as ",
-                                      name.text, "()"));
+      program_.refuse(name.position, "'", name.text, "' needs its indices; a scalar or a symbol is read as ",
+                      name.text, "()");
     }
-    if (function != kFunctions.end() && !has_only_indices())
-      return {call(*function), is_inverted, name.position};
+    if (function && !has_only_indices()) return {call(*function), is_inverted, name.position};
     if (line_.peek(1).kind == Token::Kind::Name && line_.peek(2).text == "(") {
-      refuse_at(name.position, concat("there is no function '", name.text, "'; there are ",
-                                      join(kFunctions, ", ", spelling)));
+      program_.refuse(name.position, "there is no function '", name.text, "'; there are ",
+                      join(kFunctions, ", ", spelling_of));
     }
     Access access{.tensor = name.text};
     for (Name& index : parse_indices(line_)) access.indices.push_back(std::move(index.text));
@@ -202,8 +193,7 @@ class RightSideParser {
     const bool takes_two = call.is_search();
     if (takes_two && line_.accept(",")) call.second = sum();
     if (line_.peek().text == ",")
-      line_.refuse(
-          concat(ir::name_of(function), takes_two ? " takes one or two arguments" : " takes one argument"));
+      line_.refuse(ir::name_of(function), takes_two ? " takes one or two arguments" : " takes one argument");
     line_.expect(")");
     return call;
   }
@@ -220,7 +210,7 @@ class RightSideParser {
     std::vector<Comparison> links;
     Position start = line_.peek().position;
     Expr left = terms();
-    while (const std::optional<Op> relation = look_up(kRelations, line_.peek())) {
+    while (const std::optional<Op> relation = relation_of(line_.peek())) {
       const bool swaps = line_.take().text.starts_with('>');
       const Position next = line_.peek().position;
       const Expr right = terms();
@@ -235,9 +225,9 @@ class RightSideParser {
   Expr terms() { return operations(kAdditions, &RightSideParser::term); }
   Expr term() { return operations(kMultiplications, &RightSideParser::operand); }
 
-  Expr operations(std::span<const Spelling> operators, Expr (RightSideParser::*next_operand)()) {
+  Expr operations(std::span<const Op> operators, Expr (RightSideParser::*next_operand)()) {
     Expr left = (this->*next_operand)();
-    while (const std::optional<Op> op = look_up(operators, line_.peek())) {
+    while (const std::optional<Op> op = look_up(operators, line_.peek().text)) {
       const bool may_end_comparison = op == Op::Add || op == Op::Multiply;
       if (may_end_comparison && !lookahead_.starts_integer(line_.cursor() + 1)) break;
       const Position position = line_.take().position;
@@ -247,21 +237,19 @@ class RightSideParser {
   }
 
   Expr combine(Op op, const Expr& left, const Expr& right, Position position) const {
-    if ((op == Op::Divide || op == Op::Modulo) && right.as_integer() == 0) {
-      refuse_at(position, "this divides by zero");
-    }
+    if ((op == Op::Divide || op == Op::Modulo) && right.as_integer() == 0)
+      program_.refuse(position, "this divides by zero");
     if (!left.as_integer() || !right.as_integer()) return Expr::apply(op, {left, right});
     try {
       return apply_to_integers(op, left.integer(), right.integer());
     } catch (const Failure&) {
-      refuse_at(position, "the result of this exceeds 2^60");
+      program_.refuse(position, "the result of this exceeds 2^60");
     }
   }
 
   Expr operand() {
     const Token& token = line_.peek();
-    if (++operands_ > kMaxOperands)
-      line_.refuse(concat("a comparison has at most ", kMaxOperands, " operands"));
+    if (++operands_ > kMaxOperands) line_.refuse("a comparison has at most ", kMaxOperands, " operands");
     if (line_.accept("-")) return combine(Op::Subtract, 0, operand(), token.position);
     if (line_.accept("(")) {
       Expr inside = terms();
@@ -269,9 +257,8 @@ class RightSideParser {
       return inside;
     }
     if (token.kind == Token::Kind::Integer) return integer();
-    if (token.kind == Token::Kind::Real || (token.kind == Token::Kind::Name && line_.peek(1).text == "(")) {
+    if (token.kind == Token::Kind::Real || (token.kind == Token::Kind::Name && line_.peek(1).text == "("))
       line_.refuse("only integers, variables and symbols can be compared");
-    }
     return Expr::variable(line_.take_name("an integer, a variable or a symbol").text);
   }
 
@@ -284,10 +271,7 @@ class RightSideParser {
     return value;
   }
 
-  [[noreturn]] void refuse_at(Position position, const std::string& message) const {
-    line_.program().refuse(position, message);
-  }
-
+  const Program& program_;
   Line& line_;
   Lookahead lookahead_;
   int operands_ = 0;
@@ -304,7 +288,7 @@ std::vector<Name> parse_indices(Line& line) {
       line.refuse_expecting("',' or ')'", line.peek().kind == Token::Kind::Sign ? kAdvice : "");
     }
     if (line.peek().kind == Token::Kind::Integer) line.refuse_expecting("a variable", kAdvice);
-    if (indices.size() == kMaxRank) line.refuse(concat("there can be at most ", kMaxRank, " indices"));
+    if (indices.size() == kMaxRank) line.refuse("there can be at most ", kMaxRank, " indices");
     indices.push_back(line.take_name("a variable"));
   }
   return indices;

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "stur/sets/algebra.h"
-#include "support/text.h"
 
 namespace mlc::stur {
 namespace {
@@ -62,7 +61,7 @@ Names introduce(const Program& program, const Names& names, Names& scope, Positi
   Names variables = except(except(names, program.symbols), scope);
   scope = joined(scope, variables);
   if (scope.size() > kMaxVariables)
-    program.refuse(position, concat("a product has at most ", kMaxVariables, " variables"));
+    program.refuse(position, "a product has at most ", kMaxVariables, " variables");
   return variables;
 }
 
@@ -85,9 +84,8 @@ void resolve_call(const Program& program, Call& call, Names scope, Position posi
   if (call.is_search()) {
     call.searched = introduce(program, uses_in_arguments(call, false).shown, scope, position);
     if (call.searched.empty()) {
-      program.refuse(position,
-                     concat("this ", ir::name_of(call.function),
-                            " has no variable to run over; it needs one that occurs only inside it"));
+      program.refuse(position, "this ", ir::name_of(call.function),
+                     " has no variable to run over; it needs one that occurs only inside it");
     }
     call.range = take_range(call.argument);
   }
@@ -102,24 +100,10 @@ void resolve_names(const Program& program, Product& product, Names scope) {
     if (auto* call = std::get_if<Call>(&factor.value)) resolve_call(program, *call, scope, factor.position);
     const auto* access = std::get_if<Access>(&factor.value);
     if (access == nullptr || !program.symbol_positions.contains(access->tensor)) continue;
-    if (!access->indices.empty()) {
-      program.refuse(factor.position, concat("'", access->tensor, "' is a symbol, and takes no indices"));
-    }
+    if (!access->indices.empty())
+      program.refuse(factor.position, "'", access->tensor, "' is a symbol, and takes no indices");
     factor.value = SymbolValue{std::string(access->tensor)};
   }
-}
-
-/// A name that the statement's line lacks.
-std::string fresh_variable(const Program& program, const Name& index, const Names& taken) {
-  const size_t start = program.text.rfind('\n', index.position) + 1;
-  const std::string_view line =
-      std::string_view(program.text).substr(start, program.text.find('\n', start) - start);
-  std::string name = index.text + "_";
-  while (line.find(name) != std::string_view::npos || has(taken, name) ||
-         program.symbol_positions.contains(name)) {
-    name += '_';
-  }
-  return name;
 }
 
 /// Adds the comparisons that keep the variables within the axes that they index in the call, and are not
@@ -159,13 +143,17 @@ void bound_arguments_of(const Program& program, Product& product, const Names& o
 
 Rule make_rule(const Program& program, const Statement& statement) {
   Rule rule{.products = statement.products, .position = statement.tensor.position};
+  Names taken = joined(program.symbols, names_used_by(Call{.argument = rule.products}));
+  for (const Name& index : statement.indices) taken.push_back(index.text);
   for (const Name& index : statement.indices) {
     if (!program.symbol_positions.contains(index.text) && !has(rule.variables, index.text)) {
       rule.variables.push_back(index.text);
       continue;
     }
-    rule.variables.push_back(fresh_variable(program, index, rule.variables));
-    const Expr equation = equal(Expr::variable(rule.variables.back()), Expr::variable(index.text));
+    std::string fresh = index.text;
+    while (has(taken, fresh) || has(rule.variables, fresh)) fresh += '_';
+    rule.variables.push_back(fresh);
+    const Expr equation = equal(Expr::variable(fresh), Expr::variable(index.text));
     for (Product& product : rule.products) product.comparisons.push_back({equation, index.position});
   }
   for (Product& product : rule.products) resolve_names(program, product, rule.variables);
