@@ -48,7 +48,8 @@ Names unset_among(Names symbols, const ir::Sizes& sizes) {
 }
 
 /// Excuses the implied symbols of tensors that no output needs, and sets them to 0.
-void require_all_symbols(const Program& program, ir::Sizes& sizes, std::string_view advice) {
+void require_all_symbols(const Program& program, const GivenShapes& given, ir::Sizes& sizes,
+                         std::string_view advice) {
   Names needed;
   for (const Tensor* tensor : needed_tensors(program))
     needed = joined(std::move(needed), names_in(tensor->shape));
@@ -58,12 +59,15 @@ void require_all_symbols(const Program& program, ir::Sizes& sizes, std::string_v
   const Names unset = unset_among(program.symbols, sizes);
   if (unset.empty()) return;
   const std::string& symbol = unset.front();
-  const std::string fault = program.implied_symbols.contains(symbol)
-                                ? concat("neither a :D nor the shape of an array gives the extent ", symbol,
-                                         " of '", program.implied_symbols.at(symbol), "'")
-                                : concat("the symbol '", symbol, "' has no value");
-  program.refuse(program.symbol_positions.at(symbol), fault, "; ", advice, ' ', join(unset, "=SIZE,"),
-                 "=SIZE");
+  const Position position = program.symbol_positions.at(symbol);
+  const std::string remedy = concat(advice, ' ', join(unset, "=SIZE,"), "=SIZE");
+  if (!program.implied_symbols.contains(symbol))
+    program.refuse(position, "the symbol '", symbol, "' has no value; ", remedy);
+  const Tensor& tensor = program.tensor(program.implied_symbols.at(symbol));
+  if (given.contains(tensor.name) && has(names_in(array_extents_of(tensor)), symbol))
+    refuse_shape(program, tensor, given.at(tensor.name), "no such shape for any " + symbol);
+  program.refuse(position, "neither a :D nor the shape of an array gives the extent ", symbol, " of '",
+                 tensor.name, "'; ", remedy);
 }
 
 }  // namespace
@@ -92,7 +96,7 @@ Origins infer_sizes(const Program& program, const GivenShapes& given, ir::Sizes&
 void settle_sizes(const Program& program, const GivenShapes& given, ir::Sizes& sizes,
                   std::string_view advice) {
   const Origins origins = infer_sizes(program, given, sizes);
-  require_all_symbols(program, sizes, advice);
+  require_all_symbols(program, given, sizes, advice);
   for (const auto& [name, array] : given) {
     const Tensor& tensor = program.tensor(name);
     const Shape shape = array_shape_of(tensor, sizes);

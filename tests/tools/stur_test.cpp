@@ -120,6 +120,8 @@ TEST_CASE_FIXTURE(WithTriangle, "the files of packed tensors hold their packed a
   CHECK(read("g.npy") == npy("<f8", "(6,)", bytes_of<double>({1, 10, 100, 100, 1000, 10000})));
   check_refused("-i A=a.npy", "'a.npy' has shape 3x3, but the packed 'A' has rank 1");
   check_refused("-i A=x.npy -i x=x.npy", "but 'x' has shape 2 with I=2 (from 'A')");
+  write("pair.npy", npy("<f8", "(2,)", bytes_of<double>({1, 2})));
+  check_refused("-i A=pair.npy", "has shape 2, but the packed 'A' has no such shape for any I");
   write("p.stur", "t() := x(i)\nx:P(i) := (i / 2) in (4)");
   check_refused("--set I=3", "p.stur:2:11: x:P puts x(1) in the place of x(0)");
 }
