@@ -49,17 +49,21 @@ double least_cost_in_loops(const Lowering& lowering, const Nest& nest) {
 double cycles_of(const Lowering& lowering, const Nest& nest, const std::optional<PanelShape>& panels) {
   const Machine& machine = lowering.options.machine;
   const Rates rates = lowering.model.rates();
-  const double each = panels ? panels->cycles_per_point
-                      : suits_engine(nest)
-                          ? rates.multiply_add
-                          : least_cost_in_loops(lowering, nest) +
-                                ir::cost_of(nest.value(lowering.options.type)) * rates.multiply_add;
-  double cycles = each * nest.points();
+  double moving = 0;
   for (const Expr& access : lowering.accesses_of(nest))
-    cycles += cycles_to_move(lowering, nest, access, rates);
-  // About a cycle each for packing an element, and for saving one from a tile.
-  if (panels)
-    cycles += panels->sides[0].elements + panels->sides[1].elements + count_points(nest.region, nest.spatial);
+    moving += cycles_to_move(lowering, nest, access, rates);
+  double cycles = 0;
+  if (panels) {
+    // About a cycle each for packing an element, and for saving one from a tile.
+    const double copies =
+        panels->sides[0].elements + panels->sides[1].elements + count_points(nest.region, nest.spatial);
+    cycles = moving + copies + panels->cycles_per_point * nest.points();
+  } else if (suits_engine(nest)) {
+    cycles = std::max(moving, rates.multiply_add * nest.points());
+  } else {
+    const double arithmetic = ir::cost_of(nest.value(lowering.options.type)) * rates.multiply_add;
+    cycles = moving + (least_cost_in_loops(lowering, nest) + arithmetic) * nest.points();
+  }
   return kCyclesToStart + std::min(cycles, cycles / machine.threads + machine.prices().fork);
 }
 

@@ -72,7 +72,10 @@ class TensorWriter {
     const Names fixed = common(node_.loop_order, nest.variables());
     if (is_scheduled_ || lowering_.options.backend == Backend::Cuda) return joined(fixed, nest.variables());
     const Names order = order_loops(lowering_, nest, fixed);
-    return is_free_ ? joined(common(order, nest.spatial), order) : order;
+    if (!is_free_ || order.empty()) return order;
+    // A loop that skips values is scanned in steps, and then cannot change places.
+    const Region shifted = nest.region.substitute({{order.back(), Expr::variable(order.back()) + 1}});
+    return (nest.region & shifted).is_empty() ? order : joined(common(order, nest.spatial), order);
   }
 
   /// A band that is packed by columns would no longer be read along them.

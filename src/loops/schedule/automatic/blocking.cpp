@@ -184,10 +184,10 @@ class Run {
     if (bytes <= 4 * room * machine.threads) return;
     for (std::optional<Shape> sides = halved(extents_); sides; sides = halved(*sides)) {
       const double blocks = count_blocks(*sides, [](size_t) { return true; });
-      const double gain =
-          passing * std::sqrt(std::min(1.0, room * blocks / bytes)) - elements_read_again(*sides);
-      if (gain > gain_ && bytes <= 4 * room * blocks &&
-          is_shared_evenly(static_cast<int64_t>(blocks), machine.threads))
+      const double price = elements_read_again(*sides);
+      const double gain = passing * std::sqrt(std::min(1.0, room * blocks / bytes)) - price;
+      const bool is_sure = price == 0 || bytes <= 4 * room * blocks;
+      if (is_sure && gain > gain_ && is_shared_evenly(static_cast<int64_t>(blocks), machine.threads))
         std::tie(gain_, sides_) = std::pair(gain, *sides);
     }
   }

@@ -103,7 +103,9 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
     for (Loop& outer : loops_) {
       if (!mentions(loop->begin, outer.variable) && !mentions(loop->end, outer.variable)) continue;
       outer.is_limit = true;
-      if (range.highest / 2 - range.lowest / 2 > passes) outer.band_width = std::max<int64_t>(passes, 1);
+      if (range.highest / 2 - range.lowest / 2 <= passes) continue;
+      outer.band_width = std::max<int64_t>(passes, 1);
+      outer.slides = !contains(loop->begin, Op::Divide) && !contains(loop->begin, Op::Modulo);
     }
     loops_.push_back({loop->variable, passes, loop->is_reduction});
     if (!only_loop_in(*loop)) cost_of_pass_ = work_of(loop->body, inner);
@@ -155,7 +157,7 @@ double NestProfile::cost_with_vectors_along(size_t loop) const {
   const int64_t passes = std::min(loops_[loop].passes, loops_[loop].band_width.value_or(INT64_MAX));
   const auto vectors = static_cast<double>(ceil_div(passes, lanes_));
   double cost =
-      cost_of_pass_ * vectors + (loops_[loop].is_reduction || loops_[loop].band_width ? kHorizontalCost : 0);
+      cost_of_pass_ * vectors + (loops_[loop].is_reduction || loops_[loop].slides ? kHorizontalCost : 0);
   for (const Stream& stream : streams_) {
     if (stream.strides[loop] == 0 || stream.strides[loop] == 1) continue;
     const double load = std::ranges::count(stream.strides, 1) ? cost_across_rows_ : 1;

@@ -44,6 +44,8 @@ class NestProfile {
     bool is_limit = false;
     /// If that loop is a narrow window that moves with this one, as in a band: its passes.
     std::optional<int64_t> band_width;
+    /// Whether that window moves with each pass, rather than from block to block.
+    bool slides = false;
   };
 
   /// An access to an array that is not local to the nest.

@@ -107,7 +107,7 @@ class Tiler {
         std::clamp<int64_t>(band_width.value_or(INT64_MAX) / profile_.lanes(), 1,
                             accumulator_registers() / (rows ? kRowsInRegisterTile : 2));
     // Where nothing is read twice, memory is the limit, and it likes long runs.
-    if (!rows && (depth == kVectorsInStrip || band_width) && vectors > most_columns &&
+    if (!rows && (depth == kVectorsInStrip || profile_.loops()[vector_].slides) && vectors > most_columns &&
         profile_.reads_once()) {
       return tile_strips(vectors);
     }
@@ -126,8 +126,14 @@ class Tiler {
                                ? 1
                                : round_up(ceil_div(vectors, kVectorsInStrip), options_.machine.threads);
     cut(vector_, ceil_div(vectors, strips) * profile_.lanes(), LoopKind::Vectorized);
-    if (std::ranges::any_of(profile_.loops(), &NestProfile::Loop::is_limit)) return;
+    // Rows that are unrolled side by side must update the same elements.
     const auto last = std::ranges::find(profile_.loops(), reductions_.back(), &NestProfile::Loop::variable);
+    const auto is_shifted = [&](const NestProfile::Stream& stream) {
+      return stream.is_write && stream.strides[last - profile_.loops().begin()] != 0;
+    };
+    if (std::ranges::any_of(profile_.loops(), &NestProfile::Loop::is_limit) ||
+        std::ranges::any_of(profile_.streams(), is_shifted))
+      return;
     cut(last - profile_.loops().begin(), kRowsInRegisterTile, LoopKind::Unrolled);
   }
 
