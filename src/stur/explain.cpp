@@ -19,8 +19,7 @@ std::string printed(const char* format, double number) {
 }
 
 std::string against_dense(double structured, double dense) {
-  const std::string text =
-      concat(printed("%.15g", structured), " against ", printed("%.15g", dense), " dense");
+  std::string text = concat(printed("%.15g", structured), " against ", printed("%.15g", dense), " dense");
   if (structured == 0 || dense <= 1.05 * structured) return text;
   return concat(text, ", ", printed("%.4g", std::round(10 * dense / structured) / 10), " times fewer");
 }

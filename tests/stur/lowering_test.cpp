@@ -151,6 +151,20 @@ TEST_CASE("a schedule works on the rule's own loops, and other tensors keep thei
   CHECK_THROWS_AS(compile(program, options), Failure);
 }
 
+TEST_CASE("the zeros and the copies of a scheduled tensor still get vectors") {
+  const Program program =
+      parse(with_extents("C(i, j, l) := x(i) * x(j) * x(l) * v(k) * (k <= l)", {"C N N M", "x N+M", "v M"}));
+  Options options = options_for({{"N", 9}, {"M", 40}, {"W", 0}}, native_target());
+  options.schedule = "C: parallel(i)";
+  const Compilation compilation = compile(program, options);
+  REQUIRE(compilation.main.body.size() == 3);
+  for (const ir::Stmt& stmt : compilation.main.body) {
+    const auto loops = ir::statements_in<ir::For>(stmt.as<ir::Block>()->body);
+    CHECK((loops.back()->kind == ir::LoopKind::Vectorized) == (stmt.as<ir::Block>()->name != "C"));
+  }
+  CHECK(Trial(program, options, compilation).fault_of_jit() == "");
+}
+
 TEST_CASE("iters fixes the order of loops") {
   const Program program =
       parse(with_extents("iters: G -> n, b\nG(a, b) := X(n, a) * X(n, b)", {"G N N", "X M N"}));

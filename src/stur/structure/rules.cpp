@@ -117,7 +117,7 @@ void RuleReader::require_bounds(const Product& product, Term& term) const {
   });
   model_.program.refuse(use == product.comparisons.end() ? product.position : use->position,
                         concat("the variable '", variable, "' is unbounded; add a factor such as (", variable,
-                               " < N), or if it is a size, list it under 'symbols:'"));
+                               " < SIZE), or if it is a size, list it under 'symbols:'"));
 }
 
 Expr RuleReader::value_of(const Factor& factor, const Names& variables, const Region& known) {

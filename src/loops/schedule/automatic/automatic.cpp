@@ -25,8 +25,9 @@ bool is_filter(const Operation& operation, const std::vector<Expr>& extents) {
     bool overlaps = false;
     for (const int axis : operation.memory_order(input)) {
       const auto stride = static_cast<double>(std::abs(operation.axes[axis].strides[input]));
-      overlaps |= stride <= reach;
-      reach += stride * static_cast<double>(extents[axis].as_integer().value_or(1) - 1);
+      const int64_t steps = extents[axis].as_integer().value_or(2) - 1;
+      overlaps |= steps > 0 && stride <= reach;
+      reach += stride * static_cast<double>(steps);
     }
     const auto is_channel = [&](const Axis& axis) {
       return !axis.is_sum() && axis.moves(other) && !axis.moves(input);
@@ -42,10 +43,15 @@ class NestScheduler {
 
   void schedule(Body& body, const Place& top, bool is_threaded) {
     rewrite_statements(body, top, [&](Stmt& stmt, const Place& place) -> std::optional<Body> {
-      if (stmt.as<Block>() && options_.left_alone.contains(stmt.as<Block>()->name))
-        return Body{std::move(stmt)};
+      const auto is_named = [&](const Block* block) {
+        return block && options_.left_alone.contains(block->name);
+      };
+      if (is_named(stmt.as<Block>())) return Body{std::move(stmt)};
       if (!stmt.as<For>()) return std::nullopt;
-      if (is_left_alone(stmt, {.left_alone = options_.left_alone})) return Body{std::move(stmt)};
+      // A schedule is for the block of a tensor's name, and not for others that write to that tensor.
+      if (is_tiled(stmt) || (place.block.empty() && is_named_by(stmt, options_)) ||
+          std::ranges::any_of(statements_in<Block>(*body_of(stmt)), is_named))
+        return Body{std::move(stmt)};
       if (options_.kept_in_order.contains(place.block)) {
         attempt([&] { vectorize_in_place(*stmt.as<For>(), SIZE_MAX, place); });
         if (!is_threaded) thread_outer_loop(*stmt.as<For>(), place, options_);

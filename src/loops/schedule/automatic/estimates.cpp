@@ -59,14 +59,11 @@ double cost_of(const Expr& expr) {
 
 int64_t passes_of(const For& loop, const Ranges& ranges) {
   const int64_t most = greatest_distance(loop.begin, loop.end, ranges);
-  const bool is_read = contains(loop.begin, Op::Load) || contains(loop.end, Op::Load);
-  return std::clamp<int64_t>(most, 0, is_read ? kGuessedPasses : kMaxSymbolValue);
+  return std::clamp<int64_t>(most, 0, has_plain_bounds(loop) ? kMaxSymbolValue : kGuessedPasses);
 }
 
 double work_of(const For& loop, const Ranges& ranges) {
-  Ranges inner = ranges;
-  inner[loop.variable] = range_of(loop, ranges);
-  return static_cast<double>(passes_of(loop, ranges)) * work_of(loop.body, inner);
+  return static_cast<double>(passes_of(loop, ranges)) * work_of(loop.body, ranges_inside(loop, ranges));
 }
 
 double work_of(const Body& body, const Ranges& ranges) {
@@ -101,7 +98,7 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
     const int64_t passes = passes_of(*loop, inner);
     const Interval range = inner[loop->variable] = range_of(*loop, inner);
     for (Loop& outer : loops_) {
-      if (!mentions(loop->begin, outer.variable) && !mentions(loop->end, outer.variable)) continue;
+      if (!is_bounded_by(*loop, outer.variable)) continue;
       outer.is_limit = true;
       if (range.highest / 2 - range.lowest / 2 <= passes) continue;
       outer.band_width = std::max<int64_t>(passes, 1);

@@ -58,11 +58,8 @@ Block with_partial_results(For shares, const Array& result, Update update, Array
   for (const std::string& variable : all_elements.variables()) element.push_back(Expr::variable(variable));
   const Expr part = Expr::load(partial.name, result.type, joined({share}, element));
 
-  rewrite_statements(shares.body, {}, [&](Stmt& stmt, const Place&) -> std::optional<Body> {
-    const Store* store = stmt.as<Store>();
-    if (!store) return std::nullopt;
-    return Body{Store{partial.name, joined({share}, store->indices), store->value, update}};
-  });
+  for (Store* store : statements_in<Store>(shares.body))
+    *store = {partial.name, joined({share}, store->indices), store->value, update};
   const Stmt clear = around(all_elements, {partial.name, part.operands(), identity_of(update, result.type)});
   shares.body = joined({clear}, shares.body);
   shares.is_reduction = false;

@@ -5,6 +5,7 @@
 #include "loops/schedule/automatic/passes.h"
 #include "loops/schedule/producer.h"
 #include "loops/schedule/reshape.h"
+#include "loops/tensors.h"
 
 namespace mlc::ir {
 namespace {
@@ -14,16 +15,6 @@ constexpr int64_t kMostTermsWrittenOut = 32;
 constexpr int64_t kMostNodesWrittenOut = 2000;
 /// The engine is quicker at any product but one of rows with up to so many elements in all.
 constexpr int64_t kMostTransposedFactors = 12;
-
-void recognize_update(Store& store) {
-  const Op op = store.value.op();
-  if (store.update != Update::Assign || store.initial || (op != Op::Add && op != Op::Max)) return;
-  if (count_loads({store}, store.array) != 1) return;
-  const Expr element = Expr::load(store.array, store.value.type(), store.indices);
-  if (store.value[0] != element && store.value[1] != element) return;
-  store.value = Expr(store.value[store.value[0] == element ? 1 : 0]);
-  store.update = op == Op::Add ? Update::Add : Update::Max;
-}
 
 /// Of constant reduction loops around an update. Absent for any other statement, or if they are too many.
 std::optional<std::vector<Expr>> terms_of(const Stmt& stmt) {
@@ -55,10 +46,7 @@ void write_out_terms(For& nest, const Place& place, Target target) {
   const std::optional<std::vector<Expr>> terms = terms_of(*sum);
   if (!terms) return;
   for (const For* loop = sum->as<For>(); loop; loop = only_loop_in(*loop)) {
-    if (std::ranges::any_of(store->indices,
-                            [&](const Expr& index) { return mentions(index, loop->variable); })) {
-      return;
-    }
+    if (!updates_in_place(*store, loop->variable)) return;
   }
   const NestProfile profile(nest, place, target);
   const decltype(NestProfile::Stream::strides) rows = {std::ssize(*terms), 1};
@@ -109,10 +97,10 @@ void expose_reductions(Program& program, const AutomaticOptions& options) {
         if (options.left_alone.contains(place.block) || is_left_alone(stmt, options)) {
           return Body{std::move(stmt)};
         }
-        rewrite_statements(nest->body, {}, [](Stmt& inner, const Place&) -> std::optional<Body> {
-          if (auto* store = inner.as<Store>()) recognize_update(*store);
-          return std::nullopt;
-        });
+        for (Store* store : statements_in<Store>(nest->body)) {
+          if (store->update == Update::Assign && !store->initial)
+            *store = make_store(Expr::load(store->array, store->value.type(), store->indices), store->value);
+        }
         attempt([&] { write_out_terms(*nest, place, options.machine.target); });
         if (is_innermost_nest(*nest) && !nest->is_reduction && !can_keep_initial_values(*nest, place) &&
             is_bound_in_lanes(*nest, place, options.machine.target)) {

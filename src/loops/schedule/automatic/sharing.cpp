@@ -79,7 +79,7 @@ class LoopSharer {
     if (!nest || nest->is_reduction || !is_innermost_nest(*nest) || is_left_alone(stmt, options_)) {
       return std::nullopt;
     }
-    if (contains(nest->begin, Op::Load) || contains(nest->end, Op::Load)) return std::nullopt;
+    if (!has_plain_bounds(*nest)) return std::nullopt;
 
     const NestProfile profile(*nest, place, options_.machine.target);
     const std::vector<size_t> vectors = profile.vector_candidates();

@@ -69,6 +69,8 @@ class Tiler {
     for (const NestProfile::Stream& stream : profile_.streams()) {
       const auto along = static_cast<size_t>(std::ranges::find(stream.strides, 1) - stream.strides.begin());
       if (along == stream.strides.size() || stream.strides[vector_].value_or(0) <= 1) continue;
+      // Most tiles of a small triangle would lie on its edge.
+      if (profile_.loops()[along].is_limit && profile_.loops()[along].passes <= 2 * kTransposedRows) break;
       cut(along, kTransposedRows, LoopKind::Serial);
       return cut(vector_, kTransposedColumns, LoopKind::Vectorized);
     }
@@ -166,12 +168,18 @@ class Tiler {
     inner_.emplace_back(variables.back(), kind);
 
     const auto position = std::ranges::find(band_.loops, variable, &For::variable);
-    const Band from_here{{position, band_.loops.end()}, {}, std::move(band_.body)};
-    band_.loops.erase(position, band_.loops.end());
-    Band split = band_of(split_loop(from_here.assembled(), {Split::kInferred, extent}, variables, place_),
-                         from_here.loops.size() + 1);
-    band_.loops = joined(std::move(band_.loops), split.loops);
-    band_.body = std::move(split.body);
+    // Tiles lie on one grid, also where the first pass moves with the loops around.
+    const For whole = *position;
+    const Expr origin = whole.begin.as_integer().value_or(0);
+    const Expr first = origin + Expr::variable(variables.front()) * extent;
+    const For tiles{variables.front(), (whole.begin - origin) / extent,
+                    (whole.end - origin + (extent - 1)) / extent, LoopKind::Serial, whole.is_reduction};
+    *position = {variables.back(), max(whole.begin - first, 0), min(extent, whole.end - first),
+                 LoopKind::Serial, whole.is_reduction};
+    band_.loops.insert(position, tiles);
+    const Substitution value = {{variable, first + Expr::variable(variables.back())}};
+    band_ = band_of(*simplify(substitute({band_.assembled()}, value), place_.facts).front().as<For>(),
+                    band_.loops.size());
   }
 
   For finish() {
