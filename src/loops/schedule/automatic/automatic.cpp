@@ -156,7 +156,8 @@ std::string new_variable(const std::string& name, const For& nest, const Place& 
 bool is_dense_product(const For& nest, const Place& place) {
   const auto contraction = jit::match_dense_contraction(nest, *place.arrays);
   return contraction && !is_filter(contraction->operation, contraction->extents) &&
-         only_store_in(nest)->update == Update::Add && contraction->operation.input_count == 2;
+         contraction->operation.input_count == 2 &&
+         std::ranges::any_of(contraction->operation.axes, &Axis::is_sum);
 }
 
 Program schedule_automatically(Program program, const AutomaticOptions& options) {

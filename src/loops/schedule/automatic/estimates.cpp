@@ -100,7 +100,8 @@ NestProfile::NestProfile(const For& nest, const Place& place, Target target) {
     for (Loop& outer : loops_) {
       if (!is_bounded_by(*loop, outer.variable)) continue;
       outer.is_limit = true;
-      if (range.highest / 2 - range.lowest / 2 <= passes) continue;
+      const bool moves = mentions(loop->begin, outer.variable) && mentions(loop->end, outer.variable);
+      if (!moves || range.highest / 2 - range.lowest / 2 <= passes) continue;
       outer.band_width = std::max<int64_t>(passes, 1);
       outer.slides = !contains(loop->begin, Op::Divide) && !contains(loop->begin, Op::Modulo);
     }

@@ -78,13 +78,18 @@ Body parted(For loop, const Place& place) {
   return {std::move(loop)};
 }
 
-/// Whether vectors had best run along a loop on which the bounds of a sum depend. It must then go inside that
-/// sum.
-bool is_bound_in_lanes(const For& nest, const Place& place, Target target) {
+/// Vectors may run best along a loop on which the bounds of a sum depend. That loop must then go inside the
+/// sum, and so the initial values get loops of their own. Other such loops stay around both.
+Body with_lanes_set_free(For nest, const Place& place, Target target) {
   const NestProfile profile(nest, place, target);
   const std::vector<size_t> vectors = profile.vector_candidates();
-  return !vectors.empty() && profile.loops()[vectors.front()].is_limit &&
-         !profile.loops()[vectors.front()].is_reduction;
+  if (vectors.empty() || !profile.loops()[vectors.front()].is_limit ||
+      profile.loops()[vectors.front()].is_reduction)
+    return {std::move(nest)};
+  if (vectors.front() == 0 || !profile.loops().front().is_limit || only_loop_in(nest)->is_reduction)
+    return parted(*separate_initial_values({.body = {nest}}).body.front().as<For>(), place);
+  nest.body = with_lanes_set_free(*only_loop_in(nest), place.inside(nest), target);
+  return {std::move(nest)};
 }
 
 }  // namespace
@@ -102,10 +107,8 @@ void expose_reductions(Program& program, const AutomaticOptions& options) {
             *store = make_store(Expr::load(store->array, store->value.type(), store->indices), store->value);
         }
         attempt([&] { write_out_terms(*nest, place, options.machine.target); });
-        if (is_innermost_nest(*nest) && !nest->is_reduction && !can_keep_initial_values(*nest, place) &&
-            is_bound_in_lanes(*nest, place, options.machine.target)) {
-          return parted(*separate_initial_values({.body = {*nest}}).body.front().as<For>(), place);
-        }
+        if (is_innermost_nest(*nest) && !nest->is_reduction && !can_keep_initial_values(*nest, place))
+          return with_lanes_set_free(*nest, place, options.machine.target);
         if (is_innermost_nest(*nest) || sets_initial_values(nest->body)) return Body{std::move(stmt)};
 
         Body nests = parted(*nest, place);

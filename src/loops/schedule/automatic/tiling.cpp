@@ -95,7 +95,8 @@ class Tiler {
     const int64_t vectors = ceil_div(profile_.loops()[vector_].passes, profile_.lanes());
     std::optional<size_t> rows;
     for (size_t loop = 0; loop < profile_.loops().size(); ++loop) {
-      if (loop != vector_ && profile_.shares_loads(loop)) rows = loop;
+      // Rows whose sums differ would need a mask each.
+      if (loop != vector_ && profile_.shares_loads(loop) && !profile_.loops()[loop].slides) rows = loop;
     }
     int64_t depth = 1;
     for (const NestProfile::Loop& loop : profile_.loops()) {
