@@ -64,7 +64,7 @@ struct Candidate : Compilation {
   double cycles = 0;
   bool has_declared_structure = false;
   bool has_inferred_structure = false;
-  /// Whether it keeps a function or an inverse from elements where that might not be finite.
+  /// Whether its structural zeros may keep an infinity or a NaN out of a result.
   bool needs_zeros = false;
 };
 
@@ -82,7 +82,8 @@ Candidate compile_rules(Model& model, const Names& scheduled) {
     infer_structure(model, node);
   }
   const Plan preprocessing = plan_preprocessing(model, preprocessed_tensors(model.program, options.backend));
-  const Plan main = plan_main(model, options.only_computation);
+  // Another plan may have other unique elements than those that the user is told of.
+  const Plan main = plan_main(model, options.only_computation && model.structure == Structure::Declared);
 
   Lowered lowered = lower(model, main, scheduled);
   Candidate candidate{
@@ -97,15 +98,17 @@ Candidate compile_rules(Model& model, const Names& scheduled) {
   for (const std::string& name : main.inlined)
     candidate.dense_operations += model.node(name).dense_operations;
   bool is_finite = true;
+  bool has_zeros = false;
   for (const Node& node : model.nodes) {
+    is_finite &= node.update != ir::Update::Max;
     for (const Term& term : node.terms) is_finite &= !any_node(term.value(model.type), may_not_be_finite);
     if (node.stored.is_within(node.unique)) continue;
     (node.is_input ? candidate.has_declared_structure : candidate.has_inferred_structure) = true;
-    candidate.needs_zeros |= !node.stored.is_within(node.nonzero);
+    has_zeros |= !node.stored.is_within(node.nonzero);
     if (options.backend == Backend::Jit && node.is_output && !node.nonzero.is_within(node.unique))
       candidate.is_redundant[node.name] = redundancy_test(model, node);
   }
-  candidate.needs_zeros &= !is_finite;
+  candidate.needs_zeros = has_zeros && !is_finite;
   return candidate;
 }
 
@@ -141,19 +144,21 @@ void choose_plan(Candidate& best, const Program& program, const Options& options
   const bool may_change = options.backend == Backend::Jit && !options.structure && !best.needs_zeros &&
                           scheduled.empty() && std::ranges::all_of(program.tensors, is_free);
   best.dense_plan_operations = best.operations;
-  for (const Structure structure : {Structure::Inferred, Structure::Bounds}) {
-    if (!(structure == Structure::Inferred ? best.has_declared_structure : best.has_inferred_structure))
-      continue;
+  // Gives whether there is still structure to do without.
+  const auto try_plan = [&](Structure structure) {
     std::optional<Candidate> other = attempt(program, options, scheduled, structure);
-    best.has_inferred_structure = !other || other->has_inferred_structure;
-    if (!other) continue;
+    if (!other) return true;
     best.dense_plan_operations = other->operations;
-    if (!may_change || other->cycles + kLeastCyclesSaved > best.cycles) continue;
-    best.main = std::move(other->main);
-    best.preprocessing = std::move(other->preprocessing);
-    std::tie(best.structure, best.operations, best.cycles) =
-        std::tuple(structure, other->operations, other->cycles);
-  }
+    if (may_change && other->cycles + kLeastCyclesSaved < best.cycles) {
+      best.main = std::move(other->main);
+      best.preprocessing = std::move(other->preprocessing);
+      std::tie(best.structure, best.operations, best.cycles) =
+          std::tie(structure, other->operations, other->cycles);
+    }
+    return other->has_inferred_structure;
+  };
+  if (best.has_declared_structure ? try_plan(Structure::OfRules) : best.has_inferred_structure)
+    try_plan(Structure::Bounds);
 }
 
 /// The user's steps, and then for the JIT the automatic schedule of the other tensors.

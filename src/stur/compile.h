@@ -20,7 +20,7 @@ enum class Backend : uint8_t { Jit, Cpp, Cuda };
 enum class Structure : uint8_t {
   Declared,
   /// Inputs are expanded to dense arrays, and only the structure that rules give is inferred.
-  Inferred,
+  OfRules,
   /// The dense plan: all tensors are dense, but comparisons still bound loops.
   Bounds,
   /// Comparisons are tested at each point. It is for programs that pass the budget in all other ways.

@@ -89,8 +89,8 @@ std::string explain(const Model& model, const Plan& preprocessing, const Plan& m
 }
 
 std::string explain_total(const Compilation& compilation) {
-  constexpr std::array kChoices = {"", "The inputs are expanded.\n", "The dense plan runs.\n", ""};
-  return concat(kChoices.at(static_cast<size_t>(compilation.structure)),
+  return concat(compilation.structure == Structure::OfRules ? "The inputs are expanded.\n" : "",
+                compilation.structure == Structure::Bounds ? "The dense plan runs.\n" : "",
                 "Operations: ", against_dense(compilation.operations, compilation.dense_plan_operations),
                 '\n');
 }

@@ -165,6 +165,13 @@ TEST_CASE("the zeros and the copies of a scheduled tensor still get vectors") {
   CHECK(Trial(program, options, compilation).fault_of_jit() == "");
 }
 
+TEST_CASE("threads may share the rows of a packed triangle") {
+  const Program program = parse(with_extents("y(i, j) := 2 * A(i, j)\ny:P(i, j) := lower", {"A N N"}));
+  Options options = options_for({{"N", 21}, {"M", 0}, {"W", 0}}, native_target());
+  options.schedule = "y: parallel(i)";
+  CHECK(Trial(program, options, compile(program, options)).fault_of_jit() == "");
+}
+
 TEST_CASE("iters fixes the order of loops") {
   const Program program =
       parse(with_extents("iters: G -> n, b\nG(a, b) := X(n, a) * X(n, b)", {"G N N", "X M N"}));

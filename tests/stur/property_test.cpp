@@ -117,7 +117,7 @@ TEST_CASE("random programs are right in the plans with less structure") {
   try_random_programs(16, with_variables(3), [](Random& random) {
     const ir::Sizes sizes = {{"N", 1 + random.below(30)}, {"M", random.below(20)}, {"W", random.below(4)}};
     Options options = options_with_tiny_caches(sizes, any_target(random));
-    options.structure = random.chance(0.5) ? Structure::Inferred : Structure::Bounds;
+    options.structure = random.chance(0.5) ? Structure::OfRules : Structure::Bounds;
     if (random.chance(0.3)) options.structure.reset();
     return options;
   });

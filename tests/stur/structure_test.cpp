@@ -152,6 +152,26 @@ TEST_CASE("a long product takes the einsum's order, and its parts keep their str
   CHECK(separable.operations == 2 * 7 * (10 * 16 + 10 * 10));
 }
 
+TEST_CASE("a sum is not repeated along the axes that it does not depend on") {
+  CHECK(compiled("y(i) := x(i) + x(j)", {"x N"}, 50).operations == 50 + 50);
+  CHECK(compiled("y(i, j) := A(i, k) * x(k) + A(i, j)", {"A N N"}, 50).operations == 2 * 2500 + 2500);
+  CHECK(compiled("y(i) := A(j, k) * x(k) * (j <= i)", {"A N N", "y N"}, 50).operations == 2 * 2500 + 1275);
+  CHECK(compiled("y(i, j) := A(i, j) * (k < i)", {"A N N"}, 50).operations < 2 * 2500);
+}
+
+TEST_CASE("work and memory on a packed band are linear, also in a function or a search") {
+  for (const char* rules :
+       {"y(i, j) := relu(A(i, k) * A(k, j))\ny:P(i, j) := band(2, 2)", "y(i) := max((-1) * abs(A(i, j)))"}) {
+    const Program program = parse(with_extents(concat(rules, "\nA:P(i, j) := band(1, 1)"), {"A N N"}));
+    const Options options = options_for({{"N", 2100}, {"M", 0}, {"W", 0}}, native_target());
+    const Compilation compilation = compile(program, options);
+    CHECK(compilation.operations < 30 * 2100);
+    for (const ir::Array& array : compilation.main.arrays)
+      CHECK(element_count(constant_shape(array)) <= 5 * 2100);
+    CHECK(Trial(program, options, compilation).fault_of_jit() == "");
+  }
+}
+
 TEST_CASE("a chain of dense products needs little of the budget") {
   std::string text = "outputs: T90\nT0:D(i, j) := (i < 8) * (j < 8)\n";
   for (int link = 1; link <= 90; ++link)
@@ -164,10 +184,12 @@ TEST_CASE("a chain of dense products needs little of the budget") {
 }
 
 TEST_CASE("the dense plan runs where structure would cost time") {
-  const auto chosen = [](const std::string& rules, const std::vector<std::string>& tensors) {
+  const auto chosen = [](const std::string& rules, const std::vector<std::string>& tensors,
+                         bool only_computation = false) {
     const Program program = parse(with_extents(rules, tensors));
     Options options = options_for({{"N", 64}, {"M", 0}, {"W", 0}});
     options.structure.reset();
+    options.only_computation = only_computation;
     const Compilation compilation = compile(program, options);
     CHECK(Trial(program, options, compilation).fault_of_evaluator() == "");
     return compilation;
@@ -179,11 +201,18 @@ TEST_CASE("the dense plan runs where structure would cost time") {
   CHECK(power.dense_operations == 3.0 * 64 * 64 * 64 * 64);
   CHECK_MENTIONS(said_of("y", power), "symmetric   in i, j");
 
+  // The plan that runs finds another symmetry in y than the one that is reported.
+  const std::string two =
+      concat(kSymmetric, kToeplitz, "y(i, j) := H(i, j) + H(j, i)\nz(i, j) := S(i, k) * S(k, l) * S(l, j)");
+  CHECK(chosen(two, {"S N N", "H 4 4"}, true).structure != Structure::Declared);
+
   const std::string diagonal = "y(i, j) := D(i, k) * X(k, j)\nD:U(i, j) := (i = j)";
   CHECK(chosen(diagonal, {"D N N", "X N N"}).structure == Structure::Declared);
   // Here a zero keeps an infinity out of the sum.
   const std::string guarded = "y(i, j) := log(L(i, k)) * L(i, k) * X(k, j)\nL:U(i, j) := (i != j)";
   CHECK(chosen(guarded, {"L N N", "X N N"}).structure == Structure::Declared);
+  const std::string searched = "y(i, l) := L(i, j) * max(X(j, k) * (k < j)) * X(j, l)\nL:U(i, j) := (0 < j)";
+  CHECK(chosen(searched, {"L N N", "X N N"}).structure == Structure::Declared);
 }
 
 TEST_CASE("inverting a structural zero gives a warning that names the rule") {

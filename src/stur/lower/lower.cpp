@@ -71,7 +71,7 @@ class TensorWriter {
   Names order_of(const Nest& nest) const {
     const Names fixed = common(node_.loop_order, nest.variables());
     if (is_scheduled_ || lowering_.options.backend == Backend::Cuda) return joined(fixed, nest.variables());
-    const Names order = order_loops(lowering_, nest, fixed);
+    Names order = order_loops(lowering_, nest, fixed);
     if (!is_free_ || order.empty()) return order;
     // A loop that skips values is scanned in steps, and then cannot change places.
     const Region shifted = nest.region.substitute({{order.back(), Expr::variable(order.back()) + 1}});
@@ -131,7 +131,7 @@ std::vector<ir::Array> arrays_of(const Model& model, const Plan& plan) {
   }
   for (const Plan::Kept& kept : plan.kept) {
     if (!has(plan.outputs, kept.node->name))
-      arrays.push_back({kept.node->name, model.type, kept.node->shape});
+      arrays.push_back({kept.node->name, model.type, model.extents_of(*kept.node)});
   }
   return arrays;
 }

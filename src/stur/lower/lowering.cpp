@@ -69,8 +69,8 @@ Exprs Lowering::accesses_of(const Nest& nest) const {
 
 Nest Lowering::in_storage(Nest nest) const {
   const auto placed = [&](const Expr& access) {
-    const Packing* packing = access.op() == ir::Op::Load ? model.node(access.name()).packing : nullptr;
-    if (packing == nullptr) return access;
+    if (access.op() != ir::Op::Load || !model.node(access.name()).packing) return access;
+    const auto& packing = model.node(access.name()).packing;
     Exprs indices;
     for (const Expr& index : packing->indices) {
       indices.push_back(ir::simplify(
@@ -101,6 +101,8 @@ ir::Array Lowering::local(const std::string& name, Exprs shape) {
 
 ir::Body Lowering::update(const Nest& nest) const {
   ir::Store update{nest.array, nest.target, nest.value(options.type), nest.update};
+  // No analysis could tell from the place of an element in a packed triangle.
+  if (model.node(nest.array).packing && !nest.scatters) update.determined = as_variables(nest.spatial);
   if (nest.overwrites && nest.summed.empty()) update.update = ir::Update::Assign;
   if (nest.overwrites && !nest.summed.empty()) update.initial = ir::identity_of(nest.update, options.type);
   return nest.guards.empty() ? ir::Body{update} : ir::Body{ir::If{all_of(nest.guards), {update}}};

@@ -171,8 +171,8 @@ std::vector<Nest> nests_of(const Model& model, const Node& node, Terms terms) {
     if (node.update == ir::Update::Max) {
       // A structural zero may be the greatest.
       for (const Term& part : parts) term.region = term.region - part.region;
-      parts.push_back(
-          {.summed = term.summed, .region = term.region, .guards = term.guards, .coefficient = 0});
+      const Names guarded = common(term.summed, names_in(term.guards));
+      parts.push_back({guarded, term.region.without(except(term.summed, guarded)), term.guards, 0});
     }
     for (const Term& part : parts)
       std::ranges::move(nests_of(part, node.name, node.axes), std::back_inserter(nests));

@@ -61,6 +61,12 @@ void sort_by_layout(Names& variables, const Exprs& accesses) {
   });
 }
 
+/// A factor that occurs twice goes only as often as it is listed.
+Exprs without(Exprs all, const Exprs& some) {
+  for (const Expr& each : some) all.erase(std::ranges::find(all, each));
+  return all;
+}
+
 class Pairer {
  public:
   Pairer(const Model& model, const Node& node, const Terms& terms) : model_(model), node_(node) {
@@ -72,7 +78,7 @@ class Pairer {
       term_ = term;
       support_ = support_of(model, term) & node.unique;
       points_ = points_of(term, support_, node.axes);
-      if (!node.is_pinned && !term.summed.empty() && term.factors.size() > 1 && points_ > 0) take_steps();
+      if (!node.is_pinned && !term.summed.empty() && points_ > 0) take_steps();
       rule.cost += cost_of(term_, points_, model.type);
       rule.terms.push_back(term_);
     }
@@ -81,32 +87,47 @@ class Pairer {
   PairedRule rule;
 
  private:
+  /// A tensor to the search: some of the term's factors, and of its ties.
+  struct Operand {
+    Exprs factors;
+    Exprs ties;
+
+    Names names() const { return names_in(ir::joined(factors, ties)); }
+  };
+
   void take_steps() {
-    equations_ = term_.region.is_box() ? Exprs() : conjuncts_of(term_.region.condition(node_.stored));
-    std::erase_if(equations_, [](const Expr& condition) { return condition.op() != ir::Op::Equal; });
-    std::vector<Exprs> tensors;
-    for (const Expr& factor : ir::joined(term_.factors, equations_)) tensors.push_back({factor});
-    for (Exprs& factors : tensors) try_part(factors);
-    if (term_.factors.size() < 3) return;
-    for (const auto& [left, right] : automatic_order(network_of(tensors)).value_or(PairOrder())) {
-      try_part(tensors.emplace_back(ir::joined(tensors[left], tensors[right])));
+    conditions_ = term_.region.is_box() ? Exprs() : conjuncts_of(term_.region.condition(node_.stored));
+    ties_ = conditions_;
+    std::erase_if(ties_, [](const Expr& condition) { return condition.op() != ir::Op::Equal; });
+    ties_ = ir::joined(ties_, as_variables(except(term_.summed, Operand{term_.factors, ties_}.names())));
+
+    std::vector<Operand> operands;
+    for (const Expr& factor : term_.factors) operands.push_back({.factors = {factor}});
+    for (const Expr& tie : ties_) operands.push_back({.ties = {tie}});
+    for (Operand& operand : operands) take_step(operand);
+    for (const auto& [left, right] : automatic_order(network_of(operands)).value_or(PairOrder())) {
+      operands.push_back({ir::joined(operands[left].factors, operands[right].factors),
+                          ir::joined(operands[left].ties, operands[right].ties)});
+      take_step(operands.back());
     }
-    // The order may have begun with a part that sums nothing, which needs a box.
+    // What is left: sums whose bounds bring in a further axis, and those that the order put after a part that
+    // sums nothing, which needs a box.
     for (const std::string& variable : Names(term_.summed.rbegin(), term_.summed.rend())) {
-      Exprs factors = term_.factors;
-      std::erase_if(factors, [&](const Expr& factor) { return !ir::mentions(factor, variable); });
-      if (points_ >= kLongSum * count_points(support_, except(joined(node_.axes, term_.summed), {variable})))
-        try_part(factors);
+      Operand operand{term_.factors, ties_};
+      std::erase_if(operand.factors, [&](const Expr& factor) { return !ir::mentions(factor, variable); });
+      const Names others = except(joined(node_.axes, term_.summed), {variable});
+      if (term_.factors.size() <= 2 || points_ >= kLongSum * count_points(support_, others))
+        try_part(operand.factors, own_sums_of(operand));
     }
   }
 
-  Network network_of(const std::vector<Exprs>& tensors) const {
-    Network network{.operands = std::vector<Legs>(tensors.size()), .rates = model_.rates()};
+  Network network_of(const std::vector<Operand>& operands) const {
+    Network network{.operands = std::vector<Legs>(operands.size()), .rates = model_.rates()};
     for (const std::string& variable : joined(node_.axes, term_.summed)) {
       int holders = has(joined(node_.axes, names_in(term_.guards)), variable) ? 1 : 0;
-      for (size_t tensor = 0; tensor < tensors.size(); ++tensor) {
-        if (!has(names_in(tensors[tensor]), variable)) continue;
-        network.operands[tensor].push_back({static_cast<int>(network.labels.size()), 1});
+      for (size_t operand = 0; operand < operands.size(); ++operand) {
+        if (!has(operands[operand].names(), variable)) continue;
+        network.operands[operand].push_back({static_cast<int>(network.labels.size()), 1});
         ++holders;
       }
       network.labels.push_back({static_cast<double>(support_.interval_of(variable).size()), holders});
@@ -114,20 +135,28 @@ class Pairer {
     return network;
   }
 
-  /// If it pays, makes these factors a part, and puts its element in their place, here and in the term.
-  void try_part(Exprs& factors) {
-    Term outer = term_;
-    Term inner;
-    Exprs equations = equations_;
-    for (const Expr& factor : factors) {
-      Exprs& rest = factor.type() == ir::Type::Bool ? equations : outer.factors;
-      rest.erase(std::ranges::find(rest, factor));
-      if (factor.type() != ir::Type::Bool) inner.factors.push_back(factor);
+  Names own_sums_of(const Operand& operand) const {
+    const Operand rest{without(term_.factors, operand.factors), without(ties_, operand.ties)};
+    return except(common(term_.summed, operand.names()), joined(rest.names(), names_in(term_.guards)));
+  }
+
+  /// A sum waits if its bounds would bring a further axis into the part, as `j` would in `A(j, k) * (j <=
+  /// i)`.
+  void take_step(Operand& operand) {
+    Names summed = own_sums_of(operand);
+    for (const Expr& condition : conditions_) {
+      const Names tied = except(names_in({condition}), model_.universe.symbols());
+      if (!except(tied, operand.names()).empty()) summed = except(summed, tied);
     }
-    const Names kept = names_in(ir::joined(ir::joined(outer.factors, outer.guards), equations));
-    inner.summed = except(common(term_.summed, names_in(factors)), kept);
-    if (outer.factors.empty() || inner.factors.empty()) return;
-    if (inner.summed.empty() && (operations_in(inner.value(model_.type)) == 0 || !support_.is_box())) return;
+    try_part(operand.factors, summed);
+  }
+
+  /// If it pays, makes these factors a part, and puts its element in their place, here and in the term.
+  void try_part(Exprs& factors, const Names& summed) {
+    Term inner{.summed = summed, .factors = factors};
+    if (summed.empty() && (operations_in(inner.value(model_.type)) == 0 || !support_.is_box())) return;
+    Term outer = term_;
+    outer.factors = without(term_.factors, factors);
     outer.summed = except(outer.summed, inner.summed);
     outer.region = term_.region.without(inner.summed);
 
@@ -154,7 +183,6 @@ class Pairer {
     part.terms = {std::move(inner)};
     rule.parts.push_back(std::move(part));
     term_ = std::move(outer);
-    equations_ = std::move(equations);
     points_ = outer_points;
     factors = {element};
   }
@@ -185,9 +213,11 @@ class Pairer {
   double largest_ = 0x1p22;
   /// What is left of the term at hand, and the points at which it adds something to a unique element.
   Term term_;
-  Exprs equations_;
   Region support_;
   double points_ = 0;
+  Exprs conditions_;
+  /// The equations among those, and the summed variables that occur nowhere else.
+  Exprs ties_;
 };
 
 }  // namespace

@@ -66,10 +66,27 @@ void choose_unique(const Model& model, Node& node) {
   node.copies = std::move(copies);
 }
 
+/// For a large intermediate whose rows have their elements near the diagonal: the same part of each row.
+std::optional<Packing> band_storage(const Model& model, const Node& node) {
+  constexpr double kFewestElements = 0x1p22;
+  constexpr int64_t kLeastSaving = 8;
+  if (node.axes.size() < 2 || !model.universe.symbols().empty() ||
+      model.elements_in(node.shape) < kFewestElements)
+    return std::nullopt;
+  Packing packing{node.axes, as_variables(node.axes), node.shape};
+  const Expr row = packing.indices[node.axes.size() - 2];
+  const Expr column = packing.indices.back();
+  const auto diagonals = node.nonzero.substitute({{column.name(), row + column}}).interval_of(column.name());
+  if (diagonals.size() > node.shape.back().integer() / kLeastSaving) return std::nullopt;
+  packing.indices.back() = column - row - diagonals.first;
+  packing.shape.back() = diagonals.size();
+  return packing;
+}
+
 }  // namespace
 
 void infer_structure(Model& model, Node& node) {
-  if (node.packing == nullptr || node.is_input) node.stored = model.box_of(node);
+  if (!node.packing || node.is_input) node.stored = model.box_of(node);
   if (node.is_input) {
     if (model.structure == Structure::Declared) node.groups = find_groups(model, node, {});
     return;
@@ -88,6 +105,7 @@ void infer_structure(Model& model, Node& node) {
   node.long_form = multiplied_out(model, node);
   node.groups = find_groups(model, node, {node.terms, node.long_form});
   choose_unique(model, node);
+  if (!node.is_output && !node.is_preprocessed && !node.is_pinned) node.packing = band_storage(model, node);
 }
 
 }  // namespace mlc::stur

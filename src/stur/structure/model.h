@@ -65,7 +65,7 @@ struct Node {
   /// Of a partial product: the tensor in whose rule it stands.
   std::string owner;
   Names loop_order;
-  const Packing* packing = nullptr;
+  std::optional<Packing> packing;
   Terms terms;
   /// How the points of its terms make an element. Max takes the greatest of them.
   ir::Update update = ir::Update::Add;

@@ -94,7 +94,7 @@ void RuleReader::add_comparisons(const Product& product, const Names& bounded, T
     const Expr holds = with_sizes(comparison.holds, model_.sizes);
     const Names unbounded = except(except(names_in({holds}), bounded), model_.universe.symbols());
     // Without structure, a region gets only what it needs to be finite.
-    const bool is_wanted = model_.structure != Structure::None || node_.packing != nullptr ||
+    const bool is_wanted = model_.structure != Structure::None || node_.packing ||
                            (!unbounded.empty() && holds.op() != ir::Op::NotEqual);
     if (is_wanted && model_.universe.is_affine(holds)) {
       term.region = term.region.where(holds);
@@ -197,7 +197,7 @@ void read_rules(Model& model) {
               .is_preprocessed = tensor.is_preprocessed,
               .is_pinned = !tensor.loop_order.empty(),
               .loop_order = tensor.loop_order,
-              .packing = tensor.packing ? &*tensor.packing : nullptr};
+              .packing = tensor.packing};
     for (const Expr& extent : tensor.shape) node.shape.push_back(with_sizes(extent, model.sizes));
     if (tensor.definition) {
       node.axes = tensor.definition->variables;

@@ -170,7 +170,7 @@ class Tiler {
 
     const auto position = std::ranges::find(band_.loops, variable, &For::variable);
     // Tiles lie on one grid, also where the first pass moves with the loops around.
-    const For whole = *position;
+    const For whole = std::move(*position);
     const Expr origin = whole.begin.as_integer().value_or(0);
     const Expr first = origin + Expr::variable(variables.front()) * extent;
     const For tiles{variables.front(), (whole.begin - origin) / extent,
