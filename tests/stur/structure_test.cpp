@@ -156,6 +156,8 @@ TEST_CASE("a sum is not repeated along the axes that it does not depend on") {
   CHECK(compiled("y(i) := x(i) + x(j)", {"x N"}, 50).operations == 50 + 50);
   CHECK(compiled("y(i, j) := A(i, k) * x(k) + A(i, j)", {"A N N"}, 50).operations == 2 * 2500 + 2500);
   CHECK(compiled("y(i) := A(j, k) * x(k) * (j <= i)", {"A N N", "y N"}, 50).operations == 2 * 2500 + 1275);
+  CHECK(compiled("y(i, j, k) := x(p) * T(i, p, q) * x(j) * (k != p)", {"T N N N", "y N N N"}).operations <
+        5000);
   CHECK(compiled("y(i, j) := A(i, j) * (k < i)", {"A N N"}, 50).operations < 2 * 2500);
 }
 

@@ -96,8 +96,7 @@ class Pairer {
   };
 
   void take_steps() {
-    conditions_ = term_.region.is_box() ? Exprs() : conjuncts_of(term_.region.condition(node_.stored));
-    ties_ = conditions_;
+    ties_ = term_.region.is_box() ? Exprs() : conjuncts_of(term_.region.condition(node_.stored));
     std::erase_if(ties_, [](const Expr& condition) { return condition.op() != ir::Op::Equal; });
     ties_ = ir::joined(ties_, as_variables(except(term_.summed, Operand{term_.factors, ties_}.names())));
 
@@ -115,9 +114,7 @@ class Pairer {
     for (const std::string& variable : Names(term_.summed.rbegin(), term_.summed.rend())) {
       Operand operand{term_.factors, ties_};
       std::erase_if(operand.factors, [&](const Expr& factor) { return !ir::mentions(factor, variable); });
-      const Names others = except(joined(node_.axes, term_.summed), {variable});
-      if (term_.factors.size() <= 2 || points_ >= kLongSum * count_points(support_, others))
-        try_part(operand.factors, own_sums_of(operand));
+      try_part(operand.factors, own_sums_of(operand), term_.factors.size() > 2 ? kLongSum : 1);
     }
   }
 
@@ -144,15 +141,16 @@ class Pairer {
   /// i)`.
   void take_step(Operand& operand) {
     Names summed = own_sums_of(operand);
-    for (const Expr& condition : conditions_) {
-      const Names tied = except(names_in({condition}), model_.universe.symbols());
-      if (!except(tied, operand.names()).empty()) summed = except(summed, tied);
-    }
+    const Region& region = term_.region;
+    std::erase_if(summed, [&](const std::string& variable) {
+      return !(region.only(operand.names()) & region.without({variable})).is_within(region);
+    });
     try_part(operand.factors, summed);
   }
 
   /// If it pays, makes these factors a part, and puts its element in their place, here and in the term.
-  void try_part(Exprs& factors, const Names& summed) {
+  /// A part that has all of the term's points must sum at least so many terms.
+  void try_part(Exprs& factors, const Names& summed, double fewest_terms = 1) {
     Term inner{.summed = summed, .factors = factors};
     if (summed.empty() && (operations_in(inner.value(model_.type)) == 0 || !support_.is_box())) return;
     Term outer = term_;
@@ -175,6 +173,7 @@ class Pairer {
     if (cost + cost_of(outer, outer_points, model_.type) >
             kWorthwhileShare * cost_of(term_, points_, model_.type) ||
         (inner.summed.empty() && kFewestUsesOfPart * inner_points > points_) ||
+        (inner_points >= points_ && points_ < fewest_terms * outer_points) ||
         model_.elements_in(part.shape) > 4 * largest_) {
       return;
     }
@@ -215,8 +214,7 @@ class Pairer {
   Term term_;
   Region support_;
   double points_ = 0;
-  Exprs conditions_;
-  /// The equations among those, and the summed variables that occur nowhere else.
+  /// The equations of its region, and the summed variables that occur nowhere else.
   Exprs ties_;
 };
 

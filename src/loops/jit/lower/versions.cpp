@@ -11,6 +11,7 @@ namespace {
 constexpr int kMostGuardedChoices = 2;
 constexpr int kMostVersionedLoops = 64;
 constexpr int64_t kMostOperationsToVersion = 2048;
+constexpr int64_t kMostTaps = 16;
 
 /// Takes out of a loop's tiles the guards that a condition further out can vouch for.
 class GuardRemover {
@@ -59,7 +60,12 @@ class GuardRemover {
       const For& loop = **around;
       if (!margin->is_linear_in(loop.variable)) return std::nullopt;
       if (margin->coefficient_of(loop.variable) == 0 || (may_move_ && &loop == loops_.front())) continue;
-      margin = is_tile_loop(loop, ranges, target_) ? margin_over(loop, *margin, holds_) : std::nullopt;
+      // A short loop, as over the taps of a filter, moves the edge so little that few more tiles meet it.
+      const bool is_short = loop.kind == LoopKind::Serial &&
+                            constant_passes(loop).value_or(INT64_MAX) <= kMostTaps && cuts_tile &&
+                            &loop != loops_.front();
+      margin =
+          is_short || is_tile_loop(loop, ranges, target_) ? margin_over(loop, *margin, holds_) : std::nullopt;
       cuts_tile = true;
     }
     const std::optional<ir::Interval> range = margin ? exact_interval_of(*margin, ranges) : std::nullopt;

@@ -113,7 +113,8 @@ class NestScheduler {
     if (place.loops.empty() && is_dense_product(nest, place)) return is_large || only_loop_in(nest);
     if (!is_large) return false;
 
-    // The engine's strengths are operands that are used many times, and transposing in registers.
+    // The engine's strengths are operands that are used many times, transposing in registers, and several
+    // short rows in one vector.
     const NestProfile profile(nest, place, options_.machine.target);
     const std::vector<size_t> vectors = profile.vector_candidates();
     const auto is_strided = [&](const NestProfile::Stream& stream) {
@@ -121,7 +122,9 @@ class NestScheduler {
     };
     const bool transposes =
         profile.loops().size() > 1 && (vectors.empty() || std::ranges::any_of(profile.streams(), is_strided));
-    return profile.sharing_loops() > 1 || (transposes && place.loops.empty());
+    const bool has_short_rows = profile.has_reduction() && !vectors.empty() &&
+                                profile.loops()[vectors.front()].passes < profile.lanes();
+    return profile.sharing_loops() > 1 || ((transposes || has_short_rows) && place.loops.empty());
   }
 
   const AutomaticOptions& options_;

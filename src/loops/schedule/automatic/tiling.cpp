@@ -96,7 +96,7 @@ class Tiler {
     std::optional<size_t> rows;
     for (size_t loop = 0; loop < profile_.loops().size(); ++loop) {
       // Rows whose sums differ would need a mask each.
-      if (loop != vector_ && profile_.shares_loads(loop) && !profile_.loops()[loop].slides) rows = loop;
+      if (loop != vector_ && profile_.shares_loads(loop) && !profile_.loops()[loop].is_limit) rows = loop;
     }
     int64_t depth = 1;
     for (const NestProfile::Loop& loop : profile_.loops()) {
