@@ -152,6 +152,13 @@ TEST_CASE("a long product takes the einsum's order, and its parts keep their str
   CHECK(separable.operations == 2 * 7 * (10 * 16 + 10 * 10));
 }
 
+TEST_CASE("the search copes with many factors, also where a variable is in one of them or in none") {
+  const std::string factors =
+      "x(a) * A(a, b) * x(b) * A(b, c) * x(c) * A(c, d) * x(d) * A(d, i) * A(i, e) * x(f)";
+  for (const char* ties : {"(e = i) * (f < 1)", "(g < 2) * (h = g + i) * (f <= i)"})
+    CHECK(compiled(concat("y(i) := ", factors, " * ", ties), {"A N N", "x N", "y N"}, 4).operations < 1000);
+}
+
 TEST_CASE("a sum is not repeated along the axes that it does not depend on") {
   CHECK(compiled("y(i) := x(i) + x(j)", {"x N"}, 50).operations == 50 + 50);
   CHECK(compiled("y(i, j) := A(i, k) * x(k) + A(i, j)", {"A N N"}, 50).operations == 2 * 2500 + 2500);

@@ -72,8 +72,9 @@ class TensorWriter {
     const Names fixed = common(node_.loop_order, nest.variables());
     if (is_scheduled_ || lowering_.options.backend == Backend::Cuda) return joined(fixed, nest.variables());
     Names order = order_loops(lowering_, nest, fixed);
-    if (!is_free_ || order.empty()) return order;
-    // A loop that skips values is scanned in steps, and then cannot change places.
+    if (!is_free_ || order.empty() || !nest.guards.empty()) return order;
+    // A loop cannot change places later if a guard becomes its bounds, or if it skips values and is scanned
+    // in steps.
     const Region shifted = nest.region.substitute({{order.back(), Expr::variable(order.back()) + 1}});
     return (nest.region & shifted).is_empty() ? order : joined(common(order, nest.spatial), order);
   }

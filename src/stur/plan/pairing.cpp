@@ -127,7 +127,9 @@ class Pairer {
         network.operands[operand].push_back({static_cast<int>(network.labels.size()), 1});
         ++holders;
       }
-      network.labels.push_back({static_cast<double>(support_.interval_of(variable).size()), holders});
+      // The search expects no sums within one operand, and those that are left here did not pay.
+      network.labels.push_back(
+          {static_cast<double>(support_.interval_of(variable).size()), std::max(holders, 2)});
     }
     return network;
   }
