@@ -105,9 +105,10 @@ void choose_register_tile(const Lowering& lowering, const Nest& nest, PanelShape
       if (cost < least) std::tie(least, best) = std::pair(cost, tile);
     }
   }
-  // Edges and short sums keep panels from the pace of their tile.
-  constexpr double kOverhead = 1.2;
-  shape.cycles_per_point = kOverhead * least / static_cast<double>(lowering.lanes());
+  // A tile takes about as long to start and to end as this many terms do.
+  constexpr double kTermsOfOverhead = 24;
+  const double overhead = 1 + kTermsOfOverhead * count_points(nest.region, nest.spatial) / nest.points();
+  shape.cycles_per_point = overhead * best[0].waste * best[1].waste * lowering.model.rates().multiply_add;
   for (size_t side = 0; side < 2; ++side) {
     const Names& own = shape.sides[side].own;
     for (const std::string& variable : own) shape.sizes[variable] = 1;

@@ -117,13 +117,16 @@ class Tiler {
     if (rows) {
       cut(*rows, fitting_factor(profile_.loops()[*rows].passes, kRowsInRegisterTile), LoopKind::Unrolled);
     }
-    cut(vector_, fitting_factor(vectors, most_columns) * profile_.lanes(), LoopKind::Vectorized);
+    // A single row needs all its sums to hide their latency, and a long one has little to lose at its end.
+    const bool is_long_row = !rows && vectors >= kVectorsInStrip;
+    cut(vector_, (is_long_row ? most_columns : fitting_factor(vectors, most_columns)) * profile_.lanes(),
+        LoopKind::Vectorized);
   }
 
   void tile_strips(int64_t vectors) {
     // Strips of a triangle would be uneven work. Threads share its sum instead.
-    const NestProfile::Loop& vector = profile_.loops()[vector_];
-    if (vector.is_limit && !vector.band_width) return move_inside(vector_, LoopKind::Vectorized);
+    const bool is_ragged = std::ranges::any_of(profile_.loops(), &NestProfile::Loop::is_limit);
+    if (is_ragged && !profile_.loops()[vector_].band_width) return move_inside(vector_, LoopKind::Vectorized);
     // A single strip stays whole, and is shared among threads by its rows.
     const int64_t strips = vectors <= kVectorsInStrip
                                ? 1
@@ -134,9 +137,7 @@ class Tiler {
     const auto is_shifted = [&](const NestProfile::Stream& stream) {
       return stream.is_write && stream.strides[last - profile_.loops().begin()] != 0;
     };
-    if (std::ranges::any_of(profile_.loops(), &NestProfile::Loop::is_limit) ||
-        std::ranges::any_of(profile_.streams(), is_shifted))
-      return;
+    if (is_ragged || std::ranges::any_of(profile_.streams(), is_shifted)) return;
     cut(last - profile_.loops().begin(), kRowsInRegisterTile, LoopKind::Unrolled);
   }
 
