@@ -114,7 +114,9 @@ class Pairer {
     for (const std::string& variable : Names(term_.summed.rbegin(), term_.summed.rend())) {
       Operand operand{term_.factors, ties_};
       std::erase_if(operand.factors, [&](const Expr& factor) { return !ir::mentions(factor, variable); });
-      try_part(operand.factors, own_sums_of(operand), term_.factors.size() > 2 ? kLongSum : 1);
+      // The JIT's panels multiply further factors as they pack them, at little cost.
+      const bool has_panels = term_.factors.size() > 2 && model_.options.backend == Backend::Jit;
+      try_part(operand.factors, own_sums_of(operand), has_panels ? kLongSum : 1);
     }
   }
 
