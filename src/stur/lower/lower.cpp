@@ -79,13 +79,15 @@ class TensorWriter {
     return (nest.region & shifted).is_empty() ? order : joined(common(order, nest.spatial), order);
   }
 
-  /// A band that is packed by columns would no longer be read along them.
+  /// A wide band that is packed by columns would no longer be read along them.
   Nest skewed_if_faster(const Nest& nest) const {
-    const Nest other = skewed(nest);
-    return other.factors == nest.factors ||
-                   least_cost_in_loops(lowering_, other) > 4 * least_cost_in_loops(lowering_, nest)
-               ? nest
-               : other;
+    // The costs overlook that skewing lets the sums stay in registers.
+    constexpr double kGainOfRegisters = 4;
+    Nest other = skewed(nest);
+    if (other.factors == nest.factors) return nest;
+    if (least_cost_in_loops(lowering_, other) > kGainOfRegisters * least_cost_in_loops(lowering_, nest))
+      return nest;
+    return other;
   }
 
   ir::Body lower_nest(const Nest& nest, const Names& order) {

@@ -141,8 +141,7 @@ class Pairer {
     return except(common(term_.summed, operand.names()), joined(rest.names(), names_in(term_.guards)));
   }
 
-  /// A sum waits if its bounds would bring a further axis into the part, as `j` would in `A(j, k) * (j <=
-  /// i)`.
+  /// A sum waits if its bounds would bring a further axis into the part: `j` in `A(j, k) * (j <= i)`.
   void take_step(Operand& operand) {
     Names summed = own_sums_of(operand);
     const Region& region = term_.region;
