@@ -120,19 +120,20 @@ std::optional<Candidate> attempt(const Program& program, const Options& options,
                     structure == Structure::None ? kLastBudget : options.analysis_budget);
   Model model{program, options, universe, structure};
   std::optional<Candidate> candidate;
-  return universe.completes([&] { candidate = compile_rules(model, scheduled); }) ? candidate : std::nullopt;
+  if (!universe.completes([&] { candidate = compile_rules(model, scheduled); })) return std::nullopt;
+  return candidate;
 }
 
 /// With the most structure that the budget allows.
 Candidate first_candidate(const Program& program, const Options& options, const Names& scheduled) {
   if (auto candidate = attempt(program, options, scheduled, options.structure.value_or(Structure::Declared)))
-    return *candidate;
+    return std::move(*candidate);
   for (const Structure structure : {Structure::Bounds, Structure::None}) {
     auto candidate = attempt(program, options, scheduled, structure);
     if (!candidate) continue;
     candidate->warnings.push_back(concat(
         program.file_name, ": the analysis passed its budget, so the program runs with less structure"));
-    return *candidate;
+    return std::move(*candidate);
   }
   throw Failure(Cause::LimitExceeded, concat(program.file_name, " is too intricate to compile"));
 }
@@ -163,7 +164,7 @@ void choose_plan(Candidate& best, const Program& program, const Options& options
 
 /// The user's steps, and then for the JIT the automatic schedule of the other tensors.
 void schedule(Compilation& compilation, const Program& program, const Options& options,
-              const std::vector<ir::Step>& steps) {
+              const std::vector<ir::Step>& steps, const Names& scheduled) {
   const Names preprocessed = preprocessed_tensors(program, options.backend);
   for (const ir::Step& step : steps) {
     const bool is_early = std::ranges::any_of(program.tensors, [&](const Tensor& tensor) {
@@ -175,7 +176,6 @@ void schedule(Compilation& compilation, const Program& program, const Options& o
     loops = ir::apply_step(std::move(loops), step);
   }
   if (options.backend != Backend::Jit) return;
-  const Names scheduled = scheduled_tensors(steps);
   ir::AutomaticOptions automatic{options.machine, {scheduled.begin(), scheduled.end()}};
   for (const Tensor& tensor : program.tensors) {
     if (!tensor.loop_order.empty()) automatic.kept_in_order.insert(tensor.name);
@@ -197,7 +197,7 @@ Compilation compile(const Program& program, const Options& options) {
   Candidate best = first_candidate(program, options, scheduled);
   if (options.backend == Backend::Jit || options.explain) choose_plan(best, program, options, scheduled);
   if (options.explain) best.explanation += explain_total(best);
-  schedule(best, program, options, steps);
+  schedule(best, program, options, steps, scheduled);
   return static_cast<Compilation&&>(best);
 }
 

@@ -72,4 +72,9 @@ Expr to_expr(const Linear& form) {
   return form.constant < 0 ? sum - wrapping_negate(form.constant) : sum + form.constant;
 }
 
+std::optional<int64_t> stride_of(const Expr& index, const std::string& variable) {
+  const Linear form = to_linear(index);
+  return form.is_linear_in(variable) ? std::optional(form.coefficient_of(variable)) : std::nullopt;
+}
+
 }  // namespace mlc::ir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,5 +37,8 @@ Linear operator*(Linear form, int64_t factor);
 Linear to_linear(const Expr& expr);
 /// Equal forms give equal expressions: large coefficients first, then subtractions, then the constant.
 Expr to_expr(const Linear& form);
+
+/// How much an Int64 expression grows with each step of the variable, if that is constant.
+std::optional<int64_t> stride_of(const Expr& index, const std::string& variable);
 
 }  // namespace mlc::ir

@@ -60,7 +60,8 @@ class ContractionMatcher {
     for (size_t input = 0; input < factors.size(); ++input) {
       if (!take(kOperands[input], factors[input].name(), factors[input].operands())) return std::nullopt;
     }
-    if (!take(kC, store.array, store.indices) || !writes_each_element_once()) return std::nullopt;
+    if (!take(kC, store.array, store.indices) || may_overlap(operation, kC, most_passes_))
+      return std::nullopt;
     for (const Axis& axis : operation.axes) {
       const bool moves_inputs = axis.moves(kA) && (factors.size() == 1 || axis.moves(kB));
       if (axis.is_sum() && (store.update == ir::Update::Assign || !moves_inputs)) return std::nullopt;
@@ -100,18 +101,6 @@ class ContractionMatcher {
     return is_fixed(result_.origins[operand].offset);
   }
 
-  /// Each axis steps over all that the faster ones reach.
-  bool writes_each_element_once() const {
-    double reach = 0;
-    for (const int axis : result_.operation.memory_order(kC)) {
-      if (most_passes_[axis] <= 1) continue;
-      const auto stride = static_cast<double>(std::abs(result_.operation.axes[axis].strides[kC]));
-      if (stride <= reach) return false;
-      reach += stride * static_cast<double>(most_passes_[axis] - 1);
-    }
-    return true;
-  }
-
   std::vector<const ir::For*> loops_;
   std::span<const ir::Array> arrays_;
   std::vector<int64_t> most_passes_;
@@ -119,6 +108,17 @@ class ContractionMatcher {
 };
 
 }  // namespace
+
+bool may_overlap(const Operation& operation, Operand operand, std::span<const int64_t> passes) {
+  double reach = 0;
+  for (const int axis : operation.memory_order(operand)) {
+    if (passes[axis] <= 1) continue;
+    const auto stride = static_cast<double>(std::abs(operation.axes[axis].strides[operand]));
+    if (stride <= reach) return true;
+    reach += stride * static_cast<double>(passes[axis] - 1);
+  }
+  return false;
+}
 
 std::optional<DenseContraction> match_dense_contraction(const ir::For& nest,
                                                         std::span<const ir::Array> arrays) {

@@ -29,6 +29,9 @@ struct DenseContraction {
   PerOperand<Origin> origins;
 };
 
+/// False if each axis that moves the operand, in so many passes, steps over all that the faster ones reach.
+bool may_overlap(const Operation& operation, Operand operand, std::span<const int64_t> passes);
+
 /// Recognizes a perfect nest, from `nest` inwards, around one store of reals that is one of
 ///
 ///     C[...] += A[...] * B[...]     C[...] += A[...]

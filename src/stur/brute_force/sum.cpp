@@ -60,7 +60,7 @@ Operand tensor_operand(const Context& context, const Factor& factor, const ir::S
       Interval& bounds = scope.bounds[index.multiples.front().variable];
       bounds = bounds & index.axis;
     } else {
-      product.comparisons.push_back({less(integer, shape[axis]), product.position});
+      product.comparisons.push_back({is_less(integer, shape[axis]), product.position});
     }
   }
   return operand;

@@ -47,8 +47,8 @@ std::vector<Region> halve(const Nest& nest, const Names& coupled, int64_t least_
     const Expr middle = (range.first + range.last + alignment) / 2 / alignment * alignment;
     std::vector<Region> halves;
     for (const Region& cell : cells) {
-      halves.push_back(cell.where(less(Expr::variable(variable), middle)));
-      halves.push_back(cell.where(at_most(middle, Expr::variable(variable))));
+      halves.push_back(cell.where(is_less(Expr::variable(variable), middle)));
+      halves.push_back(cell.where(is_at_most(middle, Expr::variable(variable))));
     }
     cells = std::move(halves);
   }

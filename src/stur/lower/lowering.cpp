@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "loops/affine/access.h"
 #include "loops/ir/simplify.h"
 #include "support/arithmetic.h"
 
@@ -56,10 +57,7 @@ ir::Body threaded(ir::Body body, const Names& variables) {
   return body;
 }
 
-ir::Body operator+(ir::Body first, const ir::Body& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
+ir::Body operator+(ir::Body first, const ir::Body& second) { return ir::joined(std::move(first), second); }
 
 Exprs Lowering::accesses_of(const Nest& nest) const {
   Exprs accesses = loads_in(nest.factors);
@@ -88,7 +86,7 @@ std::optional<int64_t> Lowering::stride(const Expr& load, const std::string& var
   // Strides only guide choices, so those of a tensor too large to exist need not be exact.
   double stride = 0;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const auto step = slope(with_sizes(load[axis], model.universe.typical()), variable);
+    const auto step = stride_of(with_sizes(load[axis], model.universe.typical()), variable);
     if (!step) return std::nullopt;
     stride = stride * static_cast<double>(model.universe.typical(shape[axis])) + static_cast<double>(*step);
   }

@@ -68,7 +68,7 @@ class BoundReader {
   }
 
   std::optional<Expr> end_by(const Expr& holds, const std::string& variable) const {
-    const int64_t rise = slope(holds[0] - holds[1], variable).value_or(0);
+    const int64_t rise = stride_of(holds[0] - holds[1], variable).value_or(0);
     if (rise == 0 || rise < -kMaxSize || (rise < 0 && holds.op() != Op::Equal)) return std::nullopt;
     const size_t side = rise > 0 ? 0 : 1;
     const std::optional<Expr> room = highest(substitute(holds[1 - side] - holds[side], {{variable, 0}}));

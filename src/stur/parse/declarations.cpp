@@ -79,7 +79,7 @@ Exprs read_extents(const Program& program, const Statement& statement) {
     require_known_names(program, statement, {holds}, position);
     const Names variables = common(names_in({holds}), rule.variables);
     if (variables.size() == 1 &&
-        (holds.op() == ir::Op::NotEqual || !slope(holds[0] - holds[1], variables.front())))
+        (holds.op() == ir::Op::NotEqual || !stride_of(holds[0] - holds[1], variables.front())))
       program.refuse(position, "a :D holds only bounds, such as (0 <= i < N); structure goes in a :U");
   }
   Ends ends;

@@ -23,8 +23,8 @@ bool are_twins(const Tensor& tensor, size_t first, size_t second) {
   if (!tensor.redundancy) return false;
   const Exprs variables = as_variables(tensor.redundancy->variables);
   const auto swaps = [&](const Comparison& each) {
-    return each.holds == equal(variables[rank + first], variables[second]) ||
-           each.holds == equal(variables[second], variables[rank + first]);
+    return each.holds == is_equal(variables[rank + first], variables[second]) ||
+           each.holds == is_equal(variables[second], variables[rank + first]);
   };
   return std::ranges::any_of(tensor.redundancy->products, [&](const Product& product) {
     return std::ranges::any_of(product.comparisons, swaps);

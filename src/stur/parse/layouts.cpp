@@ -14,8 +14,8 @@ struct Band {
 
   Product holding(const Expr& row, const Expr& column, Position position) const {
     Product product{.position = position};
-    if (below) product.comparisons.push_back({at_most(row, column + *below), position});
-    if (above) product.comparisons.push_back({at_most(column, row + *above), position});
+    if (below) product.comparisons.push_back({is_at_most(row, column + *below), position});
+    if (above) product.comparisons.push_back({is_at_most(column, row + *above), position});
     return product;
   }
 };
@@ -53,11 +53,12 @@ Rule mirror_of(const Band& stored, const Names& variables, Position position) {
   Expr& column = source.back();
   std::swap(row, column);
   Product copies = stored.holding(row, column, position);
-  copies.comparisons.push_back({stored.below == Expr(0) ? less(row, column) : less(column, row), position});
+  copies.comparisons.push_back(
+      {stored.below == Expr(0) ? is_less(row, column) : is_less(column, row), position});
   Names both = variables;
   for (size_t axis = 0; axis < source.size(); ++axis) {
     both.push_back(variables[axis] + ".mirrored");
-    copies.comparisons.push_back({equal(Expr::variable(both.back()), source[axis]), position});
+    copies.comparisons.push_back({is_equal(Expr::variable(both.back()), source[axis]), position});
   }
   return {both, {copies}, position};
 }

@@ -115,7 +115,7 @@ void add_bounds(const Program& program, const Call& call, const Names& variables
     for (size_t axis = 0; access != nullptr && axis < access->indices.size(); ++axis) {
       if (!has(variables, access->indices[axis])) continue;
       const Expr holds =
-          less(Expr::variable(access->indices[axis]), program.tensor(access->tensor).shape[axis]);
+          is_less(Expr::variable(access->indices[axis]), program.tensor(access->tensor).shape[axis]);
       if (std::ranges::count(known, holds) > 0) continue;
       known.push_back(holds);
       comparisons.push_back({holds, factor.position});
@@ -153,7 +153,7 @@ Rule make_rule(const Program& program, const Statement& statement) {
     std::string fresh = index.text;
     while (has(taken, fresh) || has(rule.variables, fresh)) fresh += '_';
     rule.variables.push_back(fresh);
-    const Expr equation = equal(Expr::variable(fresh), Expr::variable(index.text));
+    const Expr equation = is_equal(Expr::variable(fresh), Expr::variable(index.text));
     for (Product& product : rule.products) product.comparisons.push_back({equation, index.position});
   }
   for (Product& product : rule.products) resolve_names(program, product, rule.variables);
@@ -164,7 +164,7 @@ void bound_arguments(const Program& program, Tensor& tensor) {
   Rule& rule = *tensor.definition;
   Exprs known;
   for (size_t axis = 0; axis < tensor.shape.size(); ++axis)
-    known.push_back(less(Expr::variable(rule.variables[axis]), tensor.shape[axis]));
+    known.push_back(is_less(Expr::variable(rule.variables[axis]), tensor.shape[axis]));
   for (Product& product : rule.products) bound_arguments_of(program, product, rule.variables, known);
 }
 

@@ -32,8 +32,7 @@ bool apply_binding(Nest& nest, const Names& candidates) {
       const std::string variable = guard[side].name();
       if (!has(candidates, variable) || ir::mentions(guard[1 - side], variable)) continue;
       nest.guards.erase(nest.guards.begin() + static_cast<ptrdiff_t>(index));
-      for (const Expr& bound :
-           operands_of(ir::Op::And, nest.region.condition(nest.region.without({variable})))) {
+      for (const Expr& bound : conjuncts_of(nest.region.condition(nest.region.without({variable})))) {
         nest.guards.push_back(bound);
       }
       nest.scatters |= has(nest.spatial, variable);
@@ -135,7 +134,7 @@ Nest skewed(Nest nest) {
       for (const Expr& index : load.operands()) {
         if (common(names_in({index}), nest.spatial).empty() || !nest.region.universe().is_affine(index))
           continue;
-        const auto value = solve_for(variable, equal(index, next));
+        const auto value = solve_for(variable, is_equal(index, next));
         if (!value) continue;
         Nest candidate = straight.substitute(
             {{variable, ir::substitute(*value->begin, {{next.name(), Expr::variable(variable)}})}});

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "loops/ir/linear.h"
 #include "stur/program.h"
 #include "support/failure.h"
 
@@ -67,16 +66,11 @@ Exprs loads_in(const Exprs& exprs) {
   return loads;
 }
 
-std::optional<int64_t> slope(const Expr& integer, const std::string& variable) {
-  const ir::Linear form = ir::to_linear(integer);
-  return form.is_linear_in(variable) ? std::optional(form.coefficient_of(variable)) : std::nullopt;
-}
-
 std::optional<Limits> solve_for(const std::string& variable, const Expr& comparison) {
   using enum ir::Op;
   const ir::Op op = comparison.op();
   if (op != Less && op != LessOrEqual && op != Equal) return std::nullopt;
-  const int64_t rise = slope(comparison[0] - comparison[1], variable).value_or(0);
+  const int64_t rise = stride_of(comparison[0] - comparison[1], variable).value_or(0);
   if (rise != 1 && rise != -1) return std::nullopt;
   const ir::Linear gap = ir::to_linear(comparison[1] - comparison[0]);
   const Expr limit = ir::to_expr(gap * rise + ir::to_linear(Expr::variable(variable)));

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "loops/ir/linear.h"
 #include "loops/ir/program.h"
 
 namespace mlc::stur {
@@ -25,16 +26,8 @@ Exprs substituted(Exprs exprs, const ir::Substitution& variables);
 Names names_in(const Exprs& exprs);
 Exprs loads_in(const Exprs& exprs);
 
-inline Expr less(const Expr& left, const Expr& right) { return Expr::apply(ir::Op::Less, {left, right}); }
-inline Expr at_most(const Expr& left, const Expr& right) {
-  return Expr::apply(ir::Op::LessOrEqual, {left, right});
-}
-inline Expr equal(const Expr& left, const Expr& right) { return Expr::apply(ir::Op::Equal, {left, right}); }
 /// True if there is no condition.
 inline Expr all_of(const Exprs& conditions) { return joined_by(ir::Op::And, conditions); }
-
-/// How far an integer moves with each step of a variable. Absent unless that is a constant.
-std::optional<int64_t> slope(const Expr& integer, const std::string& variable);
 
 /// The values of a variable that a comparison allows: from `begin` up to, and without, `end`.
 struct Limits {

@@ -5,7 +5,7 @@
 namespace mlc::stur {
 
 std::optional<Box> narrowed(Box box, const Expr& condition) {
-  for (const Expr& part : operands_of(ir::Op::And, condition)) {
+  for (const Expr& part : conjuncts_of(condition)) {
     if (part.as_integer() == 1) continue;
     const Names names = names_in({part});
     const auto limits = names.size() == 1 ? solve_for(names.front(), part) : std::nullopt;
@@ -21,8 +21,8 @@ std::optional<Box> narrowed(Box box, const Expr& condition) {
 Exprs conditions_of(const Box& box) {
   Exprs conditions;
   for (const auto& [name, range] : box) {
-    if (range.lowest != INT64_MIN) conditions.push_back(at_most(range.lowest, Expr::variable(name)));
-    if (range.highest != INT64_MAX) conditions.push_back(at_most(Expr::variable(name), range.highest));
+    if (range.lowest != INT64_MIN) conditions.push_back(is_at_most(range.lowest, Expr::variable(name)));
+    if (range.highest != INT64_MAX) conditions.push_back(is_at_most(Expr::variable(name), range.highest));
   }
   return conditions;
 }

@@ -90,7 +90,7 @@ ir::Stmt tightened(ir::For loop) {
   if (branch == nullptr) return loop;
   Exprs outside;
   Exprs inside;
-  for (const Expr& condition : operands_of(ir::Op::And, branch->condition)) {
+  for (const Expr& condition : conjuncts_of(branch->condition)) {
     if (!ir::mentions(condition, loop.variable)) {
       outside.push_back(condition);
     } else if (const auto limits = solve_for(loop.variable, condition)) {

@@ -76,7 +76,7 @@ ir::For loop_within(const Exprs& inequalities, const std::string& variable, ir::
   std::optional<Expr> first;
   std::optional<Expr> last;
   for (const Expr& inequality : inequalities) {
-    const int64_t rise = *slope(inequality, variable);
+    const int64_t rise = *stride_of(inequality, variable);
     if (rise == 0) continue;
     const Expr rest = ir::substitute(inequality, {{variable, 0}}) / std::abs(rise);
     if (rise > 0) first = first ? ir::max(*first, Expr(0) - rest) : Expr(0) - rest;
@@ -114,7 +114,7 @@ int64_t Universe::typical(const Expr& integer) const { return value_at(integer, 
 
 Region Universe::all() {
   Region region(this, Box());
-  for (const std::string& symbol : symbols_) region = region.where(at_most(0, Expr::variable(symbol)));
+  for (const std::string& symbol : symbols_) region = region.where(is_at_most(0, Expr::variable(symbol)));
   return region;
 }
 
@@ -198,8 +198,8 @@ Region Region::within(const Exprs& indices, const Exprs& shape) const {
     // An extent is max(0, ...), and would split the region in two.
     const Expr& extent = shape[axis];
     const bool is_clamped = extent.op() == ir::Op::Max && (extent[0] == Expr(0) || extent[1] == Expr(0));
-    bounds.push_back(at_most(0, indices[axis]));
-    bounds.push_back(less(indices[axis], is_clamped ? extent[extent[0] == Expr(0) ? 1 : 0] : extent));
+    bounds.push_back(is_at_most(0, indices[axis]));
+    bounds.push_back(is_less(indices[axis], is_clamped ? extent[extent[0] == Expr(0) ? 1 : 0] : extent));
   }
   return where(all_of(bounds));
 }
@@ -238,7 +238,7 @@ Region Region::substitute(const ir::Substitution& values) const {
     if (value == Expr::variable(variable)) continue;
     replaced.push_back(variable);
     places.push_back(concat('#', places.size()));
-    equations.push_back(equal(Expr::variable(places.back()), value));
+    equations.push_back(is_equal(Expr::variable(places.back()), value));
   }
   if (replaced.empty()) return *this;
   const isl::set placed =
@@ -291,7 +291,7 @@ std::optional<Expr> Region::formula_for(const std::string& variable) const {
 std::optional<Expr> Region::extent_for(const std::string& variable) const {
   if (const auto range = bounds_of(variable)) return std::max<int64_t>(range->last + 1, 0);
   const isl::set values =
-      only({variable}).where(at_most(0, Expr::variable(variable))).as_tuples({variable}, Work::Search);
+      only({variable}).where(is_at_most(0, Expr::variable(variable))).as_tuples({variable}, Work::Search);
   if (values.is_empty()) return 0;
   if (!checked(isl_set_is_bounded(values.get()))) return std::nullopt;
   const isl::pw_aff extent = isl::manage(isl_set_dim_max(values.copy(), 0)).add_constant(1);
@@ -355,7 +355,7 @@ ir::Body Region::scan_roughly(const Names& order, const ir::Body& body) const {
   }
   Exprs conditions;
   for (const Expr& inequality : inequalities_of(shadow, dimensions))
-    conditions.push_back(at_most(0, inequality));
+    conditions.push_back(is_at_most(0, inequality));
   return {ir::If{all_of(conditions), std::move(loops)}};
 }
 

@@ -16,7 +16,7 @@ Ratio ratio_of_load(const Model& model, const Expr& load, const Expr& moved, con
     Exprs same;
     for (size_t axis = 0; axis < node.axes.size(); ++axis) {
       same.push_back(
-          equal(ir::substitute(copy.source[axis], pairing(node.axes, load.operands())), moved[axis]));
+          is_equal(ir::substitute(copy.source[axis], pairing(node.axes, load.operands())), moved[axis]));
     }
     if (region.is_within(node.at(copy.region, load.operands()).where(all_of(same)))) return copy.coefficient;
   }

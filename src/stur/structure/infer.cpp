@@ -48,7 +48,7 @@ void choose_unique(const Model& model, Node& node) {
     const Exprs axes = as_variables(axes_of(node, group));
     for (size_t second = 1; second < axes.size(); ++second) {
       for (size_t first = 0; first < second; ++first) {
-        node.nonzero = node.nonzero - node.nonzero.where(equal(axes[first], axes[second]));
+        node.nonzero = node.nonzero - node.nonzero.where(is_equal(axes[first], axes[second]));
       }
     }
   }

@@ -46,7 +46,7 @@ class InputReader {
       term.guards.push_back(term.region.condition(all.region));
       any = any ? Expr::apply(ir::Op::Or, {*any, all_of(term.guards)}) : all_of(term.guards);
     }
-    all.guards = operands_of(ir::Op::And, *any);
+    all.guards = conjuncts_of(*any);
     return all;
   }
 
@@ -109,7 +109,7 @@ class InputReader {
                (comparison.holds[0] == source || comparison.holds[1] == source);
       };
       if (std::ranges::any_of(product.comparisons, pins)) continue;
-      product.comparisons.push_back({less(source, node_.shape[axis]), product.position});
+      product.comparisons.push_back({is_less(source, node_.shape[axis]), product.position});
     }
     return product;
   }
@@ -119,7 +119,8 @@ class InputReader {
   bool leaves(const Region& map, const Region& unique) const {
     Region right = map.only({}) - (map - unique).only({});
     if (model_.universe.symbols().empty()) return right.is_empty() && !map.is_empty();
-    for (const Expr& symbol : as_variables(model_.universe.symbols())) right = right.where(less(1, symbol));
+    for (const Expr& symbol : as_variables(model_.universe.symbols()))
+      right = right.where(is_less(1, symbol));
     return right.is_empty() && !map.is_within(unique);
   }
 

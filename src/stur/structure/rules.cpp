@@ -31,7 +31,7 @@ bool bound_by_guard(const std::string& variable, Term& term) {
   for (const Expr& guard : term.guards) {
     const auto limits = solve_for(variable, guard);
     if (const auto end = limits && limits->end ? magnitude_of(*limits->end, term.region) : std::nullopt) {
-      term.region = term.region.where(less(Expr::variable(variable), *end));
+      term.region = term.region.where(is_less(Expr::variable(variable), *end));
       return true;
     }
   }
@@ -66,7 +66,7 @@ double dense_operations_of(const Model& model, const Node& node) {
 Term RuleReader::read(const Product& product, const Names& variables, const Region& known) {
   Term term{.summed = product.summed, .region = known};
   for (const Expr& variable : as_variables(term.summed))
-    term.region = term.region.where(at_most(0, variable));
+    term.region = term.region.where(is_at_most(0, variable));
   Names bounded = variables;
   for (const Factor& factor : product.factors) {
     const auto* access = std::get_if<Access>(&factor.value);

@@ -113,7 +113,7 @@ bool permutes_copies(const Node& input, const ir::Substitution& swap, double sig
       if (both.is_empty()) continue;
       Exprs same;
       for (size_t axis = 0; axis < input.axes.size(); ++axis) {
-        same.push_back(equal(piece.source[axis], ir::substitute(mirrored.source[axis], swap)));
+        same.push_back(is_equal(piece.source[axis], ir::substitute(mirrored.source[axis], swap)));
       }
       if (piece.coefficient != sign * mirrored.coefficient || both.where(all_of(same)) != both) return false;
     }
@@ -128,7 +128,7 @@ double sign_of_swap(const Model& model, const Node& node, const std::vector<Term
   const Expr right = Expr::variable(node.axes[second]);
   const ir::Substitution swap = {{left.name(), right}, {right.name(), left}};
   if (node.shape[first] != node.shape[second] || node.nonzero.substitute(swap) != node.nonzero) return 0;
-  if (node.nonzero.where(less(left, right)).is_empty()) return 1;
+  if (node.nonzero.where(is_less(left, right)).is_empty()) return 1;
   for (const double sign : {1.0, -1.0}) {
     const auto permutes = [&](const Terms& terms) { return permutes_terms(model, terms, swap, sign); };
     if (node.is_input ? permutes_copies(node, swap, sign) : std::ranges::any_of(forms, permutes)) return sign;
@@ -176,8 +176,8 @@ std::vector<Copy> copies_for_groups(const Node& node) {
     for (size_t place = axes.size() - 1; place-- > 0;) {
       std::swap(sorted[place], sorted[place + 1]);
       coefficient *= sign;
-      Region part = region.where(less(indices.back(), indices[place]));
-      if (place > 0) part = part.where(at_most(indices[place - 1], indices.back()));
+      Region part = region.where(is_less(indices.back(), indices[place]));
+      if (place > 0) part = part.where(is_at_most(indices[place - 1], indices.back()));
       copies.push_back({part, substituted(as_variables(node.axes), pairing(axes, sorted)), coefficient});
     }
   }
@@ -186,8 +186,8 @@ std::vector<Copy> copies_for_groups(const Node& node) {
 
 Region ascending(Region region, const Names& axes, double sign) {
   for (size_t next = 1; next < axes.size(); ++next) {
-    region = region.where(
-        (sign == 1 ? at_most : less)(Expr::variable(axes[next - 1]), Expr::variable(axes[next])));
+    region = region.where((sign == 1 ? ir::is_at_most : ir::is_less)(Expr::variable(axes[next - 1]),
+                                                                     Expr::variable(axes[next])));
   }
   return region;
 }

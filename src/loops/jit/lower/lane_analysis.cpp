@@ -46,11 +46,6 @@ int64_t operations_in(const Expr& expr) {
 
 }  // namespace
 
-std::optional<int64_t> stride_of(const Expr& index, const std::string& variable) {
-  const Linear form = ir::to_linear(index);
-  return form.is_linear_in(variable) ? std::optional(form.coefficient_of(variable)) : std::nullopt;
-}
-
 bool compares_indices(const Expr& expr, const Ranges& ranges) {
   return is_comparison(expr.op()) && std::ranges::all_of(expr.operands(), [&](const Expr& side) {
            return side.type() == Type::Int64 && interval_of(side, ranges).is_within(-kMaxSize, kMaxSize);

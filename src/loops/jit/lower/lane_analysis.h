@@ -21,8 +21,6 @@ using ir::Type;
 /// A vectorized loop of at most so many vectors can be straight code, with its sums in registers.
 constexpr int64_t kMostVectorsInTile = 16;
 
-/// How much an Int64 expression grows with each step of the variable, if that is constant.
-std::optional<int64_t> stride_of(const Expr& index, const std::string& variable);
 /// Whether it compares two Int64 whose difference cannot wrap around.
 bool compares_indices(const Expr& expr, const Ranges& ranges);
 /// The stride of that difference, right less left. The lanes where the comparison holds then follow from the

@@ -20,21 +20,20 @@ constexpr size_t kMostShapesForEngine = 16;
 /// Whether one input slides along the other, as in a convolution of one channel. The engine would find
 /// nothing to keep in registers.
 bool is_filter(const Operation& operation, const std::vector<Expr>& extents) {
+  std::vector<int64_t> passes(extents.size());
+  std::ranges::transform(extents, passes.begin(),
+                         [](const Expr& extent) { return extent.as_integer().value_or(2); });
   const auto slides_along = [&](Operand input, Operand other) {
-    double reach = 0;
-    bool overlaps = false;
-    for (const int axis : operation.memory_order(input)) {
-      const auto stride = static_cast<double>(std::abs(operation.axes[axis].strides[input]));
-      const int64_t steps = extents[axis].as_integer().value_or(2) - 1;
-      overlaps |= steps > 0 && stride <= reach;
-      reach += stride * static_cast<double>(steps);
-    }
     const auto is_channel = [&](const Axis& axis) {
       return !axis.is_sum() && axis.moves(other) && !axis.moves(input);
     };
-    return overlaps && std::ranges::none_of(operation.axes, is_channel);
+    return jit::may_overlap(operation, input, passes) && std::ranges::none_of(operation.axes, is_channel);
   };
   return slides_along(kA, kB) || slides_along(kB, kA);
+}
+
+bool sums_products(const Operation& operation) {
+  return operation.input_count == 2 && std::ranges::any_of(operation.axes, &Axis::is_sum);
 }
 
 class NestScheduler {
@@ -110,7 +109,7 @@ class NestScheduler {
         arrays_read({nest}).contains(only_store_in(nest)->array))
       return false;
     const bool is_large = work_of(nest, place.facts.ranges()) >= kWorkForEngine;
-    if (place.loops.empty() && is_dense_product(nest, place)) return is_large || only_loop_in(nest);
+    if (place.loops.empty() && sums_products(contraction->operation)) return is_large || only_loop_in(nest);
     if (!is_large) return false;
 
     // The engine's strengths are operands that are used many times, transposing in registers, and several
@@ -159,8 +158,7 @@ std::string new_variable(const std::string& name, const For& nest, const Place& 
 bool is_dense_product(const For& nest, const Place& place) {
   const auto contraction = jit::match_dense_contraction(nest, *place.arrays);
   return contraction && !is_filter(contraction->operation, contraction->extents) &&
-         contraction->operation.input_count == 2 &&
-         std::ranges::any_of(contraction->operation.axes, &Axis::is_sum);
+         sums_products(contraction->operation);
 }
 
 Program schedule_automatically(Program program, const AutomaticOptions& options) {
